@@ -1,0 +1,28 @@
+// Package charsets turns bytes into text.
+package charsets
+
+import (
+	"fmt"
+
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode reads data in the charset that its byte-order mark gives, else label,
+// else UTF-8. Invalid UTF-8 is left as it is, so that the caller can refuse it
+// instead of passing on replacement characters.
+func Decode(data []byte, label string) (string, error) {
+	var decoder transform.Transformer = transform.Nop
+	if label != "" {
+		encoding, name := charset.Lookup(label)
+		if encoding == nil || name == "replacement" {
+			return "", fmt.Errorf("unknown charset %q", label)
+		}
+		if name != "utf-8" {
+			decoder = encoding.NewDecoder()
+		}
+	}
+	text, _, err := transform.String(unicode.BOMOverride(decoder), string(data))
+	return text, err
+}

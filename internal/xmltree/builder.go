@@ -1,0 +1,216 @@
+package xmltree
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/antchfx/xmlquery"
+)
+
+// listEntrySize is what one top-level node costs a fragment and an XPath view of it.
+const listEntrySize = 32
+
+// Builder makes a Fragment in document order. It keeps its first error, for
+// Err and Fragment to return.
+type Builder struct {
+	arena
+	nodes     []*Node
+	linked    map[*Node]bool
+	open      *Node
+	text      []string     // not yet a node, so that adjacent text becomes one
+	attrIndex map[Name]int // of the open element, once it has many
+	scopes    Scopes
+}
+
+// NewBuilder returns a Builder that charges what it builds to meter.
+func NewBuilder(meter Meter) *Builder { return &Builder{arena: arena{meter: meter}} }
+
+// Err returns the first error met.
+func (b *Builder) Err() error { return b.err }
+
+// Fragment returns what has been built.
+func (b *Builder) Fragment() (Fragment, error) {
+	if b.flush(); b.err != nil {
+		return Fragment{}, b.err
+	}
+	return Fragment{&list{nodes: b.nodes, linked: b.linked}}, nil
+}
+
+func (b *Builder) place(n *Node) {
+	if b.open != nil {
+		appendChild(b.open, n)
+		return
+	}
+	b.spend(listEntrySize)
+	b.nodes = append(b.nodes, n)
+}
+
+func (b *Builder) flush() {
+	if len(b.text) > 0 && b.err == nil {
+		b.place(b.node(xmlquery.TextNode, strings.Join(b.text, "")))
+	}
+	b.text = b.text[:0]
+}
+
+// Start opens an element.
+func (b *Builder) Start(name Name) {
+	b.flush()
+	n := b.node(xmlquery.ElementNode, name.Local)
+	n.Prefix, n.NamespaceURI = name.Prefix, name.Namespace
+	b.place(n)
+	b.open, b.attrIndex = n, nil
+}
+
+// End closes the innermost open element.
+func (b *Builder) End() {
+	b.flush()
+	b.open = b.open.Parent
+}
+
+// Text adds text.
+func (b *Builder) Text(text string) {
+	if text != "" {
+		b.spend(len(text))
+		b.text = append(b.text, text)
+	}
+}
+
+// Leaf adds an element in no namespace that holds only text.
+func (b *Builder) Leaf(name, text string) {
+	b.Start(Name{Local: name})
+	b.Text(text)
+	b.End()
+}
+
+// Nil marks the open element xsi:nil.
+func (b *Builder) Nil() { b.Attr(Name{"xsi", "nil", NamespaceXSI}, "true") }
+
+// Attr sets an attribute of the open element, which must still be empty.
+func (b *Builder) Attr(name Name, value string) {
+	if b.open == nil || b.open.FirstChild != nil || len(b.text) > 0 {
+		if b.err == nil {
+			b.err = fmt.Errorf("the attribute %s must come inside an element, before its content", name)
+		}
+		return
+	}
+	if name.Namespace != "" && name.Prefix != "xml" {
+		for wanted, i := name.Prefix, 1; name.Prefix == "" || !b.Declare(name.Prefix, name.Namespace); i++ {
+			name.Prefix = "ns" + wanted + strconv.Itoa(len(b.open.Attr)+i)
+		}
+	}
+	a := Attr{Value: value, NamespaceURI: name.Namespace}
+	a.Name.Space, a.Name.Local = name.Prefix, name.Local
+	if i := b.findAttr(a); i >= 0 {
+		b.open.Attr[i] = a
+	} else {
+		b.addAttr(a)
+	}
+}
+
+// Declare binds a prefix on the open element, and reports false if it is bound
+// to another namespace there.
+func (b *Builder) Declare(prefix, namespace string) bool {
+	if prefix == b.open.Prefix {
+		return namespace == b.open.NamespaceURI
+	}
+	a := declaration(prefix, namespace)
+	if i := b.findAttr(a); i >= 0 {
+		return b.open.Attr[i].Value == namespace
+	}
+	b.addAttr(a)
+	return true
+}
+
+// DeclareMentioned binds on the open element the prefixes of scope that text
+// uses, in case it holds qualified names.
+func (b *Builder) DeclareMentioned(text string, scope *Scope) {
+	if b.open == nil || b.open.FirstChild != nil {
+		return
+	}
+	for prefix := range prefixesIn(text) {
+		if namespace := scope.Lookup(prefix); namespace != "" && prefix != "xml" {
+			b.Declare(prefix, namespace)
+		}
+	}
+}
+
+// CopyAttr gives the open element an attribute of owner, unless it is a
+// namespace declaration.
+func (b *Builder) CopyAttr(owner *Node, a Attr) {
+	if _, is := Declares(a); is {
+		return
+	}
+	b.Attr(AttrName(a), a.Value)
+	if strings.Contains(a.Value, ":") {
+		b.DeclareMentioned(a.Value, b.scopes.At(owner))
+	}
+}
+
+func (b *Builder) findAttr(a Attr) int {
+	if b.attrIndex == nil {
+		return findAttr(b.open.Attr, attrKey(a))
+	}
+	return b.attrIndex[attrKey(a)] - 1
+}
+
+func (b *Builder) addAttr(a Attr) {
+	b.spend(attrSize + len(a.Value))
+	b.open.Attr = append(b.open.Attr, a)
+	if b.attrIndex == nil && len(b.open.Attr) > fewAttributes {
+		b.attrIndex = map[Name]int{}
+	}
+	for i := len(b.attrIndex); b.attrIndex != nil && i < len(b.open.Attr); i++ {
+		b.attrIndex[attrKey(b.open.Attr[i])] = i + 1
+	}
+}
+
+// Share adds a node of a finished tree without copying it.
+func (b *Builder) Share(n *Node) {
+	if IsText(n) {
+		b.Text(n.Data)
+		return
+	}
+	b.flush()
+	if b.open != nil {
+		link := b.node(linkNode, "")
+		link.FirstChild, n = n, link
+		b.markLinked(b.nodes[len(b.nodes)-1])
+	}
+	b.place(n)
+}
+
+// ShareChildren adds the children of an element of a finished tree.
+func (b *Builder) ShareChildren(parent *Node) {
+	for n := parent.FirstChild; n != nil && b.err == nil; n = n.NextSibling {
+		b.Share(n)
+	}
+}
+
+// Append adds the nodes of a fragment without copying them.
+func (b *Builder) Append(f Fragment) {
+	for _, n := range f.raw() {
+		if b.err != nil {
+			return
+		}
+		if b.Share(n); f.list.linked[n] {
+			b.markLinked(n)
+		}
+	}
+}
+
+func (b *Builder) markLinked(n *Node) {
+	if b.linked == nil {
+		b.linked = map[*Node]bool{}
+	}
+	b.linked[n] = true
+}
+
+// Wrap returns one element that holds f.
+func Wrap(name Name, f Fragment, meter Meter) (Fragment, error) {
+	b := NewBuilder(meter)
+	b.Start(name)
+	b.Append(f)
+	b.End()
+	return b.Fragment()
+}

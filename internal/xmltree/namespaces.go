@@ -1,0 +1,215 @@
+package xmltree
+
+import (
+	"encoding/xml"
+	"iter"
+	"maps"
+	"strings"
+)
+
+// Declares returns the prefix that an attribute declares, "" for the default
+// namespace, and whether it is a declaration at all.
+func Declares(a Attr) (prefix string, is bool) {
+	if a.Name.Space == "xmlns" {
+		return a.Name.Local, true
+	}
+	return "", a.Name.Space == "" && a.Name.Local == "xmlns"
+}
+
+func declaration(prefix, namespace string) Attr {
+	if prefix == "" {
+		return Attr{Name: xml.Name{Local: "xmlns"}, Value: namespace}
+	}
+	return Attr{Name: xml.Name{Space: "xmlns", Local: prefix}, Value: namespace, NamespaceURI: "xmlns"}
+}
+
+// bindings tracks the prefixes in force while a tree is read or written.
+type bindings struct {
+	unprefixed string
+	prefixed   map[string]string
+	replaced   []binding
+}
+
+type binding struct{ prefix, namespace string }
+
+func (b *bindings) lookup(prefix string) (namespace string, bound bool) {
+	switch prefix {
+	case "":
+		return b.unprefixed, true
+	case "xml":
+		return NamespaceXML, true
+	}
+	namespace = b.prefixed[prefix]
+	return namespace, namespace != ""
+}
+
+func (b *bindings) bind(prefix, namespace string) {
+	old, _ := b.lookup(prefix)
+	b.replaced = append(b.replaced, binding{prefix, old})
+	b.set(prefix, namespace)
+}
+
+func (b *bindings) set(prefix, namespace string) {
+	if prefix == "" {
+		b.unprefixed = namespace
+		return
+	}
+	if b.prefixed == nil {
+		b.prefixed = map[string]string{}
+	}
+	b.prefixed[prefix] = namespace
+}
+
+func (b *bindings) mark() int { return len(b.replaced) }
+
+func (b *bindings) undo(mark int) {
+	for i := len(b.replaced) - 1; i >= mark; i-- {
+		b.set(b.replaced[i].prefix, b.replaced[i].namespace)
+	}
+	b.replaced = b.replaced[:mark]
+}
+
+// Scope is the prefixes in force at an element. A nil Scope binds only "xml".
+type Scope struct {
+	outer    *Scope
+	own      map[string]string
+	prefixed bool // whether it binds more than the default namespace
+}
+
+// Lookup returns a prefix's namespace, or "" if it has none.
+func (s *Scope) Lookup(prefix string) string {
+	if prefix == "xml" {
+		return NamespaceXML
+	}
+	for ; s != nil; s = s.outer {
+		if namespace, found := s.own[prefix]; found {
+			return namespace
+		}
+	}
+	return ""
+}
+
+// All returns the namespace of every prefix in force.
+func (s *Scope) All() map[string]string {
+	if s == nil {
+		return map[string]string{"xml": NamespaceXML}
+	}
+	all := s.outer.All()
+	maps.Copy(all, s.own)
+	if all[""] == "" {
+		delete(all, "")
+	}
+	return all
+}
+
+// Scopes finds the scopes of elements. It remembers them, so that asking about
+// every child of one element does not read its attributes again each time.
+type Scopes struct {
+	known map[*Node]*Scope
+}
+
+// At returns the scope in force inside n.
+func (s *Scopes) At(n *Node) *Scope {
+	if n == nil || !IsElement(n) {
+		return nil
+	}
+	if scope, found := s.known[n]; found {
+		return scope
+	}
+	outer := s.At(n.Parent)
+	scope := outer
+	bind := func(prefix, namespace string) {
+		if scope == outer {
+			scope = &Scope{outer, map[string]string{}, outer != nil && outer.prefixed}
+		}
+		scope.own[prefix] = namespace
+		scope.prefixed = scope.prefixed || prefix != ""
+	}
+	for _, a := range n.Attr {
+		if prefix, is := Declares(a); is {
+			bind(prefix, a.Value)
+		}
+	}
+	// A built element need not declare its own name's prefix.
+	if scope.Lookup(n.Prefix) != n.NamespaceURI {
+		bind(n.Prefix, n.NamespaceURI)
+	}
+	if s.known == nil {
+		s.known = map[*Node]*Scope{}
+	}
+	s.known[n] = scope
+	return scope
+}
+
+// inherited returns the declarations that an element must take along when it
+// leaves its ancestors: the default namespace, and each of their prefixes that
+// it mentions anywhere, since a value such as xsi:type="xsd:int" needs its
+// prefix too. Taking all of them would cost declarations times elements.
+func (s *Scopes) inherited(n *Node) []binding {
+	outer := s.At(n.Parent)
+	if n.Prefix == "" && (outer == nil || !outer.prefixed) {
+		return nil
+	}
+	settled := map[string]bool{"xml": true, n.Prefix: true}
+	for _, a := range n.Attr {
+		if prefix, is := Declares(a); is {
+			settled[prefix] = true
+		}
+	}
+	var needed []binding
+	if !settled[""] {
+		needed = append(needed, binding{"", outer.Lookup("")})
+	}
+	mentions(n, func(prefix string) {
+		if namespace := outer.Lookup(prefix); prefix != "" && namespace != "" && !settled[prefix] {
+			settled[prefix] = true
+			needed = append(needed, binding{prefix, namespace})
+		}
+	})
+	return needed
+}
+
+// mentions reports every word under n that could be a prefix.
+func mentions(n *Node, report func(prefix string)) {
+	if IsText(n) {
+		for prefix := range prefixesIn(n.Data) {
+			report(prefix)
+		}
+	}
+	if !IsElement(n) {
+		return
+	}
+	report(n.Prefix)
+	for _, a := range n.Attr {
+		if _, is := Declares(a); is {
+			continue
+		}
+		report(a.Name.Space)
+		// Any word counts here: some attributes list bare prefixes.
+		for word := range strings.FieldsFuncSeq(a.Value, endsName) {
+			report(word)
+		}
+	}
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		mentions(child, report)
+	}
+}
+
+// prefixesIn yields each name in text that a colon follows.
+func prefixesIn(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for {
+			before, after, found := strings.Cut(text, ":")
+			if !found {
+				return
+			}
+			head := strings.TrimRightFunc(before, func(r rune) bool { return !endsName(r) })
+			if word := before[len(head):]; word != "" && !yield(word) {
+				return
+			}
+			text = after
+		}
+	}
+}
+
+func endsName(r rune) bool { return !IsNameRune(r, false) }

@@ -1,0 +1,159 @@
+// Package xmltree reads, builds and writes XML as trees of [xmlquery.Node].
+//
+// A finished tree is never changed, so any number of goroutines and fragments
+// can share its subtrees. Adjacent text and CDATA are always one text node.
+package xmltree
+
+import (
+	"iter"
+	"strings"
+	"unsafe"
+
+	"github.com/antchfx/xmlquery"
+)
+
+// Node and Attr are xmlquery's. An Attr's Name.Space is its prefix.
+type (
+	Node = xmlquery.Node
+	Attr = xmlquery.Attr
+)
+
+// Namespaces that several packages name.
+const (
+	NamespaceXML = "http://www.w3.org/XML/1998/namespace"
+	NamespaceXSD = "http://www.w3.org/2001/XMLSchema"
+	NamespaceXSI = "http://www.w3.org/2001/XMLSchema-instance"
+)
+
+const (
+	nodeSize = int(unsafe.Sizeof(Node{}))
+	attrSize = int(unsafe.Sizeof(Attr{}))
+)
+
+// A Meter is told of memory before it is taken, and may refuse it.
+type Meter interface {
+	Spend(bytes int) error
+}
+
+// Unmetered is the Meter that allows everything.
+var Unmetered Meter = unmetered{}
+
+type unmetered struct{}
+
+func (unmetered) Spend(int) error { return nil }
+
+// Name is an element's or attribute's name.
+type Name struct {
+	Prefix, Local, Namespace string
+}
+
+// NameOf returns an element's name.
+func NameOf(n *Node) Name { return Name{n.Prefix, n.Data, n.NamespaceURI} }
+
+// AttrName returns an attribute's name.
+func AttrName(a Attr) Name { return Name{a.Name.Space, a.Name.Local, a.NamespaceURI} }
+
+// String returns the name as it is written.
+func (n Name) String() string {
+	if n.Prefix == "" {
+		return n.Local
+	}
+	return n.Prefix + ":" + n.Local
+}
+
+// Order is a number that grows in document order within one tree. In a parsed
+// tree it is the node's offset in the text. It is kept in LineNumber, the only
+// spare field, because a table beside the tree would double the cost of parsing.
+func Order(n *Node) int { return n.LineNumber }
+
+// IsElement reports whether n is an element.
+func IsElement(n *Node) bool { return n.Type == xmlquery.ElementNode }
+
+// IsText reports whether n is text.
+func IsText(n *Node) bool { return n.Type == xmlquery.TextNode }
+
+// Children yields the children of parent.
+func Children(parent *Node) iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for n := parent.FirstChild; n != nil && yield(n); {
+			n = n.NextSibling
+		}
+	}
+}
+
+// Elements yields the children of parent that are elements.
+func Elements(parent *Node) iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for n := parent.FirstChild; n != nil; n = n.NextSibling {
+			if IsElement(n) && !yield(n) {
+				return
+			}
+		}
+	}
+}
+
+// FirstElement returns the first child that is an element, or nil.
+func FirstElement(parent *Node) *Node {
+	for n := range Elements(parent) {
+		return n
+	}
+	return nil
+}
+
+// Child returns the first child element with that local name, or nil.
+// The parent may be nil, so that calls can be nested.
+func Child(parent *Node, local string) *Node {
+	if parent == nil {
+		return nil
+	}
+	for n := range Elements(parent) {
+		if n.Data == local {
+			return n
+		}
+	}
+	return nil
+}
+
+// Attribute returns the value of one of n's attributes.
+func Attribute(n *Node, namespace, local string) (value string, found bool) {
+	for _, a := range n.Attr {
+		if a.Name.Local == local && a.NamespaceURI == namespace {
+			return a.Value, true
+		}
+	}
+	return "", false
+}
+
+// IsNil reports whether an element is marked xsi:nil.
+func IsNil(n *Node) bool {
+	value, _ := Attribute(n, NamespaceXSI, "nil")
+	return value == "true" || value == "1"
+}
+
+// Text returns the string value of n as XPath defines it, or "" for nil.
+func Text(n *Node) string {
+	switch {
+	case n == nil:
+		return ""
+	case n.Type == xmlquery.ProcessingInstruction:
+		return n.ProcInst.Inst
+	case n.Type == xmlquery.TextNode || n.Type == xmlquery.CommentNode:
+		return n.Data
+	case n.FirstChild != nil && n.FirstChild == n.LastChild && IsText(n.FirstChild):
+		return n.FirstChild.Data
+	}
+	return n.InnerText()
+}
+
+// TrimSpace removes XML's four white space characters from both ends.
+func TrimSpace(s string) string { return strings.Trim(s, " \t\r\n") }
+
+func appendChild(parent, n *Node) {
+	n.Parent = parent
+	if last := parent.LastChild; last != nil {
+		last.NextSibling, n.PrevSibling = n, last
+	} else {
+		parent.FirstChild = n
+	}
+	parent.LastChild = n
+}
