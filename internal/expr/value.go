@@ -1,0 +1,72 @@
+package expr
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/xmltree"
+)
+
+// Value is a String, a Number, a Boolean or a NodeSet. Its methods are XPath's
+// conversions.
+type Value interface {
+	String() string
+	Number() float64
+	Boolean() bool
+}
+
+// The types of XPath.
+type (
+	String  string
+	Number  float64
+	Boolean bool
+	// NodeSet is in document order, has no repeats and is never changed.
+	NodeSet []Node
+)
+
+func (s String) String() string { return string(s) }
+func (s String) Boolean() bool  { return s != "" }
+func (s String) Number() float64 {
+	text := xmltree.TrimSpace(string(s))
+	if strings.Trim(strings.TrimPrefix(text, "-"), "0123456789.") != "" {
+		return math.NaN()
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil && !math.IsInf(number, 0) {
+		return math.NaN()
+	}
+	return number
+}
+
+func (n Number) Number() float64 { return float64(n) }
+func (n Number) Boolean() bool   { return n != 0 && !math.IsNaN(float64(n)) }
+func (n Number) String() string {
+	switch {
+	case n == 0: // negative zero too
+		return "0"
+	case math.IsInf(float64(n), 1):
+		return "Infinity"
+	case math.IsInf(float64(n), -1):
+		return "-Infinity"
+	}
+	return strconv.FormatFloat(float64(n), 'f', -1, 64)
+}
+
+func (b Boolean) String() string { return strconv.FormatBool(bool(b)) }
+func (b Boolean) Boolean() bool  { return bool(b) }
+func (b Boolean) Number() float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (s NodeSet) Boolean() bool   { return len(s) > 0 }
+func (s NodeSet) Number() float64 { return String(s.String()).Number() }
+func (s NodeSet) String() string {
+	if len(s) == 0 {
+		return ""
+	}
+	return s[0].String()
+}

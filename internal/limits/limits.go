@@ -1,0 +1,124 @@
+// Package limits keeps the account of what one request may use.
+package limits
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/xmltree"
+)
+
+// ErrPassed is the cause of a fault for a used-up budget. Handlers and
+// failovers do not stand in for it, as they draw on the same budget.
+var ErrPassed = errors.New("limit passed")
+
+// Limits are the settings of the limits block. Zero means the default.
+type Limits struct {
+	RequestBody, ReplyBody, Memory  int64
+	Timeout                         time.Duration
+	Calls, Nesting, Depth, InFlight int
+}
+
+// OrDefault fills in what l leaves unset.
+func (l Limits) OrDefault() Limits {
+	return Limits{
+		RequestBody: cmp.Or(l.RequestBody, 10<<20),
+		ReplyBody:   cmp.Or(l.ReplyBody, 32<<20),
+		Memory:      cmp.Or(l.Memory, 256<<20),
+		Timeout:     cmp.Or(l.Timeout, 30*time.Second),
+		Calls:       cmp.Or(l.Calls, 10_000),
+		Nesting:     cmp.Or(l.Nesting, 16),
+		Depth:       cmp.Or(l.Depth, xmltree.DefaultDepth),
+		InFlight:    cmp.Or(l.InFlight, 4096),
+	}
+}
+
+// Size writes a number of bytes as a Caddyfile would.
+func Size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
+
+// Budget is what one request has used. It is safe for concurrent use.
+type Budget struct {
+	Limits
+	memory, backendCalls, serviceCalls atomic.Int64
+}
+
+type (
+	budgetKey  struct{}
+	nestingKey struct{}
+)
+
+// Begin starts a request: it returns ctx with a new budget and its deadline.
+func Begin(ctx context.Context, l Limits) (context.Context, context.CancelFunc) {
+	l = l.OrDefault()
+	ctx = context.WithValue(ctx, budgetKey{}, &Budget{Limits: l})
+	return Within(ctx, l.Timeout, "the request")
+}
+
+// Ensure begins a request with the default limits, unless ctx is already in one.
+func Ensure(ctx context.Context) (context.Context, context.CancelFunc) {
+	if ctx.Value(budgetKey{}) != nil {
+		return ctx, func() {}
+	}
+	return Begin(ctx, Limits{})
+}
+
+// Within gives ctx a timeout, unless it is zero, whose fault names what was slow.
+func Within(ctx context.Context, timeout time.Duration, what string) (context.Context, context.CancelFunc) {
+	if timeout == 0 {
+		return ctx, func() {}
+	}
+	late := fault.New(http.StatusGatewayTimeout, "%s passed its timeout of %s", what, timeout)
+	return context.WithTimeoutCause(ctx, timeout, fault.Because(context.DeadlineExceeded, fault.Transient(late)))
+}
+
+// From returns the budget of the request that ctx belongs to.
+func From(ctx context.Context) *Budget {
+	if b, ok := ctx.Value(budgetKey{}).(*Budget); ok {
+		return b
+	}
+	return &Budget{Limits: Limits{}.OrDefault()}
+}
+
+// Spend charges memory that is about to be taken.
+func (b *Budget) Spend(bytes int) error {
+	if b.memory.Add(int64(bytes)) > b.Memory {
+		return passed("the request needs more than the memory limit of %s", Size(b.Memory))
+	}
+	return nil
+}
+
+// XML returns the limits for reading a document in this request.
+func (b *Budget) XML() xmltree.Limits { return xmltree.Limits{Depth: b.Depth, Meter: b} }
+
+// CountBackendCall charges one HTTP request.
+func (b *Budget) CountBackendCall() error { return b.count(&b.backendCalls) }
+
+func (b *Budget) count(calls *atomic.Int64) error {
+	if calls.Add(1) > int64(b.Calls) {
+		return passed("the request passed the calls limit of %d", b.Calls)
+	}
+	return nil
+}
+
+// Descend charges a call from one service to another, and returns the context
+// for it. These are counted apart from HTTP requests, so that wrapping a
+// backend in a service does not halve the calls allowed.
+func Descend(ctx context.Context) (context.Context, error) {
+	b := From(ctx)
+	depth, _ := ctx.Value(nestingKey{}).(int)
+	if depth >= b.Nesting {
+		return nil, passed("services call each other deeper than the nesting limit of %d", b.Nesting)
+	}
+	return context.WithValue(ctx, nestingKey{}, depth+1), b.count(&b.serviceCalls)
+}
+
+func passed(format string, args ...any) error {
+	return fault.Because(ErrPassed, fault.New(http.StatusUnprocessableEntity, format, args...))
+}

@@ -1,0 +1,56 @@
+package service
+
+// Signature describes a service. Input checks, the WSDL and the shape of JSON
+// replies all come from it. Its slices are shared and must not be changed.
+type Signature struct {
+	Name string
+	// Inputs are checked before a call. Inputs that are not listed pass unchecked.
+	Inputs []Field
+	// Outputs describe the reply. A reply may hold more than they list.
+	Outputs []Field
+	// Generic means that the inputs are undeclared, rather than none.
+	Generic bool
+	// Safe means that a call changes nothing, and so may be repeated or cached.
+	Safe bool
+	// Root names the element around an XML reply. Empty means "result".
+	Root string
+	// Bare means that the reply is one element, sent without a root around it.
+	Bare bool
+}
+
+// Field is an input, an output, or a part of an output.
+type Field struct {
+	Name string
+	// Type is the type of the field's text. It is ignored when there are Fields.
+	Type Type
+	// Repeated makes the field a list.
+	Repeated bool
+	// Optional lets an input be left out.
+	Optional bool
+	// Default, unless empty, is the value of an optional input that is left out.
+	Default string
+	// Options, unless empty, are the only values that an input may have.
+	Options []string
+	// Secret keeps an input's value out of logs, spans and faults.
+	Secret bool
+	// Fields are the child elements of an output.
+	Fields []Field
+}
+
+// Type is the type of a field. Apart from Document, each is the XML Schema type
+// of the same name.
+type Type string
+
+// The types of fields.
+const (
+	String   Type = "string"
+	Int      Type = "int"
+	Long     Type = "long"
+	Decimal  Type = "decimal"
+	Double   Type = "double"
+	Boolean  Type = "boolean"
+	Date     Type = "date"
+	DateTime Type = "dateTime"
+	// Document is any XML.
+	Document Type = "document"
+)
