@@ -175,3 +175,14 @@ func inDocumentOrder(nodes []Node) NodeSet {
 	}
 	return slices.Compact(nodes)
 }
+
+// Content returns the children of an element or root, if any is an element.
+func (n Node) Content() (content xmltree.Fragment, holdsElements bool) {
+	switch {
+	case n.tree == nil && slices.ContainsFunc(n.document.tops, xmltree.IsElement):
+		return xmltree.Of(n.document.tops...), true
+	case n.Element() != nil && xmltree.FirstElement(n.tree) != nil:
+		return xmltree.Inside(n.tree), true
+	}
+	return content, false
+}

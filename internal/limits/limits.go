@@ -94,6 +94,9 @@ func (b *Budget) Spend(bytes int) error {
 	return nil
 }
 
+// Refund takes back a charge for memory that has been let go.
+func (b *Budget) Refund(bytes int) { b.memory.Add(-int64(bytes)) }
+
 // XML returns the limits for reading a document in this request.
 func (b *Budget) XML() xmltree.Limits { return xmltree.Limits{Depth: b.Depth, Meter: b} }
 

@@ -1,0 +1,66 @@
+package backend
+
+import (
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/weft/weft/internal/fault"
+)
+
+// Address is a URL with gaps. Values are percent-encoded into the gaps, so they
+// can never add a path segment or a query parameter.
+type Address struct {
+	texts []string // one more than there are gaps
+	// Origin is nil if a gap lies in the host or port.
+	Origin *url.URL
+}
+
+// NewAddress takes the text before, between and after the gaps.
+func NewAddress(texts []string) (*Address, error) {
+	// A digit is valid wherever a gap can be; two of them show what the gaps change.
+	one, err := url.Parse(strings.Join(texts, "1"))
+	other, otherErr := url.Parse(strings.Join(texts, "2"))
+	if err != nil || otherErr != nil || !IsWeb(one) {
+		return nil, errors.New("want a URL that starts with http:// or https://")
+	}
+	a := &Address{texts: texts}
+	if one.Host == other.Host {
+		a.Origin = &url.URL{Scheme: one.Scheme, Host: one.Host}
+	}
+	return a, nil
+}
+
+// Fill returns the URL with a value in each gap.
+func (a *Address) Fill(values []string) (*url.URL, error) {
+	text := a.texts[0]
+	gaps := make([]int, len(values))
+	for i, value := range values {
+		gaps[i] = len(text)
+		text += strings.ReplaceAll(url.QueryEscape(value), "+", "%20") + a.texts[i+1]
+	}
+	for _, at := range gaps {
+		if strings.ContainsAny(text[:at], "?#") {
+			break
+		}
+		segment := text[strings.LastIndexByte(text[:at], '/')+1:] + "/"
+		if segment = segment[:strings.IndexAny(segment, "/?#")]; segment == "." || segment == ".." {
+			return nil, fault.Input("a value would make a . or .. segment in a backend's URL")
+		}
+	}
+	u, err := url.Parse(text)
+	if err != nil {
+		return nil, fault.Input("a value does not fit in a backend's URL")
+	}
+	return u, nil
+}
+
+// AddQuery returns u with an encoded query after any that it has.
+func AddQuery(u *url.URL, query string) *url.URL {
+	extended := *u
+	if u.RawQuery != "" && query != "" {
+		extended.RawQuery += "&"
+	}
+	extended.RawQuery += query
+	return &extended
+}

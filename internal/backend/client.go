@@ -1,0 +1,216 @@
+// Package backend makes the HTTP requests of every kind of service. It decides
+// where they may go, follows redirects, adds credentials and bounds replies.
+package backend
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/tracing"
+	"github.com/weft/weft/service"
+)
+
+const maxRedirects = 10
+
+// ErrNotSent is among the causes of a fault if no connection was made.
+var ErrNotSent = errors.New("no connection was made")
+
+// Client makes the requests of one definition file.
+type Client struct {
+	transport http.RoundTripper
+	allow     func(*url.URL) bool
+	written   map[string]bool
+}
+
+// NewClient returns a client that may reach the origins written in the file,
+// and those that env allows.
+func NewClient(env service.Environment, written []*url.URL) *Client {
+	c := &Client{transport: env.Transport, allow: env.Allow, written: map[string]bool{}}
+	if c.transport == nil {
+		c.transport = Direct
+	}
+	for _, u := range written {
+		c.written[Origin(u)] = true
+	}
+	return c
+}
+
+// Request is an HTTP request whose body can be sent again.
+type Request struct {
+	Method string
+	URL    *url.URL
+	Header http.Header
+	Body   []byte
+	Jar    http.CookieJar // may be nil
+	// Operation is the same for requests that should take about as long.
+	Operation string
+}
+
+// Do sends a request and follows its redirects. A reply of any status is a
+// success here; see [Reply.StatusFault].
+func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
+	credentials := c.Credentials(ctx, request.URL)
+	for hop := 0; ; hop++ {
+		reply, err := c.paced(ctx, request, credentials)
+		if err != nil && hop > 0 && errors.Is(err, ErrNotSent) {
+			f := fault.From(err)
+			return nil, fault.Because(fmt.Errorf("after a redirect: %s", f.Cause.Error()), f)
+		}
+		if err != nil || !reply.redirects() {
+			return reply, err
+		}
+		if hop == maxRedirects {
+			return nil, fault.Because(reply.cause(), fault.Backend("the backend redirected more than %d times", maxRedirects))
+		}
+		if request, err = request.redirected(reply); err != nil {
+			return nil, err
+		}
+		if Origin(request.URL) != Origin(reply.URL) {
+			credentials = nil
+		}
+	}
+}
+
+func (r Request) redirected(reply *Reply) (Request, error) {
+	target, err := r.URL.Parse(reply.Header.Get("Location"))
+	if err != nil {
+		return r, fault.Because(reply.cause(), fault.Backend("the backend redirected to an address that is not a URL"))
+	}
+	r.Header = r.Header.Clone()
+	if reply.Status != http.StatusTemporaryRedirect && reply.Status != http.StatusPermanentRedirect && r.Method != http.MethodHead {
+		r.Method, r.Body = http.MethodGet, nil
+		r.Header.Del("Content-Type")
+	}
+	if Origin(target) != Origin(r.URL) {
+		// Any header, and the body, may hold a key or a password.
+		if len(r.Body) > 0 {
+			return r, fault.Because(reply.cause(), fault.Backend("the backend asked for the request's body to go to another origin, which allow cannot permit"))
+		}
+		r.Header = http.Header{"Accept": r.Header["Accept"]}
+	}
+	r.URL = target
+	return r, nil
+}
+
+func (c *Client) permits(u *url.URL) error {
+	if IsWeb(u) && (c.written[Origin(u)] || c.allow != nil && c.allow(u)) {
+		return nil
+	}
+	return fault.Because(fmt.Errorf("%s: %w", Origin(u), ErrNotSent),
+		fault.Backend("the call would go to an origin that is neither in the definition nor under allow"))
+}
+
+// exchange is one request and its reply, under a client span.
+func (c *Client) exchange(ctx context.Context, r Request, credentials *Credentials) (*Reply, error) {
+	if err := limits.From(ctx).CountBackendCall(); err != nil {
+		return nil, err
+	}
+	ctx, span := tracing.Start(ctx, r.Method, trace.WithSpanKind(trace.SpanKindClient))
+	if span.IsRecording() {
+		// The path and query are left out, because inputs are written into them.
+		port, _ := strconv.Atoi(portOf(r.URL))
+		span.SetAttributes(attribute.String("http.request.method", r.Method), attribute.String("url.scheme", r.URL.Scheme),
+			attribute.String("server.address", r.URL.Hostname()), attribute.Int("server.port", port))
+	}
+	reply, err := c.send(ctx, r, credentials)
+	outcome := err
+	if err == nil {
+		span.SetAttributes(attribute.Int("http.response.status_code", reply.Status))
+		if reply.Status >= http.StatusBadRequest {
+			outcome = reply.StatusFault()
+		}
+	}
+	tracing.End(ctx, span, outcome)
+	return reply, err
+}
+
+func (c *Client) send(ctx context.Context, r Request, credentials *Credentials) (*Reply, error) {
+	request, err := r.prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	response, err := credentials.roundTrip(c, request)
+	if err != nil {
+		return nil, failure(ctx, r.URL, err)
+	}
+	defer response.Body.Close()
+	if r.Jar != nil {
+		r.Jar.SetCookies(r.URL, response.Cookies())
+	}
+	body, err := readBody(response, limits.From(ctx))
+	if err != nil {
+		return nil, failure(ctx, r.URL, err)
+	}
+	return &Reply{Status: response.StatusCode, Header: response.Header, Body: body, URL: r.URL}, nil
+}
+
+func (r Request) prepare(ctx context.Context) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL.String(), bytes.NewReader(r.Body))
+	if err != nil {
+		return nil, fault.Backend("the backend's address is not a valid URL")
+	}
+	// Browsers encode these in a link's query; net/url leaves them as they are.
+	request.URL.RawQuery = escapeStrays(request.URL.RawQuery)
+	request.Header.Set("User-Agent", "Weft")
+	request.Header.Set("Accept-Encoding", "gzip")
+	if user := r.URL.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	for name, values := range r.Header {
+		request.Header[name] = values
+	}
+	if r.Jar != nil {
+		for _, cookie := range r.Jar.Cookies(r.URL) {
+			request.AddCookie(cookie)
+		}
+	}
+	tracing.Inject(ctx, request.Header)
+	return request, nil
+}
+
+func escapeStrays(query string) string {
+	var out strings.Builder
+	for _, c := range []byte(query) {
+		if c <= ' ' || c > '~' || c == '"' || c == '<' || c == '>' {
+			fmt.Fprintf(&out, "%%%02X", c)
+		} else {
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
+}
+
+// failure says what went wrong without saying where: that is for the log.
+func failure(ctx context.Context, u *url.URL, err error) error {
+	if ctx.Err() != nil {
+		return fault.Ended(ctx)
+	}
+	message := "the connection to the backend failed"
+	if op, is := errors.AsType[*net.OpError](err); is && op.Op == "dial" {
+		err = fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	if errors.Is(err, ErrNotSent) {
+		message = "the backend could not be reached"
+	}
+	f := fault.From(fault.Or(err, fault.Transient(fault.Backend("%s", message))))
+	if f.Cause == nil {
+		f.Cause = fmt.Errorf("%s: %w", describe(u), err)
+	}
+	return f
+}
+
+// describe is a URL for the log, without the parts that usually hold secrets.
+func describe(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPath() }

@@ -1,0 +1,158 @@
+package fanout
+
+import (
+	"container/list"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/weft/weft/internal/fault"
+)
+
+const (
+	startSize  = 8
+	maxOrigins = 1024 // a wildcard under allow admits any number
+	// cautionLasts is how long growth stays slow after a backend refused a call.
+	cautionLasts = 30 * time.Second
+	// jitter is a rise in latency too small to say anything about a backend.
+	jitter = 2 * time.Millisecond
+)
+
+// window bounds the fanned-out calls to one origin, over all requests.
+type window struct {
+	mu            sync.Mutex
+	size, ceiling float64
+	inFlight      int
+	waiting       list.List // of chan struct{}
+	lastCut       time.Time
+	// Kept for each operation, or a quick one would make the others look slow.
+	latencies map[string]*latency
+}
+
+type latency struct{ smoothed, baseline time.Duration }
+
+func (p *Policy) windowFor(origin string) *window {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.windows[origin] == nil && len(p.windows) >= maxOrigins {
+		origin = "other"
+	}
+	if p.windows[origin] == nil {
+		if p.windows == nil {
+			p.windows = map[string]*window{}
+		}
+		p.windows[origin] = &window{size: float64(min(startSize, p.ceiling)), ceiling: float64(p.ceiling), latencies: map[string]*latency{}}
+	}
+	return p.windows[origin]
+}
+
+// Windows returns the size of each origin's window.
+func (p *Policy) Windows() map[string]float64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	sizes := make(map[string]float64, len(p.windows))
+	for origin, w := range p.windows {
+		sizes[origin] = w.currentSize()
+	}
+	return sizes
+}
+
+func (w *window) currentSize() float64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.size
+}
+
+// Outcome is how a call ended.
+type Outcome int
+
+// The outcomes. A failure says nothing about load.
+const (
+	Failed Outcome = iota
+	Answered
+	Overloaded
+)
+
+// Slot is a place in a window. A nil Slot is that of a call that no window governs.
+type Slot struct {
+	window    *window
+	operation string
+	start     time.Time
+}
+
+// Enter waits for room, if the call is part of an adaptive fan-out.
+func Enter(ctx context.Context, origin, operation string) (*Slot, error) {
+	pace, found := ctx.Value(paceKey{}).(*Pace)
+	if !found || !pace.policy.adaptive {
+		return nil, nil
+	}
+	w := pace.policy.windowFor(origin)
+	pace.window.Store(w)
+	admitted := make(chan struct{})
+	w.mu.Lock()
+	place := w.waiting.PushBack(admitted)
+	w.admit()
+	w.mu.Unlock()
+	select {
+	case <-admitted:
+		return &Slot{w, operation, time.Now()}, nil
+	case <-ctx.Done():
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	select {
+	case <-admitted:
+		w.inFlight--
+		w.admit()
+	default:
+		w.waiting.Remove(place)
+	}
+	return nil, fault.Ended(ctx)
+}
+
+func (w *window) admit() {
+	for w.waiting.Len() > 0 && w.inFlight < int(w.size) {
+		w.inFlight++
+		close(w.waiting.Remove(w.waiting.Front()).(chan struct{}))
+	}
+}
+
+// Leave gives the place back, and lets the window learn from the call.
+func (s *Slot) Leave(outcome Outcome) {
+	if s == nil {
+		return
+	}
+	w := s.window
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case outcome == Answered:
+		w.observe(s.operation, time.Since(s.start))
+	case outcome == Overloaded && !s.start.Before(w.lastCut): // once a round trip
+		w.size, w.lastCut = max(1, w.size*0.7), time.Now().Add(time.Nanosecond)
+	}
+	w.inFlight--
+	w.admit()
+}
+
+func (w *window) observe(operation string, took time.Duration) {
+	l := w.latencies[operation]
+	if l == nil {
+		l = &latency{took, took}
+		w.latencies[operation] = l
+	}
+	l.smoothed += (took - l.smoothed) / 5
+	l.baseline = min(l.baseline, l.smoothed)
+	switch slow := l.smoothed > 2*l.baseline+jitter; {
+	case slow && w.size > startSize:
+		w.size = max(startSize, w.size-0.5)
+	case slow:
+		// Still slow under a light load: the backend's own speed has changed.
+		l.baseline += (l.smoothed - l.baseline) / 20
+	case w.waiting.Len() == 0:
+	case time.Since(w.lastCut) < cautionLasts:
+		w.size = min(w.ceiling, w.size+1/w.size)
+	default:
+		w.size = min(w.ceiling, w.size+1)
+	}
+}

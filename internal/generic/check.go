@@ -1,0 +1,106 @@
+package generic
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/secrets"
+	"github.com/weft/weft/internal/xsd"
+	"github.com/weft/weft/service"
+)
+
+// Serve does what every kind of service owes its caller, in a gateway or not.
+// It gives answer a budget and checked inputs, and turns whatever goes wrong
+// into a fault that names the service and holds no secret.
+func Serve(ctx context.Context, signature service.Signature, request service.Message,
+	answer func(context.Context, Inputs) (service.Message, error),
+) (reply service.Message, err error) {
+	ctx, cancel := limits.Ensure(secrets.With(ctx))
+	defer cancel()
+	defer func() {
+		if err != nil {
+			f := secrets.Redact(ctx, err)
+			f.Service = cmp.Or(f.Service, signature.Name)
+			reply, err = service.Message{}, f
+		}
+	}()
+	defer fault.Recover(&err)
+
+	inputs, err := Read(request.Contents, limits.From(ctx))
+	if err != nil {
+		return reply, err
+	}
+	for _, field := range signature.Inputs {
+		if field.Secret {
+			secrets.With(ctx, inputs.Values(field.Name)...)
+		}
+		if inputs, err = inputs.check(field); err != nil {
+			return reply, err
+		}
+	}
+	return answer(ctx, inputs)
+}
+
+// check returns the inputs with the field's values in their normal form, or
+// with its default added. It overwrites the list.
+func (inputs Inputs) check(field service.Field) (Inputs, error) {
+	checked, given, nearMiss := inputs[:0], false, ""
+	for _, in := range inputs {
+		switch {
+		case in.Name == field.Name, in.Name == "" && in.IsDocument && field.Type == service.Document:
+			// A form sends "" for a number that was left blank.
+			if !in.IsDocument && in.Value == "" && (field.Type != service.String || field.Optional && len(field.Options) > 0) {
+				continue
+			}
+			if err := in.normalise(field); err != nil {
+				return nil, err
+			}
+			in.Name, given = field.Name, true
+		case strings.EqualFold(in.Name, field.Name):
+			nearMiss = in.Name
+		}
+		checked = append(checked, in)
+	}
+	switch {
+	case given:
+	case nearMiss != "":
+		return nil, fault.Input("there is no input %s; did you mean %s?", nearMiss, field.Name)
+	case !field.Optional:
+		return nil, fault.Input("the input %s is missing", field.Name)
+	case field.Default != "":
+		checked = append(checked, Input{Name: field.Name, Value: field.Default})
+	}
+	return checked, nil
+}
+
+func (in *Input) normalise(field service.Field) error {
+	switch {
+	case in.IsDocument && field.Type == service.Document:
+		return nil
+	case in.IsDocument:
+		return fault.Input("the input %s must be a simple value, not a document", field.Name)
+	case field.Type == service.Document:
+		return fault.Input("the input %s must be a document, not a simple value", field.Name)
+	}
+	normal, fits := xsd.Normal(field.Type, in.Value)
+	if !fits {
+		return fault.Input("the input %s must be of type %s", field.Name, field.Type)
+	}
+	if field.Type == service.Double && strings.ContainsAny(normal, "eE") {
+		number, err := strconv.ParseFloat(normal, 64)
+		if err != nil {
+			return fault.Input("the input %s is too large for a double", field.Name)
+		}
+		normal = strconv.FormatFloat(number, 'f', -1, 64) // XPath reads no exponents
+	}
+	if len(field.Options) > 0 && !slices.Contains(field.Options, normal) {
+		return fault.Input("the input %s must be one of %s", field.Name, strings.Join(field.Options, ", "))
+	}
+	in.Value = normal
+	return nil
+}

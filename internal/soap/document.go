@@ -1,0 +1,79 @@
+package soap
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"mime/multipart"
+	"strings"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/xmltree"
+)
+
+// Document is the XML of a message, with any attachments.
+type Document struct {
+	Root        *xmltree.Node
+	attachments map[string][]byte // by Content-ID
+}
+
+// Parse reads a body that is XML or, as with MTOM, multipart/related.
+func Parse(contentType string, body []byte, limits xmltree.Limits) (*Document, error) {
+	d := &Document{}
+	mediaType, params := backend.ParseMediaType(contentType)
+	if mediaType == "multipart/related" {
+		root, err := d.unpack(body, params["boundary"], contentID(params["start"]), limits.OrDefault().Meter)
+		if err != nil {
+			return nil, fmt.Errorf("its MIME parts cannot be read: %w", err)
+		}
+		_, params = backend.ParseMediaType(root.contentType)
+		body = root.data
+	}
+	parsed, err := xmltree.Parse(body, params["charset"], limits)
+	if err != nil {
+		return nil, err
+	}
+	d.Root = parsed.Root
+	return d, nil
+}
+
+type part struct {
+	contentType string
+	data        []byte
+}
+
+// unpack keeps the attachments and returns the part named start, else the first.
+func (d *Document) unpack(body []byte, boundary, start string, meter xmltree.Meter) (root *part, err error) {
+	if err := meter.Spend(len(body)); err != nil {
+		return nil, err
+	}
+	d.attachments = map[string][]byte{}
+	for parts := multipart.NewReader(bytes.NewReader(body), boundary); ; {
+		next, err := parts.NextPart()
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body cut short
+			if root == nil {
+				return nil, errors.New("the root part is missing")
+			}
+			return root, nil
+		} else if err != nil {
+			return nil, err
+		}
+		var content io.Reader = next
+		if strings.EqualFold(next.Header.Get("Content-Transfer-Encoding"), "base64") {
+			content = base64.NewDecoder(base64.StdEncoding, next)
+		}
+		data, err := io.ReadAll(content)
+		if err != nil {
+			return nil, err
+		}
+		if id := contentID(next.Header.Get("Content-ID")); root == nil && (start == "" || id == start) {
+			root = &part{next.Header.Get("Content-Type"), data}
+		} else {
+			d.attachments[id] = data
+		}
+	}
+}
+
+func contentID(header string) string { return strings.Trim(header, "<> \t") }

@@ -1,0 +1,182 @@
+package soap
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/weft/weft/internal/xmltree"
+)
+
+const (
+	namespaceXOP        = "http://www.w3.org/2004/08/xop/include"
+	namespaceEncoding11 = "http://schemas.xmlsoap.org/soap/encoding/"
+	namespaceEncoding12 = "http://www.w3.org/2003/05/soap-encoding"
+)
+
+// resolver copies a Body with references replaced by what they refer to.
+type resolver struct {
+	body        *xmltree.Node
+	attachments map[string][]byte
+	ids         map[string]*xmltree.Node
+	referrers   []*xmltree.Node
+	encoded     bool // the message says that it uses SOAP encoding
+
+	targets  map[*xmltree.Node]*xmltree.Node // by referrer
+	changed  map[*xmltree.Node]bool          // referrers and their ancestors
+	entered  map[*xmltree.Node]bool          // targets being copied
+	maxDepth int
+	b        *xmltree.Builder
+}
+
+func resolve(body *xmltree.Node, attachments map[string][]byte, limits xmltree.Limits) (*xmltree.Node, error) {
+	r := &resolver{body: body, attachments: attachments, maxDepth: limits.Depth}
+	if r.survey(body.Parent); len(r.referrers) == 0 {
+		return body, nil
+	}
+	referred, err := r.link()
+	if err != nil || len(r.changed) == 0 {
+		return body, err
+	}
+	r.b, r.entered = xmltree.NewBuilder(limits.Meter), map[*xmltree.Node]bool{}
+	r.b.Start(xmltree.NameOf(body))
+	for n := range xmltree.Elements(body) {
+		if root, _ := xmltree.Attribute(n, namespaceEncoding11, "root"); root != "0" && (root == "1" || !referred[n]) {
+			if err := r.copy(n, 1); err != nil {
+				return nil, err
+			}
+		}
+	}
+	r.b.End()
+	built, err := r.b.Fragment()
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := built.Nodes(limits.Meter)
+	if err != nil {
+		return nil, err
+	}
+	return nodes[0], nil
+}
+
+func isID(a xmltree.Attr) bool {
+	return a.Name.Local == "id" && (a.NamespaceURI == "" || a.NamespaceURI == namespaceEncoding12)
+}
+
+func isReference(a xmltree.Attr) bool {
+	return a.Name.Local == "href" && a.NamespaceURI == "" && (strings.HasPrefix(a.Value, "#") || strings.HasPrefix(a.Value, "cid:")) ||
+		a.Name.Local == "ref" && a.NamespaceURI == namespaceEncoding12
+}
+
+func referenceOf(n *xmltree.Node) (a xmltree.Attr) {
+	for _, a = range n.Attr {
+		if isReference(a) {
+			break
+		}
+	}
+	return a
+}
+
+func (r *resolver) survey(n *xmltree.Node) {
+	for i := range n.Attr {
+		switch a := n.Attr[i]; {
+		case isID(a):
+			if r.ids == nil {
+				r.ids = map[string]*xmltree.Node{}
+			}
+			r.ids[a.Value] = n
+		case isReference(a) && xmltree.FirstElement(n) == nil && xmltree.TrimSpace(xmltree.Text(n)) == "":
+			r.referrers = append(r.referrers, n)
+		case a.Name.Local == "encodingStyle" && a.Value != "":
+			r.encoded = true
+		}
+	}
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		r.survey(child)
+	}
+}
+
+// link finds each referrer's target, and returns the set of targets. A literal
+// message may hold <a href="#top"/> as plain data, so there only a target that
+// stands directly in the Body counts.
+func (r *resolver) link() (map[*xmltree.Node]bool, error) {
+	r.targets, r.changed = map[*xmltree.Node]*xmltree.Node{}, map[*xmltree.Node]bool{}
+	referred := map[*xmltree.Node]bool{}
+	for _, n := range r.referrers {
+		a := referenceOf(n)
+		target, encoded := r.ids[strings.TrimPrefix(a.Value, "#")], r.encoded || a.NamespaceURI != ""
+		switch _, attached := r.attachment(n); {
+		case attached:
+		case n.NamespaceURI == namespaceXOP || encoded && target == nil:
+			return nil, fmt.Errorf("it refers to %.80s, which it does not hold", a.Value)
+		case encoded || target != nil && target.Parent == r.body && target != xmltree.FirstElement(r.body):
+			r.targets[n], referred[target] = target, true
+		default:
+			continue
+		}
+		for ; n != nil && !r.changed[n]; n = n.Parent {
+			r.changed[n] = true
+		}
+	}
+	return referred, nil
+}
+
+func (r *resolver) attachment(referrer *xmltree.Node) ([]byte, bool) {
+	id, isCID := strings.CutPrefix(referenceOf(referrer).Value, "cid:")
+	if unescaped, err := url.PathUnescape(id); err == nil && r.attachments[id] == nil {
+		id = unescaped
+	}
+	data, found := r.attachments[id]
+	return data, isCID && found
+}
+
+func (r *resolver) copy(n *xmltree.Node, depth int) error {
+	if !r.changed[n] {
+		r.b.Share(n)
+		return r.b.Err()
+	}
+	if depth > r.maxDepth {
+		return fmt.Errorf("its references nest deeper than the depth limit of %d", r.maxDepth)
+	}
+	if n.NamespaceURI != namespaceXOP {
+		r.b.Start(xmltree.NameOf(n))
+		defer r.b.End()
+	}
+	return r.fill(n, depth, false)
+}
+
+// fill copies the attributes and content of n, or of what it refers to.
+func (r *resolver) fill(n *xmltree.Node, depth int, isTarget bool) error {
+	target := r.targets[n]
+	data, attached := r.attachment(n)
+	for _, a := range n.Attr {
+		isPlumbing := isReference(a) && (attached || target != nil) || a.Name.Local == "encodingStyle" ||
+			isTarget && (isID(a) || a.Name.Local == "root" && a.NamespaceURI == namespaceEncoding11)
+		if !isPlumbing && n.NamespaceURI != namespaceXOP {
+			r.b.CopyAttr(n, a)
+		}
+	}
+	switch {
+	case attached:
+		r.b.Text(base64.StdEncoding.EncodeToString(data))
+	case r.entered[target] || len(r.entered) > r.maxDepth:
+		return fmt.Errorf("its reference %.80s leads back to itself, or through too many others", referenceOf(n).Value)
+	case target != nil:
+		r.entered[target] = true
+		defer delete(r.entered, target)
+		return r.fill(target, depth, true)
+	default:
+		include := xmltree.FirstElement(n)
+		for child := range xmltree.Children(n) {
+			// White space around an xop:Include is layout, and no part of the base64.
+			if include != nil && include.NamespaceURI == namespaceXOP && xmltree.IsText(child) && xmltree.TrimSpace(child.Data) == "" {
+				continue
+			}
+			if err := r.copy(child, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	return r.b.Err()
+}

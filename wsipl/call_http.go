@@ -1,0 +1,155 @@
+package wsipl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/charsets"
+	"github.com/weft/weft/internal/htmltree"
+	"github.com/weft/weft/internal/jsonxml"
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/service"
+)
+
+type httpCall struct {
+	callParts
+	target target
+	method string
+	format string          // of the body: "xml", "json", or "" for params alone
+	shape  []service.Field // of a JSON body
+}
+
+func (c *compiler) httpCall(n *xmltree.Node, parts callParts) *httpCall {
+	h := &httpCall{callParts: parts, target: c.target(n), shape: c.fields(parts.fields)}
+	h.method = c.Choice(optional(n, "method"), http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead)
+	if format := optional(n, "body"); format.Given() {
+		h.format = c.Choice(format, "xml", "json")
+	}
+	switch {
+	case h.format != "" && (h.method == http.MethodGet || h.method == http.MethodHead):
+		c.Errorf(n, `a %s has no body; add method="POST"`, h.method)
+	case h.format == "" && parts.body.given:
+		c.Errorf(n, `a call with a body child needs body="xml" or body="json"`)
+	case h.format != "json" && len(parts.fields) > 0:
+		c.Errorf(parts.fields[0], `field shapes a JSON body, and needs body="json"`)
+	}
+	c.script.signature.Safe = c.script.signature.Safe && h.method == http.MethodGet
+	return h
+}
+
+func (h *httpCall) send(ctx context.Context, f *frame) (reply, error) {
+	request, err := h.request(f)
+	if err != nil {
+		return reply{}, err
+	}
+	answer, err := f.run.client.Do(ctx, request)
+	if err != nil {
+		return reply{}, err
+	}
+	if err := answer.StatusFault(); err != nil {
+		return reply{}, err
+	}
+	r := reply{httpHeader: answer.Header, degraded: degradedIn(answer.Header)}
+	// A GET that answers 200 with nothing has more likely broken than succeeded.
+	mediaType, _ := answer.MediaType()
+	if len(answer.Body) > 0 || h.method == http.MethodGet && answer.Status == http.StatusOK && mediaType != "text/plain" {
+		r.contents, err = readReply(ctx, answer)
+	}
+	return r, err
+}
+
+func (h *httpCall) request(f *frame) (r backend.Request, err error) {
+	r.Method, r.Operation = h.method, h.target.site
+	if r.URL, err = h.target.eval(f); err != nil {
+		return r, err
+	}
+	if r.Header, err = evalHeaders(f, h.headers); err != nil {
+		return r, err
+	}
+	inputs, err := evalParams(f, h.params)
+	if err != nil {
+		return r, err
+	}
+	pairs := make([]string, len(inputs))
+	for i, in := range inputs {
+		if in.IsDocument {
+			in.Value = in.Content.String()
+		}
+		pairs[i] = url.QueryEscape(in.Name) + "=" + url.QueryEscape(in.Value)
+	}
+	query, contentType := strings.Join(pairs, "&"), ""
+	switch {
+	case h.format != "":
+		r.Body, contentType, err = h.marshal(f)
+	case h.method == http.MethodPost || h.method == http.MethodPut || h.method == http.MethodPatch:
+		r.Body, contentType, query = []byte(query), "application/x-www-form-urlencoded", ""
+	}
+	if r.URL = backend.AddQuery(r.URL, query); contentType != "" {
+		r.Header.Set("Content-Type", cmp.Or(r.Header.Get("Content-Type"), contentType))
+	}
+	return r, err
+}
+
+func (h *httpCall) marshal(f *frame) (data []byte, contentType string, err error) {
+	contents, err := h.body.eval(f)
+	if err != nil {
+		return nil, "", err
+	}
+	if h.format == "json" {
+		data, err = jsonxml.Marshal(contents, h.shape, f.run.budget)
+		return data, "application/json", err
+	}
+	root, isDocument := contents.SoleElement()
+	if !isDocument {
+		return nil, "", errors.New(`body="xml" needs contents that are exactly one element`)
+	}
+	data, err = xmltree.Append([]byte(xmltree.Declaration), root, f.run.budget)
+	return data, "application/xml; charset=utf-8", err
+}
+
+// readReply goes by the reply's Content-Type alone.
+func readReply(ctx context.Context, answer *backend.Reply) (contents xmltree.Fragment, err error) {
+	budget := limits.From(ctx)
+	mediaType, charset := answer.MediaType()
+	switch {
+	case len(answer.Body) == 0:
+		return contents, answer.Unreadable("usable", errors.New("it is empty"))
+	case backend.IsXML(mediaType):
+		document, err := xmltree.Parse(answer.Body, charset, budget.XML())
+		if err != nil {
+			return contents, answer.Unreadable("XML", err)
+		}
+		return document.Fragment(), nil
+	case mediaType == "text/html":
+		page, err := htmltree.Parse(ctx, answer.Body, answer.Header.Get("Content-Type"))
+		if err != nil {
+			return contents, answer.Unreadable("HTML", err)
+		}
+		return page.Fragment(budget)
+	case !backend.IsJSON(mediaType) && !strings.HasPrefix(mediaType, "text/"):
+		return contents, answer.Unreadable("XML, JSON, HTML or text", fmt.Errorf("its Content-Type is %.60q", mediaType))
+	}
+	text, err := charsets.Decode(answer.Body, charset)
+	if err != nil {
+		return contents, answer.Unreadable("text", err)
+	}
+	if backend.IsJSON(mediaType) {
+		if contents, err = jsonxml.Parse(text, budget.XML()); err != nil {
+			return contents, answer.Unreadable("JSON", err)
+		}
+		return contents, nil
+	}
+	if xmltree.IllegalAt(text) >= 0 {
+		return contents, answer.Unreadable("text", errors.New("it holds a control character, or is neither UTF-8 nor in a charset that it names"))
+	}
+	b := xmltree.NewBuilder(budget)
+	b.Text(text)
+	return b.Fragment()
+}

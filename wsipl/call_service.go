@@ -1,0 +1,88 @@
+package wsipl
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/service"
+)
+
+type serviceCall struct {
+	callParts
+	name  string
+	place definition.Place
+}
+
+func (c *compiler) serviceCall(n *xmltree.Node, parts callParts) *serviceCall {
+	if parts.body.given && len(parts.params) > 0 {
+		c.Errorf(n, "a call of a service takes params or a body, not both")
+	}
+	s := &serviceCall{parts, optional(n, "service").Text, c.Place(n)}
+	c.script.serviceCalls = append(c.script.serviceCalls, s)
+	return s
+}
+
+// bind finds the service, and checks the params against its inputs.
+func (s *serviceCall) bind(env service.Environment) (service.Service, error) {
+	var callee service.Service
+	if env.Lookup != nil {
+		callee = env.Lookup(s.name)
+	}
+	if callee == nil {
+		return nil, &definition.UnknownService{Place: s.place, Name: s.name}
+	}
+	signature := callee.Signature()
+	if signature.Generic || s.body.given {
+		return callee, nil
+	}
+	var (
+		problems []error
+		inputs   []string
+	)
+	for _, input := range signature.Inputs {
+		inputs = append(inputs, input.Name)
+		if !input.Optional && !slices.ContainsFunc(s.params, func(p param) bool { return p.name == input.Name }) {
+			problems = append(problems, s.place.Errorf("%s needs the param %s", s.name, input.Name))
+		}
+	}
+	for _, p := range s.params {
+		if !slices.Contains(inputs, p.name) {
+			problems = append(problems, s.place.Errorf("%s has no input %s that can be set%s", s.name, p.name, spelling.Hint(p.name, slices.Values(inputs))))
+		}
+	}
+	return callee, errors.Join(problems...)
+}
+
+func (s *serviceCall) send(ctx context.Context, f *frame) (reply, error) {
+	request, err := s.request(f)
+	if err != nil {
+		return reply{}, err
+	}
+	if ctx, err = limits.Descend(ctx); err != nil {
+		return reply{}, err
+	}
+	answer, err := f.run.callees[s].Call(ctx, request)
+	return reply{contents: xmltree.Fragment(answer.Contents), header: xmltree.Fragment(answer.Header), degraded: answer.Degraded}, err
+}
+
+func (s *serviceCall) request(f *frame) (service.Message, error) {
+	header, err := f.build(s.soapHeader)
+	if err != nil {
+		return service.Message{}, err
+	}
+	if s.body.given {
+		contents, err := s.body.eval(f)
+		return service.Message{Header: service.Contents(header), Contents: service.Contents(contents)}, err
+	}
+	inputs, err := evalParams(f, s.params)
+	if err != nil {
+		return service.Message{}, err
+	}
+	contents, err := inputs.Contents(f.run.budget)
+	return service.Message{Header: service.Contents(header), Contents: contents}, err
+}

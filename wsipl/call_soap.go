@@ -1,0 +1,116 @@
+package wsipl
+
+import (
+	"context"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/xmltree"
+)
+
+type soapCall struct {
+	callParts
+	target    target
+	version   soap.Version
+	action    valueTemplate
+	operation xmltree.Name // zero for style DOC
+}
+
+func (c *compiler) soapCall(n *xmltree.Node, parts callParts, isRPC bool) *soapCall {
+	c.script.signature.Safe = false
+	s := &soapCall{callParts: parts, target: c.target(n), version: soap.V11, action: c.valueTemplate(optional(n, "action"))}
+	if c.Choice(optional(n, "soap"), "1.1", "1.2") == "1.2" {
+		s.version = soap.V12
+	}
+	if isRPC {
+		s.operation = xmltree.Name{Local: c.name(c.required(n, "operation")), Namespace: optional(n, "urn").Text}
+		if s.operation.Namespace != "" {
+			s.operation.Prefix = "m"
+		}
+	}
+	return s
+}
+
+func (s *soapCall) send(ctx context.Context, f *frame) (reply, error) {
+	request, err := s.request(f)
+	if err != nil {
+		return reply{}, err
+	}
+	answer, err := soap.Call(ctx, f.run.client, request)
+	if err != nil {
+		return reply{}, err
+	}
+	r := reply{header: soap.ElementsIn(answer.Header), httpHeader: answer.HTTP.Header, degraded: degradedIn(answer.HTTP.Header)}
+	if s.operation.Local == "" {
+		r.contents = soap.ElementsIn(answer.Body)
+	} else if answer.Body != nil {
+		r.contents = xmltree.Inside(xmltree.FirstElement(answer.Body))
+	}
+	return r, nil
+}
+
+func (s *soapCall) request(f *frame) (r soap.Request, err error) {
+	r.Version, r.Operation = s.version, s.target.site
+	if r.URL, err = s.target.eval(f); err != nil {
+		return r, err
+	}
+	if r.Action, err = s.action.eval(f); err != nil {
+		return r, err
+	}
+	if !httpguts.ValidHeaderFieldValue(r.Action) {
+		return r, fault.Input("the action holds a line break or control character")
+	}
+	if r.HTTPHeader, err = evalHeaders(f, s.headers); err != nil {
+		return r, err
+	}
+	if r.Header, err = f.build(s.soapHeader); err != nil {
+		return r, err
+	}
+	if s.operation.Local == "" {
+		r.Body, err = s.body.eval(f)
+	} else {
+		r.Body, err = s.rpcBody(f)
+	}
+	return r, err
+}
+
+func (s *soapCall) rpcBody(f *frame) (xmltree.Fragment, error) {
+	b := xmltree.NewBuilder(f.run.budget)
+	b.Start(s.operation)
+	for i := range s.params {
+		values, err := s.params[i].inputs(f)
+		if err != nil {
+			return xmltree.Fragment{}, err
+		}
+		// Many RPC servers go by position, so a param is never left out.
+		if len(values) == 0 {
+			values = generic.Inputs{{}}
+		}
+		for _, value := range values {
+			s.params[i].write(b, value)
+		}
+	}
+	b.End()
+	return b.Fragment()
+}
+
+func (p *param) write(b *xmltree.Builder, value generic.Input) {
+	b.Start(p.element)
+	if p.kind.Local != "" {
+		b.Declare(p.kind.Prefix, p.kind.Namespace)
+	}
+	if value.Element != nil && !generic.Is(value.Element, "document") {
+		for _, a := range value.Element.Attr {
+			b.CopyAttr(value.Element, a)
+		}
+	}
+	if p.kind.Local != "" {
+		b.Attr(xmltree.Name{Prefix: "xsi", Local: "type", Namespace: xmltree.NamespaceXSI}, p.kind.String())
+	}
+	b.Text(value.Value)
+	b.Append(value.Content)
+	b.End()
+}

@@ -1,0 +1,143 @@
+package wsipl
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/xmltree"
+)
+
+// attributes lists the elements of the language, and what each may carry.
+var attributes = map[string][]string{
+	"script":            {"version"},
+	"source":            {"name"},
+	"input":             {"name", "type", "default", "secret", "repeated"},
+	"response":          {"name", "root"},
+	"output":            {"name", "type", "repeated"},
+	"task":              {"name"},
+	"exception-handler": {"name"},
+	"initial-content":   {},
+	"compose":           {},
+	"variable":          {"name", "select"},
+	"loop-variable":     {"name", "select"},
+	"if":                {"test"},
+	"choose":            {},
+	"when":              {"test"},
+	"otherwise":         {},
+	"for-each":          {"select", "parallel"},
+	"sort":              {"select", "order", "data-type"},
+	"while":             {"test", "max"},
+	"throw-exception":   {"code", "message"},
+	"include":           {"name"},
+	"value-of":          {"select"},
+	"copy-of":           {"select"},
+	"text":              {},
+	"element":           {"name", "namespace"},
+	"attribute":         {"name", "namespace", "select"},
+	"call":              {"url", "urn", "operation", "style", "method", "body", "service", "timeout", "soap", "action"},
+	"param":             {"name", "type", "select", "value"},
+	"header":            {"name", "select", "value"},
+	"soap-header":       {},
+	"body":              {},
+	"field":             {"name", "type", "repeated"},
+}
+
+func isOurs(n *xmltree.Node) bool { return xmltree.IsElement(n) && n.NamespaceURI == generic.Namespace }
+
+// significant yields child elements, and text that is more than white space.
+func significant(parent *xmltree.Node) iter.Seq[*xmltree.Node] {
+	return func(yield func(*xmltree.Node) bool) {
+		for n := range xmltree.Children(parent) {
+			if (xmltree.IsElement(n) || xmltree.IsText(n) && xmltree.TrimSpace(n.Data) != "") && !yield(n) {
+				return
+			}
+		}
+	}
+}
+
+func hasContent(n *xmltree.Node) bool { return len(slices.Collect(significant(n))) > 0 }
+
+// children returns the child elements that have one of the names, and reports
+// anything else.
+func (c *compiler) children(parent *xmltree.Node, names ...string) (found []*xmltree.Node) {
+	for n := range significant(parent) {
+		if c.expect(n, names) {
+			found = append(found, n)
+		}
+	}
+	return found
+}
+
+// expect reports whether n is one of the named elements, and checks its attributes.
+func (c *compiler) expect(n *xmltree.Node, names []string) bool {
+	known, exists := attributes[n.Data]
+	switch name, parent := xmltree.NameOf(n), xmltree.NameOf(n.Parent); {
+	case xmltree.IsText(n):
+		c.Errorf(n.Parent, "%s cannot hold the text %.20q", parent, xmltree.TrimSpace(n.Data))
+	case !isOurs(n) && slices.Contains(names, n.Data):
+		c.Errorf(n, "%s is not in the namespace %s", name, generic.Namespace)
+	case !isOurs(n):
+		c.Errorf(n, "%s cannot stand in %s; elements of your own belong in compose or initial-content", name, parent)
+	case !exists:
+		c.Errorf(n, "unknown element %s%s", name, spelling.Hint(n.Data, slices.Values(names)))
+	case !slices.Contains(names, n.Data):
+		c.Errorf(n, "%s cannot stand here in %s", name, parent)
+	default:
+		c.checkAttributes(n, known)
+		return true
+	}
+	return false
+}
+
+// checkAttributes lets those in other namespaces pass, such as xsi:schemaLocation.
+func (c *compiler) checkAttributes(n *xmltree.Node, known []string) {
+	for i, a := range n.Attr {
+		if _, declares := xmltree.Declares(a); declares {
+			continue
+		}
+		if a.NamespaceURI == generic.Namespace || a.NamespaceURI == "" && !slices.Contains(known, a.Name.Local) {
+			c.ValueErrorf(definition.ValueAt(n, i), 0, "unknown attribute %s on %s%s",
+				xmltree.AttrName(a), xmltree.NameOf(n), spelling.Hint(a.Name.Local, slices.Values(known)))
+		}
+	}
+}
+
+func optional(n *xmltree.Node, name string) definition.Value {
+	for i, a := range n.Attr {
+		if a.Name.Local == name && a.Name.Space == "" {
+			return definition.ValueAt(n, i)
+		}
+	}
+	return definition.Value{}
+}
+
+func (c *compiler) required(n *xmltree.Node, name string) definition.Value {
+	v := optional(n, name)
+	if !v.Given() {
+		c.Errorf(n, "%s needs the attribute %s", xmltree.NameOf(n), name)
+	}
+	return v
+}
+
+// name reads an attribute that must be an XML name without a colon.
+func (c *compiler) name(v definition.Value) string {
+	if v.Given() && !xmltree.IsName(v.Text) {
+		c.ValueErrorf(v, 0, "%q is not a valid name", v.Text)
+	}
+	return v.Text
+}
+
+// resolve reads a name that may have a prefix, and reports false if it is not
+// valid or the prefix is not declared.
+func resolve(text string, scope *xmltree.Scope) (xmltree.Name, bool) {
+	prefix, local, hasPrefix := strings.Cut(text, ":")
+	if !hasPrefix {
+		return xmltree.Name{Local: text}, xmltree.IsName(text) && text != "xmlns"
+	}
+	name := xmltree.Name{Prefix: prefix, Local: local, Namespace: scope.Lookup(prefix)}
+	return name, xmltree.IsName(prefix) && xmltree.IsName(local) && name.Namespace != ""
+}

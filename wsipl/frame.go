@@ -1,0 +1,86 @@
+package wsipl
+
+import (
+	"context"
+	"slices"
+
+	"github.com/weft/weft/internal/expr"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/xmltree"
+)
+
+// frame is the state of one task, or of one round of a parallel loop.
+type frame struct {
+	run       *run
+	ctx       context.Context
+	variables []expr.Value
+	contents  xmltree.Fragment
+	root      expr.Focus       // of contents, made when an expression first needs it
+	selected  expr.Focus       // by a loop; the zero value stands for root
+	out       *xmltree.Builder // inside a template
+	lastReply reply
+}
+
+func (f *frame) Variable(slot int) expr.Value { return f.variables[slot] }
+func (f *frame) Limits() xmltree.Limits       { return f.run.budget.XML() }
+
+func (f *frame) fork(ctx context.Context) *frame {
+	own := *f
+	own.ctx, own.variables = ctx, slices.Clone(f.variables)
+	return &own
+}
+
+func (f *frame) setContents(contents xmltree.Fragment) { f.contents, f.root = contents, expr.Focus{} }
+
+func (f *frame) eval(x *expr.Expr) (expr.Value, error) {
+	if f.selected.Size > 0 {
+		return x.Eval(f.ctx, f, f.selected)
+	}
+	if f.root.Size == 0 {
+		root, err := expr.Root(f.contents, f.run.budget)
+		if err != nil {
+			return nil, err
+		}
+		f.root = expr.Focus{Node: root, Position: 1, Size: 1}
+	}
+	return x.Eval(f.ctx, f, f.root)
+}
+
+func (f *frame) test(x *expr.Expr) (bool, error) {
+	value, err := f.eval(x)
+	return err == nil && value.Boolean(), err
+}
+
+// build returns what a template makes.
+func (f *frame) build(template block) (xmltree.Fragment, error) {
+	outer := f.out
+	defer func() { f.out = outer }()
+	f.out = xmltree.NewBuilder(f.run.budget)
+	if err := template.run(f); err != nil {
+		return xmltree.Fragment{}, err
+	}
+	return f.out.Fragment()
+}
+
+// instruction is a step of a task, which may replace the frame's contents, or a
+// step of a template, which adds to the frame's builder.
+type instruction interface {
+	run(f *frame) error
+}
+
+type block []instruction
+
+func (b block) run(f *frame) error {
+	if f.ctx.Err() != nil {
+		return fault.Ended(f.ctx)
+	}
+	for _, step := range b {
+		if err := step.run(f); err != nil {
+			return err
+		}
+		if f.out != nil && f.out.Err() != nil {
+			return f.out.Err()
+		}
+	}
+	return nil
+}

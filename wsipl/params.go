@@ -1,0 +1,117 @@
+package wsipl
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/expr"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/xmltree"
+)
+
+type param struct {
+	name  string
+	value source
+	// For RPC. kind is the xsi:type, if any.
+	element, kind xmltree.Name
+}
+
+var schemaTypes = strings.Fields(`string boolean decimal float double duration dateTime time date gYearMonth gYear
+	gMonthDay gDay gMonth hexBinary base64Binary anyURI QName normalizedString token language NMTOKEN Name NCName
+	integer nonPositiveInteger negativeInteger long int short byte nonNegativeInteger unsignedLong unsignedInt
+	unsignedShort unsignedByte positiveInteger anyType`)
+
+func (c *compiler) param(n *xmltree.Node, inRPC bool) param {
+	name := c.required(n, "name")
+	p := param{name: name.Text, value: c.source(n)}
+	if !inRPC || !name.Given() {
+		return p
+	}
+	var valid bool
+	if p.element, valid = resolve(name.Text, c.namespaces.At(n)); !valid {
+		c.ValueErrorf(name, 0, "%q is not a valid name, or its prefix is not declared", name.Text)
+	}
+	if kind := optional(n, "type"); kind.Given() {
+		p.kind = c.paramType(kind)
+	}
+	return p
+}
+
+func (c *compiler) paramType(v definition.Value) xmltree.Name {
+	name, valid := resolve(v.Text, c.namespaces.At(v.Element))
+	if valid && name.Prefix != "" {
+		return name
+	}
+	if name.Prefix != "" && name.Prefix != "xsd" && name.Prefix != "xs" || !slices.Contains(schemaTypes, name.Local) {
+		c.ValueErrorf(v, 0, "%s is not a type of XML Schema, and has no declared prefix%s", v.Text, spelling.Hint(name.Local, slices.Values(schemaTypes)))
+	}
+	return xmltree.Name{Prefix: "xsd", Local: name.Local, Namespace: xmltree.NamespaceXSD}
+}
+
+// inputs gives a value for each selected node. One that holds elements becomes a
+// document of its children.
+func (p *param) inputs(f *frame) (generic.Inputs, error) {
+	value, err := p.value.eval(f)
+	if err != nil {
+		return nil, err
+	}
+	nodes, isNodes := value.(expr.NodeSet)
+	if !isNodes {
+		return generic.Inputs{{Name: p.name, Value: value.String()}}, nil
+	}
+	inputs := make(generic.Inputs, len(nodes))
+	for i, n := range nodes {
+		if content, holdsElements := n.Content(); holdsElements {
+			inputs[i] = generic.Input{Name: p.name, IsDocument: true, Content: content, Element: n.Element()}
+		} else {
+			inputs[i] = generic.Input{Name: p.name, Value: n.String()}
+		}
+	}
+	return inputs, nil
+}
+
+func evalParams(f *frame, params []param) (all generic.Inputs, err error) {
+	for i := range params {
+		inputs, err := params[i].inputs(f)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, inputs...)
+	}
+	return all, nil
+}
+
+type header struct {
+	name  string
+	value source
+}
+
+func (c *compiler) header(n *xmltree.Node) header {
+	name := c.required(n, "name")
+	h := header{http.CanonicalHeaderKey(name.Text), c.source(n)}
+	if name.Given() && (!httpguts.ValidHeaderFieldName(h.name) || slices.Contains([]string{"Host", "Content-Length", "Transfer-Encoding"}, h.name)) {
+		c.ValueErrorf(name, 0, "%q is not a header that a call can set", name.Text)
+	}
+	return h
+}
+
+func evalHeaders(f *frame, headers []header) (http.Header, error) {
+	all := make(http.Header, len(headers))
+	for _, h := range headers {
+		value, err := h.value.string(f)
+		if err != nil {
+			return nil, err
+		}
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fault.Input("the value for the header %s holds a line break or control character", h.name)
+		}
+		all.Add(h.name, value)
+	}
+	return all, nil
+}

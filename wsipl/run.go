@@ -1,0 +1,165 @@
+package wsipl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/weft/weft/internal/expr"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/secrets"
+	"github.com/weft/weft/internal/tracing"
+	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// run is the state of one request.
+type run struct {
+	*bound
+	budget   *limits.Budget
+	header   xmltree.Fragment
+	start    frame     // the source as contents, and the globals
+	outcomes []outcome // by task
+
+	mu       sync.Mutex
+	degraded []string
+	failure  error
+}
+
+// outcome may be read once ended is closed.
+type outcome struct {
+	ended  chan struct{}
+	output xmltree.Fragment
+	err    error
+	span   trace.SpanContext
+}
+
+// exception is a fault, and the task of this script in which it arose.
+type exception struct {
+	fault *service.Fault
+	task  string
+}
+
+func (e *exception) Error() string { return e.fault.Error() }
+func (e *exception) Unwrap() error { return e.fault }
+
+func (b *bound) begin(ctx context.Context, header service.Contents, inputs generic.Inputs) (*run, error) {
+	r := &run{bound: b, budget: limits.From(ctx), header: xmltree.Fragment(header), outcomes: make([]outcome, len(b.script.tasks))}
+	source, err := inputs.Contents(r.budget)
+	if err != nil {
+		return nil, err
+	}
+	r.start = frame{run: r, ctx: ctx, variables: make([]expr.Value, b.script.slots), contents: xmltree.Fragment(source)}
+	for _, global := range b.script.globals {
+		if err := global.run(&r.start); err != nil {
+			return nil, err
+		}
+	}
+	for i := range r.outcomes {
+		r.outcomes[i].ended = make(chan struct{})
+	}
+	return r, nil
+}
+
+// execute starts every task at once; each waits for just those that it includes.
+func (r *run) execute(ctx context.Context) (xmltree.Fragment, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var others sync.WaitGroup
+	for _, t := range r.script.tasks {
+		if t != r.script.response {
+			others.Go(func() { r.finish(ctx, t, cancel) })
+		}
+	}
+	r.finish(ctx, r.script.response, cancel)
+	others.Wait()
+	return r.outcomes[r.script.response.index].output, r.failure
+}
+
+func (r *run) finish(ctx context.Context, t *task, abandon context.CancelFunc) {
+	o := &r.outcomes[t.index]
+	defer close(o.ended)
+	links := make([]trace.Link, len(t.includes))
+	for i, included := range t.includes {
+		<-r.outcomes[included.index].ended
+		links[i].SpanContext = r.outcomes[included.index].span
+	}
+	ctx, span := tracing.Start(ctx, t.spanName, trace.WithLinks(links...), t.spanAttributes)
+	o.span = span.SpanContext()
+	if o.output, o.err = r.perform(ctx, t, span); o.err != nil {
+		o.err = t.raise(o.err)
+	}
+	tracing.End(ctx, span, o.err)
+
+	switch {
+	case o.err == nil:
+	case t.fatal || !catchable(ctx, o.err):
+		r.mu.Lock()
+		r.failure = cmp.Or(r.failure, o.err)
+		r.mu.Unlock()
+		abandon()
+	default:
+		r.degrade(t.name)
+	}
+}
+
+func (r *run) perform(ctx context.Context, t *task, span trace.Span) (output xmltree.Fragment, err error) {
+	defer fault.Recover(&err)
+	f := r.start.fork(ctx)
+	err = t.initial.run(f)
+	initial := f.contents
+	if err == nil {
+		err = t.body.run(f)
+	}
+	if err == nil || t.handler == nil || !catchable(ctx, err) {
+		return f.contents, err
+	}
+
+	caught := t.raise(err)
+	shown := secrets.Redact(ctx, caught)
+	span.RecordError(shown)
+	span.SetAttributes(tracing.Degraded.Bool(true))
+	r.degrade(t.name)
+	f = r.start.fork(ctx)
+	f.setContents(initial)
+	f.variables[t.handler.code] = expr.String(shown.Code)
+	f.variables[t.handler.status] = expr.Number(shown.Status)
+	f.variables[t.handler.message] = expr.String(shown.Message)
+	f.variables[t.handler.task] = expr.String(caught.task)
+	err = t.handler.body.run(f)
+	return f.contents, err
+}
+
+// raise returns err as an exception. One that came through an include keeps the
+// task that it arose in.
+func (t *task) raise(err error) *exception {
+	if e, is := err.(*exception); is { //nolint:errorlint // a wrapped one is another script's
+		return e
+	}
+	f := fault.From(err)
+	f.Task = cmp.Or(f.Task, t.name)
+	return &exception{f, t.name}
+}
+
+func catchable(ctx context.Context, err error) bool {
+	return ctx.Err() == nil && !errors.Is(err, limits.ErrPassed)
+}
+
+func (r *run) degrade(names ...string) {
+	if len(names) == 0 {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, name := range names {
+		if !slices.Contains(r.degraded, name) {
+			r.degraded = append(r.degraded, name)
+		}
+	}
+}

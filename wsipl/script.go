@@ -1,0 +1,86 @@
+// Package wsipl runs scripts in the Web Services Integration and Processing
+// Language: graphs of tasks that call services and compose XML.
+//
+// [Parse] compiles a script, and [Script.Bind] makes it a service. The package
+// does not need Caddy. The language is described in docs/wsipl.md.
+package wsipl
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/service"
+)
+
+// Script is a compiled script. It never changes, and may be bound many times.
+type Script struct {
+	signature    service.Signature
+	globals      []*assignment // in an order that they can be evaluated in
+	tasks        []*task
+	response     *task
+	slots        int
+	origins      []*url.URL
+	serviceCalls []*serviceCall
+}
+
+// Parse compiles a script. The path is not opened: it gives the service its name
+// and appears in errors, each of which reads "path:line:column: cause".
+func Parse(path string, source []byte) (*Script, error) {
+	file, err := definition.Open(path, source)
+	if err != nil {
+		return nil, err
+	}
+	script := compile(file)
+	if err := file.Err(); err != nil {
+		return nil, err
+	}
+	return script, nil
+}
+
+// Signature describes the script. Its Safe takes no account of the services that
+// the script calls; that of the bound service does.
+func (s *Script) Signature() service.Signature { return s.signature }
+
+// Bind returns the script as a service. It fails if the script calls a service
+// that env does not have, or with params that do not match its inputs.
+func (s *Script) Bind(env service.Environment) (service.Service, error) {
+	b := &bound{script: s, signature: s.signature, client: backend.NewClient(env, s.origins), callees: map[*serviceCall]service.Service{}}
+	var problems []error
+	for _, call := range s.serviceCalls {
+		callee, err := call.bind(env)
+		if problems = append(problems, err); err == nil {
+			b.callees[call] = callee
+			b.signature.Safe = b.signature.Safe && callee.Signature().Safe
+		}
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+type bound struct {
+	script    *Script
+	signature service.Signature
+	client    *backend.Client
+	callees   map[*serviceCall]service.Service
+}
+
+func (b *bound) Signature() service.Signature { return b.signature }
+
+func (b *bound) Call(ctx context.Context, request service.Message) (service.Message, error) {
+	return generic.Serve(ctx, b.signature, request, func(ctx context.Context, inputs generic.Inputs) (service.Message, error) {
+		r, err := b.begin(ctx, request.Header, inputs)
+		if err != nil {
+			return service.Message{}, err
+		}
+		contents, err := r.execute(ctx)
+		slices.Sort(r.degraded)
+		return service.Message{Contents: service.Contents(contents), Degraded: slices.Compact(r.degraded)}, err
+	})
+}

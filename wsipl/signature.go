@@ -1,0 +1,70 @@
+package wsipl
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xsd"
+	"github.com/weft/weft/service"
+)
+
+func (c *compiler) compileSource(sources []*xmltree.Node) {
+	for i, n := range sources {
+		if i > 0 {
+			c.Errorf(n, "a script has only one source")
+		}
+		c.sourceName = c.name(c.required(n, "name"))
+		c.script.signature.Inputs = c.fields(c.children(n, "input"))
+	}
+	c.script.signature.Generic = len(c.script.signature.Inputs) == 0
+}
+
+func (c *compiler) compileResponse(responses []*xmltree.Node) {
+	if len(responses) == 0 {
+		c.Errorf(c.Root, "the script needs a response that names a task")
+	}
+	for i, n := range responses {
+		if i > 0 {
+			c.Errorf(n, "a script has only one response")
+		}
+		name := c.required(n, "name")
+		c.script.response = c.findTask(name, name.Text)
+		c.script.signature.Outputs = c.fields(c.children(n, "output"))
+		if root := optional(n, "root"); root.Text != "" {
+			c.script.signature.Root = c.name(root)
+		} else {
+			c.script.signature.Bare = root.Given()
+		}
+	}
+}
+
+// fields reads input, output or field elements.
+func (c *compiler) fields(elements []*xmltree.Node) (fields []service.Field) {
+	types := make([]string, len(xsd.Types))
+	for i, t := range xsd.Types {
+		types[i] = string(t)
+	}
+	for _, n := range elements {
+		kind, fallback := optional(n, "type"), optional(n, "default")
+		field := service.Field{
+			Name: c.name(c.required(n, "name")), Type: service.Type(c.Choice(kind, types...)),
+			Repeated: c.Flag(optional(n, "repeated")), Secret: c.Flag(optional(n, "secret")), Optional: fallback.Given(),
+		}
+		if fallback.Text != "" {
+			var fits bool
+			if field.Default, fits = xsd.Normal(field.Type, fallback.Text); !fits || field.Type == service.Document {
+				c.ValueErrorf(fallback, 0, "the default is not of type %s", field.Type)
+			}
+		}
+		if n.Data == "input" {
+			c.children(n)
+		} else if field.Fields = c.fields(c.children(n, n.Data)); len(field.Fields) > 0 && kind.Given() {
+			c.ValueErrorf(kind, 0, "%s has parts, and so cannot have a type", field.Name)
+		}
+		if slices.ContainsFunc(fields, func(other service.Field) bool { return other.Name == field.Name }) {
+			c.Errorf(n, "%s is declared twice", field.Name)
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}
