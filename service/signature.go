@@ -25,6 +25,9 @@ type Field struct {
 	Type Type
 	// Repeated makes the field a list.
 	Repeated bool
+	// Inline marks the only field of its parent, so that JSON writes the parent
+	// as this field's value: a list of lists, not a list of objects.
+	Inline bool
 	// Optional lets an input be left out.
 	Optional bool
 	// Default, unless empty, is the value of an optional input that is left out.

@@ -128,7 +128,7 @@ func readReply(ctx context.Context, answer *backend.Reply) (contents xmltree.Fra
 		}
 		return document.Fragment(), nil
 	case mediaType == "text/html":
-		page, err := htmltree.Parse(ctx, answer.Body, answer.Header.Get("Content-Type"))
+		page, err := htmltree.Parse(ctx, answer.Body, charset)
 		if err != nil {
 			return contents, answer.Unreadable("HTML", err)
 		}

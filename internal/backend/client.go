@@ -27,6 +27,16 @@ const maxRedirects = 10
 // ErrNotSent is among the causes of a fault if no connection was made.
 var ErrNotSent = errors.New("no connection was made")
 
+// AfterSending returns err without ErrNotSent, for a call in which an earlier
+// request did reach the backend.
+func AfterSending(err error) error {
+	f := fault.From(err)
+	if errors.Is(f.Cause, ErrNotSent) {
+		f.Cause = errors.New(f.Cause.Error())
+	}
+	return f
+}
+
 // Client makes the requests of one definition file.
 type Client struct {
 	transport http.RoundTripper
@@ -64,9 +74,8 @@ func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
 	credentials := c.Credentials(ctx, request.URL)
 	for hop := 0; ; hop++ {
 		reply, err := c.paced(ctx, request, credentials)
-		if err != nil && hop > 0 && errors.Is(err, ErrNotSent) {
-			f := fault.From(err)
-			return nil, fault.Because(fmt.Errorf("after a redirect: %s", f.Cause.Error()), f)
+		if err != nil && hop > 0 {
+			return nil, AfterSending(err)
 		}
 		if err != nil || !reply.redirects() {
 			return reply, err

@@ -22,15 +22,23 @@ func WithSafety(ctx context.Context, safe bool) context.Context {
 	return context.WithValue(ctx, safeKey{}, safe)
 }
 
+// MayRepeat returns what WithSafety said, or else the default.
+func MayRepeat(ctx context.Context, byDefault bool) bool {
+	if safe, said := ctx.Value(safeKey{}).(bool); said {
+		return safe
+	}
+	return byDefault
+}
+
 // paced makes an exchange within the origin's window, if a fan-out governs it.
 func (c *Client) paced(ctx context.Context, r Request, credentials *Credentials) (*Reply, error) {
 	if err := c.permits(r.URL); err != nil {
 		return nil, err
 	}
-	safe, known := ctx.Value(safeKey{}).(bool)
+	safe := MayRepeat(ctx, r.Method == http.MethodGet)
 	for attempt := 0; ; attempt++ {
 		reply, governed, err := c.inWindow(ctx, r, credentials)
-		if err != nil || !governed || !reply.overloaded() || attempt == maxOverloads || !safe && (known || r.Method != http.MethodGet) {
+		if err != nil || !governed || !reply.overloaded() || attempt == maxOverloads || !safe {
 			return reply, err
 		}
 		wait := reply.retryAfter(5 * time.Millisecond << attempt)

@@ -25,9 +25,10 @@ type Page struct {
 	Charset string
 }
 
-// Parse reads a page in the charset that the HTML standard picks for it.
-func Parse(ctx context.Context, data []byte, contentType string) (*Page, error) {
-	_, name, certain := charset.DetermineEncoding(data, contentType)
+// Parse reads a page in the charset that the HTML standard picks for it, given
+// the label, if any, that it was served with.
+func Parse(ctx context.Context, data []byte, label string) (*Page, error) {
+	name, certain := charsetOf(data, label)
 	page, err := parseAs(ctx, data, name)
 	if err != nil || certain {
 		return page, err
@@ -39,17 +40,42 @@ func Parse(ctx context.Context, data []byte, contentType string) (*Page, error) 
 	return page, nil
 }
 
+// ParseText reads plain text as a browser shows it: as a page with one pre.
+func ParseText(ctx context.Context, data []byte, label string) (*Page, error) {
+	name, _ := charsetOf(data, label)
+	text, err := charsets.Decode(data, name)
+	if err != nil {
+		return nil, err
+	}
+	return ParseString(ctx, "<pre>\n"+html.EscapeString(strings.ReplaceAll(text, "\r\n", "\n")))
+}
+
+func charsetOf(data []byte, label string) (name string, certain bool) {
+	_, name, certain = charset.DetermineEncoding(data, "text/html; charset="+label)
+	return name, certain
+}
+
 func parseAs(ctx context.Context, data []byte, label string) (*Page, error) {
 	text, err := charsets.Decode(data, label)
 	if err != nil {
 		return nil, err
 	}
+	page, err := ParseString(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	page.Charset = label
+	return page, nil
+}
+
+// ParseString reads a page that is already text.
+func ParseString(ctx context.Context, text string) (*Page, error) {
 	if err := limits.From(ctx).Spend(treeSize(text)); err != nil {
 		return nil, err
 	}
 	// No script runs here, so what noscript holds is part of the page.
 	root, err := html.ParseWithOptions(cancellable{ctx, strings.NewReader(text)}, html.ParseOptionEnableScripting(false))
-	return &Page{root, text, label}, err
+	return &Page{root, text, "utf-8"}, err
 }
 
 // cancellable lets a deadline stop the parser.

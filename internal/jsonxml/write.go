@@ -90,18 +90,22 @@ func (w *writer) member(m member) {
 	switch {
 	case m.field != nil && m.field.Repeated, m.field == nil && len(m.elements) > 1:
 		w.key(keyOf(m.name))
-		w.out.WriteByte('[')
-		for _, element := range m.elements {
-			w.separate()
-			w.element(element, m.field)
-		}
-		w.out.WriteByte(']')
+		w.list(m.elements, m.field)
 	case len(m.elements) > 1:
 		w.fail(fault.Backend("the output %s is declared once but came %d times", m.name, len(m.elements)))
 	case len(m.elements) == 1:
 		w.key(keyOf(m.name))
 		w.element(m.elements[0], m.field)
 	}
+}
+
+func (w *writer) list(elements []*xmltree.Node, field *service.Field) {
+	w.out.WriteByte('[')
+	for _, element := range elements {
+		w.separate()
+		w.element(element, field)
+	}
+	w.out.WriteByte(']')
 }
 
 func (w *writer) element(n *xmltree.Node, field *service.Field) {
@@ -113,6 +117,8 @@ func (w *writer) element(n *xmltree.Node, field *service.Field) {
 	switch {
 	case xmltree.IsNil(n) && (field != nil || len(attributes) == 0):
 		w.out.WriteString("null")
+	case field != nil && len(field.Fields) == 1 && field.Fields[0].Inline:
+		w.list(slices.Collect(xmltree.Elements(n)), &field.Fields[0])
 	case field != nil && len(field.Fields) > 0:
 		w.object(attributes, slices.Collect(xmltree.Children(n)), field.Fields)
 	case field != nil && field.Type != service.Document:

@@ -1,0 +1,87 @@
+package page
+
+import (
+	"math"
+	"strings"
+
+	"golang.org/x/net/html"
+)
+
+// Region is the part of a page from Start up to End.
+type Region struct {
+	Name  string
+	Start Query
+	// End is taken at its first match after Start. Nil is the end of the page.
+	End Query
+}
+
+// span is a region on one page.
+type span struct {
+	root     *html.Node // holds both ends
+	from, to int        // positions
+	miss     *Miss
+}
+
+func (f finder) sees(n *html.Node) bool {
+	if f.span == nil || n.Parent == nil { // a line has no place in the tree
+		return true
+	}
+	at := f.page.position(n)
+	return at >= f.span.from && at < f.span.to
+}
+
+func (f finder) ifSeen(n *html.Node) *html.Node {
+	if n == nil || !f.sees(n) {
+		return nil
+	}
+	return n
+}
+
+func (p *Page) region(r *Region) *span {
+	if p.regions[r] == nil {
+		if p.regions == nil {
+			p.regions = map[*Region]*span{}
+		}
+		p.regions[r] = p.locate(r)
+	}
+	return p.regions[r]
+}
+
+func (p *Page) locate(r *Region) *span {
+	start, err := p.First(r.Start, Match{})
+	if err != nil {
+		return &span{miss: &Miss{Step: r.Start.String() + ", the START of the region " + r.Name}}
+	}
+	s := &span{root: p.Root, from: p.position(start.node), to: math.MaxInt}
+	if r.End == nil {
+		return s
+	}
+	var last *html.Node
+	r.End.find(p, Match{}, func(m Match) bool {
+		if m.node != nil && p.position(m.node) > s.from {
+			last = m.node
+		}
+		return last == nil
+	})
+	if last == nil {
+		return &span{miss: &Miss{Step: r.End.String() + ", the END of the region " + r.Name + ", after its START"}}
+	}
+	// A row that opens with the END is outside, rather than inside and empty.
+	for opensParent(last) && p.position(last.Parent) > s.from {
+		last = last.Parent
+	}
+	s.to, s.root = p.position(last), last
+	for s.root.Parent != nil && p.position(s.root) >= s.from {
+		s.root = s.root.Parent
+	}
+	return s
+}
+
+func opensParent(n *html.Node) bool {
+	for before := n.PrevSibling; before != nil; before = before.PrevSibling {
+		if before.Type == html.ElementNode || before.Type == html.TextNode && strings.TrimSpace(before.Data) != "" {
+			return false
+		}
+	}
+	return true
+}

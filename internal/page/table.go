@@ -1,0 +1,131 @@
+package page
+
+import (
+	"iter"
+	"math"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// maxColumns is HTML's own bound on colspan.
+const maxColumns = 1000
+
+type columnKey struct {
+	table *html.Node
+	step  *step
+}
+
+// cellBeneath returns a row's cell under a heading, and whether the table has
+// such a heading at all.
+func (f finder) cellBeneath(row *html.Node, s *step) (cell *html.Node, headed bool) {
+	if row.DataAtom != atom.Tr || !isSection(row.Parent) {
+		return nil, false
+	}
+	p, key := f.page, columnKey{row.Parent.Parent, s}
+	cells, known := p.columns[key]
+	if !known {
+		if p.columns == nil {
+			p.columns = map[columnKey]map[*html.Node]*html.Node{}
+		}
+		cells = p.column(key.table, s)
+		p.columns[key] = cells
+	}
+	return cells[row], cells != nil
+}
+
+// column returns each row's cell under the first heading that matches, or nil.
+func (p *Page) column(table *html.Node, s *step) map[*html.Node]*html.Node {
+	index := p.headingIndex(table, s)
+	if index < 0 {
+		return nil
+	}
+	cells := map[*html.Node]*html.Node{}
+	for row, slots := range p.grid(table) {
+		if index < len(slots) && slots[index].rows > 0 {
+			cells[row] = slots[index].cell
+		}
+	}
+	return cells
+}
+
+func (p *Page) headingIndex(table *html.Node, s *step) int {
+	first := true
+	for row, slots := range p.grid(table) {
+		for i, slot := range slots {
+			starts := slot.rows > 0 && slot.cell.Parent == row && (i == 0 || slots[i-1].cell != slot.cell)
+			if starts && (first || slot.cell.DataAtom == atom.Th) && s.pattern.MatchString(finder{page: p}.text(slot.cell)) {
+				return i
+			}
+		}
+		first = first && len(slots) == 0
+	}
+	return -1
+}
+
+// slot is a column at one row. It is empty unless rows, which counts this row
+// and those below that the cell still covers, is above zero.
+type slot struct {
+	cell *html.Node
+	rows int
+}
+
+// grid lays a table out row by row. It reuses the slice that it yields.
+func (p *Page) grid(table *html.Node) iter.Seq2[*html.Node, []slot] {
+	return func(yield func(*html.Node, []slot) bool) {
+		var slots []slot
+		for section := range table.ChildNodes() {
+			slots = slots[:0] // a rowspan ends with its section
+			for row := range section.ChildNodes() {
+				if row.DataAtom != atom.Tr {
+					continue
+				}
+				if slots = place(row, slots); !p.proceed() || !yield(row, slots) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func place(row *html.Node, slots []slot) []slot {
+	for i := range slots {
+		slots[i].rows--
+	}
+	at := 0
+	for cell := row.FirstChild; cell != nil; cell = cell.NextSibling {
+		if !isCell(cell) {
+			continue
+		}
+		for at < len(slots) && slots[at].rows > 0 {
+			at++
+		}
+		rows := spanOf(cell, "rowspan")
+		if rows == 0 {
+			rows = math.MaxInt
+		}
+		for stop := min(at+max(1, spanOf(cell, "colspan")), maxColumns); at < stop; at++ {
+			if at == len(slots) {
+				slots = append(slots, slot{})
+			}
+			slots[at] = slot{cell, rows}
+		}
+	}
+	return slots
+}
+
+// spanOf reads the leading digits of an attribute, as browsers do.
+func spanOf(cell *html.Node, name string) int {
+	text, given := attribute(cell, name)
+	if !given {
+		return 1
+	}
+	text = strings.TrimSpace(text)
+	n, err := strconv.ParseUint(strings.TrimSuffix(text, strings.TrimLeft(text, "0123456789")), 10, 31)
+	if err != nil {
+		return 1
+	}
+	return int(n)
+}

@@ -1,0 +1,93 @@
+package widl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/page"
+	"github.com/weft/weft/internal/xmltree"
+)
+
+// reading is what a binding made of a page.
+type reading struct {
+	binding *binding           // the one that took it, after any REBIND
+	values  []xmltree.Fragment // by variable
+	// again, if not nil, is a Retry or Login condition that was met instead.
+	again *condition
+}
+
+// read tests the conditions in order, then takes the variables. The status fault
+// is that of a page that came with an error status: only a Failure, Retry or Login
+// condition can make something of such a page.
+func (b *binding) read(p *page.Page, statusFault error, meter xmltree.Meter) (reading, error) {
+	for i := range b.conditions {
+		cond := &b.conditions[i]
+		met, err := cond.met(p)
+		switch {
+		case err != nil:
+			return reading{}, err
+		case met == (cond.kind == onSuccess), cond.kind == onSuccess && statusFault != nil:
+		case cond.kind == onRetry || cond.kind == onLogin:
+			return reading{again: cond}, nil
+		case cond.rebind != nil:
+			return cond.rebind.read(p, nil, meter)
+		default:
+			return reading{}, fault.Backend("%s", cond.explain(p))
+		}
+	}
+	if statusFault != nil {
+		return reading{}, statusFault
+	}
+	r := reading{binding: b, values: make([]xmltree.Fragment, len(b.variables))}
+	for i, v := range b.variables {
+		var err error
+		r.values[i], err = extract(p, v, meter)
+		if absent, is := errors.AsType[*missing](err); is && b.rebind != nil {
+			return b.rebind.read(p, nil, meter)
+		} else if is {
+			return reading{}, fault.Backend("%v", absent)
+		} else if err != nil {
+			return reading{}, err
+		}
+	}
+	return r, nil
+}
+
+func (c *condition) met(p *page.Page) (met bool, err error) {
+	err = p.Find(c.query, page.Match{}, func(m page.Match) bool {
+		met = m.Lacks == "" && !m.Vacant && (c.pattern == nil || c.pattern.MatchString(p.Text(m)))
+		return !met
+	})
+	return met, unlessMiss(err)
+}
+
+func unlessMiss(err error) error {
+	if _, is := errors.AsType[*page.Miss](err); is {
+		return nil
+	}
+	return err
+}
+
+// maxReason keeps a REASONREF that selects a whole page out of the fault.
+const maxReason = 500
+
+// explain says why the condition stopped the binding, in the page's words if it can.
+func (c *condition) explain(p *page.Page) string {
+	var words []string
+	if c.reasonText != "" {
+		words = append(words, c.reasonText)
+	}
+	if c.reason != nil {
+		if m, err := p.First(c.reason, page.Match{}); err == nil && p.Text(m) != "" {
+			words = append(words, fmt.Sprintf("%.*s", maxReason, p.Text(m)))
+		}
+	}
+	verb := "meets"
+	if c.kind == onSuccess {
+		verb = "does not meet"
+	}
+	return cmp.Or(strings.Join(words, ": "), fmt.Sprintf("the page %s the %s condition on %s", verb, c.kind, c.query))
+}

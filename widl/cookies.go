@@ -1,0 +1,49 @@
+package widl
+
+import (
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+// jar holds the cookies of one visit, and can start another with the same.
+type jar struct {
+	// Cookies ignore ports, but a server on another port is another origin.
+	byPort   map[string]*cookiejar.Jar
+	received []receipt
+}
+
+type receipt struct {
+	from    *url.URL
+	cookies []*http.Cookie
+}
+
+func newJar(received []receipt) *jar {
+	j := &jar{byPort: map[string]*cookiejar.Jar{}}
+	for _, r := range received {
+		j.SetCookies(r.from, r.cookies)
+	}
+	return j
+}
+
+func (j *jar) at(u *url.URL) *cookiejar.Jar {
+	port := u.Port()
+	if port == "80" || port == "443" {
+		port = ""
+	}
+	if j.byPort[port] == nil {
+		j.byPort[port], _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
+	}
+	return j.byPort[port]
+}
+
+func (j *jar) SetCookies(u *url.URL, cookies []*http.Cookie) {
+	if len(cookies) > 0 {
+		j.at(u).SetCookies(u, cookies)
+		j.received = append(j.received, receipt{u, cookies})
+	}
+}
+
+func (j *jar) Cookies(u *url.URL) []*http.Cookie { return j.at(u).Cookies(u) }

@@ -1,0 +1,109 @@
+package widl
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/xmltree"
+)
+
+// attributes lists the elements of the language and what each may carry, beside
+// COMMENT. A VARIABLE is listed by the kind of binding that it is in.
+var attributes = map[string][]string{
+	"WIDL":            {"NAME", "TEMPLATE", "BASEURL", "VERSION", "OBJMODEL"},
+	"SERVICE":         {"NAME", "URL", "METHOD", "INPUT", "OUTPUT", "AUTHUSER", "AUTHPASS", "TIMEOUT", "RETRIES", "CHARSET", "FORM", "LOGIN"},
+	"INPUT":           {"NAME", "TYPE"},
+	"OUTPUT":          {"NAME", "TYPE", "NEXT", "MAXPAGES", "REBIND"},
+	"input VARIABLE":  {"NAME", "TYPE", "FORMNAME", "VALUE", "OPTIONS", "NULLOK", "SECRET", "USAGE"},
+	"output VARIABLE": {"NAME", "TYPE", "REFERENCE", "REF", "XPATH", "CSS", "VALUE", "NULLOK", "MASK", "DECIMAL", "FORMAT"},
+	"CONDITION":       {"TYPE", "REFERENCE", "REF", "XPATH", "CSS", "MATCH", "REASONREF", "REASONTEXT", "REBIND", "SERVICE", "WAIT", "RETRIES"},
+	"REGION":          {"NAME", "START", "END"},
+	"RECORD":          {"NAME", "REFERENCE", "REF", "XPATH", "CSS", "NULLOK"},
+}
+
+func kindOf(n *xmltree.Node) string { return strings.ToUpper(n.Data) }
+
+// children returns the child elements that have one of the names, in any letter
+// case, and reports anything else but a COMMENT.
+func (c *compiler) children(parent *xmltree.Node, names ...string) (found []*xmltree.Node) {
+	for n := range xmltree.Children(parent) {
+		switch {
+		case xmltree.IsText(n) && xmltree.TrimSpace(n.Data) != "":
+			c.Errorf(parent, "%s cannot hold the text %.20q", parent.Data, xmltree.TrimSpace(n.Data))
+		case !xmltree.IsElement(n) || kindOf(n) == "COMMENT":
+		case slices.Contains(names, kindOf(n)):
+			found = append(found, n)
+		default:
+			c.Errorf(n, "%s cannot stand in %s%s", n.Data, parent.Data, spelling.Hint(n.Data, slices.Values(names)))
+		}
+	}
+	return found
+}
+
+// element is an element's attributes by their names in upper case.
+type element struct {
+	node       *xmltree.Node
+	attributes map[string]definition.Value
+}
+
+func (e element) get(name string) definition.Value { return e.attributes[name] }
+
+func (c *compiler) element(n *xmltree.Node, kind string) element {
+	e := element{n, map[string]definition.Value{}}
+	for i, a := range n.Attr {
+		name, v := strings.ToUpper(a.Name.Local), definition.ValueAt(n, i)
+		switch _, declares := xmltree.Declares(a); {
+		case declares || a.NamespaceURI != "" || name == "COMMENT":
+		case e.get(name).Given():
+			c.ValueErrorf(v, 0, "%s is given twice", name)
+		case slices.Contains(attributes[kind], name):
+			e.attributes[name] = v
+		case len(c.definition.warnings) < 50:
+			c.definition.warnings = append(c.definition.warnings, c.Place(n).Errorf("the attribute %s means nothing on an %s element and is ignored%s",
+				a.Name.Local, kind, spelling.Hint(name, slices.Values(attributes[kind]))))
+		}
+	}
+	return e
+}
+
+func (c *compiler) required(e element, name string) definition.Value {
+	if !e.get(name).Given() {
+		c.Errorf(e.node, "%s needs the attribute %s", e.node.Data, name)
+	}
+	return e.get(name)
+}
+
+// name reads a NAME that will be the name of an XML element.
+func (c *compiler) name(e element) string {
+	v := c.required(e, "NAME")
+	if v.Given() && !xmltree.IsName(v.Text) {
+		c.ValueErrorf(v, 0, "%q is not a valid name", v.Text)
+	}
+	return v.Text
+}
+
+// lookup finds what an attribute names, in any letter case. It returns nil if the
+// attribute is absent or wrong.
+func lookup[T any](c *compiler, v definition.Value, what string, known map[string]*T) *T {
+	found := known[strings.ToLower(v.Text)]
+	if found == nil && v.Given() {
+		c.ValueErrorf(v, 0, "there is no %s named %q%s", what, v.Text, spelling.Hint(v.Text, maps.Keys(known)))
+	}
+	if !v.Given() {
+		return nil
+	}
+	return found
+}
+
+// declare makes an empty entry under an element's NAME.
+func declare[T any](c *compiler, e element, known map[string]*T) *T {
+	key := strings.ToLower(c.required(e, "NAME").Text)
+	if known[key] != nil {
+		c.Errorf(e.node, "the name %s is already taken", e.get("NAME").Text)
+	}
+	known[key] = new(T)
+	return known[key]
+}

@@ -1,0 +1,110 @@
+package widl
+
+import (
+	"net/http"
+	"reflect"
+	"slices"
+
+	"github.com/weft/weft/service"
+)
+
+// describe works out an operation's signature from everything that a call of it
+// can reach, and checks that those parts fit together.
+func (c *compiler) describe(op *operation) {
+	d := describer{compiler: c, root: op, visited: map[*binding]bool{}}
+	op.signature.Safe = true
+	d.addInputs(op.inputs, false)
+	if op.login != nil {
+		if d.addInputs(op.login.inputs, true); op.login.login != nil {
+			c.Errorf(op.node, "the LOGIN service %s cannot have a LOGIN itself", op.login.signature.Name)
+		}
+	}
+	var available []string
+	for _, field := range op.signature.Inputs {
+		available = append(available, field.Name)
+	}
+	d.operation(op, available)
+}
+
+type describer struct {
+	*compiler
+	root    *operation
+	visited map[*binding]bool
+}
+
+func (d *describer) addInputs(inputs []input, secret bool) {
+	fields := &d.root.signature.Inputs
+	for _, in := range inputs {
+		if in.fixed != nil {
+			continue
+		}
+		i := slices.IndexFunc(*fields, func(f service.Field) bool { return f.Name == in.Name })
+		if i < 0 {
+			i, *fields = len(*fields), append(*fields, in.Field)
+		}
+		field := &(*fields)[i]
+		field.Secret, field.Optional = field.Secret || secret, field.Optional && in.Optional
+	}
+}
+
+// operation follows op, given the names of the values that can feed its inputs.
+func (d *describer) operation(op *operation, available []string) {
+	if op.method != http.MethodGet || op.form != nil {
+		d.root.signature.Safe = false
+	}
+	if op.login != nil && op.login != d.root.login {
+		d.Errorf(d.root.node, "%s chains to %s, and so needs the same LOGIN", d.root.signature.Name, op.signature.Name)
+	}
+	for _, in := range op.inputs {
+		if in.fixed == nil && !in.Optional && !slices.Contains(available, in.Name) {
+			d.Errorf(d.root.node, "%s chains to %s, but has no input or output named %s for it", d.root.signature.Name, op.signature.Name, in.Name)
+		}
+	}
+	d.binding(op.output, available, nil)
+}
+
+func (d *describer) binding(b *binding, available []string, rebinds []*binding) {
+	if slices.Contains(rebinds, b) {
+		d.Errorf(b.node, "REBIND leads back to this binding")
+	}
+	if d.visited[b] {
+		return
+	}
+	d.visited[b] = true
+	for _, other := range b.alternatives() {
+		d.binding(other, available, append(rebinds, b))
+	}
+	if next := b.chain(); next != nil {
+		for _, v := range b.variables {
+			available = append(slices.Clip(available), v.name)
+		}
+		d.operation(next, available)
+		return
+	}
+	d.addOutputs(b)
+}
+
+// addOutputs puts a binding's outputs before those of its alternatives.
+func (d *describer) addOutputs(b *binding) {
+	own := fieldsOf(b.variables)
+	for _, other := range d.root.signature.Outputs {
+		i := slices.IndexFunc(own, func(f service.Field) bool { return f.Name == other.Name })
+		if i < 0 {
+			own = append(own, other)
+		} else if !reflect.DeepEqual(own[i], other) {
+			d.Errorf(b.node, "%s has another type in a binding that can stand in for this one", other.Name)
+		}
+	}
+	d.root.signature.Outputs = own
+}
+
+func fieldsOf(variables []*variable) (fields []service.Field) {
+	for _, v := range variables {
+		field := service.Field{Name: v.name, Type: v.spelling.kind, Repeated: v.depth > 0, Fields: fieldsOf(v.fields)}
+		if v.depth == 2 {
+			field.Fields = []service.Field{{Name: "item", Type: field.Type, Repeated: true, Inline: true}}
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}

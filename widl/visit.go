@@ -1,0 +1,237 @@
+package widl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/page"
+	"github.com/weft/weft/internal/secrets"
+	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// maxChain bounds services that chain in a loop.
+const maxChain = 16
+
+// visit is one call: a browser that is opened for it and then thrown away.
+type visit struct {
+	*site
+	first    *operation
+	inputs   generic.Inputs
+	safe     bool
+	jar      *jar
+	session  *session // that jar started from, if first has a LOGIN
+	renewed  bool
+	sent     bool // whether the site may have acted on a request, logins aside
+	degraded []string
+}
+
+func (s *site) call(ctx context.Context, op *operation, inputs generic.Inputs) (service.Message, error) {
+	v := &visit{site: s, first: op, inputs: inputs, safe: backend.MayRepeat(ctx, op.signature.Safe), jar: newJar(nil)}
+	contents, err := v.run(ctx)
+	if err != nil && v.sent {
+		err = backend.AfterSending(err)
+	}
+	return service.Message{Contents: service.Contents(contents), Degraded: v.degraded}, err
+}
+
+func (v *visit) run(ctx context.Context) (xmltree.Fragment, error) {
+	op, inputs := v.first, v.inputs
+	for range maxChain {
+		found, err := v.perform(ctx, op, inputs)
+		if err != nil {
+			return xmltree.Fragment{}, err
+		}
+		if op = found.chain; op == nil {
+			return found.contents(v.first.signature.Outputs, limits.From(ctx))
+		}
+		if inputs, err = found.feed(op, inputs, limits.From(ctx)); err != nil {
+			return xmltree.Fragment{}, err
+		}
+	}
+	return xmltree.Fragment{}, fault.Backend("the chain of services did not end within %d steps", maxChain)
+}
+
+// perform runs one service over all its pages.
+func (v *visit) perform(ctx context.Context, op *operation, inputs generic.Inputs) (*harvest, error) {
+	ctx, cancel := limits.Within(secrets.With(ctx, op.secrets(inputs)...), op.timeout, "the site")
+	defer cancel()
+	p, err := op.prepare(inputs)
+	if err != nil {
+		return nil, err
+	}
+	if v.first.login != nil && v.session == nil {
+		if err := v.logIn(ctx); err != nil {
+			return nil, err
+		}
+	}
+	found, seen := &harvest{values: map[string][]xmltree.Fragment{}}, map[string]bool{}
+	var link *url.URL
+	for pages := 1; ; pages++ {
+		current, read, err := v.settle(ctx, p, link)
+		if err != nil {
+			return nil, err
+		}
+		// A last page often links to itself, or back to the first.
+		if seen[withoutFragment(current.URL)] && link != nil && *link != *current.URL {
+			return found, nil
+		}
+		seen[withoutFragment(current.URL)] = true
+		found.add(read)
+		if link, err = read.binding.nextLink(current); err != nil || link == nil || seen[withoutFragment(link)] {
+			return found, err
+		}
+		if pages >= read.binding.maxPages {
+			v.degraded = append(v.degraded, op.signature.Name)
+			return found, nil
+		}
+	}
+}
+
+func (op *operation) secrets(inputs generic.Inputs) []string {
+	values := []string{op.password}
+	for i := range op.inputs {
+		if op.inputs[i].Secret {
+			values = append(values, op.inputs[i].values(inputs)...)
+		}
+	}
+	return values
+}
+
+func withoutFragment(u *url.URL) string { return backend.Origin(u) + u.RequestURI() }
+
+func (b *binding) nextLink(p *page.Page) (*url.URL, error) {
+	if b.next == nil {
+		return nil, nil
+	}
+	m, err := p.First(b.next, page.Match{})
+	if err != nil {
+		return nil, unlessMiss(err)
+	}
+	link, err := p.Resolve(p.Link(m))
+	if err != nil || !backend.IsWeb(link) {
+		return nil, fault.Backend("the NEXT link (%s) is not an http or https address", b.next)
+	}
+	return link, nil
+}
+
+// settle gets a page, the first if link is nil, until it is one that the binding
+// takes or refuses: not a call to log in or to try again.
+func (v *visit) settle(ctx context.Context, p *prepared, link *url.URL) (*page.Page, reading, error) {
+	for retries := 0; ; {
+		current, read, err := v.attempt(ctx, p, link)
+		var (
+			allowed int
+			wait    = 50 * time.Millisecond << min(retries, 5)
+		)
+		switch {
+		case err == nil && read.again == nil:
+			return current, read, nil
+		case err == nil && read.again.kind == onLogin:
+			if v.first.login == nil || v.renewed {
+				return nil, read, fault.Backend("the site asks for a login: %s", read.again.explain(current))
+			}
+			if err := v.renewLogin(ctx); err != nil {
+				return nil, read, err
+			}
+			continue
+		case err == nil:
+			err = fault.Backend("after %d retries: %s", retries, read.again.explain(current))
+			if allowed, wait = read.again.retries, cmp.Or(read.again.wait, wait); allowed < 0 {
+				allowed = cmp.Or(p.retries, defaultRetries)
+			}
+		case fault.From(err).Transient && (v.safe || errors.Is(err, backend.ErrNotSent)):
+			allowed = p.retries
+		}
+		if retries++; retries > allowed {
+			return nil, read, err
+		}
+		if err := backend.Sleep(ctx, wait); err != nil {
+			return nil, read, err
+		}
+	}
+}
+
+// unauthorized stands for a Login condition when the status is 401.
+var unauthorized = &condition{kind: onLogin, reasonText: "it answered 401 Unauthorized"}
+
+func (v *visit) attempt(ctx context.Context, p *prepared, link *url.URL) (*page.Page, reading, error) {
+	submission := &p.submission
+	if link != nil || p.form != nil {
+		submission = &page.Submission{Method: http.MethodGet, URL: cmp.Or(link, p.submission.URL)}
+	}
+	current, reply, err := v.fetch(ctx, p, submission, nil)
+	if err == nil && link == nil && p.form != nil && reply.Status != http.StatusUnauthorized {
+		var again *condition
+		if submission, again, err = p.fillForm(current, reply); again != nil || err != nil {
+			return current, reading{again: again}, err
+		}
+		current, reply, err = v.fetch(ctx, p, submission, current.URL)
+	}
+	if err != nil {
+		return nil, reading{}, err
+	}
+	if reply.Status == http.StatusUnauthorized && v.first.login != nil {
+		return current, reading{again: unauthorized}, nil
+	}
+	read, err := p.output.read(current, reply.StatusFault(), limits.From(ctx))
+	return current, read, err
+}
+
+// fillForm tests the Login conditions first, or the sign-in form could be taken
+// for the one that was meant. The others describe the page after the form, so
+// they only get to explain why there is no form.
+func (p *prepared) fillForm(current *page.Page, reply *backend.Reply) (*page.Submission, *condition, error) {
+	submission, err := current.Form(p.form, p.submission.Fields)
+	if miss, is := errors.AsType[*page.Miss](err); is {
+		err = fault.Backend("the page has no FORM (%s): %v", p.form, miss)
+	}
+	err = cmp.Or(reply.StatusFault(), err)
+	for i := range p.output.conditions {
+		cond := &p.output.conditions[i]
+		if cond.kind == onSuccess || cond.kind != onLogin && err == nil {
+			continue
+		}
+		if met, stopped := cond.met(current); stopped != nil {
+			return nil, nil, stopped
+		} else if met && cond.kind == onFailure {
+			return nil, nil, fault.Backend("%s", cond.explain(current))
+		} else if met {
+			return nil, cond, nil
+		}
+	}
+	return submission, nil, err
+}
+
+func (v *visit) fetch(ctx context.Context, p *prepared, s *page.Submission, referrer *url.URL) (*page.Page, *backend.Reply, error) {
+	request, err := s.Request()
+	if err != nil {
+		return nil, nil, err
+	}
+	request.Jar, request.Operation = v.jar, p.signature.Name
+	request.Header.Set("Accept", "text/html, application/xml;q=0.9, */*;q=0.8")
+	if referrer != nil && backend.Origin(referrer) == backend.Origin(request.URL) {
+		request.Header.Set("Referer", referrer.Scheme+"://"+referrer.Host+referrer.RequestURI())
+	}
+	if p.sameOrigin(request) {
+		maps.Copy(request.Header, p.header)
+	}
+	reply, err := v.client.Do(ctx, request)
+	if v.sent = v.sent || !errors.Is(err, backend.ErrNotSent); err != nil {
+		return nil, nil, err
+	}
+	current, err := page.Parse(ctx, reply, p.charset)
+	if err != nil {
+		return nil, nil, cmp.Or(reply.StatusFault(), err)
+	}
+	return current, reply, nil
+}

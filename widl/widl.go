@@ -1,0 +1,75 @@
+// Package widl turns pages and forms of a web site into typed services, as
+// described in the Web Interface Definition Language.
+//
+// [Parse] compiles a file, and [Definition.Bind] gives its services. The package
+// does not need Caddy. The language is described in docs/widl.md.
+package widl
+
+import (
+	"context"
+	"net/url"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/service"
+)
+
+// Definition is a compiled WIDL file. It never changes, and may be bound many times.
+type Definition struct {
+	template   string
+	operations []*operation
+	origins    []*url.URL
+	warnings   []error
+}
+
+// Parse compiles a file. The path is not opened: it gives the services the first
+// part of their names and appears in errors, each of which reads
+// "path:line:column: cause".
+func Parse(path string, source []byte) (*Definition, error) {
+	file, err := definition.Open(path, source)
+	if err != nil {
+		return nil, err
+	}
+	d := compile(file)
+	if err := file.Err(); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Template names the interface that the file implements, or is empty.
+func (d *Definition) Template() string { return d.template }
+
+// Warnings lists what was ignored in the file, such as unknown attributes.
+func (d *Definition) Warnings() []error { return d.warnings }
+
+// Bind returns the file's services in its order. They share the logins that they
+// make, with each other alone.
+func (d *Definition) Bind(env service.Environment) []service.Service {
+	s := &site{client: backend.NewClient(env, d.origins), logins: newLogins()}
+	services := make([]service.Service, len(d.operations))
+	for i, op := range d.operations {
+		services[i] = bound{s, op}
+	}
+	return services
+}
+
+// site is what the services of one file share.
+type site struct {
+	client *backend.Client
+	logins *logins
+}
+
+type bound struct {
+	site      *site
+	operation *operation
+}
+
+func (b bound) Signature() service.Signature { return b.operation.signature }
+
+func (b bound) Call(ctx context.Context, request service.Message) (service.Message, error) {
+	return generic.Serve(ctx, b.operation.signature, request, func(ctx context.Context, inputs generic.Inputs) (service.Message, error) {
+		return b.site.call(ctx, b.operation, inputs)
+	})
+}
