@@ -46,17 +46,6 @@ func (p *Policy) windowFor(origin string) *window {
 	return p.windows[origin]
 }
 
-// Windows returns the size of each origin's window.
-func (p *Policy) Windows() map[string]float64 {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	sizes := make(map[string]float64, len(p.windows))
-	for origin, w := range p.windows {
-		sizes[origin] = w.currentSize()
-	}
-	return sizes
-}
-
 func (w *window) currentSize() float64 {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -13,9 +13,9 @@ const emptyKey = "_x_"
 
 var escaped = regexp.MustCompile(`_x[0-9A-F]{4,6}_`)
 
-// elementName writes each character that a name cannot hold as _xHHHH_, the
+// ElementName writes each character that a name cannot hold as _xHHHH_, the
 // convention of SQL/XML and .NET.
-func elementName(key string) string {
+func ElementName(key string) string {
 	if key == "" {
 		return emptyKey
 	}
@@ -37,7 +37,7 @@ func elementName(key string) string {
 // escapeLike needs no closing underscore, as an escape after it would give one.
 var escapeLike = regexp.MustCompile(`_x[0-9A-F]{4}`)
 
-// keyOf undoes elementName.
+// keyOf undoes ElementName.
 func keyOf(name string) string {
 	switch {
 	case name == emptyKey:

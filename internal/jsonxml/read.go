@@ -126,6 +126,23 @@ func Parse(text string, limits xmltree.Limits) (xmltree.Fragment, error) {
 	return b.Fragment()
 }
 
+// Scalars returns the text of a scalar, or of each in an array of scalars. Nulls
+// are left out.
+func (v Value) Scalars() (texts []string, onlyScalars bool) {
+	parts := v.Parts
+	if v.Kind != Array {
+		parts = []Value{v}
+	}
+	for _, part := range parts {
+		if part.Kind == Scalar {
+			texts = append(texts, part.Text)
+		} else if part.Kind != Null {
+			return nil, false
+		}
+	}
+	return texts, true
+}
+
 // Build adds what is inside v to b.
 func (v Value) Build(b *xmltree.Builder) {
 	b.Text(v.Text)
@@ -134,12 +151,12 @@ func (v Value) Build(b *xmltree.Builder) {
 		case v.Kind == Array:
 			part.buildElement(b, "item")
 		case part.Kind == Array:
-			name := elementName(part.Key)
+			name := ElementName(part.Key)
 			for _, item := range part.Parts {
 				item.buildElement(b, name)
 			}
 		default:
-			part.buildElement(b, elementName(part.Key))
+			part.buildElement(b, ElementName(part.Key))
 		}
 	}
 }

@@ -1,0 +1,195 @@
+// Package caddymodule registers Weft with Caddy: the app "weft", the handler
+// "http.handlers.weft", and the Caddyfile's weft option and directive.
+// Import it for that effect, or name it to xcaddy.
+package caddymodule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/catalog"
+	"github.com/weft/weft/internal/edge"
+	"github.com/weft/weft/internal/fanout"
+	"github.com/weft/weft/internal/limits"
+)
+
+func init() { caddy.RegisterModule(new(App)) }
+
+// App holds the catalog of services that weft handlers bind to routes.
+type App struct {
+	// The folders that hold definitions. They are read recursively, and watched.
+	// Default: ./services
+	Services []string `json:"services,omitempty"`
+
+	// The configs of reverse_proxy handlers, by host name. A call to such a host
+	// goes through that handler, which decides the address and TLS.
+	Upstreams caddy.ModuleMap `json:"upstreams,omitempty"`
+
+	// The origins that computed URLs, redirects and links may reach, beside those
+	// written in a definition. A host may start with "*.".
+	Allow []string `json:"allow,omitempty"`
+
+	// Settings for services. Where several entries match, later ones win.
+	Settings []Settings `json:"settings,omitempty"`
+
+	// How many calls of a parallel loop run at once: "adaptive MAX", "fixed N" or
+	// "aff_applyp P [drop]". Default: "adaptive 128"
+	Fanout string `json:"fanout,omitempty"`
+
+	// What one request may use.
+	Limits Limits `json:"limits,omitzero"`
+
+	gateway  *edge.Gateway
+	stop     context.CancelFunc
+	watching sync.WaitGroup
+}
+
+// Limits bounds a request. Passing one is a fault that names it.
+type Limits struct {
+	// Bytes in a request's body. Default: 10 MiB
+	RequestBody int64 `json:"request_body,omitempty"`
+	// Bytes in a backend's reply, after decompression. Default: 32 MiB
+	ReplyBody int64 `json:"reply_body,omitempty"`
+	// Bytes that one request may read and build. Default: 256 MiB
+	Memory int64 `json:"memory,omitempty"`
+	// How long a request may take. Default: 30s
+	Timeout caddy.Duration `json:"timeout,omitempty"`
+	// Backend calls that one request may make. Default: 10000
+	Calls int `json:"calls,omitempty"`
+	// How deeply services may call each other. Default: 16
+	Nesting int `json:"nesting,omitempty"`
+	// How deeply XML or JSON may nest. Default: 256
+	Depth int `json:"depth,omitempty"`
+	// Requests that the gateway serves at once. Default: 4096
+	InFlight int `json:"in_flight,omitempty"`
+}
+
+// maxDepth keeps the depth and nesting limits within what a goroutine's stack holds.
+const maxDepth = 10_000
+
+func (l Limits) resolve() (limits.Limits, error) {
+	if min(l.RequestBody, l.ReplyBody, l.Memory, int64(l.Timeout), int64(min(l.Calls, l.Nesting, l.Depth, l.InFlight))) < 0 {
+		return limits.Limits{}, errors.New("limits: none may be negative")
+	}
+	if max(l.Depth, l.Nesting) > maxDepth {
+		return limits.Limits{}, fmt.Errorf("limits: depth and nesting may be at most %d", maxDepth)
+	}
+	return limits.Limits{
+		RequestBody: l.RequestBody, ReplyBody: l.ReplyBody, Memory: l.Memory, Timeout: time.Duration(l.Timeout),
+		Calls: l.Calls, Nesting: l.Nesting, Depth: l.Depth, InFlight: l.InFlight,
+	}.OrDefault(), nil
+}
+
+// CaddyModule returns the Caddy module information.
+func (*App) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "weft", New: func() caddy.Module { return new(App) }}
+}
+
+// Provision loads the definitions, so that caddy validate checks them too.
+func (a *App) Provision(ctx caddy.Context) (err error) {
+	a.gateway = &edge.Gateway{Log: ctx.Slogger()}
+	if a.gateway.Limits, err = a.Limits.resolve(); err != nil {
+		return err
+	}
+	if a.gateway.Fanout, err = fanout.Parse(strings.Fields(a.Fanout)); err != nil {
+		return err
+	}
+	if err := ctx.GetMetricsRegistry().Register(a.gateway.Fanout); err != nil {
+		return err
+	}
+	config, err := a.catalogConfig(ctx)
+	if err != nil {
+		return err
+	}
+	if a.gateway.Catalog, err = catalog.Open(config); err != nil {
+		return err
+	}
+	for _, s := range a.Settings {
+		if err := a.checkNames(s.Match, s.DeclaredAt, a.gateway.Log); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *App) catalogConfig(ctx caddy.Context) (config catalog.Config, err error) {
+	config.Log, config.Metrics = a.gateway.Log, catalog.NewMetrics(ctx.GetMetricsRegistry())
+	if config.Folders, err = expandAll(a.Services); err != nil {
+		return config, err
+	} else if len(config.Folders) == 0 {
+		config.Folders = []string{"services"}
+	}
+	origins, err := expandAll(a.Allow)
+	if err != nil {
+		return config, err
+	}
+	allowed, err := backend.ParseAllowed(origins)
+	if err != nil {
+		return config, err
+	}
+	config.Allow = allowed.Has
+	for _, s := range a.Settings {
+		rule, err := s.rule()
+		if err != nil {
+			return config, located(s.DeclaredAt, fmt.Errorf("service %s: %w", strings.Join(s.Match, " "), err))
+		}
+		config.Rules = append(config.Rules, rule)
+	}
+	config.Transport, err = loadUpstreams(ctx, a.Upstreams)
+	return config, err
+}
+
+// checkNames refuses an unknown name. A pattern may be waiting for a new file.
+func (a *App) checkNames(patterns []string, declaredAt string, log *slog.Logger) error {
+	if len(patterns) == 0 {
+		return located(declaredAt, errors.New("no service is named"))
+	}
+	snapshot := a.gateway.Catalog.Snapshot()
+	for _, pattern := range patterns {
+		switch {
+		case len(snapshot.Match(pattern)) > 0:
+		case catalog.IsPattern(pattern):
+			log.Warn("no service matches the pattern yet", "pattern", pattern)
+		default:
+			return located(declaredAt, fmt.Errorf("unknown service %s%s", pattern, snapshot.Hint(pattern)))
+		}
+	}
+	return nil
+}
+
+func located(declaredAt string, err error) error {
+	if declaredAt == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", declaredAt, err)
+}
+
+// Start watches the folders. Caddy itself would not notice a changed definition.
+func (a *App) Start() error {
+	var ctx context.Context
+	ctx, a.stop = context.WithCancel(context.Background())
+	a.watching.Go(func() { a.gateway.Catalog.Watch(ctx) })
+	return nil
+}
+
+// Stop ends the watching. Requests in flight keep their services.
+func (a *App) Stop() error {
+	if a.stop != nil {
+		a.stop()
+	}
+	a.watching.Wait()
+	return nil
+}
+
+var (
+	_ caddy.App         = (*App)(nil)
+	_ caddy.Provisioner = (*App)(nil)
+)

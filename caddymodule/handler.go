@@ -1,0 +1,91 @@
+package caddymodule
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/weft/weft/internal/edge"
+)
+
+func init() { caddy.RegisterModule(new(Handler)) }
+
+// Handler answers requests with services of the weft app.
+type Handler struct {
+	// The names of services, or patterns such as "geo.*". If there can be several,
+	// the SOAP operation chooses, or else the last segment of the path.
+	Services []string `json:"services"`
+
+	// Inputs that the client cannot set. Placeholders are expanded for each request.
+	Params map[string]string `json:"params,omitempty"`
+
+	// The format of replies, whatever the client accepts: xml or json.
+	// SOAP requests still get SOAP. Default: by the Accept header
+	Format string `json:"format,omitempty"`
+
+	// The namespace of SOAP replies and of the WSDL. Default: urn:weft
+	Namespace string `json:"namespace,omitempty"`
+
+	// Where this was written, for error messages.
+	DeclaredAt string `json:"declared_at,omitempty"`
+
+	route *edge.Route
+}
+
+// CaddyModule returns the Caddy module information.
+func (*Handler) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "http.handlers.weft", New: func() caddy.Module { return new(Handler) }}
+}
+
+// Provision checks that the handler's services exist.
+func (h *Handler) Provision(ctx caddy.Context) error {
+	loaded, err := ctx.App("weft")
+	if err != nil {
+		return err
+	}
+	app := loaded.(*App)
+	h.route = &edge.Route{Gateway: app.gateway, Patterns: h.Services, Format: edge.Format(h.Format), Namespace: cmp.Or(h.Namespace, "urn:weft")}
+	if h.Format != "" && !slices.Contains(edge.Formats, h.route.Format) {
+		return located(h.DeclaredAt, fmt.Errorf("unknown format %q; want one of %v", h.Format, edge.Formats))
+	}
+	return app.checkNames(h.Services, h.DeclaredAt, ctx.Slogger())
+}
+
+// ServeHTTP always answers, and never calls the next handler.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, _ caddyhttp.Handler) error {
+	original := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+	particulars := edge.Particulars{Address: &url.URL{Scheme: "http", Host: r.Host, Path: original.URL.Path}}
+	if r.TLS != nil {
+		particulars.Address.Scheme = "https"
+	}
+	if len(h.Params) > 0 {
+		particulars.Fixed = make(map[string]string, len(h.Params))
+	}
+	replacer := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer)
+	for name, written := range h.Params {
+		// Once only: a second pass would expand {env.*} in the client's own text.
+		value := replacer.ReplaceKnown(written, "")
+		if particulars.Fixed[name] = value; !comesFromURL(written) {
+			particulars.Secrets = append(particulars.Secrets, value)
+		}
+	}
+	h.route.Serve(w, r, particulars)
+	return nil
+}
+
+// comesFromURL reports whether a param is one placeholder for a part of the
+// request's URL. The client knows that already, so faults need not hide it.
+func comesFromURL(written string) bool {
+	return strings.HasPrefix(written, "{http.request.uri") && strings.IndexByte(written, '}') == len(written)-1
+}
+
+var (
+	_ caddyhttp.MiddlewareHandler = (*Handler)(nil)
+	_ caddy.Provisioner           = (*Handler)(nil)
+)

@@ -1,0 +1,104 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/secrets"
+	"github.com/weft/weft/internal/tracing"
+	"github.com/weft/weft/service"
+)
+
+// call is a service's Call. Each decorator takes one and returns another.
+type call func(context.Context, service.Message) (service.Message, error)
+
+type decorated struct {
+	signature service.Signature
+	call      call
+}
+
+func (d *decorated) Signature() service.Signature { return d.signature }
+
+func (d *decorated) Call(ctx context.Context, request service.Message) (service.Message, error) {
+	return d.call(ctx, request)
+}
+
+// decorate wraps a service from the inside out.
+func decorate(s service.Service, settings Settings, place definition.Place, metrics *Metrics) service.Service {
+	signature := settings.apply(s.Signature())
+	next := attempt(s.Call, settings, signature)
+	if settings.Breaker != nil && settings.Breaker.Failures > 0 {
+		next = withBreaker(next, *settings.Breaker)
+	}
+	if signature.Safe && settings.retries() > 0 {
+		next = withRetries(next, settings.retries())
+	}
+	if signature.Safe && settings.cache() > 0 {
+		next = withCache(next, settings.cache(), metrics.cacheCounter(signature.Name))
+	}
+	if len(settings.Params) > 0 {
+		next = withParams(next, settings.Params)
+	}
+	return &decorated{signature, observed(next, signature.Name, place, metrics)}
+}
+
+// attempt is one try, with the service's own timeout and credentials.
+func attempt(next call, settings Settings, signature service.Signature) call {
+	return func(ctx context.Context, request service.Message) (reply service.Message, err error) {
+		defer fault.Recover(&err)
+		ctx, cancel := limits.Within(ctx, valueOr(settings.Timeout, 0), "the service")
+		defer cancel()
+		return next(backend.WithSafety(backend.WithCredentials(ctx, settings.Credentials), signature.Safe), request)
+	}
+}
+
+func withParams(next call, params map[string]string) call {
+	values := slices.Collect(maps.Values(params))
+	return func(ctx context.Context, request service.Message) (service.Message, error) {
+		inputs, err := generic.Read(request.Contents, limits.From(ctx))
+		if err == nil {
+			request.Contents, err = inputs.Fix(params).Contents(limits.From(ctx))
+		}
+		if err != nil {
+			return service.Message{}, err
+		}
+		return next(secrets.With(ctx, values...), request)
+	}
+}
+
+// observed gives each call a span and counts it.
+func observed(next call, name string, place definition.Place, metrics *Metrics) call {
+	attributes := trace.WithAttributes(append(place.Attributes(), tracing.Service.String(name))...)
+	duration := metrics.durations.WithLabelValues(name)
+	return func(ctx context.Context, request service.Message) (reply service.Message, err error) {
+		start := time.Now()
+		ctx, span := tracing.Start(secrets.With(ctx), name, attributes)
+		defer func() {
+			status := http.StatusOK
+			if err != nil {
+				f := secrets.Redact(ctx, err)
+				f.Service = cmp.Or(f.Service, name)
+				err, status = f, f.Status
+			} else if len(reply.Degraded) > 0 {
+				span.SetAttributes(tracing.Degraded.Bool(true))
+			}
+			tracing.End(ctx, span, err)
+			duration.Observe(time.Since(start).Seconds())
+			metrics.calls.WithLabelValues(name, strconv.Itoa(status)).Inc()
+		}()
+		defer fault.Recover(&err)
+		return next(ctx, request)
+	}
+}

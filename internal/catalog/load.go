@@ -1,0 +1,183 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/service"
+	"github.com/weft/weft/widl"
+	"github.com/weft/weft/wsipl"
+)
+
+const maxFileSize = 16 << 20
+
+// loaders are by file extension.
+var loaders = map[string]func(l *loading, path string, source []byte) error{
+	"wsipl": (*loading).addScript,
+	"widl":  (*loading).addSite,
+}
+
+// loading is a snapshot being made.
+type loading struct {
+	*Config
+	*Snapshot
+	drafts    map[string]*draft
+	templates map[string][]implementation
+}
+
+// draft is a service that may call others, which need not be loaded yet.
+type draft struct {
+	Entry
+	// signature is the service's own, before its settings.
+	signature service.Signature
+	bind      func(service.Environment) (service.Service, error)
+	settings  Settings
+}
+
+// reference is how one service sees another while they are being bound.
+type reference struct{ *draft }
+
+func (r reference) Signature() service.Signature { return r.settings.apply(r.signature) }
+
+func (r reference) Call(ctx context.Context, request service.Message) (service.Message, error) {
+	return r.Service.Call(ctx, request)
+}
+
+func (c *Catalog) load() (err error) {
+	defer fault.Recover(&err)
+	if c.files.problem != "" {
+		return errors.New(c.files.problem)
+	}
+	l := &loading{&c.config, &Snapshot{map[string]*Entry{}}, map[string]*draft{}, map[string][]implementation{}}
+	var problems []error
+	for _, file := range c.files.files {
+		problems = append(problems, l.addFile(file))
+	}
+	// A file that failed would make its services look unknown to the others.
+	if err := errors.Join(problems...); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.templates)) {
+		problems = append(problems, l.addTemplate(name))
+	}
+	if err := errors.Join(append(problems, l.bindAll())...); err != nil {
+		return err
+	}
+	c.current.Store(l.Snapshot)
+	return nil
+}
+
+func (l *loading) addFile(file fileState) error {
+	if file.size > maxFileSize {
+		return definition.Start(file.path).Errorf("the file is larger than %d MiB", maxFileSize>>20)
+	}
+	source, err := os.ReadFile(file.path)
+	if err != nil {
+		return err
+	}
+	return loaders[kindOf(file.path)](l, file.path, source)
+}
+
+func (l *loading) add(kind, path string, signature service.Signature, bind func(service.Environment) (service.Service, error)) error {
+	place := definition.Start(path)
+	if other := l.drafts[signature.Name]; other != nil {
+		return place.Errorf("the service %s is also defined by %s", signature.Name, other.place.Path)
+	}
+	if strings.HasPrefix(signature.Name, "weft.") {
+		return place.Errorf("names that start with weft. are kept for built-in services")
+	}
+	d := &draft{Entry{Kind: kind, place: place}, signature, bind, settingsFor(l.Rules, signature.Name)}
+	l.drafts[signature.Name], l.entries[signature.Name] = d, &d.Entry
+	return d.settings.checkParams(signature)
+}
+
+// addBound adds a service that calls no other.
+func (l *loading) addBound(kind, path string, s service.Service) error {
+	return l.add(kind, path, s.Signature(), func(service.Environment) (service.Service, error) { return s, nil })
+}
+
+func (l *loading) environment() service.Environment {
+	return service.Environment{Transport: l.Transport, Allow: l.Allow, Lookup: func(name string) service.Service {
+		if d := l.drafts[name]; d != nil {
+			return reference{d}
+		}
+		return nil
+	}}
+}
+
+func (l *loading) addScript(path string, source []byte) error {
+	script, err := wsipl.Parse(path, source)
+	if err != nil {
+		return err
+	}
+	return l.add("wsipl", path, script.Signature(), script.Bind)
+}
+
+func (l *loading) addSite(path string, source []byte) error {
+	site, err := widl.Parse(path, source)
+	if err != nil {
+		return err
+	}
+	for _, warning := range site.Warnings() {
+		l.Log.Warn(warning.Error())
+	}
+	var problems []error
+	implemented := implementation{path: path}
+	for _, s := range site.Bind(l.environment()) {
+		problems = append(problems, l.addBound("widl", path, s))
+		implemented.operations = append(implemented.operations, strings.TrimPrefix(s.Signature().Name, definition.Name(path)+"."))
+	}
+	if name := site.Template(); name != "" {
+		l.templates[name] = append(l.templates[name], implemented)
+	}
+	return errors.Join(problems...)
+}
+
+// bindAll binds again for as long as a service turns out to be unsafe, since that
+// makes its callers unsafe in turn.
+func (l *loading) bindAll() error {
+	names, bound := slices.Sorted(maps.Keys(l.drafts)), map[string]service.Service{}
+	for changed := true; changed; {
+		changed = false
+		var problems []error
+		for _, name := range names {
+			d := l.drafts[name]
+			s, err := d.bind(l.environment())
+			if err != nil {
+				l.addHints(err)
+				problems = append(problems, err)
+			} else if bound[name] = s; d.signature.Safe && !s.Signature().Safe {
+				d.signature.Safe, changed = false, true
+			}
+		}
+		if len(problems) > 0 {
+			return errors.Join(problems...)
+		}
+	}
+	for _, name := range names {
+		d := l.drafts[name]
+		if !(reference{d}).Signature().Safe && (d.settings.retries() > 0 || d.settings.cache() > 0) {
+			l.Log.Warn(fmt.Sprintf("%s is not safe, so it is neither cached nor retried; if it changes nothing, add safe to its service block", name))
+		}
+		d.Service = decorate(bound[name], d.settings, d.place, l.Metrics)
+	}
+	return nil
+}
+
+func (l *loading) addHints(err error) {
+	switch err := err.(type) { //nolint:errorlint // every one in the tree is wanted, not the first
+	case *definition.UnknownService:
+		err.Hint = l.Hint(err.Name)
+	case interface{ Unwrap() []error }:
+		for _, part := range err.Unwrap() {
+			l.addHints(part)
+		}
+	}
+}

@@ -1,0 +1,32 @@
+package catalog
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// Metrics outlive the snapshots that count into them.
+type Metrics struct {
+	calls, cache, reloads *prometheus.CounterVec
+	durations             *prometheus.HistogramVec
+}
+
+// NewMetrics registers the catalog's metrics, unless registry is nil.
+func NewMetrics(registry prometheus.Registerer) *Metrics {
+	factory := promauto.With(registry)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	return &Metrics{
+		calls:   counter("caddy_weft_calls_total", "Calls of a service, by the status that they ended with.", "service", "status"),
+		cache:   counter("caddy_weft_cache_total", "Lookups in a service's cache.", "service", "result"),
+		reloads: counter("caddy_weft_reloads_total", "Reloads of the definitions after a change.", "result"),
+		durations: factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "caddy_weft_call_duration_seconds", Help: "How long calls of a service took.",
+		}, []string{"service"}),
+	}
+}
+
+func (m *Metrics) cacheCounter(service string) func(result string) {
+	return func(result string) { m.cache.WithLabelValues(service, result).Inc() }
+}

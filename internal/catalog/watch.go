@@ -1,0 +1,96 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Polling works on network and container mounts, where change events do not.
+const pollInterval = 400 * time.Millisecond
+
+// listing is the definition files in the folders, as far as stat can tell.
+type listing struct {
+	files   []fileState
+	problem string
+}
+
+type fileState struct {
+	path, target   string // target is where symbolic links lead
+	size, modified int64
+}
+
+func (l listing) equal(other listing) bool {
+	return l.problem == other.problem && slices.Equal(l.files, other.files)
+}
+
+func list(folders []string) listing {
+	var l listing
+	seen := map[string]bool{}
+	for _, folder := range folders {
+		if err := l.add(folder, seen); err != nil {
+			return listing{problem: fmt.Sprintf("reading the services folder: %v", err)}
+		}
+	}
+	return l
+}
+
+// add follows symbolic links, as a mounted Kubernetes ConfigMap is made of them.
+func (l *listing) add(folder string, seen map[string]bool) error {
+	target, err := filepath.EvalSymlinks(folder)
+	if err != nil || seen[target] {
+		return err
+	}
+	seen[target] = true
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		path := filepath.Join(folder, entry.Name())
+		switch info, err := os.Stat(path); {
+		case err != nil: // deleted just now, or a link to nothing
+		case info.IsDir():
+			if err := l.add(path, seen); err != nil {
+				return err
+			}
+		case info.Mode().IsRegular() && loaders[kindOf(path)] != nil:
+			target, _ := filepath.EvalSymlinks(path)
+			l.files = append(l.files, fileState{path, target, info.Size(), info.ModTime().UnixNano()})
+		}
+	}
+	return err
+}
+
+func kindOf(path string) string { return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")) }
+
+// Watch reloads the catalog when its files change, until ctx ends.
+func (c *Catalog) Watch(ctx context.Context) {
+	for ticks := time.Tick(pollInterval); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			c.refresh()
+		}
+	}
+}
+
+func (c *Catalog) refresh() {
+	files := list(c.config.Folders)
+	if files.equal(c.files) {
+		return
+	}
+	c.files = files
+	if err := c.load(); err != nil {
+		c.config.Metrics.reloads.WithLabelValues("failure").Inc()
+		c.config.Log.Error("the definitions are broken; the last good ones stay in service", "error", err.Error())
+		return
+	}
+	c.config.Metrics.reloads.WithLabelValues("success").Inc()
+	c.config.Log.Info("definitions reloaded", "services", len(c.Snapshot().entries))
+}

@@ -1,0 +1,83 @@
+package edge
+
+import (
+	"maps"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/catalog"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/jsonxml"
+	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/wsdl"
+	"github.com/weft/weft/service"
+)
+
+// operation is a service under the name that it has on a route.
+type operation struct {
+	name    string
+	service service.Service
+}
+
+// operations is a route's services in one snapshot of the catalog.
+type operations struct {
+	snapshot *catalog.Snapshot
+	list     []*operation
+	// byName has both the operations' names and the services'.
+	byName map[string]*operation
+}
+
+func (route *Route) current() *operations {
+	snapshot := route.Catalog.Snapshot()
+	if known := route.operations.Load(); known != nil && known.snapshot == snapshot {
+		return known
+	}
+	all := &operations{snapshot: snapshot, byName: map[string]*operation{}}
+	names, uses := snapshot.Match(route.Patterns...), map[string]int{}
+	lastPart := func(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+	for _, name := range names {
+		uses[lastPart(name)]++
+	}
+	for _, name := range names {
+		op := &operation{lastPart(name), snapshot.Lookup(name).Service}
+		if uses[op.name] > 1 {
+			op.name = name
+		}
+		all.byName[op.name] = op
+		op.name = jsonxml.ElementName(op.name) // a file may be named "2024 prices"
+		all.list, all.byName[name], all.byName[op.name] = append(all.list, op), op, op
+	}
+	route.operations.Store(all)
+	return all
+}
+
+// choose takes the first of the names that is an operation, else the last segment
+// of the path. A route that names one service always chooses it.
+func (x *exchange) choose(names ...string) (*operation, error) {
+	all := x.current()
+	if len(x.Patterns) == 1 && !catalog.IsPattern(x.Patterns[0]) && len(all.list) == 1 {
+		return all.list[0], nil
+	}
+	names = slices.DeleteFunc(append(names, path.Base(x.r.URL.Path)), func(name string) bool { return name == "" })
+	for _, name := range names {
+		if op := all.byName[name]; op != nil {
+			return op, nil
+		}
+	}
+	return nil, fault.New(http.StatusNotFound, "there is no operation %.80q here%s", names[0], spelling.Hint(names[0], maps.Keys(all.byName)))
+}
+
+func (x *exchange) describe() error {
+	var described []wsdl.Operation
+	for _, op := range x.current().list {
+		described = append(described, wsdl.Operation{Name: op.name, Signature: generic.Without(op.service.Signature(), x.Fixed)})
+	}
+	document, err := wsdl.Publish(described, x.Namespace, x.Address.String())
+	if err != nil {
+		return err
+	}
+	return x.sendXML(http.StatusOK, "text/xml; charset=utf-8", document)
+}

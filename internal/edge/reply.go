@@ -1,0 +1,123 @@
+package edge
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/jsonxml"
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// Format is a form of reply to a client that does not speak SOAP.
+type Format string
+
+// The formats.
+const (
+	XML  Format = "xml"
+	JSON Format = "json"
+)
+
+// Formats lists what a route's format may be.
+var Formats = []Format{XML, JSON}
+
+const contentTypeXML = "application/xml; charset=utf-8"
+
+// negotiate picks the format that the client rates highest. Naming a type counts
+// for more than a wildcard, and XML is the answer when nothing fits.
+func negotiate(accept []string) Format {
+	best, bestQuality := XML, 0.0
+	for entry := range strings.SplitSeq(strings.Join(accept, ","), ",") {
+		mediaType, params := backend.ParseMediaType(entry)
+		quality, err := strconv.ParseFloat(params["q"], 64)
+		if err != nil {
+			quality = 1
+		}
+		format := XML
+		switch {
+		case backend.IsJSON(mediaType):
+			format = JSON
+		case mediaType == "*/*":
+			quality -= 0.0001
+		case !backend.IsXML(mediaType):
+			continue
+		}
+		if quality > bestQuality {
+			best, bestQuality = format, quality
+		}
+	}
+	return best
+}
+
+func (x *exchange) reply(op *operation, reply service.Message) error {
+	contentType, body, err := x.marshal(op, reply)
+	if err != nil {
+		return err
+	}
+	x.noteDegraded(reply.Degraded)
+	x.send(http.StatusOK, contentType, body)
+	return nil
+}
+
+func (x *exchange) noteDegraded(degraded []string) {
+	names := make([]string, len(degraded))
+	for i, name := range degraded {
+		names[i] = url.PathEscape(name)
+	}
+	if len(names) > 0 {
+		x.w.Header().Set("Weft-Degraded", strings.Join(names, ", "))
+	}
+}
+
+func (x *exchange) marshal(op *operation, reply service.Message) (contentType string, body []byte, err error) {
+	signature, contents := op.service.Signature(), xmltree.Fragment(reply.Contents)
+	switch {
+	case x.soap != "":
+		// A prefix, so that contents in no namespace stay in none without an xmlns="" each.
+		wrapper := xmltree.Name{Prefix: "weft", Local: op.name + "Response", Namespace: x.Namespace}
+		if contents, err = xmltree.Wrap(wrapper, contents, x.budget); err == nil {
+			body, err = soap.Marshal(x.soap, xmltree.Fragment(reply.Header), contents, x.budget)
+		}
+		return x.soap.ContentType(), body, err
+	case x.format == JSON:
+		body, err = jsonxml.Marshal(contents, signature.Outputs, x.budget)
+		return "application/json", append(body, '\n'), err
+	case signature.Bare:
+		var isOne bool
+		if contents, isOne = contents.SoleElement(); !isOne {
+			err = errors.New(`root="" needs a reply that is exactly one element`)
+		}
+	default:
+		contents, err = xmltree.Wrap(xmltree.Name{Local: cmp.Or(signature.Root, "result")}, contents, x.budget)
+	}
+	if err == nil {
+		body, err = xmltree.Append([]byte(xmltree.Declaration), contents, x.budget)
+	}
+	return contentTypeXML, append(body, '\n'), err
+}
+
+// sendXML sends a small document of our own.
+func (x *exchange) sendXML(status int, contentType string, root xmltree.Fragment) error {
+	body, err := xmltree.Append([]byte(xmltree.Declaration), root, xmltree.Unmetered)
+	if err == nil {
+		x.send(status, contentType, append(body, '\n'))
+	}
+	return err
+}
+
+func (x *exchange) send(status int, contentType string, body []byte) {
+	header := x.w.Header()
+	header.Set("Content-Type", contentType)
+	header.Set("Content-Length", strconv.Itoa(len(body)))
+	// A browser would run an XHTML script that a backend or client slipped into the XML.
+	header.Set("Content-Security-Policy", "script-src 'none'")
+	header.Set("X-Content-Type-Options", "nosniff")
+	x.w.WriteHeader(status)
+	_, _ = x.w.Write(body) // if the client has gone, there is nobody to tell
+}

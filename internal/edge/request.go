@@ -1,0 +1,138 @@
+package edge
+
+import (
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/charsets"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/jsonxml"
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// payload is what a request's body holds.
+type payload struct {
+	inputs    generic.Inputs
+	header    xmltree.Fragment
+	operation *operation // if the body has settled it
+}
+
+// read returns the operation that a request is for, and its generic message.
+func (x *exchange) read(ctx context.Context) (*operation, service.Message, error) {
+	var p payload
+	data, err := x.body(ctx)
+	if err == nil && len(data) > 0 {
+		p, err = x.decode(data)
+	}
+	if err == nil && p.operation == nil {
+		p.operation, err = x.choose()
+	}
+	if err != nil {
+		return nil, service.Message{}, err
+	}
+	inputs, err := pairs(x.r.URL.RawQuery, "", x.budget)
+	if err != nil {
+		return nil, service.Message{}, err
+	}
+	contents, err := append(inputs, p.inputs...).Fix(x.Fixed).Contents(x.budget)
+	return p.operation, service.Message{Header: service.Contents(p.header), Contents: contents}, err
+}
+
+func (x *exchange) body(ctx context.Context) (data []byte, err error) {
+	if x.r.Body == nil || x.r.ContentLength == 0 {
+		return nil, nil
+	}
+	tooLarge := fault.New(http.StatusRequestEntityTooLarge, "the body is larger than the request_body limit of %s", limits.Size(x.Limits.RequestBody))
+	if x.r.ContentLength > x.Limits.RequestBody {
+		return nil, tooLarge
+	}
+	// A context cannot interrupt a read, so a client that stalls needs this.
+	connection := http.NewResponseController(x.w)
+	if deadline, _ := ctx.Deadline(); connection.SetReadDeadline(deadline) == nil {
+		defer func() {
+			if err == nil {
+				_ = connection.SetReadDeadline(time.Time{}) // it worked a moment ago
+			}
+		}()
+	}
+	var source io.Reader = x.r.Body
+	switch coding := strings.ToLower(x.r.Header.Get("Content-Encoding")); coding {
+	case "", "identity":
+	case "gzip", "x-gzip":
+		source, err = gzip.NewReader(source)
+	default:
+		return nil, fault.New(http.StatusUnsupportedMediaType, "the Content-Encoding must be gzip or none, not %.40q", coding)
+	}
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(source, x.Limits.RequestBody+1))
+	}
+	switch byServer, cutByServer := errors.AsType[*http.MaxBytesError](err); {
+	case cutByServer:
+		return nil, fault.New(http.StatusRequestEntityTooLarge, "the body is larger than the server's limit of %s", limits.Size(byServer.Limit))
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, fault.New(http.StatusRequestTimeout, "the body did not arrive within the timeout")
+	case err != nil:
+		return nil, fault.Because(err, fault.Input("the body is cut short or damaged"))
+	case int64(len(data)) > x.Limits.RequestBody:
+		return nil, tooLarge
+	}
+	return data, x.budget.Spend(len(data))
+}
+
+func (x *exchange) decode(data []byte) (p payload, err error) {
+	contentType := x.r.Header.Get("Content-Type")
+	switch mediaType, params := backend.ParseMediaType(contentType); {
+	case backend.IsXML(mediaType) || mediaType == "multipart/related":
+		return x.decodeXML(contentType, data)
+	case backend.IsJSON(mediaType):
+		p.inputs, err = x.decodeJSON(data, params["charset"])
+	case mediaType == "application/x-www-form-urlencoded":
+		p.inputs, err = decodeForm(data, params["charset"], x.budget)
+	case mediaType == "multipart/form-data":
+		p.inputs, err = decodeMultipart(data, params["boundary"], x.budget)
+	default:
+		err = fault.New(http.StatusUnsupportedMediaType, "the Content-Type must be that of XML, JSON or a form, not %.60s", cmp.Or(mediaType, "absent"))
+	}
+	return p, err
+}
+
+func (x *exchange) decodeJSON(data []byte, charset string) (inputs generic.Inputs, err error) {
+	var object jsonxml.Value
+	text, err := charsets.Decode(data, charset)
+	if err == nil {
+		object, err = jsonxml.Decode(text, x.budget.XML())
+	}
+	if err != nil {
+		return nil, fault.Or(err, fault.Input("the body is not JSON: %v", err))
+	}
+	if object.Kind != jsonxml.Object {
+		return nil, fault.Input("a JSON body must be an object")
+	}
+	for _, member := range object.Parts {
+		if scalars, are := member.Scalars(); are {
+			for _, text := range scalars {
+				inputs = append(inputs, generic.Input{Name: member.Key, Value: text})
+			}
+			continue
+		}
+		b := xmltree.NewBuilder(x.budget)
+		member.Build(b)
+		content, err := b.Fragment()
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, generic.Input{Name: member.Key, IsDocument: true, Content: content})
+	}
+	return inputs, nil
+}

@@ -1,0 +1,116 @@
+// Package edge is the gateway's HTTP side. It turns a request of any form into
+// the generic message, calls a route's service, and writes the reply or fault in
+// the form that the client asked for.
+package edge
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/catalog"
+	"github.com/weft/weft/internal/fanout"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/secrets"
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/tracing"
+	"github.com/weft/weft/service"
+)
+
+// Gateway is what all routes share.
+type Gateway struct {
+	Catalog *catalog.Catalog
+	// Limits has its defaults filled in.
+	Limits limits.Limits
+	Fanout *fanout.Policy
+	Log    *slog.Logger
+
+	inFlight atomic.Int64
+}
+
+// Route binds services to an address.
+type Route struct {
+	*Gateway
+	// Patterns are the names or patterns of its services.
+	Patterns []string
+	// Format, unless empty, overrides what the client accepts.
+	Format Format
+	// Namespace is that of SOAP replies and of the WSDL.
+	Namespace string
+
+	operations atomic.Pointer[operations]
+}
+
+// Particulars is what the server knows of one request beyond the request itself.
+type Particulars struct {
+	// Fixed replaces the client's inputs of the same names.
+	Fixed map[string]string
+	// Secrets are those of the fixed values that the client must not see.
+	Secrets []string
+	// Address is the URL that the client used, before any rewrite.
+	Address *url.URL
+}
+
+// exchange is one request and its reply.
+type exchange struct {
+	*Route
+	Particulars
+	w      http.ResponseWriter
+	r      *http.Request
+	budget *limits.Budget
+	format Format
+	soap   soap.Version // empty unless the client speaks it
+}
+
+// Serve answers a request. It writes faults itself, since Caddy would send a
+// returned error without a body and trace it as a success.
+func (route *Route) Serve(w http.ResponseWriter, r *http.Request, particulars Particulars) {
+	ctx := fanout.With(tracing.Continue(r.Context(), r.Header), route.Fanout)
+	ctx, cancel := limits.Begin(secrets.With(ctx, particulars.Secrets...), route.Limits)
+	defer cancel()
+	x := &exchange{Route: route, Particulars: particulars, w: w, r: r, budget: limits.From(ctx), format: route.Format, soap: announcedSOAP(r)}
+	if x.format == "" {
+		x.format = negotiate(r.Header.Values("Accept"))
+		w.Header().Add("Vary", "Accept")
+	}
+	if err := x.answer(ctx); err != nil {
+		x.fail(ctx, secrets.Redact(ctx, err))
+	}
+}
+
+const methods = "GET, HEAD, POST, PUT, PATCH, DELETE"
+
+func (x *exchange) answer(ctx context.Context) (err error) {
+	defer fault.Recover(&err)
+	defer x.inFlight.Add(-1)
+	if x.inFlight.Add(1) > int64(x.Limits.InFlight) {
+		x.w.Header().Set("Retry-After", "1")
+		return fault.New(http.StatusServiceUnavailable, "the gateway is at its in_flight limit of %d requests", x.Limits.InFlight)
+	}
+	// A browser's preflight must not run a service.
+	if !strings.Contains(", "+methods+",", " "+x.r.Method+",") {
+		x.w.Header().Set("Allow", methods)
+		return fault.New(http.StatusMethodNotAllowed, "the method must be one of %s", methods)
+	}
+	if x.r.Method == http.MethodGet && strings.EqualFold(strings.TrimSuffix(x.r.URL.RawQuery, "="), "wsdl") {
+		return x.describe()
+	}
+	op, request, err := x.read(ctx)
+	if err != nil {
+		return err
+	}
+	var reply service.Message
+	if reply, err = op.service.Call(ctx, request); err != nil {
+		return err
+	}
+	if err := x.reply(op, reply); err != nil {
+		f := fault.From(err)
+		f.Service = op.service.Signature().Name
+		return f
+	}
+	return nil
+}
