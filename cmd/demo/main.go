@@ -1,0 +1,93 @@
+// Command demo runs Caddyfile.example against fake backends, and draws the trace
+// of each request. Run it from the project's root.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig"
+	_ "github.com/caddyserver/caddy/v2/modules/standard"
+
+	_ "github.com/weft/weft/caddymodule"
+	"github.com/weft/weft/testenv"
+)
+
+const caddyfile = "Caddyfile.example"
+
+const suggestions = `Weft is listening. In another terminal, try:
+
+  curl '%[1]s/inventory?product=CD'     # two SOAP branches at once, merged
+  curl '%[1]s/prices'                   # a legacy HTML price list
+  curl '%[1]s/offer?product=DVD'        # a script that joins the two
+  curl '%[1]s/api/weather?days=2' -H 'Accept: application/json'
+  curl '%[1]s/orders?customer=Caf%%C3%%A9+M%%C3%%BCller'  # a login, a form and three pages
+  curl '%[1]s/api/?wsdl'
+
+Edits under examples/ take effect at once. Traces appear below. Ctrl-C stops.
+`
+
+func main() {
+	port := flag.Int("port", 8080, "the port to listen on; a free one is taken if it is busy")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, *port, os.Stdout)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, port int, out io.Writer) error {
+	source, err := os.ReadFile(caddyfile)
+	if err != nil {
+		return fmt.Errorf("run this from the project's root: %w", err)
+	}
+	if port, err = availablePort(port); err != nil {
+		return err
+	}
+	backends := testenv.Start()
+	defer backends.Close()
+	backends.Company.Latency = 40 * time.Millisecond // so that the waterfall shows what overlaps
+	collector := testenv.StartCollector(func(spans []testenv.Span) { fmt.Fprint(out, "\n"+waterfall(spans)) })
+	defer collector.Close()
+
+	environment := collector.Environment()
+	environment["WEFT_PORT"], environment["WEFT_BACKENDS"] = strconv.Itoa(port), backends.Address()
+	for name, value := range environment {
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	config, _, err := caddyconfig.GetAdapter("caddyfile").Adapt(source, map[string]any{"filename": caddyfile})
+	if err != nil {
+		return err
+	}
+	if err := caddy.Load(config, true); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, suggestions, "http://127.0.0.1:"+strconv.Itoa(port))
+	<-ctx.Done()
+	return caddy.Stop()
+}
+
+// availablePort checks first, because Caddy would share a port with another Caddy.
+func availablePort(wanted int) (int, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(wanted))
+	if err != nil {
+		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			return 0, err
+		}
+	}
+	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+}

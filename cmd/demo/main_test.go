@@ -1,0 +1,43 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestEverySuggestionWorksAndIsDrawn(t *testing.T) {
+	t.Chdir("../..")
+	ctx, stop := context.WithCancel(t.Context())
+	output, out := io.Pipe()
+	ended := make(chan error, 1)
+	go func() {
+		err := run(ctx, 0, out)
+		out.Close()
+		ended <- err
+	}()
+
+	lines, suggested, drawn := bufio.NewScanner(output), 0, false
+	for !drawn && lines.Scan() {
+		drawn = strings.HasPrefix(lines.Text(), "    task QueryHK ") && strings.Contains(lines.Text(), "█")
+		if curl := regexp.MustCompile(`curl '([^']+)'`).FindStringSubmatch(lines.Text()); curl != nil {
+			suggested++
+			reply, err := http.Get(curl[1])
+			if err != nil {
+				t.Fatal(err)
+			}
+			if reply.Body.Close(); reply.StatusCode != http.StatusOK {
+				t.Errorf("%s: %s", curl[1], reply.Status)
+			}
+		}
+	}
+	stop()
+	_, _ = io.Copy(io.Discard, output)
+	if err := <-ended; err != nil || suggested < 3 || !drawn {
+		t.Errorf("%d suggestions, drawn: %v, error: %v", suggested, drawn, err)
+	}
+}

@@ -1,0 +1,114 @@
+package testenv
+
+import (
+	"context"
+	"encoding/hex"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"time"
+
+	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
+)
+
+// Span is what the demo and the tests need of a span.
+type Span struct {
+	TraceID, ID, Parent, Name string
+	Start, End                time.Time
+	Failed                    bool
+	// IsServer marks the span of a request that a gateway received.
+	IsServer bool
+	Links    []string
+	// Text is the whole span as text, for finding what it says anywhere.
+	Text string
+}
+
+// Collector receives traces over OTLP/HTTP.
+type Collector struct {
+	server  *httptest.Server
+	onTrace func([]Span)
+
+	mu      sync.Mutex
+	traces  map[string][]Span
+	changed chan struct{}
+}
+
+// StartCollector listens on a free port. If onTrace is not nil, it is given each
+// trace as its server span arrives, and the trace is then forgotten.
+func StartCollector(onTrace func([]Span)) *Collector {
+	c := &Collector{onTrace: onTrace, traces: map[string][]Span{}, changed: make(chan struct{})}
+	c.server = httptest.NewServer(http.HandlerFunc(c.receive))
+	return c
+}
+
+// Environment returns the variables that point an exporter at the collector.
+func (c *Collector) Environment() map[string]string {
+	return map[string]string{
+		"OTEL_TRACES_EXPORTER": "otlp", "OTEL_EXPORTER_OTLP_PROTOCOL": "http/protobuf",
+		"OTEL_EXPORTER_OTLP_ENDPOINT": c.server.URL, "OTEL_BSP_SCHEDULE_DELAY": "20",
+	}
+}
+
+// Close stops the collector.
+func (c *Collector) Close() { c.server.Close() }
+
+func (c *Collector) receive(w http.ResponseWriter, r *http.Request) {
+	var export otlp.TracesData // the same on the wire as an export request
+	body, err := io.ReadAll(r.Body)
+	if err != nil || proto.Unmarshal(body, &export) != nil {
+		http.Error(w, "not OTLP", http.StatusBadRequest)
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var ended []string
+	for _, resource := range export.GetResourceSpans() {
+		for _, scope := range resource.GetScopeSpans() {
+			for _, received := range scope.GetSpans() {
+				span := spanOf(received)
+				if c.traces[span.TraceID] = append(c.traces[span.TraceID], span); span.IsServer && c.onTrace != nil {
+					ended = append(ended, span.TraceID)
+				}
+			}
+		}
+	}
+	for _, id := range ended {
+		c.onTrace(c.traces[id])
+		delete(c.traces, id)
+	}
+	close(c.changed)
+	c.changed = make(chan struct{})
+}
+
+func spanOf(s *otlp.Span) Span {
+	span := Span{
+		TraceID: hex.EncodeToString(s.GetTraceId()), ID: hex.EncodeToString(s.GetSpanId()), Parent: hex.EncodeToString(s.GetParentSpanId()),
+		Name: s.GetName(), Start: time.Unix(0, int64(s.GetStartTimeUnixNano())), End: time.Unix(0, int64(s.GetEndTimeUnixNano())),
+		Failed: s.GetStatus().GetCode() == otlp.Status_STATUS_CODE_ERROR, IsServer: s.GetKind() == otlp.Span_SPAN_KIND_SERVER, Text: s.String(),
+	}
+	for _, link := range s.GetLinks() {
+		span.Links = append(span.Links, hex.EncodeToString(link.GetSpanId()))
+	}
+	return span
+}
+
+// Await returns a trace once it holds a child of the given span, or when ctx ends.
+// A span is exported as it ends, so by then those under that child have come too.
+func (c *Collector) Await(ctx context.Context, traceID, parentID string) []Span {
+	for {
+		c.mu.Lock()
+		spans, changed := slices.Clone(c.traces[traceID]), c.changed
+		c.mu.Unlock()
+		if slices.ContainsFunc(spans, func(s Span) bool { return s.Parent == parentID }) {
+			return spans
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return spans
+		}
+	}
+}

@@ -1,0 +1,34 @@
+// Package testenv plays the systems that the examples call, as real HTTP servers
+// on loopback. It imports nothing of Weft, so that it cannot share Weft's mistakes.
+package testenv
+
+import (
+	"net/http"
+	"net/http/httptest"
+)
+
+// Backends is one server that answers for several hosts.
+type Backends struct {
+	// Company is company.example: two branch databases, mail, weather and translation.
+	Company *Company
+	// Shop is shop.example, and a second site with the same parts, mirror.example.
+	Shop *Shop
+
+	server *httptest.Server
+}
+
+// Start serves the backends on a free port.
+func Start() *Backends {
+	b := &Backends{Company: &Company{}, Shop: &Shop{sessions: map[string]*session{}}}
+	mux := http.NewServeMux()
+	b.Company.register(mux)
+	b.Shop.register(mux)
+	b.server = httptest.NewServer(mux)
+	return b
+}
+
+// Address returns the server's host and port.
+func (b *Backends) Address() string { return b.server.Listener.Addr().String() }
+
+// Close stops the server.
+func (b *Backends) Close() { b.server.Close() }
