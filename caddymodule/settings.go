@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"strings"
+	"regexp"
 	"time"
 
 	"github.com/caddyserver/caddy/v2"
@@ -119,11 +119,12 @@ func (a *Auth) credentials() (*backend.Credentials, error) {
 // expand fills in global placeholders. One that is empty is an error, because a
 // key that is silently missing is hard to trace.
 func expand(text string) (string, error) {
-	if strings.Contains(text, "{http.") {
-		return "", errors.New("a request's placeholders work only in a route's param")
-	}
-	return caddy.NewReplacer().ReplaceOrErr(text, true, false)
+	return caddy.NewReplacer().ReplaceOrErr(text, true, placeholder.MatchString(text))
 }
+
+// placeholder tells a mistyped one, or one that needs a request, from a password
+// that happens to hold braces.
+var placeholder = regexp.MustCompile(`\{[a-z_]+(\.[\w./-]+)+\}`)
 
 func expandAll(texts []string) (expanded []string, err error) {
 	expanded = make([]string, len(texts))

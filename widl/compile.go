@@ -169,7 +169,10 @@ func (c *compiler) address(op *operation, v definition.Value) {
 	var err error
 	if op.address, err = backend.NewAddress(texts); err != nil || len(texts) != len(op.gaps)+1 {
 		c.ValueErrorf(v, 0, "URL must start with http:// or https://, or be relative to a BASEURL")
-	} else if op.address.Origin != nil {
+		return
+	}
+	op.address.EmptySegments = slices.ContainsFunc(op.gaps, func(in *input) bool { return in.Optional })
+	if op.address.Origin != nil {
 		c.definition.origins = append(c.definition.origins, op.address.Origin)
 	}
 }

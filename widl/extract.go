@@ -16,7 +16,9 @@ type extraction struct {
 	page *page.Page
 	out  *xmltree.Builder
 	// tallies count, for each variable, the entries of a list that lacked it.
-	tallies map[*variable]*tally
+	tallies     map[*variable]*tally
+	lastCounted *variable
+	lastTally   *tally
 }
 
 type tally struct {
@@ -38,7 +40,7 @@ var errMask = errors.New("its MASK does not match")
 
 // extract returns the elements of one top-level variable.
 func extract(p *page.Page, v *variable, meter xmltree.Meter) (xmltree.Fragment, error) {
-	x := extraction{p, xmltree.NewBuilder(meter), map[*variable]*tally{}}
+	x := extraction{page: p, out: xmltree.NewBuilder(meter), tallies: map[*variable]*tally{}}
 	if err := x.variable(v, page.Match{}, false); err != nil {
 		return xmltree.Fragment{}, err
 	}
@@ -63,12 +65,13 @@ func (x *extraction) checkTallies(v *variable) error {
 }
 
 func (x *extraction) tally(v *variable) *tally {
-	t := x.tallies[v]
-	if t == nil {
-		t = &tally{}
-		x.tallies[v] = t
+	if v != x.lastCounted {
+		if x.tallies[v] == nil {
+			x.tallies[v] = &tally{}
+		}
+		x.lastCounted, x.lastTally = v, x.tallies[v]
 	}
-	return t
+	return x.lastTally
 }
 
 func (x *extraction) variable(v *variable, from page.Match, inRecord bool) (err error) {

@@ -77,6 +77,9 @@ func dateLayout(format string) string {
 func (s *spellingOnPage) read(text string) (string, bool) {
 	switch s.kind {
 	case service.Long, service.Decimal:
+		if normal, fits := xsd.Normal(s.kind, text); fits && !s.decimalComma {
+			return normal, true
+		}
 		plain, fits := s.plainNumber(text)
 		if !fits {
 			return "", false
@@ -106,9 +109,6 @@ var (
 )
 
 func (s *spellingOnPage) plainNumber(text string) (string, bool) {
-	if !s.decimalComma && strings.Trim(text, "0123456789.") == "" {
-		return text, true
-	}
 	parts := amount.FindStringSubmatch(text)
 	if parts == nil || parts[1] != "" && parts[2] != "" {
 		return "", false

@@ -2,6 +2,7 @@ package wsipl
 
 import (
 	"context"
+	"encoding/xml"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -44,9 +45,12 @@ func (s *soapCall) send(ctx context.Context, f *frame) (reply, error) {
 		return reply{}, err
 	}
 	r := reply{header: soap.ElementsIn(answer.Header), httpHeader: answer.HTTP.Header, degraded: degradedIn(answer.HTTP.Header)}
-	if s.operation.Local == "" {
+	switch {
+	case s.operation.Local == "" || answer.Body == nil:
 		r.contents = soap.ElementsIn(answer.Body)
-	} else if answer.Body != nil {
+	case xmltree.FirstElement(answer.Body) == nil:
+		return r, answer.HTTP.Fault("the backend's reply has an empty Body, with no response element")
+	default:
 		r.contents = xmltree.Inside(xmltree.FirstElement(answer.Body))
 	}
 	return r, nil
@@ -99,18 +103,11 @@ func (s *soapCall) rpcBody(f *frame) (xmltree.Fragment, error) {
 
 func (p *param) write(b *xmltree.Builder, value generic.Input) {
 	b.Start(p.element)
-	if p.kind.Local != "" {
-		b.Declare(p.kind.Prefix, p.kind.Namespace)
+	defer b.End()
+	if p.kind.Local == "" {
+		value.Fill(b)
+		return
 	}
-	if value.Element != nil && !generic.Is(value.Element, "document") {
-		for _, a := range value.Element.Attr {
-			b.CopyAttr(value.Element, a)
-		}
-	}
-	if p.kind.Local != "" {
-		b.Attr(xmltree.Name{Prefix: "xsi", Local: "type", Namespace: xmltree.NamespaceXSI}, p.kind.String())
-	}
-	b.Text(value.Value)
-	b.Append(value.Content)
-	b.End()
+	b.Declare(p.kind.Prefix, p.kind.Namespace)
+	value.Fill(b, xmltree.Attr{Name: xml.Name{Space: "xsi", Local: "type"}, NamespaceURI: xmltree.NamespaceXSI, Value: p.kind.String()})
 }

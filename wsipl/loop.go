@@ -74,6 +74,9 @@ func (c *compiler) loopContent(l *forEach, n *xmltree.Node) {
 			descending: c.Choice(optional(nodes[0], "order"), "ascending", "descending") == "descending",
 		})
 	}
+	if i := slices.IndexFunc(nodes, func(n *xmltree.Node) bool { return isOurs(n) && n.Data == "attribute" }); i >= 0 && l.parallel {
+		c.Errorf(nodes[i], "a parallel loop cannot add attributes to the element around it")
+	}
 	l.body = c.steps(nodes)
 }
 

@@ -70,7 +70,7 @@ func (p *param) inputs(f *frame) (generic.Inputs, error) {
 		if content, holdsElements := n.Content(); holdsElements {
 			inputs[i] = generic.Input{Name: p.name, IsDocument: true, Content: content, Element: n.Element()}
 		} else {
-			inputs[i] = generic.Input{Name: p.name, Value: n.String()}
+			inputs[i] = generic.Input{Name: p.name, Value: n.String(), Element: n.Element()}
 		}
 	}
 	return inputs, nil
@@ -82,7 +82,8 @@ func evalParams(f *frame, params []param) (all generic.Inputs, err error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, inputs...)
+		// A null is left out, as it is when a client sends one.
+		all = append(all, slices.DeleteFunc(inputs, func(in generic.Input) bool { return in.Element != nil && xmltree.IsNil(in.Element) })...)
 	}
 	return all, nil
 }

@@ -14,6 +14,9 @@ type Address struct {
 	texts []string // one more than there are gaps
 	// Origin is nil if a gap lies in the host or port.
 	Origin *url.URL
+	// EmptySegments lets a gap leave a segment of the path empty. That would turn
+	// /users/{id} into the address of all users.
+	EmptySegments bool
 }
 
 // NewAddress takes the text before, between and after the gaps.
@@ -46,6 +49,8 @@ func (a *Address) Fill(values []string) (*url.URL, error) {
 		segment := text[strings.LastIndexByte(text[:at], '/')+1:] + "/"
 		if segment = segment[:strings.IndexAny(segment, "/?#")]; segment == "." || segment == ".." {
 			return nil, fault.Input("a value would make a . or .. segment in a backend's URL")
+		} else if segment == "" && !a.EmptySegments {
+			return nil, fault.Input("an empty value would leave out a segment of a backend's URL")
 		}
 	}
 	u, err := url.Parse(text)

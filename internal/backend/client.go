@@ -98,7 +98,8 @@ func (r Request) redirected(reply *Reply) (Request, error) {
 		return r, fault.Because(reply.cause(), fault.Backend("the backend redirected to an address that is not a URL"))
 	}
 	r.Header = r.Header.Clone()
-	if reply.Status != http.StatusTemporaryRedirect && reply.Status != http.StatusPermanentRedirect && r.Method != http.MethodHead {
+	// As in browsers. A DELETE turned into a GET would succeed and delete nothing.
+	if reply.Status == http.StatusSeeOther && r.Method != http.MethodHead || reply.Status < http.StatusSeeOther && r.Method == http.MethodPost {
 		r.Method, r.Body = http.MethodGet, nil
 		r.Header.Del("Content-Type")
 	}

@@ -10,6 +10,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/weft/weft/internal/fault"
@@ -32,11 +33,20 @@ func (r *Reply) MediaType() (mediaType, charset string) {
 	return mediaType, params["charset"]
 }
 
-// ParseMediaType reads a Content-Type. Parameters that it cannot read are lost,
-// but not the type.
+var mediaParameter = regexp.MustCompile(`;\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))`)
+
+// ParseMediaType reads a Content-Type. Package mime would drop every parameter
+// over one that lacks its quotes, such as action=urn:sum, and SOAP stacks send those.
 func ParseMediaType(header string) (mediaType string, params map[string]string) {
+	mediaType, params, err := mime.ParseMediaType(header)
+	if err == nil {
+		return mediaType, params
+	}
+	params = map[string]string{}
+	for _, match := range mediaParameter.FindAllStringSubmatch(header, -1) {
+		params[strings.ToLower(match[1])] = match[2] + match[3]
+	}
 	mediaType, _, _ = strings.Cut(header, ";")
-	_, params, _ = mime.ParseMediaType(header)
 	return strings.ToLower(strings.TrimSpace(mediaType)), params
 }
 

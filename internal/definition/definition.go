@@ -48,7 +48,7 @@ type Problem struct {
 	Message string
 }
 
-func (p *Problem) Error() string { return p.Place.String() + ": " + p.Message }
+func (p *Problem) Error() string { return p.String() + ": " + p.Message }
 
 // UnknownService is a call of a service that does not exist.
 type UnknownService struct {

@@ -62,7 +62,7 @@ func decodeForm(data []byte, charset string, meter xmltree.Meter) (generic.Input
 func decodeMultipart(data []byte, boundary string, meter xmltree.Meter) (inputs generic.Inputs, err error) {
 	for parts := multipart.NewReader(bytes.NewReader(data), boundary); ; {
 		part, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body cut short
+		if err == io.EOF { // a wrapped EOF is a body cut short
 			return inputs, nil
 		} else if err != nil {
 			return nil, fault.Input("the multipart form cannot be read: %v", err)

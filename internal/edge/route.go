@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -82,7 +83,7 @@ func (route *Route) Serve(w http.ResponseWriter, r *http.Request, particulars Pa
 	}
 }
 
-const methods = "GET, HEAD, POST, PUT, PATCH, DELETE"
+var methods = []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 
 func (x *exchange) answer(ctx context.Context) (err error) {
 	defer fault.Recover(&err)
@@ -92,9 +93,9 @@ func (x *exchange) answer(ctx context.Context) (err error) {
 		return fault.New(http.StatusServiceUnavailable, "the gateway is at its in_flight limit of %d requests", x.Limits.InFlight)
 	}
 	// A browser's preflight must not run a service.
-	if !strings.Contains(", "+methods+",", " "+x.r.Method+",") {
-		x.w.Header().Set("Allow", methods)
-		return fault.New(http.StatusMethodNotAllowed, "the method must be one of %s", methods)
+	if !slices.Contains(methods, x.r.Method) {
+		x.w.Header().Set("Allow", strings.Join(methods, ", "))
+		return fault.New(http.StatusMethodNotAllowed, "the method must be one of %s", strings.Join(methods, ", "))
 	}
 	if x.r.Method == http.MethodGet && strings.EqualFold(strings.TrimSuffix(x.r.URL.RawQuery, "="), "wsdl") {
 		return x.describe()

@@ -67,8 +67,9 @@ func (x *exchange) action() string {
 // schema keep their meaning, unless the service has an input of their name.
 func unwrap(wrapper *xmltree.Node, signature service.Signature) (inputs generic.Inputs, err error) {
 	for n := range xmltree.Elements(wrapper) {
-		declared := slices.ContainsFunc(signature.Inputs, func(f service.Field) bool { return f.Name == n.Data })
-		in := generic.Input{Name: n.Data}
+		i := slices.IndexFunc(signature.Inputs, func(f service.Field) bool { return f.Name == n.Data })
+		declared := i >= 0
+		in := generic.Input{Name: n.Data, Element: n}
 		switch {
 		case xmltree.IsNil(n):
 			continue
@@ -83,8 +84,8 @@ func unwrap(wrapper *xmltree.Node, signature service.Signature) (inputs generic.
 			if in, err = generic.ReadInput(n); err != nil {
 				return nil, err
 			}
-		case xmltree.FirstElement(n) != nil:
-			in.IsDocument, in.Content, in.Element = true, xmltree.Inside(n), n
+		case xmltree.FirstElement(n) != nil, declared && signature.Inputs[i].Type == service.Document:
+			in.IsDocument, in.Content = true, xmltree.Inside(n)
 		default:
 			in.Value = xmltree.Text(n)
 		}

@@ -225,7 +225,7 @@ func (p *parser) call(start int, prefix, local string) term {
 		}
 		c.arguments = append(c.arguments, p.binary(0))
 	}
-	known := false
+	var known bool
 	if prefix == "" {
 		c.function, known = functions[local]
 	} else {

@@ -16,10 +16,12 @@ type Value interface {
 	Boolean() bool
 }
 
-// The types of XPath.
 type (
-	String  string
-	Number  float64
+	// String is XPath's string.
+	String string
+	// Number is XPath's number.
+	Number float64
+	// Boolean is XPath's boolean.
 	Boolean bool
 	// NodeSet is in document order, has no repeats and is never changed.
 	NodeSet []Node

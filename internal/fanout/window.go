@@ -14,17 +14,19 @@ const (
 	maxOrigins = 1024 // a wildcard under allow admits any number
 	// cautionLasts is how long growth stays slow after a backend refused a call.
 	cautionLasts = 30 * time.Second
+	// cautiousTrips is the same, in round trips, after a backend slowed down.
+	cautiousTrips = 16
 	// jitter is a rise in latency too small to say anything about a backend.
 	jitter = 2 * time.Millisecond
 )
 
 // window bounds the fanned-out calls to one origin, over all requests.
 type window struct {
-	mu            sync.Mutex
-	size, ceiling float64
-	inFlight      int
-	waiting       list.List // of chan struct{}
-	lastCut       time.Time
+	mu                sync.Mutex
+	size, ceiling     float64
+	inFlight          int
+	waiting           list.List // of chan struct{}
+	lastCut, lastSlow time.Time
 	// Kept for each operation, or a quick one would make the others look slow.
 	latencies map[string]*latency
 }
@@ -67,6 +69,7 @@ type Slot struct {
 	window    *window
 	operation string
 	start     time.Time
+	load      int // calls in flight as it started
 }
 
 // Enter waits for room, if the call is part of an adaptive fan-out.
@@ -84,7 +87,9 @@ func Enter(ctx context.Context, origin, operation string) (*Slot, error) {
 	w.mu.Unlock()
 	select {
 	case <-admitted:
-		return &Slot{w, operation, time.Now()}, nil
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return &Slot{w, operation, time.Now(), w.inFlight}, nil
 	case <-ctx.Done():
 	}
 	w.mu.Lock()
@@ -116,7 +121,7 @@ func (s *Slot) Leave(outcome Outcome) {
 	defer w.mu.Unlock()
 	switch {
 	case outcome == Answered:
-		w.observe(s.operation, time.Since(s.start))
+		w.observe(s, time.Since(s.start))
 	case outcome == Overloaded && !s.start.Before(w.lastCut): // once a round trip
 		w.size, w.lastCut = max(1, w.size*0.7), time.Now().Add(time.Nanosecond)
 	}
@@ -124,22 +129,26 @@ func (s *Slot) Leave(outcome Outcome) {
 	w.admit()
 }
 
-func (w *window) observe(operation string, took time.Duration) {
-	l := w.latencies[operation]
+func (w *window) observe(s *Slot, took time.Duration) {
+	l := w.latencies[s.operation]
 	if l == nil {
 		l = &latency{took, took}
-		w.latencies[operation] = l
+		w.latencies[s.operation] = l
 	}
 	l.smoothed += (took - l.smoothed) / 5
 	l.baseline = min(l.baseline, l.smoothed)
-	switch slow := l.smoothed > 2*l.baseline+jitter; {
-	case slow && w.size > startSize:
-		w.size = max(startSize, w.size-0.5)
-	case slow:
-		// Still slow under a light load: the backend's own speed has changed.
+	if s.load <= startSize && w.size < startSize+1 {
+		// Under a light load this is the backend's own speed, which may have changed.
 		l.baseline += (l.smoothed - l.baseline) / 20
+	}
+	switch now := time.Now(); {
+	case l.smoothed > 2*l.baseline+jitter:
+		w.size, w.lastSlow = max(min(startSize, w.size), w.size-0.5), now
+	case took > l.baseline*3/2+jitter:
+		// Growth would overshoot before the average showed it.
+		w.lastSlow = now
 	case w.waiting.Len() == 0:
-	case time.Since(w.lastCut) < cautionLasts:
+	case now.Sub(w.lastCut) < cautionLasts, now.Sub(w.lastSlow) < cautiousTrips*l.smoothed:
 		w.size = min(w.ceiling, w.size+1/w.size)
 	default:
 		w.size = min(w.ceiling, w.size+1)

@@ -68,7 +68,7 @@ func From(err error) *service.Fault {
 // Ended returns why ctx is done.
 func Ended(ctx context.Context) *service.Fault { return From(context.Cause(ctx)) }
 
-// Recover, when deferred, turns a panic into a fault in *err.
+// Recover turns a panic into a fault in *err. It must be deferred.
 func Recover(err *error) {
 	if value := recover(); value != nil {
 		*err = Because(fmt.Errorf("panic: %v\n%s", value, debug.Stack()), New(http.StatusInternalServerError, "internal error"))

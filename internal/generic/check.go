@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/limits"
 	"github.com/weft/weft/internal/secrets"
+	"github.com/weft/weft/internal/xmltree"
 	"github.com/weft/weft/internal/xsd"
 	"github.com/weft/weft/service"
 )
@@ -36,14 +37,54 @@ func Serve(ctx context.Context, signature service.Signature, request service.Mes
 		return reply, err
 	}
 	for _, field := range signature.Inputs {
-		if field.Secret {
-			secrets.With(ctx, inputs.Values(field.Name)...)
-		}
+		// Both as given and in normal form.
+		inputs.keepSecret(ctx, field)
 		if inputs, err = inputs.check(field); err != nil {
 			return reply, err
 		}
+		inputs.keepSecret(ctx, field)
 	}
 	return answer(ctx, inputs)
+}
+
+func (inputs Inputs) keepSecret(ctx context.Context, field service.Field) {
+	if !field.Secret {
+		return
+	}
+	var keep func(*xmltree.Node)
+	keep = func(n *xmltree.Node) {
+		if xmltree.IsText(n) {
+			secrets.With(ctx, n.Data)
+		}
+		for _, a := range n.Attr {
+			secrets.With(ctx, a.Value)
+		}
+		for child := range xmltree.Children(n) {
+			keep(child)
+		}
+	}
+	for _, in := range inputs {
+		if in.Name == field.Name {
+			secrets.With(ctx, in.Value)
+			nodes, _ := in.Content.Nodes(xmltree.Unmetered) // Read has copied any links already
+			for _, n := range nodes {
+				keep(n)
+			}
+		}
+	}
+}
+
+// misplaced returns the root of an unnamed document that has a child named after
+// the field. Such a client meant to give the input, not to take its default.
+func (inputs Inputs) misplaced(field service.Field) string {
+	for _, in := range inputs {
+		if root, _ := in.Content.SoleElement(); in.Name == "" {
+			if nodes, _ := root.Nodes(xmltree.Unmetered); len(nodes) == 1 && xmltree.Child(nodes[0], field.Name) != nil {
+				return nodes[0].Data
+			}
+		}
+	}
+	return ""
 }
 
 // check returns the inputs with the field's values in their normal form, or
@@ -70,6 +111,9 @@ func (inputs Inputs) check(field service.Field) (Inputs, error) {
 	case given:
 	case nearMiss != "":
 		return nil, fault.Input("there is no input %s; did you mean %s?", nearMiss, field.Name)
+	case checked.misplaced(field) != "":
+		return nil, fault.Input("the input %s is not read from inside %s; send it as a namevaluepair, or by SOAP in an element named after the operation",
+			field.Name, checked.misplaced(field))
 	case !field.Optional:
 		return nil, fault.Input("the input %s is missing", field.Name)
 	case field.Default != "":

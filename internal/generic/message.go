@@ -19,7 +19,7 @@ type Input struct {
 	// Content is what is inside a document.
 	Content    xmltree.Fragment
 	IsDocument bool
-	// Element, if not nil, is the element whose attributes a document keeps.
+	// Element, if not nil, is the element whose attributes the input keeps.
 	Element *xmltree.Node
 }
 
@@ -88,7 +88,7 @@ func ReadInput(n *xmltree.Node) (Input, error) {
 	case xmltree.FirstElement(n) != nil:
 		return Input{}, fault.Input("the namevaluepair %s may hold only text; elements belong in a document", name)
 	}
-	return Input{Name: name, Value: xmltree.Text(n)}, nil
+	return Input{Name: name, Value: xmltree.Text(n), Element: n}, nil
 }
 
 // Contents returns the data element that carries the inputs.
@@ -109,6 +109,34 @@ func (inputs Inputs) Contents(meter xmltree.Meter) (service.Contents, error) {
 	return service.Contents(data), err
 }
 
+var (
+	nameAttribute = xmltree.Name{Local: "name"}
+	// displacedName keeps an element's own name attribute, whose place the input's name takes.
+	displacedName = xmltree.Name{Prefix: "wsipl", Local: "name", Namespace: Namespace}
+)
+
+func (in Input) isGeneric() bool {
+	return Is(in.Element, "document") || Is(in.Element, "namevaluepair")
+}
+
+// Fill gives the open element of b the input's own attributes and content.
+func (in Input) Fill(b *xmltree.Builder, override ...xmltree.Attr) {
+	if in.Element != nil {
+		for _, a := range in.Element.Attr {
+			if xmltree.AttrName(a) == displacedName {
+				b.Attr(nameAttribute, a.Value)
+			} else if xmltree.AttrName(a) != nameAttribute || !in.isGeneric() {
+				b.CopyAttr(in.Element, a)
+			}
+		}
+	}
+	for _, a := range override {
+		b.Attr(xmltree.AttrName(a), a.Value)
+	}
+	b.Text(in.Value)
+	b.Append(in.Content)
+}
+
 func (in Input) build(b *xmltree.Builder) {
 	if in.IsDocument {
 		b.Start(xmltree.Name{Local: "document"})
@@ -117,11 +145,15 @@ func (in Input) build(b *xmltree.Builder) {
 	}
 	if in.Element != nil {
 		for _, a := range in.Element.Attr {
-			b.CopyAttr(in.Element, a)
+			if xmltree.AttrName(a) == nameAttribute && !in.isGeneric() {
+				b.Attr(displacedName, a.Value)
+			} else {
+				b.CopyAttr(in.Element, a)
+			}
 		}
 	}
 	if in.Name != "" || !in.IsDocument {
-		b.Attr(xmltree.Name{Local: "name"}, in.Name)
+		b.Attr(nameAttribute, in.Name)
 	}
 	b.Text(in.Value)
 	b.Append(in.Content)

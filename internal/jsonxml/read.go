@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/big"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -69,7 +70,8 @@ func (d decoder) value(depth int) (Value, error) {
 	case string:
 		return Value{Kind: Scalar, Text: token}, checkText(token)
 	case json.Number:
-		return Value{Kind: Scalar, Text: string(token)}, nil
+		text := withoutExponent(string(token))
+		return Value{Kind: Scalar, Text: text}, d.limits.Meter.Spend(len(text))
 	case bool:
 		return Value{Kind: Scalar, Text: strconv.FormatBool(token)}, nil
 	case json.Delim:
@@ -79,6 +81,20 @@ func (d decoder) value(depth int) (Value, error) {
 		return d.parts(Object, depth+1)
 	}
 	return Value{}, nil
+}
+
+// withoutExponent writes 1.5e3 as 1500, exactly, because XPath would read NaN.
+// An exponent of more than three digits is beyond a double, and stays.
+func withoutExponent(number string) string {
+	if at := strings.IndexAny(number, "eE"); at < 0 || at > 400 || len(strings.TrimLeft(number[at+1:], "+-0")) > 3 {
+		return number
+	}
+	exact, valid := new(big.Rat).SetString(number)
+	if !valid {
+		return number
+	}
+	digits, _ := exact.FloatPrec()
+	return exact.FloatString(digits)
 }
 
 func checkText(text string) error {

@@ -255,6 +255,14 @@ func (f finder) several(n *html.Node, s *step) iter.Seq[*html.Node] {
 			f.candidates(n, s, func(c *html.Node) bool { return !s.pattern.MatchString(f.text(c)) || yield(c) })
 			return
 		}
+		if r, i := s.ranges[0], -1; len(s.ranges) == 1 && r.first != end && r.last == end {
+			// The common case, without a second trip through memory.
+			f.candidates(n, s, func(c *html.Node) bool {
+				i++
+				return i < r.first || (i-r.first)%r.stride != 0 || yield(c)
+			})
+			return
+		}
 		var all []*html.Node
 		f.candidates(n, s, func(c *html.Node) bool {
 			all = append(all, c)

@@ -22,15 +22,16 @@ type Page struct {
 	htmltree.Page
 	URL *url.URL
 
-	ctx       context.Context
-	isXML     bool
-	steps     int // taken since ctx was last asked
-	stopped   bool
-	base      *url.URL
-	positions map[*html.Node]int
-	columns   map[columnKey]map[*html.Node]*html.Node
-	regions   map[*Region]*span
-	plain     *plainTree
+	ctx        context.Context
+	isXML      bool
+	steps      int // taken since ctx was last asked
+	stopped    bool
+	base       *url.URL
+	positions  map[*html.Node]int
+	columns    map[columnKey]*column
+	lastColumn *column
+	regions    map[*Region]*span
+	plain      *plainTree
 }
 
 // Parse reads a reply as HTML, unless its type says XML or plain text. A charset

@@ -57,7 +57,7 @@ func (p *Page) locate(r *Region) *span {
 		return s
 	}
 	var last *html.Node
-	r.End.find(p, Match{}, func(m Match) bool {
+	_ = r.End.find(p, Match{}, func(m Match) bool {
 		if m.node != nil && p.position(m.node) > s.from {
 			last = m.node
 		}

@@ -25,30 +25,64 @@ func (f finder) cellBeneath(row *html.Node, s *step) (cell *html.Node, headed bo
 		return nil, false
 	}
 	p, key := f.page, columnKey{row.Parent.Parent, s}
-	cells, known := p.columns[key]
-	if !known {
-		if p.columns == nil {
-			p.columns = map[columnKey]map[*html.Node]*html.Node{}
+	if p.lastColumn == nil || p.lastColumn.key != key {
+		if p.columns[key] == nil {
+			if p.columns == nil {
+				p.columns = map[columnKey]*column{}
+			}
+			p.columns[key] = &column{key: key, index: p.headingIndex(key.table, s)}
 		}
-		cells = p.column(key.table, s)
-		p.columns[key] = cells
+		p.lastColumn = p.columns[key]
 	}
-	return cells[row], cells != nil
+	return p.lastColumn.cellIn(p, row), p.lastColumn.index >= 0
 }
 
-// column returns each row's cell under the first heading that matches, or nil.
-func (p *Page) column(table *html.Node, s *step) map[*html.Node]*html.Node {
-	index := p.headingIndex(table, s)
-	if index < 0 {
+// column is what lies under the first heading that matches.
+type column struct {
+	key   columnKey
+	index int // -1 if none does
+	// While rows are asked for in order, the table is laid out just so far.
+	row   *html.Node
+	slots []slot
+	// cells is by row. It is made if they are not.
+	cells map[*html.Node]*html.Node
+}
+
+func (c *column) cellIn(p *Page, row *html.Node) *html.Node {
+	if c.index < 0 {
 		return nil
 	}
-	cells := map[*html.Node]*html.Node{}
-	for row, slots := range p.grid(table) {
-		if index < len(slots) && slots[index].rows > 0 {
-			cells[row] = slots[index].cell
+	if c.cells == nil && !c.advance(row) {
+		c.cells = map[*html.Node]*html.Node{}
+		for row, slots := range p.grid(c.key.table) {
+			c.cells[row] = c.cellAmong(slots)
 		}
 	}
-	return cells
+	if c.cells != nil {
+		return c.cells[row]
+	}
+	return c.cellAmong(c.slots)
+}
+
+func (c *column) advance(row *html.Node) (reached bool) {
+	if c.row == nil {
+		c.row = &html.Node{NextSibling: row.Parent.FirstChild}
+	}
+	for c.row != row {
+		if c.row = c.row.NextSibling; c.row == nil {
+			return false
+		} else if c.row.DataAtom == atom.Tr {
+			c.slots = place(c.row, c.slots)
+		}
+	}
+	return true
+}
+
+func (c *column) cellAmong(slots []slot) *html.Node {
+	if c.index < len(slots) && slots[c.index].rows > 0 {
+		return slots[c.index].cell
+	}
+	return nil
 }
 
 func (p *Page) headingIndex(table *html.Node, s *step) int {

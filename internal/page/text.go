@@ -3,6 +3,7 @@ package page
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -35,7 +36,7 @@ func isBlock(n *html.Node) bool {
 func collapse(text string) string {
 	text = strings.TrimSpace(text)
 	for i, r := range text {
-		if unicode.IsSpace(r) && (r != ' ' || text[i+1] == ' ') {
+		if (r <= ' ' || r >= utf8.RuneSelf) && unicode.IsSpace(r) && (r != ' ' || text[i+1] == ' ') {
 			return strings.Join(strings.Fields(text), " ")
 		}
 	}

@@ -22,11 +22,15 @@ const (
 	// A value shorter than this is masked only where it stands alone, or a
 	// secret of "1" would shred every message.
 	shortSecret = 6
+	piece       = 24
+	// maxText is where a fault's text is cut.
+	maxText = 8 << 10
 )
 
 type set struct {
 	mu     sync.Mutex
 	values map[string]bool
+	masker *masker // of values; nil until needed
 }
 
 type key struct{}
@@ -41,65 +45,86 @@ func With(ctx context.Context, values ...string) context.Context {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, value := range values {
+		if value = strings.TrimSpace(value); value == "" || s.values[value] {
+			continue
+		}
 		if s.values == nil {
 			s.values = map[string]bool{}
 		}
-		s.values[value] = true
+		s.values[value], s.masker = true, nil
 	}
 	return ctx
 }
 
 // Redact returns err as a fault with the request's secrets masked.
 func Redact(ctx context.Context, err error) *service.Fault {
-	f := fault.From(err)
-	spellings := spellings(ctx)
-	if len(spellings) == 0 {
-		return f
-	}
-	f.Code, f.Message = redact(f.Code, spellings), redact(f.Message, spellings)
+	f, m := fault.From(err), maskerOf(ctx)
+	f.Code, f.Message = m.redact(f.Code), m.redact(f.Message)
 	if f.Cause != nil {
-		f.Cause = &redacted{redact(f.Cause.Error(), spellings), f.Cause}
+		f.Cause = &redacted{m.redact(f.Cause.Error()), f.Cause}
 	}
 	return f
 }
 
-// spellings lists the secrets as they may have been sent, longest first.
-func spellings(ctx context.Context) []string {
+// masker knows the secrets as they may have been sent.
+type masker struct {
+	spellings map[string]bool
+	lengths   []int // longest first
+}
+
+func maskerOf(ctx context.Context) *masker {
 	s, found := ctx.Value(key{}).(*set)
 	if !found {
-		return nil
+		return &masker{}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	all := map[string]bool{}
-	for value := range s.values {
-		inQuery := url.QueryEscape(value)
-		for _, spelling := range []string{value, inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value), html.EscapeString(value)} {
-			all[spelling] = true
+	if s.masker == nil {
+		s.masker = &masker{spellings: map[string]bool{}}
+		lengths := map[int]bool{}
+		for value := range s.values {
+			inQuery := url.QueryEscape(value)
+			for _, spelling := range []string{value, inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value), html.EscapeString(value)} {
+				// In pieces, which bounds the search and catches a quotation that was cut short.
+				for at := 0; at < len(spelling); at += piece {
+					part := spelling[max(0, min(at, len(spelling)-piece)):min(at+piece, len(spelling))]
+					s.masker.spellings[part], lengths[len(part)] = true, true
+				}
+			}
 		}
+		s.masker.lengths = slices.SortedFunc(maps.Keys(lengths), func(a, b int) int { return cmp.Compare(b, a) })
 	}
-	delete(all, "")
-	return slices.SortedFunc(maps.Keys(all), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return s.masker
 }
 
-func redact(text string, spellings []string) string {
-	for _, secret := range spellings {
-		var out strings.Builder
-		for {
-			before, after, found := strings.Cut(text, secret)
-			if out.WriteString(before); !found {
-				break
-			}
-			if len(secret) < shortSecret && (before != "" && inWord(before[len(before)-1]) || after != "" && inWord(after[0])) {
-				out.WriteString(secret)
-			} else {
+func (m *masker) redact(text string) string {
+	var out strings.Builder
+	maskedTo := -1
+	for at := range min(len(text), maxText) {
+		if length := m.secretAt(text, at); length > 0 {
+			if at > maskedTo {
 				out.WriteString(mask)
 			}
-			text = after
+			maskedTo = max(maskedTo, at+length)
+		} else if at >= maskedTo {
+			out.WriteByte(text[at])
 		}
-		text = out.String()
 	}
-	return text
+	return out.String()
+}
+
+// secretAt returns the length of the longest secret that starts there, or zero.
+func (m *masker) secretAt(text string, at int) int {
+	for _, length := range m.lengths {
+		end := at + length
+		if end > len(text) || !m.spellings[text[at:end]] {
+			continue
+		}
+		if length >= shortSecret || (at == 0 || !inWord(text[at-1])) && (end == len(text) || !inWord(text[end])) {
+			return length
+		}
+	}
+	return 0
 }
 
 func inWord(c byte) bool { return unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)) }

@@ -12,9 +12,9 @@ func Hint(wrong string, known iter.Seq[string]) string {
 	if len(wrong) > 100 {
 		return ""
 	}
-	best, least := "", len(wrong)/3+2
+	best, least := "", len(wrong)/3+3
 	for name := range known {
-		if d := distance(strings.ToLower(wrong), strings.ToLower(name)); d < len(wrong) && (d < least || d == least && name < best) {
+		if d := distance(strings.ToLower(wrong), strings.ToLower(name)); 2*d <= max(len(wrong), len(name)) && (d < least || d == least && name < best) {
 			best, least = name, d
 		}
 	}

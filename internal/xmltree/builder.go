@@ -78,9 +78,12 @@ func (b *Builder) Text(text string) {
 
 // Leaf adds an element in no namespace that holds only text.
 func (b *Builder) Leaf(name, text string) {
-	b.Start(Name{Local: name})
-	b.Text(text)
-	b.End()
+	b.flush()
+	n := b.node(xmlquery.ElementNode, name)
+	if b.place(n); text != "" {
+		b.spend(len(text))
+		appendChild(n, b.node(xmlquery.TextNode, text))
+	}
 }
 
 // Nil marks the open element xsi:nil.

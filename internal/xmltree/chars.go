@@ -50,6 +50,11 @@ func IsNameRune(r rune, first bool) bool {
 	case r == 0xB7, r >= 0x300 && r <= 0x36F, r == 0x203F, r == 0x2040:
 		return !first
 	}
+	return startsName(r)
+}
+
+// startsName is for characters beyond ASCII.
+func startsName(r rune) bool {
 	return r >= 0xC0 && r <= 0x1FFF && r != 0xD7 && r != 0xF7 && r != 0x37E ||
 		r == 0x200C || r == 0x200D || r >= 0x2070 && r <= 0x218F ||
 		r >= 0x2C00 && r <= 0x2FEF || r >= 0x3001 && r <= 0xD7FF ||

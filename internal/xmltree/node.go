@@ -12,9 +12,10 @@ import (
 	"github.com/antchfx/xmlquery"
 )
 
-// Node and Attr are xmlquery's. An Attr's Name.Space is its prefix.
 type (
+	// Node is xmlquery's.
 	Node = xmlquery.Node
+	// Attr is xmlquery's. Its Name.Space is its prefix.
 	Attr = xmlquery.Attr
 )
 

@@ -155,15 +155,13 @@ func (r *reader) characters() error {
 	start := r.at
 	var room [1]string
 	parts := room[:0]
-	for r.at < len(r.text) {
+	for r.at < len(r.text) && (r.text[r.at] != '<' || strings.HasPrefix(r.rest(), cdataStart)) {
 		var part string
 		var err error
-		if r.text[r.at] != '<' {
-			part, err = r.plainText()
-		} else if r.skip(cdataStart) {
+		if r.skip(cdataStart) {
 			part, err = r.until("]]>", "a CDATA section")
 		} else {
-			break
+			part, err = r.plainText()
 		}
 		if err != nil {
 			return err

@@ -3,7 +3,6 @@ package xsd
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -17,8 +16,6 @@ var Types = []service.Type{
 	service.String, service.Int, service.Long, service.Decimal, service.Double,
 	service.Boolean, service.Date, service.DateTime, service.Document,
 }
-
-var number = regexp.MustCompile(`^(?:\+|(-))?([0-9]*)(?:\.([0-9]*))?([eE][-+]?[0-9]+)?$`)
 
 // Normal reports whether text is of type t, and returns it without padding.
 // Numbers keep their digits; they and booleans come back as JSON writes them,
@@ -49,15 +46,47 @@ func Normal(t service.Type, text string) (string, bool) {
 func IsNotFinite(text string) bool { return text == "INF" || text == "-INF" || text == "NaN" }
 
 func normalNumber(text string, double bool) (string, bool) {
-	parts := number.FindStringSubmatch(text)
-	if parts == nil || parts[2]+parts[3] == "" {
-		return text, double && IsNotFinite(text)
+	if double && IsNotFinite(text) {
+		return text, true
 	}
-	normal := parts[1] + cmp.Or(strings.TrimLeft(parts[2], "0"), "0")
-	if parts[3] != "" {
-		normal += "." + parts[3]
+	mantissa, exponent := text, ""
+	if at := strings.IndexAny(text, "eE"); at >= 0 && double {
+		mantissa, exponent = text[:at], text[at:]
+		if digits := unsigned(exponent[1:]); digits == "" || !isDigits(digits) {
+			return text, false
+		}
 	}
-	return normal + parts[4], double || parts[4] == ""
+	whole, fraction, hasPoint := strings.Cut(unsigned(mantissa), ".")
+	if whole == "" && fraction == "" || !isDigits(whole) || !isDigits(fraction) {
+		return text, false
+	}
+	if text[0] > '0' && hasPoint == (fraction != "") {
+		return text, true
+	}
+	normal := cmp.Or(strings.TrimLeft(whole, "0"), "0")
+	if text[0] == '-' {
+		normal = "-" + normal
+	}
+	if fraction != "" {
+		normal += "." + fraction
+	}
+	return normal + exponent, true
+}
+
+func unsigned(text string) string {
+	if text != "" && (text[0] == '-' || text[0] == '+') {
+		return text[1:]
+	}
+	return text
+}
+
+func isDigits(text string) bool {
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return false
+		}
+	}
+	return true
 }
 
 func isTime(layout, text string) bool {

@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"cmp"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var (
+	fence   = regexp.MustCompile("(?ms)^```(\\w+) ?([^\n]*)\n(.*?)^```$")
+	link    = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
+	curl    = regexp.MustCompile(`^curl 'http://127.0.0.1:8080([^']*)'((?: -H '[^']*')*)(?: -d "([^"]*)")?$`)
+	header  = regexp.MustCompile(`-H '([^']*)'`)
+	traceID = regexp.MustCompile(`[0-9a-f]{32}`)
+)
+
+func TestDocs(t *testing.T) {
+	paths, _ := filepath.Glob("../docs/*.md")
+	definitions, sessions := files{}, ""
+	for _, path := range append(paths, "../README.md", "../CONTRIBUTING.md") {
+		text := read(t, path)
+		for _, block := range fence.FindAllStringSubmatch(text, -1) {
+			switch language, name, content := block[1], block[2], block[3]; {
+			case strings.HasPrefix(name, "examples/"):
+				if content != read(t, "../"+name) {
+					t.Errorf("%s shows another %s", path, name)
+				}
+			case name != "" || language == "xml":
+				definitions[cmp.Or(name, "unnamed.wsipl")] = content
+			case language == "caddyfile":
+				if _, err := adapt(content); err != nil {
+					t.Errorf("%s: %v", path, err)
+				}
+			case language == "console":
+				sessions += "\n" + content
+			}
+		}
+		for _, target := range link.FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), target[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+
+	g, _ := startExample(t, definitions)
+	commands := strings.Split(sessions, "\n$ ")[1:]
+	for _, session := range commands {
+		command, want, _ := strings.Cut(session, "\n")
+		parts := curl.FindStringSubmatch(command)
+		if parts == nil {
+			t.Fatal("cannot run", command)
+		}
+		var headers []string
+		for _, h := range header.FindAllStringSubmatch(parts[2], -1) {
+			headers = append(headers, h[1])
+		}
+		method := http.MethodGet
+		if parts[3] != "" {
+			method, headers = http.MethodPost, append(headers, "Content-Type: application/x-www-form-urlencoded")
+		}
+		got := strings.ReplaceAll(g.send(t.Context(), method, parts[1], parts[3], headers...).body, "\r\n", "\n")
+		if traceID.ReplaceAllString(got, "") != traceID.ReplaceAllString(withoutDeclaration(want), "") {
+			t.Errorf("%s\n got %s\nwant %s", command, got, want)
+		}
+	}
+	if len(commands) == 0 {
+		t.Error("no examples were found")
+	}
+}

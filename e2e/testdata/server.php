@@ -1,0 +1,19 @@
+<?php
+// Serves rpc/encoded at /rpc and document/literal at /doc.
+function repeat($name, $count) {
+    return array_fill(0, $count, (object) ["name" => $name, "kind" => gettype($count)]);
+}
+
+function refuse($name, $count) {
+    throw new SoapFault("Client", "not for $name");
+}
+
+function GetTotal($request) {
+    return ["total" => array_sum((array) $request->n)];
+}
+
+$server = $_SERVER["REQUEST_URI"] === "/doc"
+    ? new SoapServer(__DIR__ . "/total.wsdl", ["cache_wsdl" => WSDL_CACHE_NONE])
+    : new SoapServer(null, ["uri" => "urn:php"]);
+$server->addFunction(["repeat", "refuse", "GetTotal"]);
+$server->handle();

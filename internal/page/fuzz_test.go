@@ -1,0 +1,37 @@
+package page
+
+import (
+	"errors"
+	"net/url"
+	"testing"
+
+	"github.com/weft/weft/internal/backend"
+)
+
+// FuzzReference runs any reference on any page, as a value and as a form.
+func FuzzReference(f *testing.F) {
+	const source = "<table><form><tr><th colspan=2>A<tr><td rowspan=0>1<td><input name=a></form></table><pre>x\ny</pre>"
+	for _, seed := range []string{"doc.table.tr[].column['A'].text", "pre.line[0,end].^", "r.?[1+2].@-1.source", "form", "td|th[/./].^.^.^.^.^.^"} {
+		f.Add(seed, source)
+	}
+	start, _ := ParseReference("td", nil)
+	stop, _ := ParseReference("pre", nil)
+	f.Fuzz(func(t *testing.T, reference, source string) {
+		q, err := ParseReference(reference, map[string]*Region{"r": {"r", start, stop}})
+		if syntax, is := errors.AsType[*SyntaxError](err); is && syntax.Offset > len(reference) {
+			t.Fatalf("the error lies outside the reference: %#v", syntax)
+		}
+		p, unreadable := Parse(t.Context(), &backend.Reply{Body: []byte(source), URL: &url.URL{}}, "")
+		if err != nil || unreadable != nil {
+			return
+		}
+		first, err := p.First(q, Match{})
+		if err == nil {
+			p.Text(first)
+			_, err = p.Form(q, nil)
+		}
+		if _, missed := errors.AsType[*Miss](err); err != nil && !missed {
+			t.Error(err)
+		}
+	})
+}

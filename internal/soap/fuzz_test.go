@@ -1,0 +1,33 @@
+package soap
+
+import (
+	"testing"
+
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/xmltree"
+)
+
+// FuzzOpen checks that whatever is accepted can be written and read again.
+func FuzzOpen(f *testing.F) {
+	const start, end = `<s:Envelope xmlns:s="` + string(V11) + `"><s:Body>`, `</s:Body></s:Envelope>`
+	f.Add("text/xml", start+`<r><a href="#1"/></r><m id="1"><b href="#2"/></m><m id="2">x</m>`+end)
+	f.Add("text/xml", start+`<s:Fault><Code><Value>a</Value><Subcode/></Code><Reason/></s:Fault>`+end)
+	f.Add("multipart/related; boundary=B", "--B\r\n\r\n"+start+`<a href="cid:x"/>`+end+"\r\n--B\r\nContent-ID: x\r\n\r\n1\r\n--B--")
+	f.Fuzz(func(t *testing.T, contentType, body string) {
+		ctx, cancel := limits.Begin(t.Context(), limits.Limits{Memory: 4 << 20})
+		defer cancel()
+		document, err := Parse(contentType, []byte(body), limits.From(ctx).XML())
+		if err != nil {
+			return
+		}
+		envelope, err := document.Open(limits.From(ctx).XML())
+		if err != nil {
+			return
+		}
+		envelope.Fault()
+		written, _ := Marshal(envelope.Version, ElementsIn(envelope.Header), ElementsIn(envelope.Body), xmltree.Unmetered)
+		if _, err := xmltree.Parse(written, "", xmltree.Limits{Depth: 1000}); err != nil {
+			t.Errorf("%s: %v", written, err)
+		}
+	})
+}
