@@ -149,3 +149,20 @@ func TestUsernameToken(t *testing.T) {
 	g.get("/text").is("<result>ops text</result>")
 	g.get("/digest").is("<result>ops digest</result>")
 }
+
+func TestLoginsAreKeptApartByTheCaddyfilesCredentials(t *testing.T) {
+	g := setup{
+		files: files{"l.widl": `<WIDL BASEURL="http://backend.test"><SERVICE NAME="in" URL="/in"/><SERVICE NAME="a" URL="/" LOGIN="in" OUTPUT="o"/>
+			<SERVICE NAME="b" URL="/" LOGIN="in" OUTPUT="o"/><OUTPUT NAME="o"><VARIABLE NAME="v" REF="pre"/></OUTPUT></WIDL>`},
+		pages: pages{
+			"/in": func(w http.ResponseWriter, r *http.Request) {
+				user, _, _ := r.BasicAuth()
+				http.SetCookie(w, &http.Cookie{Name: "s", Value: user})
+			},
+			"/": func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Header.Get("Cookie")) },
+		},
+		options: "service l.a {\nauth basic first pw\n}\nservice l.b {\nauth basic second pw\n}",
+	}.start(t)
+	g.get("/a").is("<result><v>s=first</v></result>")
+	g.get("/b").is("<result><v>s=second</v></result>")
+}

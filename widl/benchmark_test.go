@@ -41,7 +41,7 @@ func BenchmarkTable(b *testing.B) {
 		b.Run(fmt.Sprint("extract/", rows), func(b *testing.B) {
 			for b.Loop() {
 				fresh := *parsed // without what an earlier round worked out
-				if _, err := definition.operations[0].output.read(&fresh, nil, xmltree.Unmetered); err != nil {
+				if _, err := definition.operations[0].output.read(&fresh, nil, false, xmltree.Unmetered); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -68,6 +68,9 @@ func (c *compiler) outputBinding(b *binding, e element) {
 			r := c.element(n, "REGION")
 			// Compiled before it is declared, so that it can lie in an earlier region but not in itself.
 			region := page.Region{Name: c.name(r), Start: c.reference(c.required(r, "START"), named), End: c.reference(r.get("END"), named)}
+			if page.IsLines(region.Start) || page.IsLines(region.End) {
+				c.Errorf(n, "a REGION starts and ends at elements; for lines of text use a range such as line[3-end]")
+			}
 			*declare(c, r, named) = region
 		}
 	}
@@ -78,7 +81,11 @@ func (c *compiler) outputBinding(b *binding, e element) {
 	}
 	for _, n := range children {
 		if kindOf(n) == "CONDITION" {
-			b.conditions = append(b.conditions, c.condition(c.element(n, "CONDITION"), named))
+			cond := c.condition(c.element(n, "CONDITION"), named)
+			if cond.chain != nil && b.chain() != nil {
+				c.Errorf(n, "every Success condition must be met, so only one can name a SERVICE; choose between services with REBIND")
+			}
+			b.conditions = append(b.conditions, cond)
 		}
 	}
 }
@@ -166,7 +173,7 @@ func (c *compiler) query(e element, named regions) page.Query {
 	}
 	switch v := e.get(given[0]); given[0] {
 	case "XPATH":
-		return c.parsed(v, page.ParseXPath)
+		return c.parsed(v, func(text string) (page.Query, error) { return page.ParseXPath(text, kindOf(e.node.Parent) == "RECORD") })
 	case "CSS":
 		return c.parsed(v, page.ParseCSS)
 	default:

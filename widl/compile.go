@@ -35,6 +35,7 @@ type operation struct {
 	address        *backend.Address
 	gaps           []*input // that fill the address
 	inputs         []input
+	reads          []string // the names of its inputs, and of those of the services that it chains to
 	output         *binding
 	form           page.Query
 	login          *operation

@@ -22,7 +22,7 @@ type reading struct {
 // read tests the conditions in order, then takes the variables. The status fault
 // is that of a page that came with an error status: only a Failure, Retry or Login
 // condition can make something of such a page.
-func (b *binding) read(p *page.Page, statusFault error, meter xmltree.Meter) (reading, error) {
+func (b *binding) read(p *page.Page, statusFault error, listsOnly bool, meter xmltree.Meter) (reading, error) {
 	for i := range b.conditions {
 		cond := &b.conditions[i]
 		met, err := cond.met(p)
@@ -33,7 +33,7 @@ func (b *binding) read(p *page.Page, statusFault error, meter xmltree.Meter) (re
 		case cond.kind == onRetry || cond.kind == onLogin:
 			return reading{again: cond}, nil
 		case cond.rebind != nil:
-			return cond.rebind.read(p, nil, meter)
+			return cond.rebind.read(p, nil, listsOnly, meter)
 		default:
 			return reading{}, fault.Backend("%s", cond.explain(p))
 		}
@@ -43,10 +43,13 @@ func (b *binding) read(p *page.Page, statusFault error, meter xmltree.Meter) (re
 	}
 	r := reading{binding: b, values: make([]xmltree.Fragment, len(b.variables))}
 	for i, v := range b.variables {
+		if listsOnly && v.depth == 0 {
+			continue
+		}
 		var err error
 		r.values[i], err = extract(p, v, meter)
 		if absent, is := errors.AsType[*missing](err); is && b.rebind != nil {
-			return b.rebind.read(p, nil, meter)
+			return b.rebind.read(p, nil, listsOnly, meter)
 		} else if is {
 			return reading{}, fault.Backend("%v", absent)
 		} else if err != nil {
@@ -58,7 +61,7 @@ func (b *binding) read(p *page.Page, statusFault error, meter xmltree.Meter) (re
 
 func (c *condition) met(p *page.Page) (met bool, err error) {
 	err = p.Find(c.query, page.Match{}, func(m page.Match) bool {
-		met = m.Lacks == "" && !m.Vacant && (c.pattern == nil || c.pattern.MatchString(p.Text(m)))
+		met = m.Lacks == "" && !m.Vacant && (c.pattern == nil && !m.False || c.pattern != nil && c.pattern.MatchString(p.Text(m)))
 		return !met
 	})
 	return met, unlessMiss(err)

@@ -62,7 +62,7 @@ func (c *compiler) element(n *xmltree.Node, kind string) element {
 		case slices.Contains(attributes[kind], name):
 			e.attributes[name] = v
 		case len(c.definition.warnings) < 50:
-			c.definition.warnings = append(c.definition.warnings, c.Place(n).Errorf("the attribute %s means nothing on an %s element and is ignored%s",
+			c.definition.warnings = append(c.definition.warnings, c.Place(n).Errorf("the attribute %s means nothing on this %s and is ignored%s",
 				a.Name.Local, kind, spelling.Hint(name, slices.Values(attributes[kind]))))
 		}
 	}

@@ -108,6 +108,10 @@ func (x *extraction) list(v *variable, from page.Match) error {
 		name = "item"
 	}
 	err := x.page.Find(v.query, from, func(m page.Match) bool {
+		if m.Empty {
+			failure = x.checkHeadings(v, m)
+			return false
+		}
 		if v.depth == 2 && m.Row != row {
 			if row >= 0 {
 				x.out.End()
@@ -135,6 +139,15 @@ func (x *extraction) list(v *variable, from page.Match) error {
 	return err
 }
 
+func (x *extraction) checkHeadings(record *variable, empty page.Match) error {
+	for _, field := range record.fields {
+		if err := x.page.CheckHeading(field.query, empty); err != nil && !field.nullOK && !record.nullOK {
+			return &missing{field, err}
+		}
+	}
+	return nil
+}
+
 func (x *extraction) record(v *variable, row page.Match) error {
 	x.tally(v).found++
 	x.out.Start(xmltree.Name{Local: v.name})
@@ -153,8 +166,8 @@ func (x *extraction) value(v *variable, name, text string, inList bool) error {
 	}
 	if v.mask != nil {
 		groups := v.mask.FindStringSubmatch(text)
-		if groups == nil && !inList && !v.nullOK {
-			return &missing{v, errMask}
+		if groups == nil && (!inList || text != "") && !v.nullOK {
+			return &missing{v, fmt.Errorf("%w %.60q", errMask, text)}
 		} else if groups == nil {
 			x.null(v, name, errMask)
 			return nil

@@ -104,6 +104,10 @@ func TestReferences(t *testing.T) {
 		`XPATH="(//tr//td)[7]"`:                                     `"4"`,
 		`XPATH="//li[3] | //h1 | //a/@title" TYPE="String[]"`:       `["Parts","c","t"]`,
 		`XPATH="count(//li)" TYPE="Integer"`:                        `4`,
+		`XPATH="//table/tr[last()]/td[position() > 1]"`:             `"5"`,
+		`XPATH="concat(//li[1], '/', //ul/li[2], '/', //h1)"`:       `"a/b/Parts"`,
+		`REF="table[1].tr[2-end].column['Net']" TYPE="String[]"`:    `fault: nothing matches column['Net']`,
+		`REF="li[]" MASK="[abc]" TYPE="String[]"`:                   `fault: its MASK does not match "d"`,
 		`CSS="body > table > tr > th[colspan]"`:                     `"Price"`,
 
 		`REF="table[5].tr[].td[0]" TYPE="String[]"`:            `fault: the page has no v (table[5].tr[].td[0]): nothing matches table[5]`,
@@ -125,13 +129,31 @@ func TestRecords(t *testing.T) {
 	expect(t, "records", got, `[{"bold":"a","all":[1,2],"page":"T"},{"bold":null,"all":[],"page":"T"}]`)
 }
 
+func TestPagesThatInviteAWrongAnswer(t *testing.T) {
+	for _, c := range [][3]string{
+		{"<table><tr><td>We have moved</table>", `<RECORD NAME="v" REF="table.tr[1-end]"><VARIABLE NAME="p" REF="column['Price']"/></RECORD>`, "fault: column['Price']"},
+		{"<table><tr><th>Price</table>", `<RECORD NAME="v" REF="table.tr[1-end]"><VARIABLE NAME="p" REF="column['Price']"/></RECORD>`, "[]"},
+		{"<h1>T</h1><ul><li><b>1</b><li><b>2</b></ul>", `<RECORD NAME="v" CSS="li"><VARIABLE NAME="a" XPATH="//b"/><VARIABLE NAME="c" XPATH="concat(//h1, b)"/>
+			<VARIABLE NAME="d" XPATH="b[//h1 = 'T']"/></RECORD>`, `[{"a":"1","c":"T1","d":"1"},{"a":"2","c":"T2","d":"2"}]`},
+		{"<table><tr><td>1<tbody class=x><tr><td>2</table>", `<VARIABLE NAME="v" XPATH="//table/tr/td" TYPE="Integer[]"/>`, "[1,2]"},
+		{"<table><tr><td>1<tbody id=x><tr><td>2</table>", `<VARIABLE NAME="v" CSS="#x > tr" TYPE="Integer[]"/>`, "[2]"},
+		{"<table><tr><td><h2>A</h2><table><tr><td>in</table><tr><td><h2>B</h2></table>",
+			`<REGION NAME="r" START="h2[0]" END="h2[1]"/><VARIABLE NAME="v" REF="r.tr[].td[0]" TYPE="String[]"/>`, `["in"]`},
+		{"<title>Denied</title>", `<CONDITION XPATH="contains(//title, 'Welcome')"/>`, "fault: does not meet"},
+		{"<a href='sub\\x?q=M\xfcller'>", `<VARIABLE NAME="v" REF="a.href"/>`, `"/dir/sub/x?q=M%FCller"`},
+	} {
+		expect(t, c[1], scrape(t, "text/html", c[0], c[1]), c[2])
+	}
+	expect(t, "XML", scrape(t, "text/xml", "<r><n>a</n><value>5</value></r>", `<VARIABLE NAME="v" REF="r.value"/>`), `"5"`)
+}
+
 func TestTypes(t *testing.T) {
 	for _, c := range [][3]string{
 		{`"Decimal"`, "$1,234.50", "1234.50"}, {`"Decimal"`, "-HK$ .5", "-0.5"}, {`"Decimal" DECIMAL=","`, "1.234,5\u00a0€", "1234.5"},
 		{`"Integer"`, "9 007 199 254 740 993", "9007199254740993"}, {`"Integer"`, "₹12,34,567", "1234567"}, {`"Integer"`, "−007", "-7"},
 		{`"String"`, "007", `"007"`}, {`"Boolean"`, "Yes", "true"},
 		{`"Date" FORMAT="d MMM yyyy"`, "5 DEC 2025", `"2025-12-05"`}, {`"Date" FORMAT="yyyymmdd"`, "20251205", `"2025-12-05"`},
-		{`"Decimal"`, "1,5", ""}, {`"Decimal"`, "0,123", ""}, {`"Decimal" DECIMAL=","`, "1.5", ""}, {`"Decimal"`, "1.2.3", ""}, {`"Decimal"`, "5%", ""},
+		{`"Decimal"`, "1,5", ""}, {`"Decimal"`, "0,123", ""}, {`"Decimal" DECIMAL=","`, "1.5", ""}, {`"Decimal"`, "1.2.3", ""}, {`"Decimal"`, "5%", ""}, {`"Decimal"`, "12 K€", ""},
 		{`"Decimal"`, "12 34", ""}, {`"Integer"`, "1.5", ""}, {`"Integer"`, "", ""}, {`"Boolean"`, "maybe", ""}, {`"Date" FORMAT="mm/dd/yy"`, "31/12/25", ""},
 	} {
 		if c[2] == "" {
@@ -177,7 +199,7 @@ var broken = map[string]string{
 	withOutput(`<VARIABLE NAME="v" REF="td[/(/]"/>`):            `2:28: REF: error parsing regexp`,
 	withOutput(`<VARIABLE NAME="v" REF="td..text"/>`):           `2:28: REF: expected a step`,
 	withOutput(`<VARIABLE NAME="v" XPATH="//td junk"/>`):        `2:32: XPATH: expected an operator`,
-	withOutput(`<VARIABLE NAME="v" XPATH="(//td)[@a]"/>`):       `2:32: XPATH: a predicate after brackets`,
+	withOutput(`<REGION NAME="r" START="pre.line[1]"/>`):        `2:1: a REGION starts and ends at elements`,
 	withOutput(`<VARIABLE NAME="v" CSS="td >"/>`):               `2:25: CSS: `,
 	withOutput(`<VARIABLE NAME="v" REF="p" TYPE="Float"/>`):     `2:34: TYPE is "Float", and must be one of`,
 	withOutput(`<VARIABLE NAME="v" REF="p" MASK="("/>`):         `2:34: error parsing regexp`,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/limits"
 )
@@ -37,11 +38,11 @@ type session struct {
 	err     error
 }
 
-func (v *visit) account() *account {
+func (v *visit) account(ctx context.Context) *account {
 	login, hash := v.first.login, sha256.New()
-	fmt.Fprintf(hash, "%q", login.signature.Name)
-	for i := range login.inputs {
-		fmt.Fprintf(hash, "%q", login.inputs[i].values(v.inputs))
+	fmt.Fprintf(hash, "%q %p", login.signature.Name, backend.CredentialsOf(ctx))
+	for _, name := range login.reads {
+		fmt.Fprintf(hash, "%q", v.inputs.Values(name))
 	}
 	a, _ := v.logins.SetIfAbsent(accountKey(hash.Sum(nil)), &account{turn: make(chan struct{}, 1)})
 	return a
@@ -55,7 +56,7 @@ func (v *visit) renewLogin(ctx context.Context) error {
 // logIn takes up a session other than the one that the visit has. Calls that
 // wait share one attempt, and its failure too: many would lock the account.
 func (v *visit) logIn(ctx context.Context) error {
-	a := v.account()
+	a := v.account(ctx)
 	before := a.latest.Load()
 	latest := before
 	if before == nil || before == v.session || before.err != nil {

@@ -56,6 +56,7 @@ func (d *describer) operation(op *operation, available []string) {
 		d.Errorf(d.root.node, "%s chains to %s, and so needs the same LOGIN", d.root.signature.Name, op.signature.Name)
 	}
 	for _, in := range op.inputs {
+		d.root.reads = append(d.root.reads, in.Name)
 		if in.fixed == nil && !in.Optional && !slices.Contains(available, in.Name) {
 			d.Errorf(d.root.node, "%s chains to %s, but has no input or output named %s for it", d.root.signature.Name, op.signature.Name, in.Name)
 		}

@@ -102,7 +102,8 @@ func (s *spellingOnPage) read(text string) (string, bool) {
 
 var (
 	// A currency sign, as in $ or HK$, may stand on either side of the sign or the digits.
-	amount = regexp.MustCompile(`^([-+−]?) ?(?:[A-Z]{0,3}\p{Sc} ?)?([-+−]?)([0-9.,](?:[0-9.,' ’]*[0-9.,])?)(?: ?[A-Z]{0,3}\p{Sc})?$`)
+	// The K of 12 K€ is no part of one.
+	amount = regexp.MustCompile(`^([-+−]?) ?(?:[A-Z]{0,3}\p{Sc} ?)?([-+−]?)([0-9.,](?:[0-9.,' ’]*[0-9.,])?)(?: ?(?:\p{Sc}|[A-Z]{2}\$))?$`)
 	// Groups are of three digits, or of two as in India's 12,34,567.
 	grouped    = regexp.MustCompile(`^[1-9][0-9]{0,2}(_[0-9]{3})+$|^[1-9][0-9]?(_[0-9]{2})+_[0-9]{3}$`)
 	groupMarks = strings.NewReplacer(",", "_", ".", "_", " ", "_", "'", "_", "’", "_")

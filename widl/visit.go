@@ -74,27 +74,11 @@ func (v *visit) perform(ctx context.Context, op *operation, inputs generic.Input
 			return nil, err
 		}
 	}
-	found, seen := &harvest{values: map[string][]xmltree.Fragment{}}, map[string]bool{}
-	var link *url.URL
-	for pages := 1; ; pages++ {
-		current, read, err := v.settle(ctx, p, link)
-		if err != nil {
-			return nil, err
-		}
-		// A last page often links to itself, or back to the first.
-		if seen[withoutFragment(current.URL)] && link != nil && *link != *current.URL {
-			return found, nil
-		}
-		seen[withoutFragment(current.URL)] = true
-		found.add(read)
-		if link, err = read.binding.nextLink(current); err != nil || link == nil || seen[withoutFragment(link)] {
-			return found, err
-		}
-		if pages >= read.binding.maxPages {
-			v.degraded = append(v.degraded, op.signature.Name)
-			return found, nil
-		}
+	found, err := v.pages(ctx, p)
+	if errors.Is(err, errStartOver) {
+		found, err = v.pages(ctx, p)
 	}
+	return found, err
 }
 
 func (op *operation) secrets(inputs generic.Inputs) []string {
@@ -105,23 +89,6 @@ func (op *operation) secrets(inputs generic.Inputs) []string {
 		}
 	}
 	return values
-}
-
-func withoutFragment(u *url.URL) string { return backend.Origin(u) + u.RequestURI() }
-
-func (b *binding) nextLink(p *page.Page) (*url.URL, error) {
-	if b.next == nil {
-		return nil, nil
-	}
-	m, err := p.First(b.next, page.Match{})
-	if err != nil {
-		return nil, unlessMiss(err)
-	}
-	link, err := p.Resolve(p.Link(m))
-	if err != nil || !backend.IsWeb(link) {
-		return nil, fault.Backend("the NEXT link (%s) is not an http or https address", b.next)
-	}
-	return link, nil
 }
 
 // settle gets a page, the first if link is nil, until it is one that the binding
@@ -142,6 +109,8 @@ func (v *visit) settle(ctx context.Context, p *prepared, link *url.URL) (*page.P
 			}
 			if err := v.renewLogin(ctx); err != nil {
 				return nil, read, err
+			} else if link != nil {
+				return nil, read, errStartOver
 			}
 			continue
 		case err == nil:
@@ -183,7 +152,7 @@ func (v *visit) attempt(ctx context.Context, p *prepared, link *url.URL) (*page.
 	if reply.Status == http.StatusUnauthorized && v.first.login != nil {
 		return current, reading{again: unauthorized}, nil
 	}
-	read, err := p.output.read(current, reply.StatusFault(), limits.From(ctx))
+	read, err := p.output.read(current, reply.StatusFault(), link != nil, limits.From(ctx))
 	return current, read, err
 }
 

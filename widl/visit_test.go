@@ -36,10 +36,11 @@ func TestFormsAreSubmittedAsABrowserWould(t *testing.T) {
 			<input type=checkbox name=c checked><input type=checkbox name=no><input type=radio name=r value=1 checked><input type=radio name=r value=2 checked>
 			<select name=s><option disabled>x<option> a  b </select><select name=m multiple><option selected>1<option>2<option selected>3</select>
 			<textarea name=t>a` + "\n" + `b</textarea><input type=reset name=z><button name=b value=1>B</button><input type=submit name=second></form>`: `POST /go h=1&empty=&q=%E9%26%2326481%3B&c=on&r=2&s=a+b&m=1&m=3&t=a%0D%0Ab&b=1`,
-		`<table><form action="/go?dropped=1"><tr><td><input name=mine></form><form><tr><td><input name=theirs></form></table>`: `GET /go?mine=&q=%E9%26%2326481%3B`,
-		`<form id=f accept-charset=utf-8 action=go><input type=image name=i></form><input form=f name=late>`:                   `GET /go?i.x=0&i.y=0&late=&q=%C3%A9%E6%9D%B1`,
-		`<form action=go accept-charset=utf-8><input type=submit name=a><input type=submit name=q formmethod=post></form>`:     `POST /go q=%C3%A9%E6%9D%B1`,
-		`<form action="http://other.invalid/"></form>`:                                                                         "fault: allow",
+		`<table><form action="/go?dropped=1"><tr><td><input name=mine></form><form><tr><td><input name=theirs></form></table>`:                            `GET /go?mine=&q=%E9%26%2326481%3B`,
+		`<form id=f accept-charset=utf-8 action=go><input type=image name=i></form><input form=f name=late>`:                                              `GET /go?i.x=0&i.y=0&late=&q=%C3%A9%E6%9D%B1`,
+		`<form action=go accept-charset=utf-8><input type=submit name=a><input type=submit name=q formmethod=post></form>`:                                `POST /go q=%C3%A9%E6%9D%B1`,
+		`<form accept-charset=utf-8><button name=q value=x formaction=no></button><button name=q value="&eacute;&#26481;" formaction=go></button></form>`: `GET /go?q=%C3%A9%E6%9D%B1`,
+		`<form action="http://other.invalid/"></form>`: "fault: allow",
 		`<p>no form`: "fault: the page has no FORM",
 	} {
 		got := site(t, `<SERVICE NAME="s" URL="/" FORM="doc.form[0]" INPUT="i" OUTPUT="o"/><INPUT NAME="i"><VARIABLE NAME="q"/></INPUT>`+readsP,
@@ -175,4 +176,25 @@ func TestPages(t *testing.T) {
 			})("")
 		expect(t, last, got, want)
 	}
+}
+
+func TestPagesKeptInASessionThatExpires(t *testing.T) {
+	var logins, page atomic.Int64
+	got := site(t, `<SERVICE NAME="s" URL="/search" LOGIN="in" OUTPUT="o"/><SERVICE NAME="in" URL="/in"/>
+		<OUTPUT NAME="o" NEXT="a.href"><VARIABLE NAME="title" REF="h1"/><VARIABLE NAME="v" REF="ul.li[]" TYPE="Integer[]"/></OUTPUT>`,
+		func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case r.URL.Path == "/in":
+				logins.Add(1)
+				page.Store(100)
+			case r.URL.Path == "/search":
+				page.Store(1)
+				write(w, "<h1>Found</h1><ul><li>1</ul><a href=next>")
+			case logins.Load() == 1:
+				w.WriteHeader(http.StatusUnauthorized)
+			default:
+				write(w, fmt.Sprintf("<ul><li>%d</ul><a href=next>", min(page.Add(1), 3)))
+			}
+		})("")
+	expect(t, "pages", got, `{"title":"Found","v":[1,2,3]}`)
 }

@@ -171,8 +171,7 @@ func (r Request) prepare(ctx context.Context) (*http.Request, error) {
 	if err != nil {
 		return nil, fault.Backend("the backend's address is not a valid URL")
 	}
-	// Browsers encode these in a link's query; net/url leaves them as they are.
-	request.URL.RawQuery = escapeStrays(request.URL.RawQuery)
+	request.URL.RawQuery = EscapeStrays(request.URL.RawQuery)
 	request.Header.Set("User-Agent", "Weft")
 	request.Header.Set("Accept-Encoding", "gzip")
 	if user := r.URL.User; user != nil {
@@ -191,7 +190,8 @@ func (r Request) prepare(ctx context.Context) (*http.Request, error) {
 	return request, nil
 }
 
-func escapeStrays(query string) string {
+// EscapeStrays encodes what browsers do in a query, and net/url leaves as it is.
+func EscapeStrays(query string) string {
 	var out strings.Builder
 	for _, c := range []byte(query) {
 		if c <= ' ' || c > '~' || c == '"' || c == '<' || c == '>' {

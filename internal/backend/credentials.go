@@ -56,10 +56,16 @@ func WithCredentials(ctx context.Context, c *Credentials) context.Context {
 	return context.WithValue(ctx, credentialsKey{}, c)
 }
 
+// CredentialsOf returns what WithCredentials set, or nil.
+func CredentialsOf(ctx context.Context) *Credentials {
+	credentials, _ := ctx.Value(credentialsKey{}).(*Credentials)
+	return credentials
+}
+
 // Credentials returns what a request to u should carry, or nil. They are for the
 // origins written in the definition; if it has none, they are for any allowed one.
 func (c *Client) Credentials(ctx context.Context, u *url.URL) *Credentials {
-	credentials, _ := ctx.Value(credentialsKey{}).(*Credentials)
+	credentials := CredentialsOf(ctx)
 	if credentials == nil || len(c.written) > 0 && !c.written[Origin(u)] {
 		return nil
 	}

@@ -17,7 +17,7 @@ type Query interface {
 	String() string
 	// Lists says how many of its steps can select more than one thing.
 	Lists() int
-	find(p *Page, from Match, visit func(Match) bool) *Miss
+	find(p *Page, from Match, visit func(Match) bool) error
 }
 
 // Miss says which step of a query found nothing.
@@ -40,7 +40,12 @@ type Match struct {
 	// that is empty gives one match with Vacant set.
 	Row    int
 	Vacant bool
+	// Empty is set, with Vacant, on the one match of a whole list that is empty.
+	Empty bool
+	// False marks the result of an XPath expression that is false or zero.
+	False bool
 
+	holder   *html.Node // of an empty list
 	node     *html.Node
 	property string
 	span     *span
@@ -49,35 +54,66 @@ type Match struct {
 // Find visits the matches in order until visit says no. It returns a [*Miss] if
 // the page lacks something that the query takes for granted.
 func (p *Page) Find(q Query, from Match, visit func(Match) bool) error {
-	miss := q.find(p, from, visit)
+	err := q.find(p, from, visit)
 	if p.stopped {
 		return fault.Ended(p.ctx)
-	} else if miss != nil {
-		return miss
 	}
-	return nil
+	return err
+}
+
+type first struct {
+	Match
+	err error
 }
 
 // First returns the first match that is not just a place kept, or a [*Miss].
-func (p *Page) First(q Query, from Match) (first Match, err error) {
+func (p *Page) First(q Query, from Match) (Match, error) {
+	if r, is := q.(*reference); !is || !r.fromDoc && r.region == nil {
+		return p.first(q, from)
+	}
+	// The same for every row of a record, so it is searched for once.
+	known, found := p.firsts[q]
+	if !found {
+		if p.firsts == nil {
+			p.firsts = map[Query]first{}
+		}
+		known.Match, known.err = p.first(q, from)
+		p.firsts[q] = known
+	}
+	return known.Match, known.err
+}
+
+func (p *Page) first(q Query, from Match) (found Match, err error) {
 	lacks := q.String()
 	err = p.Find(q, from, func(m Match) bool {
 		if m.Lacks != "" {
 			lacks = m.Lacks
 		}
-		first = m
+		found = m
 		return m.node == nil
 	})
-	if err == nil && first.node == nil {
+	if err == nil && found.node == nil {
 		err = &Miss{Step: lacks}
 	}
-	return first, err
+	return found, err
 }
 
 // Text returns the text, value or other property that a match stands for.
 func (p *Page) Text(m Match) string {
 	text, _ := finder{p, m.span}.property(m.node, m.property)
 	return text
+}
+
+// IsLines reports whether a query selects lines of text, and not parts of the tree.
+func IsLines(q Query) bool {
+	r, is := q.(*reference)
+	return is && slices.ContainsFunc(r.steps, func(s step) bool { return s.move == toLines })
+}
+
+// IsDeadLink reports whether a match is an anchor that leads to no other page.
+func (p *Page) IsDeadLink(m Match) bool {
+	href := strings.TrimSpace(attributeOr(m.node, "href", ""))
+	return m.node.DataAtom == atom.A && (m.property == "" || m.property == "href") && (href == "" || href[0] == '#')
 }
 
 // Link returns a match's text, or its href if the query named no property.
@@ -102,7 +138,7 @@ type search struct {
 	anchored bool // it starts at something that was found, not at the page
 	row      int
 	seen     map[*html.Node]bool
-	miss     *Miss
+	miss     error
 }
 
 func (r *reference) String() string { return r.source }
@@ -116,7 +152,7 @@ func (r *reference) Lists() (lists int) {
 	return lists
 }
 
-func (r *reference) find(p *Page, from Match, visit func(Match) bool) *Miss {
+func (r *reference) find(p *Page, from Match, visit func(Match) bool) error {
 	s := search{finder: finder{p, from.span}, reference: r, visit: visit, anchored: true}
 	switch {
 	case r.region != nil:
@@ -178,7 +214,10 @@ func (s *search) from(n *html.Node, i int, inList bool) bool {
 	case inList || !s.mayBeEmpty(i):
 		return s.lack(step.source, inList)
 	}
-	return true
+	if s.miss = s.page.checkHeading(n, s.steps[i+1:]); s.miss != nil {
+		return false
+	}
+	return s.visit(Match{Vacant: true, Empty: true, holder: n})
 }
 
 // mayBeEmpty reports whether finding nothing at a step is an empty list. It is
@@ -203,6 +242,14 @@ func (s *search) arrive(n *html.Node, inList bool) bool {
 			return s.lack(s.fallback.source, inList)
 		}
 		m.property = ""
+	} else if s.page.isXML && !has(n, m.property) {
+		// In XML, value and text are common names for elements.
+		for child := range n.ChildNodes() {
+			if child.Type == html.ElementNode && strings.EqualFold(child.Data, m.property) {
+				m.node, m.property = child, ""
+				break
+			}
+		}
 	}
 	return s.visit(m)
 }
@@ -299,6 +346,9 @@ func (f finder) candidates(n *html.Node, s *step, visit func(*html.Node) bool) {
 		return
 	}
 	ownOnly := len(s.names) > 0 && !slices.ContainsFunc(s.names, func(name string) bool { return !owns(n, name) })
+	if f.span != nil && n == f.span.root && !f.span.ofRows {
+		ownOnly = false // a layout table that merely holds both ends of the region
+	}
 	f.below(n, s, ownOnly, visit)
 }
 

@@ -28,6 +28,7 @@ func (p *Page) Form(q Query, inputs []Field) (*Submission, error) {
 	if err != nil {
 		return nil, err
 	}
+	marked.Charset = p.Charset
 	own := &Page{Page: *marked, URL: p.URL, ctx: p.ctx}
 	found, err := own.First(q, Match{})
 	if err != nil {
@@ -125,17 +126,24 @@ func inputType(n *html.Node) string {
 	return kind
 }
 
-func pressed(controls []*html.Node, inputs []Field) (first *html.Node) {
+// pressed returns the button that an input names, by its value too if several
+// share the name, or else the first.
+func pressed(controls []*html.Node, inputs []Field) *html.Node {
+	var named, first *html.Node
 	for _, n := range controls {
 		if kind := inputType(n); kind != "submit" && kind != "image" {
 			continue
 		}
-		if slices.ContainsFunc(inputs, func(in Field) bool { return in.Name == attributeOr(n, "name", "") }) {
-			return n
+		for _, in := range inputs {
+			if in.Name == attributeOr(n, "name", "") {
+				if named = cmp.Or(named, n); in.Value == attributeOr(n, "value", "") {
+					return n
+				}
+			}
 		}
 		first = cmp.Or(first, n)
 	}
-	return first
+	return cmp.Or(named, first)
 }
 
 func (p *Page) appendFields(fields []Field, n *html.Node, isPressed bool, charset string) []Field {
@@ -190,12 +198,20 @@ func chosenOptions(menu *html.Node) (chosen []*html.Node) {
 }
 
 func formCharset(form *html.Node, ofPage string) string {
-	for _, label := range append(strings.Fields(strings.ReplaceAll(attributeOr(form, "accept-charset", ""), ",", " ")), ofPage) {
-		if _, name := charset.Lookup(label); name != "" && !strings.HasPrefix(name, "utf-16") {
-			return name
+	for _, label := range strings.Fields(strings.ReplaceAll(attributeOr(form, "accept-charset", ""), ",", " ")) {
+		if _, name := charset.Lookup(label); name != "" {
+			return sendable(name)
 		}
 	}
-	return "utf-8"
+	return sendable(ofPage)
+}
+
+// sendable returns the charset that a browser answers a page of that charset in.
+func sendable(name string) string {
+	if strings.HasPrefix(name, "utf-16") {
+		return "utf-8"
+	}
+	return name
 }
 
 // override keeps each replaced field's place, as some servers go by order.

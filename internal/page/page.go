@@ -31,7 +31,10 @@ type Page struct {
 	columns    map[columnKey]*column
 	lastColumn *column
 	regions    map[*Region]*span
-	plain      *plainTree
+	views      [withoutTbody + 1]map[*html.Node]*html.Node
+	originals  map[*html.Node]*html.Node // of the nodes of views
+	mirrors    map[*html.Node]*mirror    // by root
+	firsts     map[Query]first
 }
 
 // Parse reads a reply as HTML, unless its type says XML or plain text. A charset
@@ -115,7 +118,19 @@ func (p *Page) Resolve(link string) (*url.URL, error) {
 			}
 		}
 	}
-	return p.base.Parse(urlNoise.Replace(strings.TrimSpace(link)))
+	link, fragment, hasFragment := strings.Cut(urlNoise.Replace(strings.TrimSpace(link)), "#")
+	link, query, hasQuery := strings.Cut(link, "?")
+	if link = strings.ReplaceAll(link, `\`, "/"); hasQuery {
+		encoded, err := Encode(query, sendable(p.Charset))
+		if err != nil {
+			return nil, err
+		}
+		link += "?" + backend.EscapeStrays(strings.ReplaceAll(encoded, "&#", "%26%23"))
+	}
+	if hasFragment {
+		link += "#" + fragment
+	}
+	return p.base.Parse(link)
 }
 
 func attribute(n *html.Node, name string) (value string, found bool) {

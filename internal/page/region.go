@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 // Region is the part of a page from Start up to End.
@@ -19,6 +20,7 @@ type Region struct {
 type span struct {
 	root     *html.Node // holds both ends
 	from, to int        // positions
+	ofRows   bool       // it starts at a row or cell
 	miss     *Miss
 }
 
@@ -52,7 +54,7 @@ func (p *Page) locate(r *Region) *span {
 	if err != nil {
 		return &span{miss: &Miss{Step: r.Start.String() + ", the START of the region " + r.Name}}
 	}
-	s := &span{root: p.Root, from: p.position(start.node), to: math.MaxInt}
+	s := &span{root: p.Root, from: p.position(start.node), to: math.MaxInt, ofRows: isCell(start.node) || start.node.DataAtom == atom.Tr}
 	if r.End == nil {
 		return s
 	}

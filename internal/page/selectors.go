@@ -11,15 +11,38 @@ import (
 
 // selector is an XPath expression or a CSS selector.
 type selector struct {
-	source string
-	// asWritten: it steps from a table straight to a row, as the page's source
-	// does, and so must not see the tbody that the parser puts between.
-	asWritten bool
-	// run returns nodes of the tree that it is given, and text nodes of its own.
-	run func(p *Page, from *html.Node) []*html.Node
+	source   string
+	view     view
+	computes bool // a string, number or boolean
+	// run returns nodes of the tree that it is given, and loose text nodes.
+	run func(p *Page, from *html.Node) ([]*html.Node, error)
 }
 
-var cssChildRow = regexp.MustCompile(`(?i)(^|[^*\s])\s*>\s*tr\b`)
+// view is the tree that a selector runs on. One that steps straight to a row was
+// written from the page's source, which lacks the tbody that the parser adds.
+type view int
+
+const (
+	asParsed view = iota
+	// withoutBareTbody keeps those with attributes, which "#rows > tr" may mean.
+	withoutBareTbody
+	withoutTbody
+)
+
+func viewFor(query string, tableToRow *regexp.Regexp) view {
+	switch {
+	case strings.Contains(query, "tbody"):
+		return asParsed
+	case tableToRow.MatchString(query):
+		return withoutTbody
+	}
+	return withoutBareTbody
+}
+
+var (
+	cssChildRow = regexp.MustCompile(`(^|[^*\s])\s*>\s*tr\b`)
+	cssTableRow = regexp.MustCompile(`(^|[\s>,])table[^\s>]*\s*>\s*tr\b`)
+)
 
 // ParseCSS reads a CSS selector.
 func ParseCSS(source string) (Query, error) {
@@ -27,8 +50,7 @@ func ParseCSS(source string) (Query, error) {
 	if err != nil {
 		return nil, &SyntaxError{0, err.Error()}
 	}
-	asWritten := cssChildRow.MatchString(source) && !strings.Contains(strings.ToLower(source), "tbody")
-	return &selector{source, asWritten, func(p *Page, from *html.Node) (found []*html.Node) {
+	s := &selector{source: source, run: func(p *Page, from *html.Node) (found []*html.Node, _ error) {
 		for n := range from.Descendants() {
 			if !p.proceed() {
 				break
@@ -36,61 +58,64 @@ func ParseCSS(source string) (Query, error) {
 				found = append(found, n)
 			}
 		}
-		return found
-	}}, nil
+		return found, nil
+	}}
+	if lower := strings.ToLower(source); cssChildRow.MatchString(lower) {
+		s.view = viewFor(lower, cssTableRow)
+	}
+	return s, nil
 }
 
 func (s *selector) String() string { return s.source }
 func (s *selector) Lists() int     { return 1 }
 
-func (s *selector) find(p *Page, from Match, visit func(Match) bool) *Miss {
+func (s *selector) find(p *Page, from Match, visit func(Match) bool) error {
 	start := from.node
 	if start == nil {
 		start = p.Root
 	}
-	var originals map[*html.Node]*html.Node
-	if s.asWritten {
-		if plain := p.withoutTbody(); plain.copies[start] != nil {
-			start, originals = plain.copies[start], plain.originals
-		}
+	if s.view != asParsed && p.copies(s.view)[start] != nil {
+		start = p.copies(s.view)[start]
 	}
-	found := s.run(p, start)
+	found, err := s.run(p, start)
 	// Nothing in a selector tells an empty list from a page that has changed.
-	if len(found) == 0 && from.node == nil {
+	if err == nil && len(found) == 0 && from.node == nil {
 		return &Miss{Step: s.source}
 	}
 	for _, n := range found {
-		if original := originals[n]; original != nil {
-			n = original
-		}
-		if !visit(Match{Row: 1, node: n}) {
+		if !visit(Match{Row: 1, node: p.original(n), False: s.computes && (n.Data == "false" || n.Data == "0")}) {
 			break
 		}
 	}
-	return nil
+	return err
 }
 
-// plainTree is a copy of a page without the tbody elements that have no attributes.
-type plainTree struct {
-	copies, originals map[*html.Node]*html.Node
-}
-
-func (p *Page) withoutTbody() *plainTree {
-	if p.plain == nil {
-		p.plain = &plainTree{map[*html.Node]*html.Node{}, map[*html.Node]*html.Node{}}
-		p.plain.copy(p.Root, &html.Node{})
-		p.plain.copies[p.Root].Parent = nil
+// copies returns each node's counterpart in a view.
+func (p *Page) copies(v view) map[*html.Node]*html.Node {
+	if p.views[v] == nil {
+		if p.views[v] = map[*html.Node]*html.Node{}; p.originals == nil {
+			p.originals = map[*html.Node]*html.Node{}
+		}
+		p.copy(v, p.Root, &html.Node{})
+		p.views[v][p.Root].Parent = nil
 	}
-	return p.plain
+	return p.views[v]
 }
 
-func (t *plainTree) copy(n, parent *html.Node) {
-	if n.DataAtom != atom.Tbody || len(n.Attr) > 0 {
+func (p *Page) copy(v view, n, parent *html.Node) {
+	if n.DataAtom != atom.Tbody || v == withoutBareTbody && len(n.Attr) > 0 {
 		clone := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Attr: n.Attr}
 		parent.AppendChild(clone)
-		t.copies[n], t.originals[clone], parent = clone, n, clone
+		p.views[v][n], p.originals[clone], parent = clone, n, clone
 	}
 	for child := range n.ChildNodes() {
-		t.copy(child, parent)
+		p.copy(v, child, parent)
 	}
+}
+
+func (p *Page) original(n *html.Node) *html.Node {
+	if original := p.originals[n]; original != nil {
+		return original
+	}
+	return n
 }

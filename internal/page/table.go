@@ -85,6 +85,31 @@ func (c *column) cellAmong(slots []slot) *html.Node {
 	return nil
 }
 
+// CheckHeading returns a [*Miss] if q starts with a heading that is absent from
+// the table of an Empty match. Such a table is not the one that was meant.
+func (p *Page) CheckHeading(q Query, empty Match) error {
+	if r, is := q.(*reference); is && !r.fromDoc && r.region == nil {
+		return p.checkHeading(empty.holder, r.steps)
+	}
+	return nil
+}
+
+func (p *Page) checkHeading(table *html.Node, steps []step) error {
+	if isSection(table) {
+		table = table.Parent
+	}
+	if len(steps) == 0 || steps[0].move != toColumn || table.DataAtom != atom.Table {
+		return nil
+	}
+	for range p.grid(table) { // a table with no rows at all is an empty list
+		if p.headingIndex(table, &steps[0]) < 0 {
+			return &Miss{steps[0].source, true}
+		}
+		break
+	}
+	return nil
+}
+
 func (p *Page) headingIndex(table *html.Node, s *step) int {
 	first := true
 	for row, slots := range p.grid(table) {

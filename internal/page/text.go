@@ -10,7 +10,8 @@ import (
 )
 
 func isUnseen(n *html.Node) bool {
-	return n.DataAtom == atom.Script || n.DataAtom == atom.Style || n.DataAtom == atom.Template
+	return n.DataAtom == atom.Script || n.DataAtom == atom.Style || n.DataAtom == atom.Template ||
+		n.DataAtom == atom.Iframe || n.DataAtom == atom.Noframes || n.DataAtom == atom.Noembed
 }
 
 func isPreformatted(n *html.Node) bool {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/antchfx/htmlquery"
@@ -18,9 +17,11 @@ import (
 var (
 	stringLiteral = regexp.MustCompile(`'[^']*'|"[^"]*"`)
 	xpathChildRow = regexp.MustCompile(`(^|[^/*]/|[^/]\*/|[\[(|\s]|child::)tr\b`)
-	nodeTestEnd   = regexp.MustCompile(`(text|node|comment)\s*\(\s*\)`)
-	filteredGroup = regexp.MustCompile(`\)\s*\[`)
-	nthOfGroup    = regexp.MustCompile(`^\s*\((.*)\)\s*\[\s*([0-9]{1,9}|last\(\))\s*\]\s*(/[^|]*)?$`)
+	xpathTableRow = regexp.MustCompile(`table(\[[^\]]*\])*[/\[]tr\b`)
+	throughAny    = regexp.MustCompile(`table(\[[^\]]*\])*/\*`)
+	// beyondAntchfx matches the forms that antchfx/xpath answers wrongly, or in
+	// quadratic time: (path)[n], and functions of position or of several paths.
+	beyondAntchfx = regexp.MustCompile(`\)\s*\[|\b(position|last|concat)\s*\(`)
 )
 
 // noNames is for expressions that have no variables, prefixes or added functions.
@@ -30,120 +31,65 @@ func (noNames) Namespace(string) string                        { return "" }
 func (noNames) Variable(string) (int, error)                   { return 0, errors.New("XPATH has no variables") }
 func (noNames) Function(string, string) (expr.Extension, bool) { return expr.Extension{}, false }
 
-// ParseXPath reads an XPath 1.0 expression.
-func ParseXPath(source string) (Query, error) {
+// ParseXPath reads an XPath 1.0 expression. In a row, a leading / starts at the row.
+func ParseXPath(source string, inRow bool) (Query, error) {
 	// antchfx/xpath ignores trailing tokens and gives no positions.
-	checked, err := expr.Compile(source, noNames{})
+	compiled, err := expr.Compile(source, noNames{})
+	text := strings.TrimSpace(source)
+	if err == nil && inRow && len(text) > 1 && text[0] == '/' {
+		text = "." + text
+		compiled, err = expr.Compile(text, noNames{})
+	}
 	if syntax, is := errors.AsType[*expr.SyntaxError](err); is {
 		return nil, &SyntaxError{syntax.Offset, syntax.Message}
 	}
-	if _, err := xpath.Compile(source); err != nil {
-		return nil, &SyntaxError{0, err.Error()}
+	outline := stringLiteral.ReplaceAllString(text, "''")
+	s := &selector{source: source, computes: !compiled.MaySelectNodes()}
+	if xpathChildRow.MatchString(outline) && !throughAny.MatchString(outline) {
+		s.view = viewFor(outline, xpathTableRow)
 	}
-	blank := func(text string) string { return strings.Repeat("_", len(text)) }
-	outline := nodeTestEnd.ReplaceAllStringFunc(stringLiteral.ReplaceAllStringFunc(source, blank), blank)
-	s := &selector{source: source, asWritten: xpathChildRow.MatchString(outline) && !strings.Contains(outline, "tbody")}
-
-	// antchfx/xpath miscounts (path)[n] when matches nest, so it is counted here.
-	groups, nth := filteredGroup.FindAllStringIndex(outline, -1), nthOfGroup.FindStringSubmatchIndex(outline)
-	switch {
-	case len(groups) == 1 && nth != nil:
-		if s.run, err = selectNth(source, nth); err == nil {
-			return s, nil
-		}
-		fallthrough
-	case len(groups) > 0:
-		return nil, &SyntaxError{groups[0][0], "a predicate after brackets is supported only as (path)[n] or (path)[last()] at the start"}
-	case checked.MaySelectNodes():
-		s.run, err = selectNodes(source)
-	default:
-		s.run = func(p *Page, from *html.Node) []*html.Node { return evaluate(p, from, source) }
+	if plain, err := xpath.Compile(text); err == nil && !s.computes && !beyondAntchfx.MatchString(outline) {
+		s.run = func(p *Page, from *html.Node) ([]*html.Node, error) { return p.selectNodes(plain, from), nil }
+	} else {
+		s.run = func(p *Page, from *html.Node) ([]*html.Node, error) { return p.evaluate(compiled, from) }
 	}
-	return s, err
+	return s, nil
 }
 
-type selection = func(p *Page, from *html.Node) []*html.Node
-
-func selectNth(source string, at []int) (selection, error) {
-	if _, err := expr.Compile(source[at[2]:at[3]], noNames{}); err != nil {
-		return nil, err
+func (p *Page) selectNodes(compiled *xpath.Expr, from *html.Node) []*html.Node {
+	type hit struct {
+		node             *html.Node
+		attribute, value string
 	}
-	group, err := selectNodes(source[at[2]:at[3]])
-	if err != nil {
-		return nil, err
-	}
-	rest := func(_ *Page, n *html.Node) []*html.Node { return []*html.Node{n} }
-	if at[6] >= 0 {
-		rest, err = selectNodes("." + source[at[6]:])
-	}
-	return func(p *Page, from *html.Node) []*html.Node {
-		all := group(p, from)
-		n, notNumber := strconv.Atoi(source[at[4]:at[5]])
-		if notNumber != nil {
-			n = len(all)
+	var hits []hit
+	for found := compiled.Select(&navigator{htmlquery.CreateXPathNavigator(from), p}); found.MoveNext(); {
+		at := found.Current().(*navigator)
+		h := hit{node: at.Current()}
+		if at.NodeType() == xpath.AttributeNode {
+			h.attribute, h.value = at.LocalName(), at.Value()
 		}
-		if n < 1 || n > len(all) {
-			return nil
+		hits = append(hits, h)
+	}
+	slices.SortStableFunc(hits, func(a, b hit) int {
+		return cmp.Or(cmp.Compare(p.position(p.original(a.node)), p.position(p.original(b.node))), cmp.Compare(a.attribute, b.attribute))
+	})
+	nodes := make([]*html.Node, 0, len(hits))
+	for _, h := range slices.Compact(hits) {
+		if h.attribute != "" {
+			h.node = looseText(h.value)
 		}
-		return rest(p, all[n-1])
-	}, err
+		nodes = append(nodes, h.node)
+	}
+	return nodes
 }
 
-func selectNodes(source string) (selection, error) {
-	compiled, err := xpath.Compile(source)
-	return func(p *Page, from *html.Node) []*html.Node {
-		type hit struct {
-			node             *html.Node
-			attribute, value string
-		}
-		var hits []hit
-		for found := compiled.Select(navigate(p, from)); found.MoveNext(); {
-			at := found.Current().(*navigator)
-			h := hit{node: at.Current()}
-			if at.NodeType() == xpath.AttributeNode {
-				h.attribute, h.value = at.LocalName(), at.Value()
-			}
-			hits = append(hits, h)
-		}
-		if len(hits) > 1 {
-			slices.SortStableFunc(hits, func(a, b hit) int {
-				return cmp.Or(cmp.Compare(p.placeOf(a.node), p.placeOf(b.node)), cmp.Compare(a.attribute, b.attribute))
-			})
-		}
-		nodes := make([]*html.Node, 0, len(hits))
-		for _, h := range slices.Compact(hits) {
-			if h.attribute != "" {
-				h.node = &html.Node{Type: html.TextNode, Data: h.value}
-			}
-			nodes = append(nodes, h.node)
-		}
-		return nodes
-	}, err
-}
+func looseText(text string) *html.Node { return &html.Node{Type: html.TextNode, Data: text} }
 
-// placeOf is position, also for a node of the copy without tbody.
-func (p *Page) placeOf(n *html.Node) int {
-	if p.plain != nil && p.plain.originals[n] != nil {
-		n = p.plain.originals[n]
+func rootOf(n *html.Node) *html.Node {
+	for n.Parent != nil {
+		n = n.Parent
 	}
-	return p.position(n)
-}
-
-// evaluate compiles afresh, because Evaluate keeps state in the expression.
-func evaluate(p *Page, from *html.Node, source string) []*html.Node {
-	var text string
-	switch value := xpath.MustCompile(source).Evaluate(navigate(p, from)).(type) {
-	case string:
-		text = value
-	case float64:
-		text = expr.Number(value).String()
-	case bool:
-		text = strconv.FormatBool(value)
-	}
-	if text == "" || text == "NaN" { // how XPath reports that a path inside it missed
-		return nil
-	}
-	return []*html.Node{{Type: html.TextNode, Data: text}}
+	return n
 }
 
 // navigator stops moving once the page's deadline has passed.
@@ -152,14 +98,15 @@ type navigator struct {
 	page *Page
 }
 
-func navigate(p *Page, from *html.Node) *navigator {
-	return &navigator{htmlquery.CreateXPathNavigator(from), p}
-}
-
 func (n *navigator) MoveToChild() bool { return n.page.proceed() && n.NodeNavigator.MoveToChild() }
 func (n *navigator) MoveToNext() bool  { return n.page.proceed() && n.NodeNavigator.MoveToNext() }
 func (n *navigator) MoveToPrevious() bool {
 	return n.page.proceed() && n.NodeNavigator.MoveToPrevious()
+}
+
+// MoveToRoot goes to the document; htmlquery would go to where the search began.
+func (n *navigator) MoveToRoot() {
+	n.NodeNavigator = htmlquery.CreateXPathNavigator(rootOf(n.Current()))
 }
 
 func (n *navigator) Copy() xpath.NodeNavigator {
@@ -168,5 +115,8 @@ func (n *navigator) Copy() xpath.NodeNavigator {
 
 func (n *navigator) MoveTo(other xpath.NodeNavigator) bool {
 	target, is := other.(*navigator)
-	return is && n.NodeNavigator.MoveTo(target.NodeNavigator)
+	if is {
+		n.NodeNavigator = target.NodeNavigator.Copy().(*htmlquery.NodeNavigator)
+	}
+	return is
 }

@@ -84,7 +84,8 @@ func maskerOf(ctx context.Context) *masker {
 		lengths := map[int]bool{}
 		for value := range s.values {
 			inQuery := url.QueryEscape(value)
-			for _, spelling := range []string{value, inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value), html.EscapeString(value)} {
+			for _, spelling := range []string{value, inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value), html.EscapeString(value),
+				strings.Join(strings.Fields(value), " ")} {
 				// In pieces, which bounds the search and catches a quotation that was cut short.
 				for at := 0; at < len(spelling); at += piece {
 					part := spelling[max(0, min(at, len(spelling)-piece)):min(at+piece, len(spelling))]
