@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/page"
@@ -20,31 +21,36 @@ func BenchmarkTable(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	for _, rows := range []int{1000, 10_000} {
+	const cell = `<td class="num" align="right" nowrap><font face="Arial" size="2">`
+	pages := [][2]string{
+		{"legacy", `<tr bgcolor="#eeeeee">` + cell + `<a href="part?id=%d">Part %[1]d</a></font></td>` + cell + "%[1]d.50</font></td>" +
+			strings.Repeat(cell+"Tom's Tools</font></td>", 6) + "</tr>\n"},
+		{"bare", "<tr><td>Part %d<td>%[1]d.50<td>12<td>Tom's Tools<td>2025-12-01\n"},
+	}
+	for i := range 2 * len(pages) {
+		kind, rows := pages[i/2], []int{1000, 10_000}[i%2]
 		var source strings.Builder
-		source.WriteString("<table><tr><th>Name<th>Price<th>Stock<th>Vendor<th>Added")
-		for i := range rows {
-			fmt.Fprintf(&source, "\n<tr><td><a href='part?id=%d'>Part %[1]d</a><td align=right>%[1]d.50<td align=right>12<td>Tom's Tools<td>2025-12-01", i)
+		source.WriteString("<table><tr><th>Name<th>Price")
+		for n := range rows {
+			fmt.Fprintf(&source, kind[1], n)
 		}
 		reply := &backend.Reply{Body: []byte(source.String()), URL: &url.URL{}}
-		parsed, err := page.Parse(b.Context(), reply, "utf-8")
-		if err != nil {
-			b.Fatal(err)
-		}
-		b.Run(fmt.Sprint("parse/", rows), func(b *testing.B) {
+		b.Run(fmt.Sprint(kind[0], "/", rows), func(b *testing.B) {
+			var parsing, extracting time.Duration
 			for b.Loop() {
-				if _, err := page.Parse(b.Context(), reply, "utf-8"); err != nil {
+				start := time.Now()
+				parsed, err := page.Parse(b.Context(), reply, "utf-8")
+				if err != nil {
 					b.Fatal(err)
 				}
-			}
-		})
-		b.Run(fmt.Sprint("extract/", rows), func(b *testing.B) {
-			for b.Loop() {
-				fresh := *parsed // without what an earlier round worked out
-				if _, err := definition.operations[0].output.read(&fresh, nil, false, xmltree.Unmetered); err != nil {
+				between := time.Now()
+				if _, err := definition.operations[0].output.read(parsed, nil, false, xmltree.Unmetered); err != nil {
 					b.Fatal(err)
 				}
+				parsing, extracting = parsing+between.Sub(start), extracting+time.Since(between)
 			}
+			b.ReportMetric(float64(extracting.Nanoseconds())/float64(b.N), "extract-ns/op")
+			b.ReportMetric(100*extracting.Seconds()/parsing.Seconds(), "%-of-parsing")
 		})
 	}
 }
