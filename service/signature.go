@@ -21,7 +21,8 @@ type Signature struct {
 // Field is an input, an output, or a part of an output.
 type Field struct {
 	Name string
-	// Type is the type of the field's text. It is ignored when there are Fields.
+	// Type is the type of the field's text. It is ignored when an output has
+	// Fields, and is Document when an input has.
 	Type Type
 	// Repeated makes the field a list.
 	Repeated bool
@@ -36,11 +37,13 @@ type Field struct {
 	Options []string
 	// Secret keeps an input's value out of logs, spans and faults.
 	Secret bool
-	// Fields are the child elements of an output.
+	// Fields are the child elements, the attributes (named "@name") and the text
+	// beside attributes ("#text"). Fields of one record type share one slice, and
+	// those of a recursive type lead back to it, so a walk must note where it has been.
 	Fields []Field
 }
 
-// Type is the type of a field. Apart from Document, each is the XML Schema type
+// Type is the type of a field. Apart from Document and DataSet, each is the XML Schema type
 // of the same name.
 type Type string
 
@@ -56,4 +59,8 @@ const (
 	DateTime Type = "dateTime"
 	// Document is any XML.
 	Document Type = "document"
+	// Any is text or XML whose values give their own types, by xsi:type.
+	Any Type = "anyType"
+	// DataSet is an output that is a .NET DataSet, which brings its own schema.
+	DataSet Type = "dataSet"
 )

@@ -96,7 +96,9 @@ func (x *exchange) decode(data []byte) (p payload, err error) {
 	case backend.IsXML(mediaType) || mediaType == "multipart/related":
 		return x.decodeXML(contentType, data)
 	case backend.IsJSON(mediaType):
-		p.inputs, err = x.decodeJSON(data, params["charset"])
+		if p.operation, err = x.choose(); err == nil {
+			p.inputs, err = x.decodeJSON(data, params["charset"], p.operation.service.Signature())
+		}
 	case mediaType == "application/x-www-form-urlencoded":
 		p.inputs, err = decodeForm(data, params["charset"], x.budget)
 	case mediaType == "multipart/form-data":
@@ -107,7 +109,7 @@ func (x *exchange) decode(data []byte) (p payload, err error) {
 	return p, err
 }
 
-func (x *exchange) decodeJSON(data []byte, charset string) (inputs generic.Inputs, err error) {
+func (x *exchange) decodeJSON(data []byte, charset string, signature service.Signature) (inputs generic.Inputs, err error) {
 	var object jsonxml.Value
 	text, err := charsets.Decode(data, charset)
 	if err == nil {
@@ -120,19 +122,11 @@ func (x *exchange) decodeJSON(data []byte, charset string) (inputs generic.Input
 		return nil, fault.Input("a JSON body must be an object")
 	}
 	for _, member := range object.Parts {
-		if scalars, are := member.Scalars(); are {
-			for _, text := range scalars {
-				inputs = append(inputs, generic.Input{Name: member.Key, Value: text})
-			}
-			continue
-		}
-		b := xmltree.NewBuilder(x.budget)
-		member.Build(b)
-		content, err := b.Fragment()
+		given, err := generic.FromJSON(member, jsonxml.FieldNamed(signature.Inputs, member.Key), x.budget)
 		if err != nil {
 			return nil, err
 		}
-		inputs = append(inputs, generic.Input{Name: member.Key, IsDocument: true, Content: content})
+		inputs = append(inputs, given...)
 	}
 	return inputs, nil
 }

@@ -3,12 +3,12 @@ package edge
 import (
 	"cmp"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/jsonxml"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xmltree"
 	"github.com/weft/weft/service"
@@ -67,9 +67,8 @@ func (x *exchange) action() string {
 // schema keep their meaning, unless the service has an input of their name.
 func unwrap(wrapper *xmltree.Node, signature service.Signature) (inputs generic.Inputs, err error) {
 	for n := range xmltree.Elements(wrapper) {
-		i := slices.IndexFunc(signature.Inputs, func(f service.Field) bool { return f.Name == n.Data })
-		declared := i >= 0
-		in := generic.Input{Name: n.Data, Element: n}
+		field := jsonxml.FieldNamed(signature.Inputs, n.Data)
+		in, declared := generic.FromElement(n, field), field != nil
 		switch {
 		case xmltree.IsNil(n):
 			continue
@@ -84,10 +83,6 @@ func unwrap(wrapper *xmltree.Node, signature service.Signature) (inputs generic.
 			if in, err = generic.ReadInput(n); err != nil {
 				return nil, err
 			}
-		case xmltree.FirstElement(n) != nil, declared && signature.Inputs[i].Type == service.Document:
-			in.IsDocument, in.Content = true, xmltree.Inside(n)
-		default:
-			in.Value = xmltree.Text(n)
 		}
 		inputs = append(inputs, in)
 	}

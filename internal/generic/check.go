@@ -39,6 +39,9 @@ func Serve(ctx context.Context, signature service.Signature, request service.Mes
 	for _, field := range signature.Inputs {
 		// Both as given and in normal form.
 		inputs.keepSecret(ctx, field)
+		if inputs, err = inputs.expand(field, limits.From(ctx)); err != nil {
+			return reply, err
+		}
 		if inputs, err = inputs.check(field); err != nil {
 			return reply, err
 		}
@@ -124,8 +127,12 @@ func (inputs Inputs) check(field service.Field) (Inputs, error) {
 
 func (in *Input) normalise(field service.Field) error {
 	switch {
-	case in.IsDocument && field.Type == service.Document:
+	case in.IsDocument && field.Type == service.Document, field.Type == service.Any:
 		return nil
+	case !in.IsDocument && ListItem(&field) != nil && len(field.Fields[0].Fields) == 0:
+		item := field.Fields[0]
+		item.Name = field.Name
+		return in.normalise(item)
 	case in.IsDocument:
 		return fault.Input("the input %s must be a simple value, not a document", field.Name)
 	case field.Type == service.Document:

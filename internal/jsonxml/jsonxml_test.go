@@ -50,8 +50,8 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if name := ElementName(strings.ToValidUTF8(text, "")); !xmltree.IsName(name) || keyOf(name) != strings.ToValidUTF8(text, "") {
-			t.Errorf("the key %q became %q and then %q", text, name, keyOf(name))
+		if name := ElementName(strings.ToValidUTF8(text, "")); !xmltree.IsName(name) || KeyOf(name) != strings.ToValidUTF8(text, "") {
+			t.Errorf("the key %q became %q and then %q", text, name, KeyOf(name))
 		}
 		contents, err := Parse(text, xmltree.Limits{})
 		if err != nil {

@@ -37,8 +37,8 @@ func ElementName(key string) string {
 // escapeLike needs no closing underscore, as an escape after it would give one.
 var escapeLike = regexp.MustCompile(`_x[0-9A-F]{4}`)
 
-// keyOf undoes ElementName.
-func keyOf(name string) string {
+// KeyOf undoes ElementName.
+func KeyOf(name string) string {
 	switch {
 	case name == emptyKey:
 		return ""

@@ -20,11 +20,28 @@ func Marshal(contents xmltree.Fragment, fields []service.Field, meter xmltree.Me
 	if err != nil {
 		return nil, err
 	}
+	w := newWriter(meter)
+	w.object(nil, nodes, fields)
+	return w.out.Bytes(), w.err
+}
+
+// MarshalField writes the elements of one field as the value that Marshal would
+// give it.
+func MarshalField(elements []*xmltree.Node, field *service.Field, meter xmltree.Meter) ([]byte, error) {
+	w := newWriter(meter)
+	if field.Repeated || len(elements) != 1 {
+		w.list(elements, field)
+	} else {
+		w.element(elements[0], field)
+	}
+	return w.out.Bytes(), w.err
+}
+
+func newWriter(meter xmltree.Meter) *writer {
 	w := &writer{meter: meter}
 	w.strings = json.NewEncoder(&w.out)
 	w.strings.SetEscapeHTML(false)
-	w.object(nil, nodes, fields)
-	return w.out.Bytes(), w.err
+	return w
 }
 
 type writer struct {
@@ -32,6 +49,7 @@ type writer struct {
 	strings *json.Encoder
 	meter   xmltree.Meter
 	charged int
+	typed   bool // inside a field of type Any
 	err     error
 }
 
@@ -68,7 +86,7 @@ func (w *writer) object(attributes []xmltree.Attr, nodes []*xmltree.Node, fields
 	w.out.WriteByte('{')
 	for _, a := range attributes {
 		w.key("@" + xmltree.AttrName(a).String())
-		w.string(a.Value)
+		w.text(a.Value, FieldNamed(fields, "@"+a.Name.Local))
 	}
 	for _, m := range members(nodes, fields) {
 		w.member(m)
@@ -81,20 +99,38 @@ func (w *writer) object(attributes []xmltree.Attr, nodes []*xmltree.Node, fields
 	}
 	if xmltree.TrimSpace(text.String()) != "" {
 		w.key("#text")
-		w.string(text.String())
+		w.text(text.String(), FieldNamed(fields, "#text"))
 	}
 	w.out.WriteByte('}')
+}
+
+// FieldNamed returns nil if there is no such field.
+func FieldNamed(fields []service.Field, name string) *service.Field {
+	for i := range fields {
+		if fields[i].Name == name {
+			return &fields[i]
+		}
+	}
+	return nil
+}
+
+func (w *writer) text(text string, field *service.Field) {
+	if field == nil {
+		w.string(text)
+	} else {
+		w.scalar(text, field)
+	}
 }
 
 func (w *writer) member(m member) {
 	switch {
 	case m.field != nil && m.field.Repeated, m.field == nil && len(m.elements) > 1:
-		w.key(keyOf(m.name))
+		w.key(KeyOf(m.name))
 		w.list(m.elements, m.field)
 	case len(m.elements) > 1:
 		w.fail(fault.Backend("the output %s is declared once but came %d times", m.name, len(m.elements)))
 	case len(m.elements) == 1:
-		w.key(keyOf(m.name))
+		w.key(KeyOf(m.name))
 		w.element(m.elements[0], m.field)
 	}
 }
@@ -114,6 +150,10 @@ func (w *writer) element(n *xmltree.Node, field *service.Field) {
 	}
 	attributes := slices.DeleteFunc(slices.Clone(n.Attr), isMarkup)
 	hasChildren := xmltree.FirstElement(n) != nil
+	if field != nil && field.Type == service.Any && !w.typed {
+		w.typed = true
+		defer func() { w.typed = false }()
+	}
 	switch {
 	case xmltree.IsNil(n) && (field != nil || len(attributes) == 0):
 		w.out.WriteString("null")
@@ -121,13 +161,18 @@ func (w *writer) element(n *xmltree.Node, field *service.Field) {
 		w.list(slices.Collect(xmltree.Elements(n)), &field.Fields[0])
 	case field != nil && len(field.Fields) > 0:
 		w.object(attributes, slices.Collect(xmltree.Children(n)), field.Fields)
-	case field != nil && field.Type != service.Document:
+	case field != nil && field.Type == service.DataSet:
+		tables, rows := xsd.ReadDataSet(n)
+		w.object(nil, rows, tables)
+	case field != nil && field.Type != service.Document && field.Type != service.Any:
 		if hasChildren {
 			w.fail(fault.Backend("the output %s is declared %s but holds elements", field.Name, field.Type))
 		}
 		w.scalar(xmltree.Text(n), field)
 	case hasChildren || len(attributes) > 0:
 		w.object(attributes, slices.Collect(xmltree.Children(n)), nil)
+	case w.typed:
+		w.scalar(xmltree.Text(n), &service.Field{Name: n.Data, Type: xsd.TypeOf(n)})
 	default:
 		w.string(xmltree.Text(n))
 	}
@@ -136,7 +181,7 @@ func (w *writer) element(n *xmltree.Node, field *service.Field) {
 // isMarkup reports whether an attribute is about the XML and not the data.
 func isMarkup(a xmltree.Attr) bool {
 	_, declares := xmltree.Declares(a)
-	return declares || a.NamespaceURI == xmltree.NamespaceXSI ||
+	return declares || a.NamespaceURI == xmltree.NamespaceXSI || xsd.IsDataSetMarkup(a) ||
 		strings.HasPrefix(a.NamespaceURI, "http://schemas.xmlsoap.org/soap/") ||
 		strings.HasPrefix(a.NamespaceURI, "http://www.w3.org/2003/05/soap-")
 }
@@ -148,15 +193,11 @@ func (w *writer) scalar(text string, field *service.Field) {
 		w.out.WriteString("null")
 	case !fits:
 		w.fail(fault.Backend("the output %s is declared %s but holds %.40q", field.Name, field.Type, text))
-	case isLiteral(field.Type) && !xsd.IsNotFinite(normal):
+	case xsd.IsLiteral(field.Type) && !xsd.IsNotFinite(normal):
 		w.out.WriteString(normal)
 	default:
 		w.string(normal)
 	}
-}
-
-func isLiteral(t service.Type) bool {
-	return t == service.Int || t == service.Long || t == service.Decimal || t == service.Double || t == service.Boolean
 }
 
 func (w *writer) separate() {

@@ -46,8 +46,15 @@ func Size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 // Budget is what one request has used. It is safe for concurrent use.
 type Budget struct {
 	Limits
-	memory, backendCalls, serviceCalls atomic.Int64
+	*usage
+	// outer is the budget that a scratch one passes its charges to.
+	outer *Budget
+	own   atomic.Int64
 }
+
+type usage struct{ memory, backendCalls, serviceCalls atomic.Int64 }
+
+func newBudget(l Limits) *Budget { return &Budget{Limits: l, usage: &usage{}} }
 
 type (
 	budgetKey  struct{}
@@ -57,7 +64,7 @@ type (
 // Begin starts a request: it returns ctx with a new budget and its deadline.
 func Begin(ctx context.Context, l Limits) (context.Context, context.CancelFunc) {
 	l = l.OrDefault()
-	ctx = context.WithValue(ctx, budgetKey{}, &Budget{Limits: l})
+	ctx = context.WithValue(ctx, budgetKey{}, newBudget(l))
 	return Within(ctx, l.Timeout, "the request")
 }
 
@@ -83,19 +90,45 @@ func From(ctx context.Context) *Budget {
 	if b, ok := ctx.Value(budgetKey{}).(*Budget); ok {
 		return b
 	}
-	return &Budget{Limits: Limits{}.OrDefault()}
+	return newBudget(Limits{}.OrDefault())
+}
+
+// Scratch returns a context for work whose memory is let go as a whole, and the
+// function that refunds it.
+func Scratch(ctx context.Context) (context.Context, func()) {
+	outer := From(ctx)
+	b := &Budget{Limits: outer.Limits, usage: outer.usage, outer: outer}
+	return context.WithValue(ctx, budgetKey{}, b), func() { outer.Refund(int(b.own.Swap(0))) }
 }
 
 // Spend charges memory that is about to be taken.
 func (b *Budget) Spend(bytes int) error {
-	if b.memory.Add(int64(bytes)) > b.Memory {
-		return passed("the request needs more than the memory limit of %s", Size(b.Memory))
+	if b.charge(int64(bytes)) > b.Memory {
+		return b.OutOfMemory()
 	}
 	return nil
 }
 
 // Refund takes back a charge for memory that has been let go.
-func (b *Budget) Refund(bytes int) { b.memory.Add(-int64(bytes)) }
+func (b *Budget) Refund(bytes int) { b.charge(-int64(bytes)) }
+
+func (b *Budget) charge(bytes int64) (total int64) {
+	for ; b.outer != nil; b = b.outer {
+		b.own.Add(bytes)
+	}
+	return b.memory.Add(bytes)
+}
+
+// MemoryLeft returns the bytes that may still be spent.
+func (b *Budget) MemoryLeft() int64 { return max(0, b.Memory-b.memory.Load()) }
+
+// OutOfMemory returns the fault for passing the memory limit.
+func (b *Budget) OutOfMemory() error {
+	return passed("the request needs more than the memory limit of %s", Size(b.Memory))
+}
+
+// BackendCalls returns how many HTTP requests have been started.
+func (b *Budget) BackendCalls() int { return int(b.backendCalls.Load()) }
 
 // XML returns the limits for reading a document in this request.
 func (b *Budget) XML() xmltree.Limits { return xmltree.Limits{Depth: b.Depth, Meter: b} }
@@ -121,6 +154,9 @@ func Descend(ctx context.Context) (context.Context, error) {
 	}
 	return context.WithValue(ctx, nestingKey{}, depth+1), b.count(&b.serviceCalls)
 }
+
+// IsNested reports whether the caller is a service, and not a client.
+func IsNested(ctx context.Context) bool { return ctx.Value(nestingKey{}) != nil }
 
 func passed(format string, args ...any) error {
 	return fault.Because(ErrPassed, fault.New(http.StatusUnprocessableEntity, format, args...))

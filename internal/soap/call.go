@@ -23,6 +23,8 @@ type Request struct {
 	HTTPHeader   http.Header
 	Header, Body xmltree.Fragment
 	Operation    string // as in backend.Request
+	// Faults are the local names of the detail elements that the operation declares.
+	Faults []string
 }
 
 // Reply is the answer to a call that did not fault.
@@ -57,7 +59,7 @@ func Call(ctx context.Context, client *backend.Client, request Request) (*Reply,
 		return nil, cmp.Or(reply.StatusFault(), reply.Unreadable("SOAP", err))
 	}
 	if said, is := envelope.Fault(); is {
-		return nil, said.from(reply)
+		return nil, said.explained(request.Faults).from(reply)
 	}
 	if err := reply.StatusFault(); err != nil {
 		return nil, err
@@ -104,7 +106,7 @@ func (said Fault) from(reply *backend.Reply) error {
 		}
 		return address
 	}))
-	f.Code, f.Transient = cmp.Or(said.Code, f.Code), !said.BlamesSender()
+	f.Code, f.Transient = cmp.Or(said.Code, f.Code), !said.BlamesSender() && !said.declared
 	f.Cause = fmt.Errorf("%w: %s", f.Cause, said.Text)
 	return f
 }

@@ -25,7 +25,16 @@ func (v Version) ContentType() string {
 	return "text/xml; charset=utf-8"
 }
 
-func (v Version) name(local string) xmltree.Name {
+// Encoding returns the namespace of SOAP encoding in this version.
+func (v Version) Encoding() string {
+	if v == V12 {
+		return namespaceEncoding12
+	}
+	return namespaceEncoding11
+}
+
+// Name returns a name in the envelope's namespace.
+func (v Version) Name(local string) xmltree.Name {
 	return xmltree.Name{Prefix: "soap", Local: local, Namespace: string(v)}
 }
 
@@ -62,13 +71,13 @@ func (d *Document) Open(limits xmltree.Limits) (*Envelope, error) {
 // Marshal returns a whole message.
 func Marshal(v Version, header, body xmltree.Fragment, meter xmltree.Meter) ([]byte, error) {
 	b := xmltree.NewBuilder(meter)
-	b.Start(v.name("Envelope"))
+	b.Start(v.Name("Envelope"))
 	if !header.IsEmpty() {
-		b.Start(v.name("Header"))
+		b.Start(v.Name("Header"))
 		b.Append(header)
 		b.End()
 	}
-	b.Start(v.name("Body"))
+	b.Start(v.Name("Body"))
 	b.Append(body)
 	b.End()
 	b.End()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/xmltree"
@@ -15,6 +16,9 @@ type Fault struct {
 	// Code is without prefixes, and has any subcodes after dots.
 	Code string
 	Text string
+
+	detail   *xmltree.Node // may be nil
+	declared bool          // by the operation, as one of its answers
 }
 
 // Fault returns the Fault directly under Body, if there is one. Its parts are
@@ -22,7 +26,7 @@ type Fault struct {
 func (e *Envelope) Fault() (Fault, bool) {
 	for n := range xmltree.Elements(e.Body) {
 		if space := Version(n.NamespaceURI); n.Data == "Fault" && (space == V11 || space == V12 || codeOf(n) != "" || reasonOf(n) != "") {
-			return Fault{codeOf(n), reasonOf(n)}, true
+			return Fault{Code: codeOf(n), Text: reasonOf(n), detail: childNamed(n, "detail")}, true
 		}
 	}
 	return Fault{}, false
@@ -64,6 +68,33 @@ func reasonOf(fault *xmltree.Node) string {
 	return xmltree.TrimSpace(xmltree.Text(best))
 }
 
+// explained adds the detail to the text, if it is one that the operation declares.
+// Any other may hold a stack trace.
+func (f Fault) explained(declared []string) Fault {
+	if f.detail == nil {
+		return f
+	}
+	for n := range xmltree.Elements(f.detail) {
+		if slices.Contains(declared, n.Data) {
+			parts := []string{n.Data}
+			describe(n, &parts)
+			f.Text, f.declared = f.Summary()+" ("+strings.Join(parts, "; ")+")", true
+			break
+		}
+	}
+	return f
+}
+
+func describe(n *xmltree.Node, parts *[]string) {
+	if xmltree.FirstElement(n) != nil {
+		for child := range xmltree.Elements(n) {
+			describe(child, parts)
+		}
+	} else if text := withoutStackTrace(xmltree.Text(n)); xmltree.TrimSpace(text) != "" && !strings.Contains(strings.ToLower(n.Data), "stack") {
+		*parts = append(*parts, n.Data+": "+xmltree.TrimSpace(text))
+	}
+}
+
 // BlamesSender reports whether sending the same message again would be useless.
 func (f Fault) BlamesSender() bool {
 	class, _, _ := strings.Cut(f.Code, ".")
@@ -75,18 +106,21 @@ var stackTrace = regexp.MustCompile(`\s+at [\w$<>` + "`" + `]+(\.[\w$<>` + "`" +
 
 // Summary returns the text without the stack trace that many servers append.
 func (f Fault) Summary() string {
-	text := f.Text
+	return cmp.Or(withoutStackTrace(f.Text), "the backend sent a SOAP fault with no text")
+}
+
+func withoutStackTrace(text string) string {
 	if at := stackTrace.FindStringIndex(text); at != nil {
-		text = text[:at[0]]
+		return text[:at[0]]
 	}
-	return cmp.Or(text, "the backend sent a SOAP fault with no text")
+	return text
 }
 
 // FaultBody returns a Fault element for f, and the HTTP status to send it with.
 func FaultBody(v Version, f *service.Fault, detail xmltree.Fragment) (xmltree.Fragment, int) {
 	bySender := f.Status < http.StatusInternalServerError
 	b := xmltree.NewBuilder(xmltree.Unmetered)
-	b.Start(v.name("Fault"))
+	b.Start(v.Name("Fault"))
 	status := http.StatusInternalServerError
 	if v == V11 {
 		code := "soap:Server"
@@ -101,18 +135,18 @@ func FaultBody(v Version, f *service.Fault, detail xmltree.Fragment) (xmltree.Fr
 		if bySender {
 			code, status = "soap:Sender", http.StatusBadRequest
 		}
-		b.Start(v.name("Code"))
-		b.Start(v.name("Value"))
+		b.Start(v.Name("Code"))
+		b.Start(v.Name("Value"))
 		b.Text(code)
 		b.End()
 		b.End()
-		b.Start(v.name("Reason"))
-		b.Start(v.name("Text"))
+		b.Start(v.Name("Reason"))
+		b.Start(v.Name("Text"))
 		b.Attr(xmltree.Name{Prefix: "xml", Local: "lang", Namespace: xmltree.NamespaceXML}, "en")
 		b.Text(f.Message)
 		b.End()
 		b.End()
-		b.Start(v.name("Detail"))
+		b.Start(v.Name("Detail"))
 	}
 	b.Append(detail)
 	b.End()

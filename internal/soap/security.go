@@ -34,7 +34,7 @@ func addUsernameToken(b *xmltree.Builder, v Version, c *backend.Credentials) {
 		kind, password = "PasswordDigest", base64.StdEncoding.EncodeToString(digest[:])
 	}
 	b.Start(wsse("Security"))
-	b.Attr(v.name("mustUnderstand"), "1")
+	b.Attr(v.Name("mustUnderstand"), "1")
 	b.Start(wsse("UsernameToken"))
 	leaf(wsse("Username"), "", "", c.User)
 	leaf(wsse("Password"), "Type", wss+"username-token-profile-1.0#"+kind, password)

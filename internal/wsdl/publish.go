@@ -1,15 +1,12 @@
-// Package wsdl writes WSDL 1.1 for a route's services.
 package wsdl
 
 import (
-	"github.com/weft/weft/internal/xmltree"
-	"github.com/weft/weft/service"
-)
+	"strings"
 
-const (
-	namespaceWSDL   = "http://schemas.xmlsoap.org/wsdl/"
-	namespaceSOAP11 = "http://schemas.xmlsoap.org/wsdl/soap/"
-	namespaceSOAP12 = "http://schemas.xmlsoap.org/wsdl/soap12/"
+	"github.com/weft/weft/internal/jsonxml"
+	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xsd"
+	"github.com/weft/weft/service"
 )
 
 // Operation is a service under the name that a route gives it.
@@ -21,7 +18,10 @@ type Operation struct {
 var prefixes = [][2]string{{"wsdl", namespaceWSDL}, {"soap", namespaceSOAP11}, {"soap12", namespaceSOAP12}, {"xs", xmltree.NamespaceXSD}}
 
 // publisher writes elements whose attributes are given as names and values in turn.
-type publisher struct{ *xmltree.Builder }
+type publisher struct {
+	*xmltree.Builder
+	records *xsd.Records
+}
 
 func (p publisher) start(prefix, local string, attributes ...string) {
 	name := xmltree.Name{Prefix: prefix, Local: local}
@@ -44,7 +44,11 @@ func (p publisher) empty(prefix, local string, attributes ...string) {
 // Publish describes operations as document/literal wrapped, with a port for each
 // version of SOAP at address.
 func Publish(operations []Operation, namespace, address string) (xmltree.Fragment, error) {
-	p := publisher{xmltree.NewBuilder(xmltree.Unmetered)}
+	p := publisher{xmltree.NewBuilder(xmltree.Unmetered), &xsd.Records{}}
+	for _, op := range operations {
+		p.records.Add(op.Signature.Inputs)
+		p.records.Add(op.Signature.Outputs)
+	}
 	p.start("wsdl", "definitions", "name", "Weft", "targetNamespace", namespace)
 	for _, known := range append(prefixes[:len(prefixes):len(prefixes)], [2]string{"tns", namespace}) {
 		p.Declare(known[0], known[1])
@@ -116,14 +120,39 @@ func (p publisher) types(operations []Operation, namespace string) {
 		}
 		p.End()
 	}
+	for _, record := range p.records.List {
+		if record.Shared {
+			p.sequence(record.Fields, false, "name", record.Name)
+		}
+	}
 	p.End()
 	p.End()
 }
 
-func (p publisher) sequence(fields []service.Field, areInputs bool) {
-	p.start("xs", "complexType")
+func (p publisher) sequence(fields []service.Field, areInputs bool, typeAttributes ...string) {
+	p.start("xs", "complexType", typeAttributes...)
+	defer p.End()
+	if text := jsonxml.FieldNamed(fields, "#text"); text != nil {
+		p.start("xs", "simpleContent")
+		defer p.End()
+		p.start("xs", "extension", "base", "xs:"+string(text.Type))
+		defer p.End()
+	} else {
+		p.elements(fields, areInputs)
+	}
+	for _, field := range fields {
+		if name, is := strings.CutPrefix(field.Name, "@"); is {
+			p.empty("xs", "attribute", "name", name, "type", "xs:"+string(field.Type))
+		}
+	}
+}
+
+func (p publisher) elements(fields []service.Field, areInputs bool) {
 	p.start("xs", "sequence")
 	for _, field := range fields {
+		if strings.HasPrefix(field.Name, "@") {
+			continue
+		}
 		attributes := []string{"name", field.Name}
 		if field.Optional || !areInputs {
 			attributes = append(attributes, "minOccurs", "0", "nillable", "true")
@@ -134,15 +163,16 @@ func (p publisher) sequence(fields []service.Field, areInputs bool) {
 		p.field(field, attributes, areInputs)
 	}
 	p.End()
-	p.End()
 }
 
 func (p publisher) field(field service.Field, attributes []string, isInput bool) {
 	p.start("xs", "element", attributes...)
-	switch {
-	case len(field.Fields) > 0:
+	switch record := p.records.Of(field.Fields); {
+	case record != nil && record.Shared:
+		p.Attr(xmltree.Name{Local: "type"}, "tns:"+record.Name)
+	case record != nil:
 		p.sequence(field.Fields, isInput)
-	case field.Type == service.Document:
+	case field.Type == service.Document || field.Type == service.DataSet:
 		p.anyContent(false)
 	case len(field.Options) > 0:
 		p.start("xs", "simpleType")

@@ -11,7 +11,7 @@ import (
 	"github.com/weft/weft/service"
 )
 
-// Types lists every type that a field can have.
+// Types lists the types that a definition can declare.
 var Types = []service.Type{
 	service.String, service.Int, service.Long, service.Decimal, service.Double,
 	service.Boolean, service.Date, service.DateTime, service.Document,
@@ -40,6 +40,11 @@ func Normal(t service.Type, text string) (string, bool) {
 		return trimmed, isTime("2006-01-02T15:04:05", trimmed)
 	}
 	return text, true
+}
+
+// IsLiteral reports whether JSON writes values of type t without quotes.
+func IsLiteral(t service.Type) bool {
+	return t == service.Int || t == service.Long || t == service.Decimal || t == service.Double || t == service.Boolean
 }
 
 // IsNotFinite reports whether text is one of the doubles that JSON cannot write.
