@@ -40,7 +40,7 @@ type App struct {
 	// Settings for services. Where several entries match, later ones win.
 	Settings []Settings `json:"settings,omitempty"`
 
-	// How many calls of a parallel loop run at once: "adaptive MAX", "fixed N" or
+	// How many calls of a parallel loop or a query run at once: "adaptive MAX", "fixed N" or
 	// "aff_applyp P [drop]". Default: "adaptive 128"
 	Fanout string `json:"fanout,omitempty"`
 
@@ -48,6 +48,7 @@ type App struct {
 	Limits Limits `json:"limits,omitzero"`
 
 	gateway  *edge.Gateway
+	builtins map[string]catalog.Builtin
 	stop     context.CancelFunc
 	watching sync.WaitGroup
 }
@@ -109,6 +110,8 @@ func (a *App) Provision(ctx caddy.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	a.builtins = builtins(config)
+	config.Builtins = a.builtins
 	if a.gateway.Catalog, err = catalog.Open(config); err != nil {
 		return err
 	}
@@ -120,12 +123,17 @@ func (a *App) Provision(ctx caddy.Context) (err error) {
 	return nil
 }
 
+func (a *App) folders() ([]string, error) {
+	if len(a.Services) == 0 {
+		return []string{"services"}, nil
+	}
+	return expandAll(a.Services)
+}
+
 func (a *App) catalogConfig(ctx caddy.Context) (config catalog.Config, err error) {
 	config.Log, config.Metrics = a.gateway.Log, catalog.NewMetrics(ctx.GetMetricsRegistry())
-	if config.Folders, err = expandAll(a.Services); err != nil {
+	if config.Folders, err = a.folders(); err != nil {
 		return config, err
-	} else if len(config.Folders) == 0 {
-		config.Folders = []string{"services"}
 	}
 	origins, err := expandAll(a.Allow)
 	if err != nil {
@@ -155,7 +163,7 @@ func (a *App) checkNames(patterns []string, declaredAt string, log *slog.Logger)
 	snapshot := a.gateway.Catalog.Snapshot()
 	for _, pattern := range patterns {
 		switch {
-		case len(snapshot.Match(pattern)) > 0:
+		case len(snapshot.Match(pattern)) > 0, a.builtins[pattern].Make != nil:
 		case catalog.IsPattern(pattern):
 			log.Warn("no service matches the pattern yet", "pattern", pattern)
 		default:

@@ -51,7 +51,8 @@ func position(d *caddyfile.Dispenser) string { return fmt.Sprintf("%s:%d", d.Fil
 //
 //	weft [<matcher>] <service...> {
 //		param <name> <value>
-//		format xml|json
+//		views <service...>
+//		format xml|json|csv|ndjson
 //		namespace <uri>
 //	}
 func parseHandler(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
@@ -63,6 +64,7 @@ func parseHandler(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, err
 	}
 	return h, options{
 		"param":     param(d, &h.Params),
+		"views":     words(d, &h.Views),
 		"format":    word(d, &h.Format),
 		"namespace": word(d, &h.Namespace),
 	}.parse(d)

@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -25,7 +26,11 @@ type Handler struct {
 	// Inputs that the client cannot set. Placeholders are expanded for each request.
 	Params map[string]string `json:"params,omitempty"`
 
-	// The format of replies, whatever the client accepts: xml or json.
+	// The names or patterns of the services that a built-in one, such as weft.query,
+	// may call. Required with those, and refused otherwise.
+	Views []string `json:"views,omitempty"`
+
+	// The format of replies, whatever the client accepts: xml, json, csv or ndjson.
 	// SOAP requests still get SOAP. Default: by the Accept header
 	Format string `json:"format,omitempty"`
 
@@ -50,11 +55,25 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		return err
 	}
 	app := loaded.(*App)
-	h.route = &edge.Route{Gateway: app.gateway, Patterns: h.Services, Format: edge.Format(h.Format), Namespace: cmp.Or(h.Namespace, "urn:weft")}
+	h.route = &edge.Route{Gateway: app.gateway, Patterns: h.Services, Views: h.Views, Format: edge.Format(h.Format), Namespace: cmp.Or(h.Namespace, "urn:weft")}
 	if h.Format != "" && !slices.Contains(edge.Formats, h.route.Format) {
 		return located(h.DeclaredAt, fmt.Errorf("unknown format %q; want one of %v", h.Format, edge.Formats))
 	}
-	return app.checkNames(h.Services, h.DeclaredAt, ctx.Slogger())
+	if err := app.checkNames(h.Services, h.DeclaredAt, ctx.Slogger()); err != nil {
+		return err
+	}
+	caller := slices.IndexFunc(h.Services, func(name string) bool { return app.builtins[name].NeedsViews })
+	switch {
+	case caller < 0 && len(h.Views) > 0:
+		return located(h.DeclaredAt, errors.New("views is only for built-in services that call others, such as weft.query"))
+	case caller < 0:
+		return nil
+	case len(h.Views) == 0:
+		return located(h.DeclaredAt, fmt.Errorf("%s needs views: the names or patterns of the services that it may call", h.Services[caller]))
+	case slices.ContainsFunc(h.Views, func(name string) bool { return app.builtins[name].Make != nil }):
+		return located(h.DeclaredAt, errors.New("a built-in service cannot be among the views"))
+	}
+	return app.checkNames(h.Views, h.DeclaredAt, ctx.Slogger())
 }
 
 // ServeHTTP always answers, and never calls the next handler.

@@ -11,6 +11,7 @@ import (
 var layers = []string{
 	"cmd/caddy cmd/demo e2e",
 	"caddymodule",
+	"internal/cli",
 	"internal/edge",
 	"internal/catalog",
 	"internal/wsmed",

@@ -13,16 +13,19 @@ type Backends struct {
 	Company *Company
 	// Shop is shop.example, and a second site with the same parts, mirror.example.
 	Shop *Shop
+	// Geo is the three services of the WSMED paper, at geo.example and terra.example.
+	Geo *Geo
 
 	server *httptest.Server
 }
 
 // Start serves the backends on a free port.
 func Start() *Backends {
-	b := &Backends{Company: &Company{}, Shop: &Shop{sessions: map[string]*session{}}}
+	b := &Backends{Company: &Company{}, Shop: &Shop{sessions: map[string]*session{}}, Geo: &Geo{}}
 	mux := http.NewServeMux()
 	b.Company.register(mux)
 	b.Shop.register(mux)
+	b.Geo.register(mux)
 	b.server = httptest.NewServer(mux)
 	return b
 }

@@ -32,6 +32,8 @@ const suggestions = `Weft is listening. In another terminal, try:
   curl '%[1]s/api/weather?days=2' -H 'Accept: application/json'
   curl '%[1]s/orders?customer=Caf%%C3%%A9+M%%C3%%BCller'  # a login, a form and three pages
   curl '%[1]s/api/?wsdl'
+  curl '%[1]s/atlanta' -H 'Accept: text/csv'  # the WSMED paper's query: 302 SOAP calls
+  curl '%[1]s/sql' -d 'sql=select name, price from shop.prices order by price'
 
 Edits under examples/ take effect at once. Traces appear below. Ctrl-C stops.
 `
@@ -59,6 +61,7 @@ func run(ctx context.Context, port int, out io.Writer) error {
 	backends := testenv.Start()
 	defer backends.Close()
 	backends.Company.Latency = 40 * time.Millisecond // so that the waterfall shows what overlaps
+	backends.Geo.Latency = 20 * time.Millisecond
 	collector := testenv.StartCollector(func(spans []testenv.Span) { fmt.Fprint(out, "\n"+waterfall(spans)) })
 	defer collector.Close()
 

@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"cmp"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -23,9 +24,11 @@ type Config struct {
 	Transport http.RoundTripper
 	Allow     func(*url.URL) bool
 	// Rules are applied in order, so later ones win.
-	Rules   []Rule
-	Metrics *Metrics
-	Log     *slog.Logger
+	Rules []Rule
+	// Builtins are by name.
+	Builtins map[string]Builtin
+	Metrics  *Metrics
+	Log      *slog.Logger
 }
 
 // Catalog holds the latest snapshot that loaded without error.
@@ -46,6 +49,7 @@ func (c *Catalog) Snapshot() *Snapshot { return c.current.Load() }
 
 // Snapshot is a set of services that never changes.
 type Snapshot struct {
+	config  *Config
 	entries map[string]*Entry
 }
 
@@ -61,7 +65,9 @@ type Entry struct {
 func (s *Snapshot) Lookup(name string) *Entry { return s.entries[name] }
 
 // Hint suggests a service for a name that is unknown.
-func (s *Snapshot) Hint(name string) string { return spelling.Hint(name, maps.Keys(s.entries)) }
+func (s *Snapshot) Hint(name string) string {
+	return cmp.Or(spelling.Hint(name, maps.Keys(s.entries)), spelling.Hint(name, maps.Keys(s.config.Builtins)))
+}
 
 // Match returns, sorted, the names of the services that any pattern matches.
 func (s *Snapshot) Match(patterns ...string) (names []string) {

@@ -17,6 +17,7 @@ import (
 	"github.com/weft/weft/internal/generic"
 	"github.com/weft/weft/internal/limits"
 	"github.com/weft/weft/internal/secrets"
+	"github.com/weft/weft/internal/table"
 	"github.com/weft/weft/internal/tracing"
 	"github.com/weft/weft/service"
 )
@@ -48,6 +49,9 @@ func decorate(s service.Service, settings Settings, place definition.Place, metr
 	if signature.Safe && settings.cache() > 0 {
 		next = withCache(next, settings.cache(), metrics.cacheCounter(signature.Name))
 	}
+	if signature.Safe && (settings.retries() > 0 || settings.cache() > 0) {
+		next = withoutStreaming(next)
+	}
 	if len(settings.Params) > 0 {
 		next = withParams(next, settings.Params)
 	}
@@ -61,6 +65,13 @@ func attempt(next call, settings Settings, signature service.Signature) call {
 		ctx, cancel := limits.Within(ctx, valueOr(settings.Timeout, 0), "the service")
 		defer cancel()
 		return next(backend.WithSafety(backend.WithCredentials(ctx, settings.Credentials), signature.Safe), request)
+	}
+}
+
+// withoutStreaming is needed because rows that have been sent can be neither kept nor taken back.
+func withoutStreaming(next call) call {
+	return func(ctx context.Context, request service.Message) (service.Message, error) {
+		return next(table.WithSink(ctx, nil), request)
 	}
 }
 

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/definition"
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/wsdl"
 	"github.com/weft/weft/service"
 	"github.com/weft/weft/widl"
 	"github.com/weft/weft/wsipl"
@@ -22,6 +24,10 @@ const maxFileSize = 16 << 20
 var loaders = map[string]func(l *loading, path string, source []byte) error{
 	"wsipl": (*loading).addScript,
 	"widl":  (*loading).addSite,
+	"wsdl":  (*loading).addDescription,
+	"sql":   (*loading).addQuery,
+	// A WSDL reads its schemas itself. This has them watched.
+	"xsd": func(*loading, string, []byte) error { return nil },
 }
 
 // loading is a snapshot being made.
@@ -30,6 +36,7 @@ type loading struct {
 	*Snapshot
 	drafts    map[string]*draft
 	templates map[string][]implementation
+	queries   map[string]*savedQuery
 }
 
 // draft is a service that may call others, which need not be loaded yet.
@@ -55,7 +62,7 @@ func (c *Catalog) load() (err error) {
 	if c.files.problem != "" {
 		return errors.New(c.files.problem)
 	}
-	l := &loading{&c.config, &Snapshot{map[string]*Entry{}}, map[string]*draft{}, map[string][]implementation{}}
+	l := &loading{&c.config, &Snapshot{&c.config, map[string]*Entry{}}, map[string]*draft{}, map[string][]implementation{}, map[string]*savedQuery{}}
 	var problems []error
 	for _, file := range c.files.files {
 		problems = append(problems, l.addFile(file))
@@ -67,7 +74,10 @@ func (c *Catalog) load() (err error) {
 	for _, name := range slices.Sorted(maps.Keys(l.templates)) {
 		problems = append(problems, l.addTemplate(name))
 	}
-	if err := errors.Join(append(problems, l.bindAll())...); err != nil {
+	if err := errors.Join(append(problems, l.describeQueries())...); err != nil {
+		return err
+	}
+	if err := l.bindAll(); err != nil {
 		return err
 	}
 	c.current.Store(l.Snapshot)
@@ -138,6 +148,22 @@ func (l *loading) addSite(path string, source []byte) error {
 		l.templates[name] = append(l.templates[name], implemented)
 	}
 	return errors.Join(problems...)
+}
+
+func (l *loading) addDescription(path string, source []byte) error {
+	description, err := wsdl.Read(definition.Name(path), wsdl.Document{Location: path, Data: source}, wsdl.FromFiles)
+	if err != nil {
+		return err
+	}
+	for _, warning := range description.Warnings {
+		l.Log.Warn(warning.Error())
+	}
+	for _, s := range description.Bind(backend.NewClient(l.environment(), description.Addresses())) {
+		if err := l.addBound("wsdl", path, s); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // bindAll binds again for as long as a service turns out to be unsafe, since that

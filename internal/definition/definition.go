@@ -39,6 +39,9 @@ func (p Place) Errorf(format string, args ...any) *Problem {
 
 // Attributes returns p as attributes of a span.
 func (p Place) Attributes() []attribute.KeyValue {
+	if p.Path == "" {
+		return nil
+	}
 	return []attribute.KeyValue{attribute.String("code.file.path", p.Path), attribute.Int("code.line.number", p.Line)}
 }
 

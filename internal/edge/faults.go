@@ -28,11 +28,13 @@ func (x *exchange) fail(ctx context.Context, f *service.Fault) {
 	x.log(f, p.TraceID)
 	// Nothing below can fail: it is unmetered, and holds only strings and numbers.
 	switch {
+	case x.rows != nil && x.rows.streaming:
+		x.rows.abort(p)
 	case x.soap != "":
 		element, status := soap.FaultBody(x.soap, f, p.element())
 		body, _ := soap.Marshal(x.soap, xmltree.Fragment{}, element, xmltree.Unmetered)
 		x.send(status, x.soap.ContentType(), body)
-	case x.format == JSON:
+	case x.format == JSON, x.format == NDJSON:
 		body, _ := json.Marshal(p)
 		x.send(f.Status, "application/problem+json", append(body, '\n'))
 	default:

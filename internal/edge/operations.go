@@ -36,13 +36,14 @@ func (route *Route) current() *operations {
 		return known
 	}
 	all := &operations{snapshot: snapshot, byName: map[string]*operation{}}
-	names, uses := snapshot.Match(route.Patterns...), map[string]int{}
+	services, uses := snapshot.Bound(route.Patterns, route.Views), map[string]int{}
 	lastPart := func(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
-	for _, name := range names {
-		uses[lastPart(name)]++
+	for _, s := range services {
+		uses[lastPart(s.Signature().Name)]++
 	}
-	for _, name := range names {
-		op := &operation{lastPart(name), snapshot.Lookup(name).Service}
+	for _, s := range services {
+		name := s.Signature().Name
+		op := &operation{lastPart(name), s}
 		if uses[op.name] > 1 {
 			op.name = name
 		}

@@ -20,12 +20,14 @@ type Format string
 
 // The formats.
 const (
-	XML  Format = "xml"
-	JSON Format = "json"
+	XML    Format = "xml"
+	JSON   Format = "json"
+	CSV    Format = "csv"
+	NDJSON Format = "ndjson"
 )
 
 // Formats lists what a route's format may be.
-var Formats = []Format{XML, JSON}
+var Formats = []Format{XML, JSON, CSV, NDJSON}
 
 const contentTypeXML = "application/xml; charset=utf-8"
 
@@ -41,6 +43,10 @@ func negotiate(accept []string) Format {
 		}
 		format := XML
 		switch {
+		case mediaType == "text/csv":
+			format = CSV
+		case mediaType == contentTypeNDJSON:
+			format = NDJSON
 		case backend.IsJSON(mediaType):
 			format = JSON
 		case mediaType == "*/*":
@@ -56,22 +62,27 @@ func negotiate(accept []string) Format {
 }
 
 func (x *exchange) reply(op *operation, reply service.Message) error {
+	if x.rows != nil {
+		return x.rows.finish(reply)
+	}
 	contentType, body, err := x.marshal(op, reply)
 	if err != nil {
 		return err
 	}
-	x.noteDegraded(reply.Degraded)
+	x.noteDegraded(degradedHeader, reply.Degraded)
 	x.send(http.StatusOK, contentType, body)
 	return nil
 }
 
-func (x *exchange) noteDegraded(degraded []string) {
+const degradedHeader = "Weft-Degraded"
+
+func (x *exchange) noteDegraded(header string, degraded []string) {
 	names := make([]string, len(degraded))
 	for i, name := range degraded {
 		names[i] = url.PathEscape(name)
 	}
 	if len(names) > 0 {
-		x.w.Header().Set("Weft-Degraded", strings.Join(names, ", "))
+		x.w.Header().Set(header, strings.Join(names, ", "))
 	}
 }
 
@@ -112,12 +123,16 @@ func (x *exchange) sendXML(status int, contentType string, root xmltree.Fragment
 }
 
 func (x *exchange) send(status int, contentType string, body []byte) {
+	x.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	x.sendHeader(status, contentType)
+	_, _ = x.w.Write(body) // if the client has gone, there is nobody to tell
+}
+
+func (x *exchange) sendHeader(status int, contentType string) {
 	header := x.w.Header()
 	header.Set("Content-Type", contentType)
-	header.Set("Content-Length", strconv.Itoa(len(body)))
 	// A browser would run an XHTML script that a backend or client slipped into the XML.
 	header.Set("Content-Security-Policy", "script-src 'none'")
 	header.Set("X-Content-Type-Options", "nosniff")
 	x.w.WriteHeader(status)
-	_, _ = x.w.Write(body) // if the client has gone, there is nobody to tell
 }

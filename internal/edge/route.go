@@ -18,6 +18,7 @@ import (
 	"github.com/weft/weft/internal/limits"
 	"github.com/weft/weft/internal/secrets"
 	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/table"
 	"github.com/weft/weft/internal/tracing"
 	"github.com/weft/weft/service"
 )
@@ -33,11 +34,18 @@ type Gateway struct {
 	inFlight atomic.Int64
 }
 
+// Begin starts a request under the gateway's limits and fan-out policy.
+func (g *Gateway) Begin(ctx context.Context) (context.Context, context.CancelFunc) {
+	return limits.Begin(fanout.With(ctx, g.Fanout), g.Limits)
+}
+
 // Route binds services to an address.
 type Route struct {
 	*Gateway
 	// Patterns are the names or patterns of its services.
 	Patterns []string
+	// Views are the patterns of the services that its built-in ones may call.
+	Views []string
 	// Format, unless empty, overrides what the client accepts.
 	Format Format
 	// Namespace is that of SOAP replies and of the WSDL.
@@ -65,13 +73,13 @@ type exchange struct {
 	budget *limits.Budget
 	format Format
 	soap   soap.Version // empty unless the client speaks it
+	rows   *rowWriter   // nil unless the reply is rows
 }
 
 // Serve answers a request. It writes faults itself, since Caddy would send a
 // returned error without a body and trace it as a success.
 func (route *Route) Serve(w http.ResponseWriter, r *http.Request, particulars Particulars) {
-	ctx := fanout.With(tracing.Continue(r.Context(), r.Header), route.Fanout)
-	ctx, cancel := limits.Begin(secrets.With(ctx, particulars.Secrets...), route.Limits)
+	ctx, cancel := route.Begin(secrets.With(tracing.Continue(r.Context(), r.Header), particulars.Secrets...))
 	defer cancel()
 	x := &exchange{Route: route, Particulars: particulars, w: w, r: r, budget: limits.From(ctx), format: route.Format, soap: announcedSOAP(r)}
 	if x.format == "" {
@@ -103,6 +111,12 @@ func (x *exchange) answer(ctx context.Context) (err error) {
 	op, request, err := x.read(ctx)
 	if err != nil {
 		return err
+	}
+	if x.soap == "" && (x.format == CSV || x.format == NDJSON) {
+		if x.rows, err = x.newRowWriter(ctx, op); err != nil {
+			return err
+		}
+		ctx = table.WithSink(ctx, x.rows)
 	}
 	var reply service.Message
 	if reply, err = op.service.Call(ctx, request); err != nil {

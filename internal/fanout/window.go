@@ -72,6 +72,13 @@ type Slot struct {
 	load      int // calls in flight as it started
 }
 
+type urgentKey struct{}
+
+// Urgent puts the calls of a governed context before those that are only wanted later.
+func Urgent(ctx context.Context) context.Context {
+	return context.WithValue(ctx, urgentKey{}, ctx.Value(paceKey{}))
+}
+
 // Enter waits for room, if the call is part of an adaptive fan-out.
 func Enter(ctx context.Context, origin, operation string) (*Slot, error) {
 	pace, found := ctx.Value(paceKey{}).(*Pace)
@@ -83,6 +90,9 @@ func Enter(ctx context.Context, origin, operation string) (*Slot, error) {
 	admitted := make(chan struct{})
 	w.mu.Lock()
 	place := w.waiting.PushBack(admitted)
+	if ctx.Value(urgentKey{}) == pace {
+		w.waiting.MoveToFront(place)
+	}
 	w.admit()
 	w.mu.Unlock()
 	select {

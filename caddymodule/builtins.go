@@ -1,0 +1,18 @@
+package caddymodule
+
+import (
+	"github.com/weft/weft/internal/catalog"
+	"github.com/weft/weft/internal/query"
+	"github.com/weft/weft/internal/wsmed"
+	"github.com/weft/weft/service"
+)
+
+func builtins(config catalog.Config) map[string]catalog.Builtin {
+	mediator := wsmed.New(service.Environment{Transport: config.Transport, Allow: config.Allow})
+	return map[string]catalog.Builtin{
+		"weft.query": {NeedsViews: true, Make: func(views []service.Service) []service.Service {
+			return []service.Service{query.ScopeOf(views).Service()}
+		}},
+		"weft.wsmed": {NeedsViews: true, Make: mediator.Services},
+	}
+}

@@ -1,0 +1,111 @@
+package caddymodule
+
+import (
+	"encoding/json"
+	"os"
+
+	"github.com/caddyserver/caddy/v2"
+	caddycmd "github.com/caddyserver/caddy/v2/cmd"
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/internal/cli"
+)
+
+func init() {
+	caddycmd.RegisterCommand(caddycmd.Command{
+		Name:  "weft",
+		Short: "Works with Weft's definitions, without a server",
+		CobraFunc: func(root *cobra.Command) {
+			from := new(source)
+			flags := root.PersistentFlags()
+			flags.StringArrayVar(&from.folders, "services", nil, "a folder of definitions, in place of those in the config")
+			flags.StringVarP(&from.config, "config", "c", "", "the config to take the weft app from (default: ./Caddyfile, unless --services is given)")
+			flags.StringVarP(&from.adapter, "adapter", "a", "", "the config's adapter")
+			root.AddCommand(listCommand(from), importCommand(from), queryCommand(from))
+		},
+	})
+}
+
+// source is where the commands take the app's config from.
+type source struct {
+	folders         []string
+	config, adapter string
+}
+
+// read returns the app's config, and a context to provision it in that starts nothing.
+func (s *source) read() (*App, caddy.Context, error) {
+	quiet := caddy.BaseLog{Level: "WARN", EncoderRaw: json.RawMessage(`{"format": "console", "time_key": "", "name_key": ""}`)}
+	ctx, err := caddy.ProvisionContext(&caddy.Config{Logging: &caddy.Logging{Logs: map[string]*caddy.CustomLog{"default": {BaseLog: quiet}}}})
+	var config struct{ Apps struct{ Weft App } }
+	if err == nil && (s.config != "" || len(s.folders) == 0) {
+		var data []byte
+		if data, _, _, err = caddycmd.LoadConfig(s.config, s.adapter); len(data) > 0 {
+			err = json.Unmarshal(data, &config)
+		}
+	}
+	if len(s.folders) > 0 {
+		config.Apps.Weft.Services = s.folders
+	}
+	return &config.Apps.Weft, ctx, err
+}
+
+// withApp makes the RunE of a command that needs the definitions loaded.
+func (s *source) withApp(run func(*cobra.Command, *App, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		app, ctx, err := s.read()
+		if err == nil {
+			err = app.Provision(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		return run(command, app, args)
+	}
+}
+
+func listCommand(from *source) *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "Lists the services", Args: cobra.NoArgs}
+	asJSON := command.Flags().Bool("json", false, "write JSON")
+	command.RunE = from.withApp(func(_ *cobra.Command, app *App, _ []string) error {
+		return cli.List(os.Stdout, app.gateway.Catalog.Snapshot(), *asJSON)
+	})
+	return command
+}
+
+func queryCommand(from *source) *cobra.Command {
+	command := &cobra.Command{Use: "query SQL [name=value]...", Short: "Runs SQL over the services", Args: cobra.MinimumNArgs(1)}
+	asJSON := command.Flags().Bool("json", false, "write JSON")
+	command.RunE = from.withApp(func(command *cobra.Command, app *App, args []string) error {
+		inputs, err := cli.ParseInputs(args[1:])
+		if err != nil {
+			return err
+		}
+		inputs.Add("sql", args[0])
+		return cli.Query(command.Context(), os.Stdout, app.gateway, inputs, *asJSON)
+	})
+	return command
+}
+
+func importCommand(from *source) *cobra.Command {
+	var wanted cli.Import
+	command := &cobra.Command{Use: "import URL", Short: "Saves a WSDL, with all that it imports, into the services folder", Args: cobra.ExactArgs(1)}
+	command.Flags().StringVar(&wanted.Name, "name", "", "the file's name, and so the prefix of its services (default: from the URL)")
+	command.Flags().BoolVar(&wanted.Overwrite, "force", false, "replace an earlier import")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		// The definitions are not loaded, since a broken one may be why this is run.
+		app, ctx, err := from.read()
+		if err != nil {
+			return err
+		}
+		folders, err := app.folders()
+		if err != nil {
+			return err
+		}
+		wanted.URL, wanted.Folder = args[0], folders[0]
+		if wanted.Transport, err = loadUpstreams(ctx, app.Upstreams); err != nil {
+			return err
+		}
+		return wanted.Save(command.Context(), os.Stdout)
+	}
+	return command
+}

@@ -1,0 +1,68 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/query"
+	"github.com/weft/weft/service"
+)
+
+// savedQuery is a .sql file. Its signature comes from those of the views that it
+// reads, which may be other queries.
+type savedQuery struct {
+	path           string
+	source         []byte
+	scope          *query.Scope
+	entered, ended bool
+	err            error
+}
+
+func (l *loading) addQuery(path string, source []byte) error {
+	name, q := definition.Name(path), &savedQuery{path: path, source: source}
+	l.queries[name] = q
+	// Loaded again when bound, in case a view has turned out to be unsafe.
+	return l.add("sql", path, service.Signature{Name: name}, func(service.Environment) (service.Service, error) {
+		return query.Load(path, source, q.scope)
+	})
+}
+
+func (l *loading) describeQueries() error {
+	if len(l.queries) == 0 {
+		return nil
+	}
+	var scope *query.Scope
+	scope = query.NewScope(slices.Sorted(maps.Keys(l.drafts)), func(name string) (service.Service, error) {
+		if q := l.queries[name]; q != nil {
+			if l.describeQuery(name, scope); !q.ended {
+				return nil, fmt.Errorf("the query %s reads itself, directly or through others", name)
+			} else if q.err != nil {
+				return nil, fmt.Errorf("the query %s cannot be loaded", name)
+			}
+		}
+		return reference{l.drafts[name]}, nil
+	})
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(l.queries)) {
+		l.describeQuery(name, scope)
+		problems = append(problems, l.queries[name].err)
+	}
+	return errors.Join(problems...)
+}
+
+func (l *loading) describeQuery(name string, scope *query.Scope) {
+	q, d := l.queries[name], l.drafts[name]
+	if q.entered {
+		return
+	}
+	q.entered, q.scope = true, scope
+	var loaded *query.Saved
+	if loaded, q.err = query.Load(q.path, q.source, scope); q.err == nil {
+		d.signature = loaded.Signature()
+		q.err = d.settings.checkParams(d.signature)
+	}
+	q.ended = true
+}

@@ -1,0 +1,149 @@
+// Package query answers SQL over services, as WSMED does. Each safe service is a
+// virtual table in SQLite, and calls that depend on one another overlap.
+package query
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/weft/weft/internal/charsets"
+	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/jsonxml"
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/table"
+	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// AnyRows is the outputs of a query whose columns are not known beforehand.
+var AnyRows = []service.Field{{Name: rowName, Type: service.Any, Repeated: true}}
+
+// Saved is a query in a file.
+type Saved struct {
+	sql       string
+	scope     *Scope
+	signature service.Signature
+	views     []string
+}
+
+// Load checks a file against the views in scope. Its parameters are its inputs.
+func Load(path string, source []byte, scope *Scope) (*Saved, error) {
+	text, err := charsets.Decode(source, "")
+	if err != nil {
+		return nil, definition.Start(path).Errorf("%v", err)
+	}
+	q := &Saved{sql: strings.ReplaceAll(text, "\r\n", "\n"), scope: scope}
+	if err := q.describe(); err != nil {
+		return nil, definition.Place{Path: path, Position: positionOf(err, q.sql)}.Errorf("%v", err)
+	}
+	q.signature.Name, q.signature.Safe = definition.Name(path), true
+	return q, nil
+}
+
+func (q *Saved) describe() error {
+	s, err := compile(q.sql, q.scope)
+	if err != nil {
+		return err
+	}
+	for _, v := range s.views {
+		q.views = append(q.views, v.name)
+	}
+	ctx, cancel := limits.Ensure(context.Background())
+	defer cancel()
+	q.signature.Inputs, q.signature.Outputs = s.parameters(), AnyRows
+	return s.describe(ctx, func(_ *connection, _ tokens, columns []table.Column) error {
+		if slices.ContainsFunc(s.views, (*view).isUnknown) {
+			return nil
+		}
+		for i := range columns {
+			columns[i].Name = jsonxml.ElementName(columns[i].Name)
+		}
+		q.signature.Outputs = []service.Field{{Name: rowName, Repeated: true, Fields: columns}}
+		return nil
+	})
+}
+
+// Views returns the names of the services that the query reads.
+func (q *Saved) Views() []string { return q.views }
+
+func (q *Saved) Signature() service.Signature { return q.signature }
+
+func (q *Saved) Call(ctx context.Context, request service.Message) (service.Message, error) {
+	return q.scope.answer(ctx, q.signature, q.sql, request)
+}
+
+// Service returns weft.query, which takes its statement as an input.
+func (s *Scope) Service() service.Service { return adHoc{s} }
+
+type adHoc struct{ *Scope }
+
+func (adHoc) Signature() service.Signature {
+	return service.Signature{Name: "weft.query", Safe: true, Inputs: []service.Field{{Name: "sql", Type: service.String}}, Outputs: AnyRows}
+}
+
+func (q adHoc) Call(ctx context.Context, request service.Message) (service.Message, error) {
+	return generic.Serve(ctx, q.Signature(), request, func(ctx context.Context, inputs generic.Inputs) (service.Message, error) {
+		return q.Query(ctx, inputs, request)
+	})
+}
+
+// Query runs the input sql. The other inputs of the request are its parameters.
+func (s *Scope) Query(ctx context.Context, inputs generic.Inputs, request service.Message) (service.Message, error) {
+	statements := inputs.Values("sql")
+	if len(statements) != 1 {
+		return service.Message{}, fault.Input("a query is one statement, so give the input sql once")
+	}
+	return s.answer(ctx, service.Signature{Outputs: AnyRows}, strings.TrimPrefix(statements[0], "\uFEFF"), request)
+}
+
+func (s *Scope) answer(ctx context.Context, signature service.Signature, sql string, request service.Message) (service.Message, error) {
+	compiled, err := compile(sql, s)
+	if err != nil {
+		return service.Message{}, blame(err, sql)
+	}
+	signature.Inputs = compiled.parameters()
+	return generic.Serve(ctx, signature, request, func(ctx context.Context, inputs generic.Inputs) (reply service.Message, err error) {
+		arguments := map[string]table.Value{}
+		for _, field := range signature.Inputs {
+			values := inputs.Values(field.Name)
+			if len(values) != 1 {
+				return reply, fault.Input("the input %s must be given once", field.Name)
+			}
+			arguments[field.Name] = table.Value{Type: field.Type, Text: values[0]}
+		}
+		sink, gathered := table.SinkOf(ctx), &elements{Builder: xmltree.NewBuilder(limits.From(ctx)), declared: signature.Outputs[0].Fields}
+		if sink == nil {
+			sink = gathered
+		}
+		if reply.Degraded, err = compiled.execute(ctx, arguments, sink); err != nil {
+			return reply, blame(err, sql)
+		}
+		contents, err := gathered.Fragment()
+		reply.Contents = service.Contents(contents)
+		return reply, err
+	})
+}
+
+// blame makes a mistake in the statement the caller's fault.
+func blame(err error, sql string) error {
+	mistake, is := errors.AsType[*syntaxError](err)
+	if !is {
+		return err
+	} else if at := positionOf(err, sql); mistake.offset > 0 {
+		return fault.Input("%v (line %d, column %d)", err, at.Line, at.Column)
+	}
+	return fault.Input("%v", err)
+}
+
+func positionOf(err error, sql string) xmltree.Position {
+	before := ""
+	if mistake, is := errors.AsType[*syntaxError](err); is {
+		before = sql[:mistake.offset]
+	}
+	return xmltree.Position{Line: 1 + strings.Count(before, "\n"), Column: 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])}
+}
