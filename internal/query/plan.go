@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -39,6 +40,19 @@ type shortfall struct {
 	inputs []string
 	// circular: they have conditions, but no order of the joins gives them values.
 	circular bool
+	// optional: the service could be called without them.
+	optional bool
+}
+
+// remoteness is least for the shortfall most likely to be the author's mistake.
+func (s *shortfall) remoteness() int {
+	switch {
+	case s.circular:
+		return 2*math.MaxInt16 + len(s.inputs)
+	case s.optional:
+		return math.MaxInt16 + len(s.inputs)
+	}
+	return len(s.inputs)
 }
 
 func (s *shortfall) String() string {
@@ -65,7 +79,7 @@ func (t *virtualTable) BestIndex(info *sqlite3.IndexInfo) error {
 			usable[c.Column] = i
 		}
 	}
-	p, absent, late := plan{searched: -1}, shortfall{view: t.view.name}, shortfall{view: t.view.name, circular: true}
+	p, absent, late := plan{searched: -1}, shortfall{view: t.view.name, optional: true}, shortfall{view: t.view.name, circular: true}
 	for column, input := range t.view.Inputs {
 		switch i, bound := usable[column]; {
 		case bound:
@@ -74,7 +88,7 @@ func (t *virtualTable) BestIndex(info *sqlite3.IndexInfo) error {
 		case equated[column]:
 			late.inputs = append(late.inputs, input.Name)
 		case !input.Optional, mentioned[column], t.view.conditioned[column] && info.ColumnsUsed&(1<<min(column, 63)) != 0:
-			absent.inputs = append(absent.inputs, input.Name)
+			absent.inputs, absent.optional = append(absent.inputs, input.Name), absent.optional && input.Optional
 		}
 	}
 	if t.noteShortfall(&absent) || t.noteShortfall(&late) {
@@ -91,12 +105,11 @@ func (t *virtualTable) BestIndex(info *sqlite3.IndexInfo) error {
 	return nil
 }
 
-// noteShortfall keeps the one most likely to be the author's mistake.
 func (c *connection) noteShortfall(s *shortfall) (isOne bool) {
 	if len(s.inputs) == 0 {
 		return false
 	}
-	if kept := c.unbound; kept == nil || kept.circular && !s.circular || kept.circular == s.circular && len(s.inputs) < len(kept.inputs) {
+	if c.unbound == nil || s.remoteness() < c.unbound.remoteness() {
 		c.unbound = s
 	}
 	return true

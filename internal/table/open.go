@@ -42,6 +42,18 @@ func (r *reader) openRows(t *Table, shared Row) {
 			row[item.byName[tableColumn].column] = r.simple(item, service.String, n.Data)
 		}
 	}
+	r.narrow(len(t.Outputs))
+}
+
+// narrow calls an untyped column a string if it holds nothing else. SQL would
+// otherwise never find its '1' equal to 1.
+func (r *reader) narrow(first int) {
+	for i := range r.Further {
+		isTyped := func(row Row) bool { return !row[first+i].IsNull() && row[first+i].Type != service.String }
+		if r.Further[i].Type == service.Any && !slices.ContainsFunc(r.Rows, isTyped) {
+			r.Further[i].Type = service.String
+		}
+	}
 }
 
 // describe returns the columns of a DataSet or of a list of untyped items, and the rows.
