@@ -15,6 +15,12 @@ import (
 func startExample(t *testing.T, more files) (*gateway, *testenv.Backends) {
 	t.Helper()
 	t.Chdir("..")
+	return startExampleWith(t, more, "")
+}
+
+// startExampleWith adds to the weft option too. It must run in the project's root.
+func startExampleWith(t testing.TB, more files, options string) (*gateway, *testenv.Backends) {
+	t.Helper()
 	backends, port := testenv.Start(), freePort(t)
 	t.Cleanup(backends.Close)
 	t.Setenv("WEFT_BACKENDS", backends.Address())
@@ -24,14 +30,14 @@ func startExample(t *testing.T, more files) (*gateway, *testenv.Backends) {
 	for name, content := range more {
 		g.write(name, content)
 	}
-	caddyfile := strings.Replace(read(t, "Caddyfile.example"), "services ./examples", "services ./examples "+g.dir+"/services", 1)
+	caddyfile := strings.Replace(read(t, "Caddyfile.example"), "services ./examples", "services ./examples "+g.dir+"/services\n"+options, 1)
 	if err := load(t, caddyfile); err != nil {
 		t.Fatal(err)
 	}
 	return g, backends
 }
 
-func read(t *testing.T, path string) string {
+func read(t testing.TB, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	if err != nil {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig"
+	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	_ "github.com/caddyserver/caddy/v2/modules/standard"
 
 	_ "github.com/weft/weft/caddymodule"
@@ -32,6 +33,10 @@ const patience = 30 * time.Second
 var collector *testenv.Collector
 
 func TestMain(m *testing.M) {
+	if os.Getenv(asCaddy) != "" {
+		caddycmd.Main()
+		return
+	}
 	home, err := os.MkdirTemp("", "weft-e2e")
 	if err != nil {
 		panic(err)
@@ -61,11 +66,11 @@ type setup struct {
 }
 
 type gateway struct {
-	t        *testing.T
+	t        testing.TB
 	url, dir string
 }
 
-func freePort(t *testing.T) string {
+func freePort(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -76,7 +81,7 @@ func freePort(t *testing.T) string {
 	return port
 }
 
-func serve(t *testing.T, handlers pages) *httptest.Server {
+func serve(t testing.TB, handlers pages) *httptest.Server {
 	mux := http.NewServeMux()
 	for pattern, handler := range handlers {
 		mux.Handle(pattern, handler)
@@ -86,7 +91,7 @@ func serve(t *testing.T, handlers pages) *httptest.Server {
 	return server
 }
 
-func (s setup) prepare(t *testing.T) (g *gateway, caddyfile string) {
+func (s setup) prepare(t testing.TB) (g *gateway, caddyfile string) {
 	g = &gateway{t, "http://127.0.0.1:" + freePort(t), t.TempDir()}
 	g.write("README", "not a definition")
 	for name, content := range s.files {
@@ -97,7 +102,7 @@ func (s setup) prepare(t *testing.T) (g *gateway, caddyfile string) {
 		filepath.Join(g.dir, "log"), filepath.Join(g.dir, "services"), serve(t, s.pages).Listener.Addr(), s.options, g.url, cmp.Or(s.routes, "weft /* *"))
 }
 
-func (s setup) start(t *testing.T) *gateway {
+func (s setup) start(t testing.TB) *gateway {
 	t.Helper()
 	g, caddyfile := s.prepare(t)
 	if err := load(t, caddyfile); err != nil {
@@ -111,7 +116,7 @@ func adapt(caddyfile string) ([]byte, error) {
 	return config, err
 }
 
-func load(t *testing.T, caddyfile string) error {
+func load(t testing.TB, caddyfile string) error {
 	config, err := adapt(caddyfile)
 	if err != nil {
 		return err
@@ -140,7 +145,7 @@ func (g *gateway) log() string {
 }
 
 type reply struct {
-	t      *testing.T
+	t      testing.TB
 	status int
 	header http.Header
 	body   string // without the XML declaration and the last newline
@@ -214,7 +219,7 @@ func (r reply) has(status int, parts ...string) reply {
 	return r
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	deadline := time.After(patience)
 	for ticks := time.Tick(20 * time.Millisecond); !holds(); {
@@ -226,7 +231,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func await[T any](t *testing.T, what string, signal <-chan T) {
+func await[T any](t testing.TB, what string, signal <-chan T) {
 	t.Helper()
 	select {
 	case <-signal:

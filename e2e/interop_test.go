@@ -61,7 +61,8 @@ func TestInteropCallsPHPServer(t *testing.T) {
 	g := setup{
 		files: files{
 			"rpc11.wsipl": rpc("1.1", "repeat"), "rpc12.wsipl": rpc("1.2", "repeat"), "fault11.wsipl": rpc("1.1", "refuse"), "fault12.wsipl": rpc("1.2", "refuse"),
-			"doc.wsipl": oneTask(`<w:compose><GetTotal xmlns="urn:php"><n>1</n><n>41</n></GetTotal></w:compose><w:call url="http://php.test/doc" style="DOC"/>`),
+			"total.wsdl": read(t, "testdata/total.wsdl"),
+			"doc.wsipl":  oneTask(`<w:compose><GetTotal xmlns="urn:php"><n>1</n><n>41</n></GetTotal></w:compose><w:call url="http://php.test/doc" style="DOC"/>`),
 		},
 		options: "upstream php.test {\nto " + startPHP(t) + "\n}",
 	}.start(t)
@@ -71,4 +72,5 @@ func TestInteropCallsPHPServer(t *testing.T) {
 		g.get("/fault"+version).has(502, "<message>not for Zoë &lt;</message>")
 	}
 	g.get("/doc", acceptJSON).is(`{"GetTotalResponse":{"total":"42"}}`)
+	g.get("/GetTotal?n=1&n=41", acceptJSON).is(`{"total":42}`)
 }

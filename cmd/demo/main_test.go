@@ -24,9 +24,9 @@ func TestEverySuggestionWorksAndIsDrawn(t *testing.T) {
 	lines, suggested, drawn := bufio.NewScanner(output), 0, false
 	for !drawn && lines.Scan() {
 		drawn = strings.HasPrefix(lines.Text(), "    task QueryHK ") && strings.Contains(lines.Text(), "█")
-		if curl := regexp.MustCompile(`curl '([^']+)'`).FindStringSubmatch(lines.Text()); curl != nil {
+		if curl := regexp.MustCompile(`curl '([^']+)'(?: -d '([^']+)')?`).FindStringSubmatch(lines.Text()); curl != nil {
 			suggested++
-			reply, err := http.Get(curl[1])
+			reply, err := fetch(curl[1], curl[2])
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -40,4 +40,11 @@ func TestEverySuggestionWorksAndIsDrawn(t *testing.T) {
 	if err := <-ended; err != nil || suggested < 3 || !drawn {
 		t.Errorf("%d suggestions, drawn: %v, error: %v", suggested, drawn, err)
 	}
+}
+
+func fetch(url, form string) (*http.Response, error) {
+	if form == "" {
+		return http.Get(url)
+	}
+	return http.Post(url, "application/x-www-form-urlencoded", strings.NewReader(form))
 }
