@@ -62,7 +62,7 @@ func TestDocs(t *testing.T) {
 		if parts[3] != "" {
 			method, headers = http.MethodPost, append(headers, "Content-Type: application/x-www-form-urlencoded")
 		}
-		got := strings.ReplaceAll(g.send(t.Context(), method, parts[1], parts[3], headers...).body, "\r\n", "\n")
+		got := g.send(t.Context(), method, parts[1], parts[3], headers...).body
 		if traceID.ReplaceAllString(got, "") != traceID.ReplaceAllString(withoutDeclaration(want), "") {
 			t.Errorf("%s\n got %s\nwant %s", command, got, want)
 		}

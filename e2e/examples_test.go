@@ -30,7 +30,7 @@ func startExampleWith(t testing.TB, more files, options string) (*gateway, *test
 	for name, content := range more {
 		g.write(name, content)
 	}
-	caddyfile := strings.Replace(read(t, "Caddyfile.example"), "services ./examples", "services ./examples "+g.dir+"/services\n"+options, 1)
+	caddyfile := strings.Replace(read(t, "Caddyfile.example"), "services ./examples", options+"\nservices "+g.dir+"/services ./examples", 1)
 	if err := load(t, caddyfile); err != nil {
 		t.Fatal(err)
 	}

@@ -16,7 +16,7 @@ func sqlPath(sql string) string { return "/sql?sql=" + url.QueryEscape(sql) }
 
 func TestThePapersQuery(t *testing.T) {
 	g, backends := startExample(t, nil)
-	r := g.get("/atlanta", acceptCSV).has(http.StatusOK, "City,TypeId\r\nAshby,1\r\nAshby,2\r\n")
+	r := g.get("/atlanta", acceptCSV).has(http.StatusOK, "City,TypeId\nAshby,1\nAshby,2\n")
 	if rows, calls := strings.Count(r.body, "\n"), backends.Geo.Calls.Load(); rows != 360 || calls != 302 {
 		t.Errorf("%d rows from %d calls", rows, calls)
 	}
@@ -25,7 +25,7 @@ func TestThePapersQuery(t *testing.T) {
 func TestQueriesReachOnlyTheirViews(t *testing.T) {
 	g, _ := startExample(t, nil)
 	g.get(sqlPath("select count(*) as n from near, shop.prices where state = 'GA' and within = 3 and name = 'CD'"), acceptJSON).is(`{"row":[{"n":2}]}`)
-	g.get(sqlPath("select '=1+1' as a, -1 as b"), acceptCSV).is("a,b\r\n'=1+1,-1")
+	g.get(sqlPath("select '=1+1' as a, -1 as b"), acceptCSV).is("a,b\n'=1+1,-1")
 	g.get(sqlPath("select * from weather")).has(http.StatusBadRequest, "weather")
 	g.get(sqlPath("select * from near")).has(http.StatusBadRequest, "state", "within")
 	g.get(sqlPath("select 1; select 2")).has(http.StatusBadRequest, "one statement")
@@ -36,7 +36,7 @@ func TestRowsStreamAndAFailureShows(t *testing.T) {
 	release := make(chan struct{})
 	g := setup{
 		files: files{
-			"n.wsipl": oneTask(`<w:call style="HTTP" url="http://backend.test/n"><w:param name="n" value="/data/*"/></w:call>`, `<w:input name="n"/>`, `<w:output name="v"/>`),
+			"n.wsipl": oneTask(`<w:call style="HTTP" url="http://backend.test/n"><w:param name="n" select="string(/data/*)"/></w:call>`, `<w:input name="n"/>`, `<w:output name="v"/>`),
 			"all.sql": "select v from n where n in ('1', '2')",
 		},
 		pages: pages{"/n": func(w http.ResponseWriter, r *http.Request) {
@@ -113,6 +113,6 @@ func TestMediatorSendsASessionsOwnCredentials(t *testing.T) {
 		if password != "0" {
 			g.get("/AUTHENTICATION" + session + "&name=total&user=u&password=" + password).has(http.StatusOK)
 		}
-		g.get("/QUERY"+session+"&sql=select+total+from+GetTotal+where+n=1", acceptCSV).is("total\r\n" + password)
+		g.get("/QUERY"+session+"&sql=select+total+from+GetTotal+where+n=1", acceptCSV).is("total\n" + password)
 	}
 }

@@ -74,6 +74,9 @@ func TestAdaptiveStaysNearTheBestFixedWidth(t *testing.T) {
 	for _, capacity := range []int{8, 32} {
 		for name, beyond := range map[string]func(load int) time.Duration{
 			"queues": func(load int) time.Duration { return base * time.Duration(load) / time.Duration(capacity) },
+			"slows": func(load int) time.Duration {
+				return base * time.Duration(load*(3*capacity+load)) / time.Duration(4*capacity*capacity)
+			},
 			"thrashes": func(load int) time.Duration {
 				return base * time.Duration(load*load) / time.Duration(capacity*capacity)
 			},
@@ -85,9 +88,13 @@ func TestAdaptiveStaysNearTheBestFixedWidth(t *testing.T) {
 				}
 				return beyond(load)
 			}
+			allowed := 1.5
+			if name == "thrashes" {
+				allowed = 2 // settling at twice the latency already costs a factor of 1.41 here
+			}
 			synctest.Test(t, func(t *testing.T) {
 				best, _ := simulate(t, &Policy{ceiling: capacity}, backend)
-				if took, _ := simulate(t, policy(t, "adaptive"), backend); took > best*3/2 {
+				if took, _ := simulate(t, policy(t, "adaptive"), backend); took.Seconds() > allowed*best.Seconds() {
 					t.Errorf("%s beyond %d: %s against %s", name, capacity, took, best)
 				}
 			})
