@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"runtime/metrics"
 	"strings"
 	"testing"
@@ -23,6 +24,7 @@ func benchmarkQuery(b *testing.B, fanout string, tune func(*testenv.Geo), path s
 		b.StopTimer()
 		g, backends := startExampleWith(b, nil, "fanout "+fanout+"\nlimits {\ncalls 20000\n}")
 		tune(backends.Geo)
+		runtime.GC() // of the last gateway
 		b.StartTimer()
 		start := time.Now()
 		request, _ := http.NewRequestWithContext(b.Context(), http.MethodGet, g.url+path, nil)

@@ -49,12 +49,12 @@ func TestSpansKeepTheirParentsThroughAFanOut(t *testing.T) {
 		}
 	}
 	end := named(spans, "task End")
-	if !slices.Equal(end.Links, []string{named(spans, "task Loop").ID}) || !strings.Contains(end.Text, "code.line.number") {
-		t.Error(end.Text)
+	if !slices.Equal(end.Links, []string{named(spans, "task Loop").ID}) || !strings.Contains(end.Text(), "code.line.number") {
+		t.Error(end.Text())
 	}
 	for _, span := range spans {
-		if !span.IsServer && strings.Contains(span.Text, "private") {
-			t.Error("an input is in", span.Text)
+		if !span.IsServer && strings.Contains(span.Text(), "private") {
+			t.Error("an input is in", span.Text())
 		}
 	}
 }
@@ -81,7 +81,7 @@ func TestSecretsStayOutOfFaultsLogsAndSpans(t *testing.T) {
 	r.has(502, "<message>refused /[redacted] for Bearer [redacted]</message>", "<task>T</task>", "<traceId>"+spans[0].TraceID)
 	seen := g.log() + g.get("/?wsdl").body
 	for _, span := range spans {
-		seen += span.Text
+		seen += span.Text()
 	}
 	if strings.Contains(seen, "-secret") || strings.Contains(seen, `name="key"`) || !strings.Contains(g.log(), "Service.java") {
 		t.Error(seen)

@@ -22,8 +22,7 @@ type Span struct {
 	// IsServer marks the span of a request that a gateway received.
 	IsServer bool
 	Links    []string
-	// Text is the whole span as text, for finding what it says anywhere.
-	Text string
+	received *otlp.Span
 }
 
 // Collector receives traces over OTLP/HTTP.
@@ -83,11 +82,14 @@ func (c *Collector) receive(w http.ResponseWriter, r *http.Request) {
 	c.changed = make(chan struct{})
 }
 
+// Text returns all that was received of the span.
+func (s Span) Text() string { return s.received.String() }
+
 func spanOf(s *otlp.Span) Span {
 	span := Span{
 		TraceID: hex.EncodeToString(s.GetTraceId()), ID: hex.EncodeToString(s.GetSpanId()), Parent: hex.EncodeToString(s.GetParentSpanId()),
 		Name: s.GetName(), Start: time.Unix(0, int64(s.GetStartTimeUnixNano())), End: time.Unix(0, int64(s.GetEndTimeUnixNano())),
-		Failed: s.GetStatus().GetCode() == otlp.Status_STATUS_CODE_ERROR, IsServer: s.GetKind() == otlp.Span_SPAN_KIND_SERVER, Text: s.String(),
+		Failed: s.GetStatus().GetCode() == otlp.Status_STATUS_CODE_ERROR, IsServer: s.GetKind() == otlp.Span_SPAN_KIND_SERVER, received: s,
 	}
 	for _, link := range s.GetLinks() {
 		span.Links = append(span.Links, hex.EncodeToString(link.GetSpanId()))

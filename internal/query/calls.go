@@ -115,10 +115,11 @@ func (cs *calls) foresee(v *view, arguments table.Row, held, limited bool) (c *c
 
 const maxQueued = 1024
 
-func (cs *calls) isBusy() bool {
+// backlog returns how many calls are waiting to start.
+func (cs *calls) backlog() int {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	return cs.queued > maxQueued/4
+	return cs.queued
 }
 
 // dispatch starts what there is room for. The caller holds the lock.

@@ -68,8 +68,11 @@ func (s *scout) locateUses(c *connection, ts tokens) error {
 }
 
 // rest waits until another pass is worth its cost. Pausing for as long as the last
-// one took keeps the scout to half a core.
+// one took keeps the scout to half a core. With calls waiting there is less hurry.
 func (s *scout) rest(ctx context.Context, pass time.Duration) error {
+	if s.calls.backlog() > 0 {
+		pass *= 4
+	}
 	if err := backend.Sleep(ctx, pass); err != nil {
 		return err
 	}
@@ -78,7 +81,7 @@ func (s *scout) rest(ctx context.Context, pass time.Duration) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-s.calls.changed:
-			if !s.calls.isBusy() {
+			if s.calls.backlog() <= maxQueued/4 {
 				return nil
 			}
 		}
