@@ -87,6 +87,9 @@ func (p *Pace) Govern(ctx context.Context) context.Context {
 	return context.WithValue(ctx, paceKey{}, p)
 }
 
+// IsAdaptive reports whether a window bounds the calls, beside Width.
+func (p *Pace) IsAdaptive() bool { return p.policy.adaptive }
+
 // Ceiling is the most that Width can be.
 func (p *Pace) Ceiling() int { return p.policy.ceiling }
 

@@ -74,9 +74,16 @@ type Slot struct {
 
 type urgentKey struct{}
 
-// Urgent puts the calls of a governed context before those that are only wanted later.
-func Urgent(ctx context.Context) context.Context {
-	return context.WithValue(ctx, urgentKey{}, ctx.Value(paceKey{}))
+type urgency struct {
+	pace   *Pace
+	signal <-chan struct{}
+}
+
+// UrgentOnce puts the calls of a governed context before those that are only wanted
+// later, from when signal is closed.
+func UrgentOnce(ctx context.Context, signal <-chan struct{}) context.Context {
+	pace, _ := ctx.Value(paceKey{}).(*Pace)
+	return context.WithValue(ctx, urgentKey{}, urgency{pace, signal})
 }
 
 // Enter waits for room, if the call is part of an adaptive fan-out.
@@ -90,32 +97,49 @@ func Enter(ctx context.Context, origin, operation string) (*Slot, error) {
 	admitted := make(chan struct{})
 	w.mu.Lock()
 	place := w.waiting.PushBack(admitted)
-	if ctx.Value(urgentKey{}) == pace {
-		w.waiting.MoveToFront(place)
-	}
-	w.admit()
+	w.admit(0)
 	w.mu.Unlock()
-	select {
-	case <-admitted:
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		return &Slot{w, operation, time.Now(), w.inFlight}, nil
-	case <-ctx.Done():
+	var urgent <-chan struct{}
+	if u, _ := ctx.Value(urgentKey{}).(urgency); u.pace == pace {
+		urgent = u.signal
+	}
+	for ctx.Err() == nil {
+		select {
+		case <-admitted:
+			w.mu.Lock()
+			load := w.inFlight
+			w.mu.Unlock()
+			return &Slot{w, operation, time.Now(), load}, nil
+		case <-urgent:
+			urgent = nil
+			w.promote(place)
+		case <-ctx.Done():
+		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	select {
 	case <-admitted:
 		w.inFlight--
-		w.admit()
+		w.admit(0)
 	default:
 		w.waiting.Remove(place)
 	}
 	return nil, fault.Ended(ctx)
 }
 
-func (w *window) admit() {
-	for w.waiting.Len() > 0 && w.inFlight < int(w.size) {
+// promote gives a waiting call the next place. While the backend has refused none,
+// that is a spare one, so that a first row does not wait a round trip for it.
+func (w *window) promote(place *list.Element) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.waiting.MoveToFront(place); w.waiting.Front() == place && time.Since(w.lastCut) > cautionLasts {
+		w.admit(1)
+	}
+}
+
+func (w *window) admit(spare float64) {
+	for w.waiting.Len() > 0 && w.inFlight < int(min(w.size+spare, w.ceiling)) {
 		w.inFlight++
 		close(w.waiting.Remove(w.waiting.Front()).(chan struct{}))
 	}
@@ -136,7 +160,7 @@ func (s *Slot) Leave(outcome Outcome) {
 		w.size, w.lastCut = max(1, w.size*0.7), time.Now().Add(time.Nanosecond)
 	}
 	w.inFlight--
-	w.admit()
+	w.admit(0)
 }
 
 func (w *window) observe(s *Slot, took time.Duration) {

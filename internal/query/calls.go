@@ -17,18 +17,21 @@ type call struct {
 	id        int
 	level     *level
 	arguments table.Row
-	// needed: the exact run has asked for it, and not just the scout.
-	needed, started bool
-	ended           chan struct{}
+	started   bool
+	// needed is closed when the exact run has asked for it, and not just the scout.
+	needed, ended chan struct{}
 
 	table.Result
 	degraded []string
 	err      error
 }
 
-func (c *call) hasEnded() bool {
+func (c *call) hasEnded() bool { return isClosed(c.ended) }
+func (c *call) isNeeded() bool { return isClosed(c.needed) }
+
+func isClosed(signal chan struct{}) bool {
 	select {
-	case <-c.ended:
+	case <-signal:
 		return true
 	default:
 		return false
@@ -56,7 +59,7 @@ type calls struct {
 	made, needed, queued, running int
 }
 
-const callSize = 320
+const callSize = 416
 
 // find returns the call with these arguments, and nil if there is none and create is false.
 // The caller holds the lock.
@@ -78,7 +81,7 @@ func (cs *calls) find(v *view, arguments table.Row, create bool) (*call, error) 
 	if err := limits.From(cs.ctx).Spend(callSize + 2*len(key) + 32*len(arguments)); err != nil {
 		return nil, err
 	}
-	c := &call{id: cs.made, level: l, arguments: arguments, ended: make(chan struct{})}
+	c := &call{id: cs.made, level: l, arguments: arguments, needed: make(chan struct{}), ended: make(chan struct{})}
 	l.known[string(key)], l.queue = c, append(l.queue, c)
 	cs.made, cs.queued = cs.made+1, cs.queued+1
 	return c, nil
@@ -89,10 +92,11 @@ func (cs *calls) need(v *view, arguments table.Row) (*call, error) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	c, err := cs.find(v, arguments, true)
-	if err != nil || c.needed {
+	if err != nil || c.isNeeded() {
 		return c, err
 	}
-	c.needed, cs.needed = true, cs.needed+1
+	close(c.needed)
+	cs.needed++
 	if queue := c.level.queue; !c.started {
 		copy(queue[1:], queue[:slices.Index(queue, c)])
 		queue[0] = c
@@ -127,19 +131,22 @@ func (cs *calls) dispatch() {
 	for cs.ctx.Err() == nil {
 		var next *call
 		for _, l := range cs.levels {
-			if len(l.queue) > 0 && l.running < l.pace.Width() && cs.running < l.pace.Ceiling() {
-				if c := l.queue[0]; next == nil || c.needed || !next.needed && c.id < next.id {
-					next = c
-				}
+			if len(l.queue) == 0 || cs.running >= l.pace.Ceiling() {
+				continue
+			}
+			c := l.queue[0]
+			if c.isNeeded() && (l.running < l.pace.Width() || l.pace.IsAdaptive()) {
+				next = c
+				break
+			}
+			if l.running < l.pace.Width() && (next == nil || c.id < next.id) {
+				next = c
 			}
 		}
 		if next == nil {
 			return
 		}
-		l, ctx := next.level, next.level.pace.Govern(cs.ctx)
-		if next.needed {
-			ctx = fanout.Urgent(ctx)
-		}
+		l, ctx := next.level, fanout.UrgentOnce(next.level.pace.Govern(cs.ctx), next.needed)
 		next.started, l.queue = true, l.queue[1:]
 		l.running, cs.running, cs.queued = l.running+1, cs.running+1, cs.queued-1
 		cs.workers.Go(func() {
