@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,7 +14,7 @@ import (
 var (
 	fence   = regexp.MustCompile("(?ms)^```(\\w+) ?([^\n]*)\n(.*?)^```$")
 	link    = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
-	curl    = regexp.MustCompile(`^curl 'http://127.0.0.1:8080([^']*)'((?: -H '[^']*')*)(?: -d "([^"]*)")?$`)
+	curl    = regexp.MustCompile(`^curl 'http://127.0.0.1:8080([^']*)'((?: -H '[^']*')*)(?: (-d|--data-urlencode) "([^"]*)")?$`)
 	header  = regexp.MustCompile(`-H '([^']*)'`)
 	traceID = regexp.MustCompile(`[0-9a-f]{32}`)
 )
@@ -58,11 +59,14 @@ func TestDocs(t *testing.T) {
 		for _, h := range header.FindAllStringSubmatch(parts[2], -1) {
 			headers = append(headers, h[1])
 		}
-		method := http.MethodGet
-		if parts[3] != "" {
+		method, body := http.MethodGet, parts[4]
+		if name, value, _ := strings.Cut(body, "="); parts[3] == "--data-urlencode" {
+			body = name + "=" + url.QueryEscape(value)
+		}
+		if body != "" {
 			method, headers = http.MethodPost, append(headers, "Content-Type: application/x-www-form-urlencoded")
 		}
-		got := g.send(t.Context(), method, parts[1], parts[3], headers...).body
+		got := g.send(t.Context(), method, parts[1], body, headers...).body
 		if traceID.ReplaceAllString(got, "") != traceID.ReplaceAllString(withoutDeclaration(want), "") {
 			t.Errorf("%s\n got %s\nwant %s", command, got, want)
 		}

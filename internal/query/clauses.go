@@ -4,8 +4,6 @@ package query
 type shape struct {
 	// erratic: leaving out a view's rows can bring about calls, as with LEFT JOIN.
 	erratic bool
-	// recursive: a later call in the program can feed an earlier one.
-	recursive bool
 	// limited: the statement may end without needing every call.
 	limited bool
 	// compound: a result column can come from several places, and so has no one type.
@@ -26,18 +24,19 @@ type frame struct {
 	joins bool
 }
 
-// outline gives each token its depth and clause, and each ( and CASE its closer.
+// outline gives each token its depth, clause and parent, and each ( and CASE its closer.
 func (ts tokens) outline() (s shape, err error) {
-	stack := []frame{{outer: "from"}}
+	stack := []frame{{opener: -1, outer: "from"}}
 	for i := range ts {
 		t, top := &ts[i], &stack[len(stack)-1]
+		t.parent = top.opener
 		if len(stack) > 1 && (t.is(")") || t.is("end") && ts[top.opener].is("case") && ts.at(i-1).endsOperand()) {
 			ts[top.opener].closer, stack = i, stack[:len(stack)-1]
 			top = &stack[len(stack)-1]
 		}
 		if !ts.at(i - 1).is(".") {
 			top.advance(*t, ts.at(i-1), len(stack) > 1)
-			s.note(*t, ts.at(i+1), top)
+			s.note(ts, i, top)
 		}
 		t.depth, t.clause = len(stack)-1, top.clause
 		if t.is("( case") {
@@ -68,14 +67,14 @@ func (f *frame) advance(t, previous token, nested bool) {
 	}
 }
 
-func (s *shape) note(t, next token, f *frame) {
+func (s *shape) note(ts tokens, i int, f *frame) {
+	t, next := ts[i], ts.at(i+1)
 	inExpression := f.outer != "from" && f.outer != "with"
 	s.erratic = s.erratic || t.is("left right full except") || t.is("select") && inExpression ||
 		f.inSubquery && (t.is("limit group over") || t.is(aggregates) && next.is("("))
-	s.limited = s.limited || t.is("limit")
+	takesFirstRow := t.is("select") && inExpression && !ts.at(f.opener-1).is("in") && !next.is(aggregates)
+	s.limited = s.limited || t.is("limit") || takesFirstRow
 	s.compound = s.compound || t.is("union except intersect")
-	// SQLite does not insist on the word RECURSIVE.
-	s.recursive = s.recursive || t.is("union") && f.outer == "with"
 }
 
 func (t token) endsOperand() bool {
@@ -94,4 +93,30 @@ func (ts tokens) operandEnd(i int) int {
 		i++
 	}
 	return max(i, ts.at(i).closer)
+}
+
+// closes reports whether token i is the ) or END of its parent.
+func (ts tokens) closes(i int) bool { return i > 0 && ts.at(ts.at(i).parent).closer == i }
+
+// operandStart returns the index of the first token of the operand that ends at i.
+func (ts tokens) operandStart(i int) int {
+	if ts.closes(i) {
+		if i = ts[i].parent; ts[i].is("(") && ts.at(i-1).isName() {
+			i--
+		}
+	}
+	for ts.at(i - 1).is(".") {
+		i -= 2
+	}
+	return i
+}
+
+// chainStart is operandStart for a whole chain of arithmetic.
+func (ts tokens) chainStart(i int) int {
+	for i = ts.operandStart(i); ts.at(i - 1).is(arithmetic); {
+		if i--; ts.at(i - 1).endsOperand() {
+			i = ts.operandStart(i - 1)
+		}
+	}
+	return i
 }

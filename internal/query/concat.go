@@ -1,7 +1,5 @@
 package query
 
-import "github.com/weft/weft/service"
-
 const arithmetic = "+ - * / % ||"
 
 // concatenation turns a + beside a string into ||, as WSMED reads it. SQLite would
@@ -46,22 +44,25 @@ func (c *concatenation) rewrite(first, end int) (changed bool, err error) {
 func (c *concatenation) join(chain []int) (joined bool, err error) {
 	ts := c.out
 	isString := func(i int) bool { return ts.at(i).kind == literal || c.joined[i] }
-	isText := func(i int) bool {
-		t := c.columnAt(i).Type
-		return t == service.String || t == service.Date || t == service.DateTime
-	}
-	doubtful := -1
+	isTextColumn := func(i int) bool { return isText(c.columnAt(i).Type) }
+	doubtful, betweenTexts := -1, -1
 	for _, i := range chain {
+		left, right := i-1, ts.operandEnd(i+1)
 		switch {
 		case ts[i].is("+") && (isString(i-1) || isString(i+1)):
 			joined = true
-		case ts[i].is("||"), ts[i].is("+") && isText(i-1) && isText(ts.operandEnd(i+1)):
+		case ts[i].is("||"):
+		case ts[i].is("+") && (isTextColumn(left) && (isTextColumn(right) || ts.at(right).kind == parameter) || ts[left].kind == parameter && isTextColumn(right)):
+			betweenTexts = i
 		default:
 			doubtful = i
 		}
 	}
 	if joined && doubtful >= 0 {
 		return false, errorAt(ts[doubtful], "this %s is in a chain where + joins strings; join them with ||, and put arithmetic in parentheses", ts[doubtful].source)
+	}
+	if !joined && betweenTexts >= 0 {
+		return false, errorAt(ts[betweenTexts], "this + has text on both sides; join them with ||, or add them with cast(... as numeric)")
 	}
 	for _, i := range chain {
 		if joined {

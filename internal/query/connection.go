@@ -85,6 +85,7 @@ func (c *connection) lockDown() error {
 	_, stable := c.db.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
 	problems := []error{quotes, stable, c.db.Exec("pragma temp_store = memory"), c.replaceFunctions()}
 	for name, v := range c.modules {
+		//nolint:staticcheck // its replacement needs Go 1.27
 		problems = append(problems, sqlite3.CreateModule(c.db, name, nil, func(*sqlite3.Conn, string, string, string, ...string) (*virtualTable, error) {
 			return c.declare(v)
 		}))
@@ -127,8 +128,8 @@ func (c *connection) prepare(prefix string, ts tokens) (*sqlite3.Stmt, error) {
 func (c *connection) bind(stmt *sqlite3.Stmt, arguments map[string]table.Value) error {
 	for name, argument := range arguments {
 		value, err := c.digits.store(argument)
-		if err == nil {
-			err = value.bind(stmt, stmt.BindIndex(":"+name))
+		if index := stmt.BindIndex(":" + name); err == nil && index > 0 { // a boolean may be written in its place
+			err = value.bind(stmt, index)
 		}
 		if err != nil {
 			return c.explain(err, nil)
@@ -169,6 +170,9 @@ func (c *connection) explain(err error, ts tokens) error {
 	case errors.Is(err, sqlite3.TOOBIG):
 		return fault.New(http.StatusUnprocessableEntity, "a value or a row in the query is larger than %s", limits.Size(maxValueSize))
 	case message == "no query solution" && c.unbound != nil:
+		if slices.ContainsFunc(ts, func(t token) bool { return t.is("cross right full") }) {
+			return errorAt(at, "%s; a CROSS, RIGHT or FULL join cannot give a value to its left side", c.unbound)
+		}
 		return errorAt(at, "%s", c.unbound)
 	case isColumn:
 		column, _, _ = strings.Cut(column, `" - should this be`)
@@ -187,5 +191,11 @@ func (c *connection) columnHint(wrong string) string {
 			}
 		}
 	}
-	return spelling.Hint(wrong, slices.Values(names))
+	const mostListed = 40
+	if hint := spelling.Hint(wrong, slices.Values(names)); hint != "" || len(names) == 0 {
+		return hint
+	} else if len(names) > mostListed {
+		names = append(names[:mostListed], "...")
+	}
+	return "; the views have " + strings.Join(names, ", ")
 }

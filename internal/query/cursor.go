@@ -60,11 +60,12 @@ func (c *cursor) arguments(p plan, values []sqlite3.Value) (table.Row, error) {
 	for i, column := range p.inputs {
 		input, given := c.view.Inputs[column], storedOf(values[i])
 		v, err := c.digits.restore(given, input.Type)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		} else if v.Type != input.Type && input.Type != service.Any {
+		case v.Type != input.Type && input.Type != service.Any:
 			return nil, fault.Input("the input %s of %s must be of type %s", input.Name, c.view.name, input.Type)
-		} else if input.Type != service.Double && math.Abs(given.real) >= 1e15 && c.digits[given.real] == "" {
+		case input.Type != service.Double && math.Abs(given.real) >= 1e15 && c.digits[given.real] == "":
 			return nil, fault.Input("the number for the input %s of %s has more digits than SQL keeps; put it in quotes", input.Name, c.view.name)
 		}
 		// SQLite may test the condition again, and 1 does not equal 'true'.

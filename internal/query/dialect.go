@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,75 +11,53 @@ import (
 	"github.com/weft/weft/service"
 )
 
-const comparisons = "= == != <> < <= > >= is"
-
-// comparedWith reports whether token i is one side of a comparison, and returns
-// the other side if that is a column of a known type.
-func (s *statement) comparedWith(i int) (column table.Column, compared bool) {
-	ts, operator := s.tokens, i-1
-	switch {
-	case ts.at(i - 1).is(arithmetic), ts.at(i + 1).is(arithmetic):
-		return column, false
-	case ts.at(i + 1).is(comparisons):
-		if end := ts.operandEnd(i + 2); !ts.at(end + 1).is(arithmetic) {
-			column = s.columnAt(end)
-		}
-		return column, true
-	case ts.at(i-1).is("not") && ts.at(i-2).is("is"):
-		operator = i - 2
-	case ts.at(i-1).is("and") && ts.at(i-3).is("between"):
-		operator = i - 3
-	case ts.at(i - 1).is("( ,"):
-		for operator--; ts.at(operator+1).is(",") && i-operator < 200; {
-			operator -= 2
-		}
-	}
-	if !ts.at(operator).is(comparisons+" between in") || ts.at(operator).is(comparisons) && ts.at(i-1).is("( ,") {
-		return column, false
-	}
-	left := operator - 1
-	if ts.at(left).is("not") {
-		left--
-	}
-	if !ts.at(left-1).is(arithmetic) && (!ts.at(left-1).is(".") || !ts.at(left-3).is(arithmetic)) {
-		column = s.columnAt(left)
-	}
-	return column, true
-}
-
 // parameters returns the statement's inputs. Each takes the type of a column that
-// it is compared with.
+// it is compared with. Where those differ it is text, which SQLite can convert.
 func (s *statement) parameters() (fields []service.Field) {
 	index := map[string]int{}
 	for i, t := range s.tokens {
 		if t.kind != parameter {
 			continue
 		}
-		column, _ := s.comparedWith(i)
-		if t.clause == "limit" {
-			column.Type = service.Long
-		}
 		at, known := index[t.value]
 		if !known {
 			at, index[t.value] = len(fields), len(fields)
-			fields = append(fields, service.Field{Name: t.value, Type: service.String})
+			fields = append(fields, service.Field{Name: t.value})
 		}
-		if column.Type != "" && column.Type != service.Any {
-			fields[at].Type = column.Type
+		field, u := &fields[at], s.usageOf(i, i)
+		switch {
+		case t.clause == "limit":
+			field.Type = service.Long
+		case !u.compared, u.chosen, !isKnown(u.Type), u.Type == numeric:
+		case field.Type != service.String:
+			field.Type = u.Type
 		}
-		fields[at].Secret = fields[at].Secret || column.Secret
+		field.Secret = field.Secret || u.Secret
+	}
+	for i := range fields {
+		fields[i].Type = cmp.Or(fields[i].Type, service.String)
 	}
 	return fields
 }
 
+func isTruth(text string) bool {
+	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
+}
+
 // translate returns the tokens as SQLite must read them.
 func (s *statement) translate() (tokens, error) {
+	clear(s.types) // an open table may have gained columns
 	out := slices.Clone(s.tokens)
 	for i, t := range out {
-		// A boolean column holds 1 or 0, which no string equals.
-		if truth := strings.ToLower(t.value); t.kind == literal && (truth == "true" || truth == "false") {
-			if column, _ := s.comparedWith(i); column.Type == service.Boolean {
-				out[i].source = " " + truth + " "
+		switch {
+		case t.kind == literal && isTruth(t.value):
+			if err := s.fitTruth(&out[i], s.usageOf(i, i), t.value); err != nil {
+				return nil, err
+			}
+		// As text, it reaches an input with all its digits.
+		case t.kind == number && len(t.source) > exactDigits && longDecimal.MatchString(t.source):
+			if u := s.usageOf(i, i); u.compared && !u.chosen && u.Type == service.Decimal && u.Name != "" {
+				out[i].source = "'" + t.source + "'"
 			}
 		}
 	}
@@ -86,18 +65,47 @@ func (s *statement) translate() (tokens, error) {
 	return out, err
 }
 
-var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d{0,17})(\.\d+)?$`)
+// fitTruth lets 'true' equal a boolean column, which holds 1 or 0.
+func (s *statement) fitTruth(t *token, u usage, truth string) error {
+	if u.Type == service.Boolean {
+		t.source = " " + truth + " "
+	} else if u.compared && u.Type == "" && s.readsBooleans() {
+		return errorAt(*t, "it is unclear whether %s is compared with a boolean or with text; cast the other side as text, or compare it with %s unquoted", t.source, truth)
+	}
+	return nil
+}
+
+var (
+	longDecimal = regexp.MustCompile(`^\d+\.\d+$`)
+	anyNumber   = regexp.MustCompile(`^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$`)
+	// code is digits that are unlikely to be meant as a number.
+	code = regexp.MustCompile(`^0\d|\d{19}`)
+)
+
+// fitParameter converts a parameter that came as text to what its place calls for.
+func (s *statement) fitParameter(t *token, u usage, text string) error {
+	isNumber := anyNumber.MatchString(text)
+	wantsNumber := u.Type == numeric || u.chosen && isKnown(u.Type) && !isText(u.Type) && u.Type != service.Boolean
+	switch {
+	case isNumber && (wantsNumber || u.compared && !isKnown(u.Type) && !code.MatchString(text)):
+		t.source = " cast(" + t.source + " as numeric)"
+	case wantsNumber && (text != "" || !s.spelt["''"]):
+		return errorAt(*t, "the input %s must be a number", t.value)
+	case isTruth(text):
+		return s.fitTruth(t, u, text)
+	}
+	return nil
+}
 
 // specialise fits translated tokens to one run.
-func (s *statement) specialise(translated tokens, arguments map[string]table.Value, now time.Time) tokens {
+func (s *statement) specialise(translated tokens, arguments map[string]table.Value, now time.Time) (tokens, error) {
 	const dates = "date time datetime julianday unixepoch strftime timediff"
 	out, instant := slices.Clone(translated), "'"+now.UTC().Format("2006-01-02 15:04:05.000")+"'"
 	for i, t := range out {
 		switch {
-		case t.kind == parameter && plainNumber.MatchString(arguments[t.value].Text):
-			// Beside an expression such as count(*), SQLite ranks any text above any number.
-			if column, compared := s.comparedWith(i); compared && (column.Type == "" || column.Type == service.Any) {
-				out[i].source = " cast(" + t.source + " as numeric)"
+		case t.kind == parameter && arguments[t.value].Type == service.String:
+			if err := s.fitParameter(&out[i], s.usageOf(i, i), arguments[t.value].Text); err != nil {
+				return nil, err
 			}
 		// The scout must work out the same arguments as the exact run, so time stands still.
 		case t.is("current_timestamp current_time current_date"):
@@ -110,5 +118,5 @@ func (s *statement) specialise(translated tokens, arguments map[string]table.Val
 			}
 		}
 	}
-	return out
+	return out, nil
 }

@@ -36,7 +36,7 @@ type plan struct {
 
 // shortfall is why a view could not be planned.
 type shortfall struct {
-	view   string
+	view   *view
 	inputs []string
 	// circular: they have conditions, but no order of the joins gives them values.
 	circular bool
@@ -58,9 +58,13 @@ func (s *shortfall) remoteness() int {
 func (s *shortfall) String() string {
 	names := strings.Join(s.inputs, ", ")
 	if s.circular {
-		return fmt.Sprintf("no order of the joins gives %s a value for %s before it is called", s.view, names)
+		return fmt.Sprintf("no order of the joins gives %s a value for %s before it is called", s.view.name, names)
 	}
-	return fmt.Sprintf("%s needs a value for %s; bind each by a condition such as %s = 'value', IN or a join", s.view, names, s.inputs[0])
+	advice := fmt.Sprintf("%s needs a value for %s; bind each by a condition such as %s = 'value', IN or a join", s.view.name, names, s.inputs[0])
+	if twin := s.view.twin(s.inputs[0]); s.optional && twin != "" {
+		return advice + ", or name the output, " + twin
+	}
+	return advice
 }
 
 func isEquality(c sqlite3.IndexConstraint) bool {
@@ -79,7 +83,7 @@ func (t *virtualTable) BestIndex(info *sqlite3.IndexInfo) error {
 			usable[c.Column] = i
 		}
 	}
-	p, absent, late := plan{searched: -1}, shortfall{view: t.view.name, optional: true}, shortfall{view: t.view.name, circular: true}
+	p, absent, late := plan{searched: -1}, shortfall{view: t.view, optional: true}, shortfall{view: t.view, circular: true}
 	for column, input := range t.view.Inputs {
 		switch i, bound := usable[column]; {
 		case bound:
@@ -87,7 +91,7 @@ func (t *virtualTable) BestIndex(info *sqlite3.IndexInfo) error {
 			info.ConstraintUsage[i] = sqlite3.IndexConstraintUsage{ArgvIndex: len(p.inputs), Omit: true}
 		case equated[column]:
 			late.inputs = append(late.inputs, input.Name)
-		case !input.Optional, mentioned[column], t.view.conditioned[column] && info.ColumnsUsed&(1<<min(column, 63)) != 0:
+		case !input.Optional, mentioned[column], t.view.mentioned[column] && info.ColumnsUsed&(1<<min(column, 63)) != 0:
 			absent.inputs, absent.optional = append(absent.inputs, input.Name), absent.optional && input.Optional
 		}
 	}

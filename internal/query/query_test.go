@@ -22,6 +22,7 @@ func shop() *world {
 	w.add("shop.echo", "text n:int? big:decimal? flag:boolean?", "text", func(in url.Values) (string, error) {
 		return "<r><text>" + strings.ReplaceAll(in.Encode(), "&", " ") + "</text></r>", nil
 	})
+	w.add("shop.lookup", "text?", "text", always(""))
 	w.add("shop.broken", "", "n:int", always("<r><n>many</n></r>"))
 	w.add("a.twin", "", "v", always("<r><v>a</v></r>"))
 	w.add("b.twin", "", "v", always("<r><v>b</v></r>"))
@@ -54,6 +55,17 @@ func TestAnswers(t *testing.T) {
 		{"select * from shop.set", `{"Id":"1","Town":"Ely"},{"Id":"2","Town":null}`},
 		{`select name, s.Town from items left join "set" s on s.Id = cast(code as int) - 6`, `{"name":"Tape","Town":"Ely"},{"name":"CD","Town":null}`},
 		{"select value from json_each('[1,\"b\"]')", `{"value":1},{"value":"b"}`},
+		{"select price * 2 > :a as a, price * 2 > coalesce(:b, 0) as b, price / 100 > (:c) as c from items limit 1", `{"a":1,"b":1,"c":1}`, "a=+1e1", "b=15", "c=.05"},
+		{"select :m between price - 1 and price + 1 as a, max(price, :m) as b, case :m when 9 then 1 end as c from items limit 1", `{"a":1,"b":10,"c":1}`, "m=9"},
+		{"select count(*) between 1 + 0 and :m as a, count(*) not in (:m, 7) as b from items", `{"a":0,"b":1}`, "m=1"},
+		{"select name from items where substr(code, 1, 3) = :c", ``, "c=7"},
+		{"select name from items where (:m = '' or price * 2 < :m) and (name = :n or price = :n)", `{"name":"CD"}`, "m=", "n=CD"},
+		{"select n from (select name n, stocked s, stocked as stocked from items) where s = 'true' and s = :s and stocked = 'true'", `{"n":"Tape"}`, "s=true"},
+		{"select case stocked when 'true' then 'y' else 'n' end as a, coalesce(stocked, 'false') = 'false' as b from items", `{"a":"y","b":0},{"a":"n","b":1}`},
+		{"select big, text_out from echo where text = '' and big = 0.12345678901234567891", `{"big":0.12345678901234567891,"text_out":"big=0.12345678901234567891 text="}`},
+		{"select n, text_out from echo where text = ''", `{"n":null,"text_out":"text="}`},
+		{"select\u00A0shop.items.name from shop.items -- all?\rwhere code = '8'", `{"name":"CD"}`},
+		{"select name from items, (with items(n) as (values (1)) select n from items) limit 1", `{"name":"Tape"}`},
 		{"select date('now') = current_date as same", `{"same":1}`},
 	} {
 		if got := shop().query(t.Context(), c[0], c[2:]...); got != c[1] {
@@ -64,43 +76,50 @@ func TestAnswers(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for sql, want := range map[string]string{
-		"select * from echo":                                   "400 shop.echo needs a value for text",
-		"select * from echo where text like 'a%'":              "400 shop.echo needs a value for text",
-		"select * from echo where text = 'a' or n = 1":         "400 shop.echo needs a value for text",
-		"select * from echo where text = 'a' and n > 1":        "400 shop.echo needs a value for n",
-		"select * from echo where text = 'a' and abs(n) = 1":   "400 shop.echo needs a value for n",
-		"select * from echo a, echo b where a.text = b.text":   "400 no order of the joins gives shop.echo a value for text",
-		"select * from echo where text = 'a' and n = 1.5":      "400 the input n of shop.echo must be of type int",
-		"select * from echo where text = 'a' and big = 1.5e19": "put it in quotes",
-		`select * from "order"`:                                "400 shop.order is not safe",
-		"select * from mute":                                   "400 shop.mute declares no outputs",
-		"select * from twin":                                   `400 the view twin is ambiguous; write "a.twin" or "b.twin"`,
-		"select 1\nfrom itemz":                                 "400 there is no view itemz here; did you mean items? (line 2, column 6)",
-		"select 'a' + 'b', nmae from items":                    "400 no such column: nmae; did you mean name? (line 1, column 19)",
-		`select "nope" from items`:                             "400 no such column",
-		"select Twon from shop.set":                            "did you mean Town?",
-		"select 'a' + 1 * 2":                                   "join them with ||",
-		"select price + 1 + 'a' from items":                    "join them with ||",
-		"select 1; select 2":                                   "400 a query is one statement",
-		"delete from items":                                    "400 a query only reads",
-		"with t as (select 1) delete from items":               "400 ",
-		"explain select 1":                                     "400 a query only reads",
-		" ;":                                                   "400 a query only reads",
-		"select * from sqlite_master":                          "400 there is no view",
-		"select 'main' in pragma_database_list":                "400 ",
-		"select random()":                                      "400 the function random is not allowed",
-		"select x'00'":                                         "400 a blob cannot leave SQL",
-		"select ?":                                             "400 write a parameter as :name",
-		"select :a":                                            "400 the input a is missing",
-		"select 1 /* where":                                    "is never closed",
-		"select (1":                                            "is never closed",
-		"select " + strings.Repeat("(", 200):                   "400 the statement nests more than",
-		"select 1" + strings.Repeat(" ", maxLength):            "400 the statement is longer than",
-		"select 1" + strings.Repeat(", abs(1)", 501):           "400 the statement has more than 500 function calls",
+		"select * from echo":                                                          "400 shop.echo needs a value for text",
+		"select * from echo where text like 'a%'":                                     "400 shop.echo needs a value for text",
+		"select * from echo where text = 'a' or n = 1":                                "400 shop.echo needs a value for text",
+		"select * from echo where text = 'a' and n > 1":                               "400 shop.echo needs a value for n",
+		"select * from echo where text = 'a' and abs(n) = 1":                          "400 shop.echo needs a value for n",
+		"select * from echo a, echo b where a.text = b.text":                          "400 no order of the joins gives shop.echo a value for text",
+		"select * from echo where text = 'a' and n = 1.5":                             "400 the input n of shop.echo must be of type int",
+		"select * from echo where text = 'a' and big = 1.5e19":                        "put it in quotes",
+		`select * from "order"`:                                                       "400 shop.order is not safe",
+		"select * from mute":                                                          "400 shop.mute declares no outputs",
+		"select * from twin":                                                          `400 the view twin is ambiguous; write "a.twin" or "b.twin"`,
+		"select 1\nfrom itemz":                                                        "400 there is no view itemz here; did you mean items? (line 2, column 6)",
+		"select 'a' + 'b', nam from items":                                            "400 no such column: nam; did you mean name? (line 1, column 19)",
+		`select "nope" from items`:                                                    "400 no such column",
+		"select Towm from shop.set":                                                   "did you mean Town?",
+		"select 'a' + 1 * 2":                                                          "join them with ||",
+		"select price + 1 + 'a' from items":                                           "join them with ||",
+		"select name + code from items":                                               "this + has text on both sides",
+		"select * from (select n as m from echo where text = 'a') where m not in (1)": "400 shop.echo needs a value for n",
+		"select text from lookup":                                                     "or name the output, text_out",
+		"select * from echo cross join items where text = name":                       "CROSS, RIGHT or FULL",
+		"select zzz from items":                                                       "the views have code, name, price, stocked, added",
+		"with t(s) as (select stocked from items) select * from t where s = 'true'":   "400 it is unclear whether 'true'",
+		"select count(*) > :word from items":                                          "400 the input word must be a number",
+		"select 1; select 2":                                                          "400 a query is one statement",
+		"delete from items":                                                           "400 a query only reads",
+		"with t as (select 1) delete from items":                                      "400 ",
+		"explain select 1":                                                            "400 a query only reads",
+		" ;":                                                                          "400 a query only reads",
+		"select * from sqlite_master":                                                 "400 there is no view",
+		"select 'main' in pragma_database_list":                                       "400 ",
+		"select random()":                                                             "400 the function random is not allowed",
+		"select x'00'":                                                                "400 a blob cannot leave SQL",
+		"select ?":                                                                    "400 write a parameter as :name",
+		"select :a":                                                                   "400 the input a is missing",
+		"select 1 /* where":                                                           "is never closed",
+		"select (1":                                                                   "is never closed",
+		"select " + strings.Repeat("(", 200):                                          "400 the statement nests more than",
+		"select 1" + strings.Repeat(" ", maxLength):                                   "400 the statement is longer than",
+		"select 1" + strings.Repeat(", abs(1)", 501):                                  "400 the statement has more than 500 function calls",
 		"select replace(printf('%.9999c', 'a'), 'a', printf('%.9999c', 'b'))": "422 a value or a row in the query is larger than",
 		"select * from broken": `502 the output n is declared int but holds "many"`,
 	} {
-		if got := shop().query(t.Context(), sql); !strings.Contains(got, want) {
+		if got := shop().query(t.Context(), sql, "word=abc"); !strings.Contains(got, want) {
 			t.Errorf("%.80s\n got %s\nwant %s", sql, got, want)
 		}
 	}
@@ -162,6 +181,7 @@ func TestDependentCallsOverlap(t *testing.T) {
 		{"fixed 200", "select l.id from leaf l, children c, roots r where c.of = r.id and l.of = c.id", 121, 3, 100},
 		{"fixed 200", "select l.id from roots r left join children c on c.of = r.id left join leaf l on l.of = coalesce(c.id, -1)", 121, 3, 100},
 		{"fixed 200", "select (select max(id) from children where of = r.id % 4) from roots r", 5, 2, 20},
+		{"fixed 200", "with t(i) as (select 1 union all select i + 1 from t where i < 50) select id from t left join leaf on of = i", 50, 1, 50},
 		{"fixed 200", "with t(id) as (select 1 union all select c.id from t, children c where of = t.id and t.id < 100) select * from t", 6, 2, 31},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -179,14 +199,16 @@ func TestDependentCallsOverlap(t *testing.T) {
 	}
 }
 
-func TestLimitWastesFewCalls(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		w := tree()
-		got := w.query(t.Context(), "select c.id from roots r, children c, leaf l where c.of = r.id and l.of = c.id limit 1")
-		if got != `{"id":10}` || len(w.calls) > 20 || w.running != 0 {
-			t.Errorf("%s from %d calls, %d still running", got, len(w.calls), w.running)
-		}
-	})
+func TestEarlyExitWastesFewCalls(t *testing.T) {
+	const join = "select c.id from roots r, children c, leaf l where c.of = r.id and l.of = c.id"
+	for _, sql := range []string{join + " limit 1", "select 10 * exists(" + join + ") as id", "select (" + join + ") as id"} {
+		synctest.Test(t, func(t *testing.T) {
+			w := tree()
+			if got := w.query(t.Context(), sql); got != `{"id":10}` || len(w.calls) > 20 || w.running != 0 {
+				t.Errorf("%s: %s from %d calls, %d still running", sql, got, len(w.calls), w.running)
+			}
+		})
+	}
 }
 
 func TestFailedCallFailsTheQueryOnlyIfNeeded(t *testing.T) {
@@ -237,7 +259,7 @@ func FuzzStatement(f *testing.F) {
 	}
 	scope := ScopeOf(shop().services)
 	f.Fuzz(func(t *testing.T, sql string) {
-		if ts, err := tokenize(sql); err == nil && !strings.HasPrefix(sql, ts.String()) {
+		if ts, err := tokenize(sql); err == nil && !strings.HasPrefix(plainSpace.Replace(sql), plainSpace.Replace(ts.String())) {
 			t.Errorf("the tokens read %q", ts.String())
 		}
 		s, err := compile(sql, scope)
@@ -247,7 +269,7 @@ func FuzzStatement(f *testing.F) {
 		}
 		s.parameters()
 		if translated, err := s.translate(); err == nil {
-			s.specialise(translated, map[string]table.Value{"p": {Type: service.String, Text: "1"}}, time.Time{})
+			_, _ = s.specialise(translated, map[string]table.Value{"p": {Type: service.String, Text: "1"}}, time.Time{})
 		}
 	})
 }

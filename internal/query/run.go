@@ -94,7 +94,10 @@ func (s *statement) resultColumns(stmt *sqlite3.Stmt) []table.Column {
 // attempt is the exact run. With no sink it is a rehearsal.
 func (r *run) attempt(ctx context.Context, sink table.Sink) error {
 	return r.describe(ctx, func(c *connection, translated tokens, columns []table.Column) error {
-		ts := r.specialise(translated, r.arguments, r.began)
+		ts, err := r.specialise(translated, r.arguments, r.began)
+		if err != nil {
+			return err
+		}
 		stmt, err := c.prepare("", ts)
 		if err != nil {
 			return err

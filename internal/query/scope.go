@@ -86,7 +86,7 @@ func (s *Scope) view(name string) (*view, error) {
 	if !cached {
 		known, _ = s.tables.LoadOrStore(names[0], table.Of(signature))
 	}
-	return &view{Table: known.(*table.Table), name: names[0], service: found, conditioned: map[int]bool{}}, nil
+	return &view{Table: known.(*table.Table), name: names[0], service: found, mentioned: map[int]bool{}}, nil
 }
 
 func (s *Scope) unknown(name string) error {
@@ -102,9 +102,8 @@ type view struct {
 	*table.Table
 	name    string
 	service service.Service
-	// conditioned are the inputs that a condition mentions. They must be bound,
-	// or the condition would be tested against NULL.
-	conditioned map[int]bool
+	// mentioned are the inputs that must be bound, or the statement would work with NULL.
+	mentioned map[int]bool
 	// further are an open table's other columns: guessed from the statement, until
 	// they are learnt from a reply.
 	further []table.Column
@@ -113,3 +112,14 @@ type view struct {
 
 func (v *view) columns() []table.Column { return slices.Concat(v.Inputs, v.Outputs, v.further) }
 func (v *view) isUnknown() bool         { return v.Open && !v.learnt }
+
+// twin returns an output that the author may mean by the name of an input.
+func (v *view) twin(input string) string {
+	input = strings.ToLower(input)
+	for _, output := range v.Outputs {
+		if name := strings.ToLower(output.Name); name == input+"_out" || strings.HasSuffix(name, "_"+input) {
+			return output.Name
+		}
+	}
+	return ""
+}

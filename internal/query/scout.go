@@ -92,7 +92,7 @@ func (s *scout) fetch(use int, v *view, arguments table.Row) (*call, error) {
 	// Rows that are missing can invent arguments further on in the program, as the
 	// NULLs of a LEFT JOIN do. With recursion, everything is further on.
 	address := s.addresses[use]
-	held := s.erratic && (address > s.firstMiss || s.recursive && s.firstMiss != noMiss)
+	held := s.erratic && (address > s.firstMiss || s.recursive && s.callsInWith && s.firstMiss != noMiss)
 	c, room, err := s.calls.foresee(v, arguments, held, s.limited)
 	ended := c != nil && c.hasEnded()
 	if ended && c.err == nil && (!v.isUnknown() || len(c.Further) == 0) {

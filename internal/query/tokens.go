@@ -33,6 +33,8 @@ type token struct {
 	clause string
 	// closer is the index of the ) or END that matches a ( or CASE.
 	closer int
+	// parent is the index of the ( or CASE that the token is in or closes, or -1.
+	parent int
 }
 
 type tokens []token
@@ -75,10 +77,14 @@ func errorAt(t token, format string, args ...any) error {
 	return &syntaxError{t.offset, fmt.Sprintf(format, args...)}
 }
 
-const nameChars = `\w$\x{80}-\x{10FFFF}`
+const nameChars = `\w$\x{80}-\x{9F}\x{A1}-\x{10FFFF}`
+
+// plainSpace keeps the length. SQLite would read a no-break space as part of a name,
+// and run a comment on past a lone CR.
+var plainSpace = strings.NewReplacer("\r", "\n", "\u00A0", "  ")
 
 var (
-	spacePattern  = regexp.MustCompile(`^(?:[ \t\n\f\r]+|--[^\n]*|/\*(?s:.*?)\*/)*`)
+	spacePattern  = regexp.MustCompile(`^(?:[ \t\n\f\r\x{A0}]+|--[^\r\n]*|/\*(?s:.*?)\*/)*`)
 	tokenPatterns = []struct {
 		kind    kind
 		pattern *regexp.Regexp
@@ -159,7 +165,7 @@ func (ts tokens) soleSelect() (tokens, error) {
 func (ts tokens) String() string {
 	var text strings.Builder
 	for _, t := range ts {
-		text.WriteString(t.space)
+		text.WriteString(plainSpace.Replace(t.space))
 		text.WriteString(t.source)
 	}
 	return text.String()

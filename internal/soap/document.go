@@ -52,7 +52,7 @@ func (d *Document) unpack(body []byte, boundary, start string, meter xmltree.Met
 	d.attachments = map[string][]byte{}
 	for parts := multipart.NewReader(bytes.NewReader(body), boundary); ; {
 		next, err := parts.NextPart()
-		if err == io.EOF { // a wrapped EOF is a body cut short
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body cut short
 			if root == nil {
 				return nil, errors.New("the root part is missing")
 			}

@@ -3,6 +3,7 @@ package table
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/weft/weft/service"
 )
@@ -47,14 +48,19 @@ func (s *search) visit(fields []service.Field, at path) {
 var remarks = regexp.MustCompile(`(?i)(error|warning|fault|message|notification)s?(list)?$`)
 
 // rowPaths returns the lists whose items are the rows. With none, a reply is one row.
-func rowPaths(outputs []service.Field) []path {
+func rowPaths(operation string, outputs []service.Field) []path {
 	var s search
 	if s.visit(outputs, nil); s.steps > maxVisits {
 		return nil
 	}
+	operation = strings.ToLower(operation[strings.LastIndexByte(operation, '.')+1:])
 	// A list of errors beside the data is usually empty, and must not take the rows with it.
+	// For GetErrors it is the data.
 	lists := slices.DeleteFunc(slices.Clone(s.lists), func(p path) bool {
-		return slices.ContainsFunc(p[max(0, len(p)-2):], func(f *service.Field) bool { return remarks.MatchString(f.Name) })
+		return slices.ContainsFunc(p[max(0, len(p)-2):], func(f *service.Field) bool {
+			remark := remarks.FindStringSubmatch(f.Name)
+			return remark != nil && !strings.Contains(operation, strings.ToLower(remark[1]))
+		})
 	})
 	if len(lists) == 0 && s.scalars == 0 {
 		lists = s.lists

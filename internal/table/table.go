@@ -58,7 +58,7 @@ func Of(signature service.Signature) *Table {
 	var leaves []*part
 	t.inputs, leaves, _ = split(signature.Inputs, nil)
 	t.Inputs = columnsOf(leaves, taken, nil)
-	t.outputs, leaves, t.lists = split(signature.Outputs, rowPaths(signature.Outputs))
+	t.outputs, leaves, t.lists = split(signature.Outputs, rowPaths(signature.Name, signature.Outputs))
 	t.Outputs = columnsOf(leaves, taken, t.Inputs)
 	t.Open = len(t.lists) == 1 && isOpen(t.lists[0].field)
 	return t

@@ -64,6 +64,7 @@ func TestRows(t *testing.T) {
 		"scalars repeat":       {fields{text("total"), pair}, `<total>2</total><r><a>1</a></r><r><a>2</a></r>`, "total a b / 2 1 NULL / 2 2 NULL"},
 		"parallel lists":       {fields{list(text("a")), list(text("b"))}, `<a>1</a><a>2</a><b>3</b>`, "a b / 1 3 / 2 NULL"},
 		"errors are not rows":  {fields{text("a"), list(record("errors", text("code"), text("why")))}, `<a>1</a>`, "a errors / 1 []"},
+		"what it is named for": {fields{text("a"), list(record("Message", text("b"), text("c")))}, `<Message><b>1</b></Message>`, "a b c / NULL 1 NULL"},
 		"two lists of records": {fields{pair, list(record("s", text("c"), text("d")))}, `<r><a>1</a></r>`, `r s / [{"a":"1"}] []`},
 		"names that clash":     {fields{record("from", text("x"), text("@y")), record("to", text("x"), text("z"))}, `<from y="2"><x>1</x></from>`, "from_x y to_x z / 1 2 NULL NULL"},
 		"named like an input":  {fields{text("KEY")}, `<KEY>1</KEY>`, "KEY_out / 1"},
@@ -71,7 +72,7 @@ func TestRows(t *testing.T) {
 		"the wrong type":       {fields{{Name: "n", Type: service.Int}}, `<n>many</n>`, `the output n is declared int but holds "many"`},
 		"too many":             {fields{text("a")}, `<a/><a/>`, "the output a is declared once but came 2 times"},
 	} {
-		if got := draw(t, service.Signature{Inputs: fields{text("key")}, Outputs: c.outputs}, c.reply); got != c.want {
+		if got := draw(t, service.Signature{Name: "errors.GetMessages", Inputs: fields{text("key")}, Outputs: c.outputs}, c.reply); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
 		}
 	}
