@@ -17,6 +17,7 @@ func simulate(t *testing.T, p *Policy, backend model) (took time.Duration, peak 
 	var (
 		mu    sync.Mutex
 		load  int
+		skew  time.Duration // so that no two calls end at one instant, in an order left to the scheduler
 		start = time.Now()
 		ctx   = With(t.Context(), p)
 	)
@@ -29,9 +30,10 @@ func simulate(t *testing.T, p *Policy, backend model) (took time.Duration, peak 
 			mu.Lock()
 			load++
 			peak = max(peak, load)
-			latency := backend(load)
+			skew++
+			latency, extra := backend(load), skew
 			mu.Unlock()
-			time.Sleep(latency)
+			time.Sleep(latency + extra)
 			mu.Lock()
 			load--
 			mu.Unlock()
@@ -88,13 +90,9 @@ func TestAdaptiveStaysNearTheBestFixedWidth(t *testing.T) {
 				}
 				return beyond(load)
 			}
-			allowed := 1.5
-			if name == "thrashes" {
-				allowed = 2 // settling at twice the latency already costs a factor of 1.41 here
-			}
 			synctest.Test(t, func(t *testing.T) {
 				best, _ := simulate(t, &Policy{ceiling: capacity}, backend)
-				if took, _ := simulate(t, policy(t, "adaptive"), backend); took.Seconds() > allowed*best.Seconds() {
+				if took, _ := simulate(t, policy(t, "adaptive"), backend); took > best*3/2 {
 					t.Errorf("%s beyond %d: %s against %s", name, capacity, took, best)
 				}
 			})

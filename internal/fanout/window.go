@@ -15,7 +15,10 @@ const (
 	// cautionLasts is how long growth stays slow after a backend refused a call.
 	cautionLasts = 30 * time.Second
 	// cautiousTrips is the same, in round trips, after a backend slowed down.
-	cautiousTrips = 16
+	cautiousTrips = 12
+	// stride is the most that a window grows in a round trip. Overload shows a round
+	// trip late, too late for a window that has doubled.
+	stride = 16
 	// jitter is a rise in latency too small to say anything about a backend.
 	jitter = 2 * time.Millisecond
 )
@@ -69,7 +72,8 @@ type Slot struct {
 	window    *window
 	operation string
 	start     time.Time
-	load      int // calls in flight as it started
+	load      int     // calls in flight as it started
+	size      float64 // the window's, at the start
 }
 
 type urgentKey struct{}
@@ -107,9 +111,9 @@ func Enter(ctx context.Context, origin, operation string) (*Slot, error) {
 		select {
 		case <-admitted:
 			w.mu.Lock()
-			load := w.inFlight
+			load, size := w.inFlight, w.size
 			w.mu.Unlock()
-			return &Slot{w, operation, time.Now(), load}, nil
+			return &Slot{w, operation, time.Now(), load, size}, nil
 		case <-urgent:
 			urgent = nil
 			w.promote(place)
@@ -181,10 +185,10 @@ func (w *window) observe(s *Slot, took time.Duration) {
 	case took > l.baseline*3/2+jitter:
 		// Growth would overshoot before the average showed it.
 		w.lastSlow = now
-	case w.waiting.Len() == 0:
+	case w.waiting.Len() == 0 && s.load < int(s.size): // nothing needed more room
 	case now.Sub(w.lastCut) < cautionLasts, now.Sub(w.lastSlow) < cautiousTrips*l.smoothed:
 		w.size = min(w.ceiling, w.size+1/w.size)
-	default:
+	case w.size < s.size+stride:
 		w.size = min(w.ceiling, w.size+1)
 	}
 }
