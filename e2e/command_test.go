@@ -56,5 +56,7 @@ func TestImportListAndQuery(t *testing.T) {
 	g.command("import", "http://backend.test/doc?wsdl").has(1, "--force")
 	g.command("list", "--json", "--services", "services").has(0, `{"name":"doc.GetTotal","kind":"wsdl","safe":true,"inputs":[{"name":"n","type":"int","required":true`)
 	g.command("query", "select total from GetTotal where n = :n", "n=1").has(0, "total\n42\n")
+	g.command("query", "--json", "select total from GetTotal where n = 1").has(0, `{"row":[{"total":42}]}`)
+	g.command("list").has(0, "doc.GetTotal  wsdl  true  n[]     total\n")
 	g.command("query", "select total from GetTotal").has(1, " n")
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -60,6 +61,50 @@ func TestRowsStreamAndAFailureShows(t *testing.T) {
 	if rest, err := io.ReadAll(body); first != `{"v":"first"}`+"\n" || !strings.HasPrefix(string(rest), `{"#fault":`) || err == nil {
 		t.Errorf("%s%s\nended with %v", first, rest, err)
 	}
+}
+
+func TestAnyServiceGivesTheRowsOfItsView(t *testing.T) {
+	g := setup{files: files{"messages.wsipl": oneTask(`<w:compose><total>2</total><message><to>a</to></message><message><to>b</to></message></w:compose>`,
+		"", `<w:output name="total"/><w:output name="message" repeated="true"><w:output name="to"/></w:output>`)}, routes: "weft messages"}.start(t)
+	g.get("/", acceptCSV).is("total,to\n2,a\n2,b")
+}
+
+func TestNestedInputsAsColumnsAndAsXML(t *testing.T) {
+	description := regexp.MustCompile(`<xs:element name="n"[^>]*>`).ReplaceAllString(strings.Replace(read(t, "testdata/total.wsdl"), "php.test", "backend.test", 1),
+		`<xs:element name="range"><xs:complexType><xs:sequence><xs:element name="low" type="xs:int"/><xs:element name="high" type="xs:int"/></xs:sequence></xs:complexType></xs:element>`)
+	g := setup{
+		files: files{"total.wsdl": description, "q.sql": "select total from GetTotal where high = 2 and low = 4"},
+		pages: pages{"/doc": func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			digits := regexp.MustCompile(`(?s)<.*?>|\s`).ReplaceAllString(string(body), "")
+			answersXML(envelope(soap11, "<GetTotalResponse><total>"+digits+"</total></GetTotalResponse>"))(w, r)
+		}},
+		routes: "weft q total.*",
+	}.start(t)
+	g.get("/q", acceptJSON).is(`{"row":[{"total":42}]}`)
+	g.post("/GetTotal", "text/xml", "<GetTotal><range><high>1</high><low>3</low></range></GetTotal>", acceptJSON).is(`{"total":31}`)
+}
+
+func TestARefusedCallIsRepeatedIfItsWaitFits(t *testing.T) {
+	var calls atomic.Int32
+	g := setup{
+		files: files{
+			"n.wsipl": oneTask(`<w:call style="HTTP" url="http://backend.test/n"><w:param name="wait" select="string(/data/*)"/></w:call>`, `<w:input name="wait"/>`, `<w:output name="v"/>`),
+			"q.sql":   "select v from n where wait = :wait",
+		},
+		pages: pages{"/n": func(w http.ResponseWriter, r *http.Request) {
+			if calls.Add(1) < 3 {
+				w.Header().Set("Retry-After", r.FormValue("wait"))
+				w.WriteHeader(http.StatusTooManyRequests)
+				return
+			}
+			answersXML("<v>late</v>")(w, r)
+		}},
+		routes: "metrics /metrics\nweft /q q",
+	}.start(t)
+	g.get("/q?wait=3600").has(http.StatusBadGateway, "429")
+	g.get("/q?wait=0", acceptCSV).is("v\nlate")
+	g.get("/metrics").has(http.StatusOK, `caddy_weft_fanout_window{origin="http://backend.test`, "caddy_weft_fanout_in_flight")
 }
 
 func TestBrokenQueriesAndRoutesDoNotLoad(t *testing.T) {

@@ -30,6 +30,18 @@ func TestInputs(t *testing.T) {
 	}
 }
 
+func TestMultipartForm(t *testing.T) {
+	got := site(t, `<SERVICE NAME="s" URL="/" FORM="doc.form[0]" INPUT="i" OUTPUT="o"/><INPUT NAME="i"><VARIABLE NAME="q"/></INPUT>`+readsP,
+		func(w http.ResponseWriter, r *http.Request) {
+			if r.ParseMultipartForm(1<<20) != nil {
+				write(w, `<form method=post enctype=multipart/form-data><input type=hidden name=h value=1><input name=q></form>`)
+				return
+			}
+			write(w, fmt.Sprint("<p>", r.MultipartForm.Value))
+		})("q=x")
+	expect(t, "multipart", got, `"map[h:[1] q:[x]]"`)
+}
+
 func TestFormsAreSubmittedAsABrowserWould(t *testing.T) {
 	for form, want := range map[string]string{
 		`<form method=post action=go><input type=hidden name=h value=1><input name=empty><input name=q value=old><input name=off disabled>

@@ -53,7 +53,7 @@ func Query(ctx context.Context, out io.Writer, gateway *edge.Gateway, inputs url
 		return writeJSON(out, query.Signature(), reply, budget)
 	}
 	if !printed.begun {
-		if err := table.Pour(query.Signature().Outputs, reply.Contents, budget, printed); err != nil {
+		if err := table.OfReplies(query.Signature()).Pour(reply.Contents, budget, printed); err != nil {
 			return err
 		}
 	}

@@ -6,12 +6,14 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/weft/weft/internal/catalog"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/generic"
 	"github.com/weft/weft/internal/jsonxml"
 	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/table"
 	"github.com/weft/weft/internal/wsdl"
 	"github.com/weft/weft/service"
 )
@@ -20,6 +22,7 @@ import (
 type operation struct {
 	name    string
 	service service.Service
+	table   func() *table.Table
 }
 
 // operations is a route's services in one snapshot of the catalog.
@@ -43,7 +46,7 @@ func (route *Route) current() *operations {
 	}
 	for _, s := range services {
 		name := s.Signature().Name
-		op := &operation{lastPart(name), s}
+		op := &operation{lastPart(name), s, sync.OnceValue(func() *table.Table { return table.OfReplies(s.Signature()) })}
 		if uses[op.name] > 1 {
 			op.name = name
 		}

@@ -24,7 +24,7 @@ const (
 // chunk is full, so that an early fault still gets its own status.
 type rowWriter struct {
 	*exchange
-	outputs  []service.Field
+	table    *table.Table
 	deadline time.Time
 
 	columns                   []table.Column
@@ -34,8 +34,8 @@ type rowWriter struct {
 }
 
 func (x *exchange) newRowWriter(ctx context.Context, op *operation) (*rowWriter, error) {
-	w := &rowWriter{exchange: x, outputs: op.service.Signature().Outputs}
-	if len(w.outputs) == 0 {
+	w := &rowWriter{exchange: x, table: op.table()}
+	if len(op.service.Signature().Outputs) == 0 {
 		return nil, fault.New(http.StatusNotAcceptable, "%s declares no outputs, so it has no rows; ask for XML or JSON", op.name)
 	}
 	w.deadline, _ = ctx.Deadline()
@@ -138,7 +138,7 @@ func (w *rowWriter) Flush() error {
 func (w *rowWriter) finish(reply service.Message) error {
 	w.noteDegraded(degradedHeader, reply.Degraded)
 	if !w.begun {
-		if err := table.Pour(w.outputs, reply.Contents, w.budget, w); err != nil {
+		if err := w.table.Pour(reply.Contents, w.budget, w); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,8 @@ type shape struct {
 	limited bool
 	// compound: a result column can come from several places, and so has no one type.
 	compound bool
+	// testsForEmpty: it holds the empty string, so an empty parameter may be meant.
+	testsForEmpty bool
 }
 
 const (
@@ -74,6 +76,7 @@ func (s *shape) note(ts tokens, i int, f *frame) {
 		f.inSubquery && (t.is("limit group over") || t.is(aggregates) && next.is("("))
 	takesFirstRow := t.is("select") && inExpression && !ts.at(f.opener-1).is("in") && !next.is(aggregates)
 	s.limited = s.limited || t.is("limit") || takesFirstRow
+	s.testsForEmpty = s.testsForEmpty || t.kind == literal && t.value == ""
 	s.compound = s.compound || t.is("union except intersect")
 }
 

@@ -89,7 +89,7 @@ func (s *statement) fitParameter(t *token, u usage, text string) error {
 	switch {
 	case isNumber && (wantsNumber || u.compared && !isKnown(u.Type) && !code.MatchString(text)):
 		t.source = " cast(" + t.source + " as numeric)"
-	case wantsNumber && (text != "" || !s.spelt["''"]):
+	case wantsNumber && (text != "" || !s.testsForEmpty):
 		return errorAt(*t, "the input %s must be a number", t.value)
 	case isTruth(text):
 		return s.fitTruth(t, u, text)

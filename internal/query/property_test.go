@@ -165,7 +165,11 @@ func plainRows(t *testing.T, db *sqlite3.Conn, sql string) (rows []string) {
 
 // callsWithoutScout is what the exact run asks for by itself.
 func callsWithoutScout(t *testing.T, w *world, sql string) []string {
-	s, err := compile(sql, ScopeOf(w.services))
+	parsed, err := parse(sql)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := parsed.compile(ScopeOf(w.services))
 	if err != nil {
 		t.Fatal(err)
 	}

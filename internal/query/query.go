@@ -25,10 +25,9 @@ var AnyRows = []service.Field{{Name: rowName, Type: service.Any, Repeated: true}
 
 // Saved is a query in a file.
 type Saved struct {
-	sql       string
+	syntax    syntax
 	scope     *Scope
 	signature service.Signature
-	views     []string
 }
 
 // Load checks a file against the views in scope. Its parameters are its inputs.
@@ -37,21 +36,21 @@ func Load(path string, source []byte, scope *Scope) (*Saved, error) {
 	if err != nil {
 		return nil, definition.Start(path).Errorf("%v", err)
 	}
-	q := &Saved{sql: strings.ReplaceAll(text, "\r\n", "\n"), scope: scope}
-	if err := q.describe(); err != nil {
-		return nil, definition.Place{Path: path, Position: positionOf(err, q.sql)}.Errorf("%v", err)
+	q := &Saved{scope: scope}
+	if q.syntax, err = parse(strings.ReplaceAll(text, "\r\n", "\n")); err == nil {
+		err = q.describe()
+	}
+	if err != nil {
+		return nil, definition.Place{Path: path, Position: positionOf(err, q.syntax.sql)}.Errorf("%v", err)
 	}
 	q.signature.Name, q.signature.Safe = definition.Name(path), true
 	return q, nil
 }
 
 func (q *Saved) describe() error {
-	s, err := compile(q.sql, q.scope)
+	s, err := q.syntax.compile(q.scope)
 	if err != nil {
 		return err
-	}
-	for _, v := range s.views {
-		q.views = append(q.views, v.name)
 	}
 	ctx, cancel := limits.Ensure(context.Background())
 	defer cancel()
@@ -68,13 +67,14 @@ func (q *Saved) describe() error {
 	})
 }
 
-// Views returns the names of the services that the query reads.
-func (q *Saved) Views() []string { return q.views }
-
 func (q *Saved) Signature() service.Signature { return q.signature }
 
 func (q *Saved) Call(ctx context.Context, request service.Message) (service.Message, error) {
-	return q.scope.answer(ctx, q.signature, q.sql, request)
+	s, err := q.syntax.compile(q.scope)
+	if err != nil {
+		return service.Message{}, blame(err, q.syntax.sql)
+	}
+	return s.answer(ctx, q.signature, request)
 }
 
 // Service returns weft.query, which takes its statement as an input.
@@ -98,15 +98,18 @@ func (s *Scope) Query(ctx context.Context, inputs generic.Inputs, request servic
 	if len(statements) != 1 {
 		return service.Message{}, fault.Input("a query is one statement, so give the input sql once")
 	}
-	return s.answer(ctx, service.Signature{Outputs: AnyRows}, strings.TrimPrefix(statements[0], "\uFEFF"), request)
+	parsed, err := parse(strings.TrimPrefix(statements[0], "\uFEFF"))
+	if err != nil {
+		return service.Message{}, blame(err, parsed.sql)
+	}
+	compiled, err := parsed.compile(s)
+	if err != nil {
+		return service.Message{}, blame(err, parsed.sql)
+	}
+	return compiled.answer(ctx, service.Signature{Inputs: compiled.parameters(), Outputs: AnyRows}, request)
 }
 
-func (s *Scope) answer(ctx context.Context, signature service.Signature, sql string, request service.Message) (service.Message, error) {
-	compiled, err := compile(sql, s)
-	if err != nil {
-		return service.Message{}, blame(err, sql)
-	}
-	signature.Inputs = compiled.parameters()
+func (s *statement) answer(ctx context.Context, signature service.Signature, request service.Message) (service.Message, error) {
 	return generic.Serve(ctx, signature, request, func(ctx context.Context, inputs generic.Inputs) (reply service.Message, err error) {
 		arguments := map[string]table.Value{}
 		for _, field := range signature.Inputs {
@@ -120,8 +123,8 @@ func (s *Scope) answer(ctx context.Context, signature service.Signature, sql str
 		if sink == nil {
 			sink = gathered
 		}
-		if reply.Degraded, err = compiled.execute(ctx, arguments, sink); err != nil {
-			return reply, blame(err, sql)
+		if reply.Degraded, err = s.execute(ctx, arguments, sink); err != nil {
+			return reply, blame(err, s.sql)
 		}
 		contents, err := gathered.Fragment()
 		reply.Contents = service.Contents(contents)

@@ -262,7 +262,11 @@ func FuzzStatement(f *testing.F) {
 		if ts, err := tokenize(sql); err == nil && !strings.HasPrefix(plainSpace.Replace(sql), plainSpace.Replace(ts.String())) {
 			t.Errorf("the tokens read %q", ts.String())
 		}
-		s, err := compile(sql, scope)
+		var s *statement
+		parsed, err := parse(sql)
+		if err == nil {
+			s, err = parsed.compile(scope)
+		}
 		if err != nil {
 			positionOf(err, sql)
 			return

@@ -8,12 +8,26 @@ import (
 	"github.com/weft/weft/service"
 )
 
-// statement is a query with its views found. It belongs to one run.
-type statement struct {
+// syntax is what a query's text alone tells. Runs can share one.
+type syntax struct {
 	shape
+	sql    string
 	tokens tokens
-	scope  *Scope
-	views  []*view
+}
+
+func parse(sql string) (parsed syntax, err error) {
+	parsed.sql = sql
+	if parsed.tokens, err = tokenize(sql); err == nil {
+		parsed.shape, err = parsed.tokens.outline()
+	}
+	return parsed, err
+}
+
+// statement is a query with its views found. It belongs to one run, as a reply can add columns.
+type statement struct {
+	syntax
+	scope *Scope
+	views []*view
 	// modules are the views by the names that the statement calls them.
 	modules map[string]*view
 	// aliases are the views that a qualifier, in lower case, can stand for.
@@ -26,26 +40,19 @@ type statement struct {
 	types  map[int]table.Column
 	// With both of these, a later call in the program can feed an earlier one.
 	recursive, callsInWith bool
-	// spelt holds every name in lower case, and '' if that literal occurs.
+	// spelt holds every name, in lower case.
 	spelt map[string]bool
 }
 
 const maxViews, maxAliases = 64, 16
 
-func compile(sql string, scope *Scope) (s *statement, err error) {
-	s = &statement{scope: scope, modules: map[string]*view{}, aliases: map[string][]*view{},
+func (parsed syntax) compile(scope *Scope) (*statement, error) {
+	parsed.tokens = slices.Clone(parsed.tokens)
+	s := &statement{syntax: parsed, scope: scope, modules: map[string]*view{}, aliases: map[string][]*view{},
 		renamed: map[string][]int{}, common: map[string][]int{}, types: map[int]table.Column{}, spelt: map[string]bool{}}
-	if s.tokens, err = tokenize(sql); err != nil {
-		return nil, err
-	}
-	if s.shape, err = s.tokens.outline(); err != nil {
-		return nil, err
-	}
 	for i, t := range s.tokens {
 		if t.isName() {
 			s.noteName(i)
-		} else if t.source == "''" {
-			s.spelt[t.source] = true
 		}
 	}
 	for i, t := range s.tokens {

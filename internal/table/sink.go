@@ -36,8 +36,7 @@ func SinkOf(ctx context.Context) Sink {
 }
 
 // Pour sends the rows of a finished reply to a sink.
-func Pour(outputs []service.Field, contents service.Contents, meter xmltree.Meter, sink Sink) error {
-	t := Of(service.Signature{Outputs: outputs})
+func (t *Table) Pour(contents service.Contents, meter xmltree.Meter, sink Sink) error {
 	result, err := t.Read(contents, meter)
 	if err == nil {
 		err = sink.Begin(slices.Concat(t.Outputs, result.Further))

@@ -64,6 +64,12 @@ func Of(signature service.Signature) *Table {
 	return t
 }
 
+// OfReplies is Of without the inputs, so that no output is renamed for their sake.
+func OfReplies(signature service.Signature) *Table {
+	signature.Inputs = nil
+	return Of(signature)
+}
+
 // split makes the tree of parts, as deep as the number of columns allows.
 func split(fields []service.Field, rows []path) (root *part, leaves, lists []*part) {
 	for depth := maxDepth; ; depth-- {

@@ -21,7 +21,7 @@ import (
 // sample describes one operation, Op. Only what differs from document/literal need be set.
 type sample struct {
 	form, types, input, output string // the last two are the parts of the messages
-	style, use, header         string
+	style, use, header, fault  string
 }
 
 func (s sample) text(address string) string {
@@ -30,12 +30,12 @@ func (s sample) text(address string) string {
 <types><schema xmlns="http://www.w3.org/2001/XMLSchema" targetNamespace="urn:t" elementFormDefault="%s">
 %s</schema></types>
 <message name="In">%s</message><message name="Out">%s</message>
-<portType name="P"><operation name="Op"><input message="t:In"/><output message="t:Out"/></operation></portType>
-<binding name="B" type="t:P"><soap:binding style="%s"/><operation name="Op"><soap:operation soapAction="act"/>
-<input><soap:body use="%s" namespace="urn:rpc"/>%s</input><output><soap:body use="%[6]s" namespace="urn:rpc"/></output></operation></binding>
+<portType name="P"><operation name="Op"><input message="t:In"/><output message="t:Out"/>%[9]s</operation></portType>
+<binding name="B" type="t:P"><soap:binding style="%[5]s"/><operation name="Op"><soap:operation soapAction="act"/>
+<input><soap:body use="%[6]s" namespace="urn:rpc"/>%[7]s</input><output><soap:body use="%[6]s" namespace="urn:rpc"/></output></operation></binding>
 <service name="S"><port name="P" binding="t:B"><soap:address location="%[8]s"/></port></service></definitions>`,
 		cmp.Or(s.form, "unqualified"), s.types, cmp.Or(s.input, `<part name="p" element="t:Op"/>`), s.output,
-		cmp.Or(s.style, "document"), cmp.Or(s.use, "literal"), s.header, address)
+		cmp.Or(s.style, "document"), cmp.Or(s.use, "literal"), s.header, address, s.fault)
 }
 
 func wrapper(name, content string) string {
@@ -106,8 +106,11 @@ func TestRequests(t *testing.T) {
 			sample{types: `<element name="Key" type="x:string"/>` + wrapper("Op", ab), input: `<part name="p" element="t:Op"/><part name="h" element="t:Key"/>`, header: `<soap:header message="t:In" part="h"/>`},
 			"a=x&Key=k", `Header><n1:Key>k</n1:Key></`,
 		},
-		"rpc/literal": {sample{style: "rpc", input: `<part name="a" type="x:int"/>`}, "a=1", `:Op><a>1</a></`},
-		"rpc/encoded": {sample{style: "rpc", use: "encoded", types: numbers, input: `<part name="a" type="t:Numbers"/>`}, "a=1&a=2", `arrayType="xsd:int[2]"><item xsi:type="xsd:int">1</item>`},
+		"a group":          {sample{types: `<group name="G">` + ab + `</group>` + wrapper("Op", `<group ref="t:G"/>`)}, "b=1&a=x", `<n1:Op><a>x</a><b>1</b></n1:Op>`},
+		"any":              {sample{types: wrapper("Op", `<sequence><element name="a" type="x:string"/><any/></sequence>`)}, "more=y&a=x", `<n1:Op><a>x</a><more>y</more></n1:Op>`},
+		"a misspelt input": {sample{types: wrapper("Op", `<all><element name="street" type="x:string" minOccurs="0"/></all>`)}, "stret=x", "did you mean street?"},
+		"rpc/literal":      {sample{style: "rpc", input: `<part name="a" type="x:int"/>`}, "a=1", `:Op><a>1</a></`},
+		"rpc/encoded":      {sample{style: "rpc", use: "encoded", types: numbers, input: `<part name="a" type="t:Numbers"/>`}, "a=1&a=2", `arrayType="xsd:int[2]"><item xsi:type="xsd:int">1</item>`},
 	} {
 		sent, result := c.call(t, c.query, "")
 		if got := regexp.MustCompile(`\bns\d*:`).ReplaceAllString(cmp.Or(sent, result), "n1:"); !strings.Contains(got, c.want) {
@@ -121,6 +124,8 @@ func TestReplies(t *testing.T) {
 		types:  wrapper("Op", "") + wrapper("R", `<sequence><element name="code" type="x:string"/><element name="n" type="x:long" maxOccurs="unbounded"/></sequence>`),
 		output: `<part name="p" element="t:R"/>`,
 	}
+	faulty := wrapped
+	faulty.fault = `<fault name="f" message="t:Out"/>`
 	rpc := sample{style: "rpc", use: "encoded", types: numbers, input: " ", output: `<part name="result" type="t:Numbers"/>`}
 	for _, c := range []struct {
 		sample
@@ -128,11 +133,31 @@ func TestReplies(t *testing.T) {
 	}{
 		{wrapped, `<R><code>007</code><n>9007199254740993</n></R>`, `{"code":"007","n":[9007199254740993]}`},
 		{wrapped, `<Other/>`, "not the reply that its WSDL describes"},
+		{faulty, `<s:Fault><faultcode>s:Client</faultcode><faultstring>no</faultstring><detail><R><code>E7</code></R></detail></s:Fault>`, "no (R; code: E7)"},
 		{wrapped, ``, "nothing in its Body"},
 		{rpc, `<OpResponse><return href="#1"/></OpResponse><multiRef id="1"><i>4</i></multiRef>`, `{"result":[4]}`},
 	} {
 		if _, got := c.call(t, "", c.reply); !strings.Contains(got, c.want) {
 			t.Errorf("%s:\n got %s\nwant %s", c.reply, got, c.want)
+		}
+	}
+}
+
+func TestWhichPortsGiveServices(t *testing.T) {
+	plain := sample{types: wrapper("Op", "")}.text("http://one/")
+	binding := regexp.MustCompile(`(?s)<binding .*</binding>`).FindString(plain)
+	binding = strings.Replace(binding, `name="B"`, `name="B12" xmlns:soap="`+namespaceSOAP12+`"`, 1)
+	both := strings.Replace(plain, `<service name="S">`, binding+`<service name="S"><port name="P12" binding="t:B12"><address xmlns="`+namespaceSOAP12+`" location="http://two/"/></port>`, 1)
+	for text, want := range map[string]string{
+		both: "[http://one/]",
+		regexp.MustCompile(`<service .*</service>`).ReplaceAllString(plain, ""): "[]",
+	} {
+		description, err := Read("s", Document{"s.wsdl", []byte(text)}, noImports)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(description.Addresses()); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
