@@ -93,7 +93,7 @@ func TestARefusedCallIsRepeatedIfItsWaitFits(t *testing.T) {
 			"q.sql":   "select v from n where wait = :wait",
 		},
 		pages: pages{"/n": func(w http.ResponseWriter, r *http.Request) {
-			if calls.Add(1) < 3 {
+			if calls.Add(1) < 4 {
 				w.Header().Set("Retry-After", r.FormValue("wait"))
 				w.WriteHeader(http.StatusTooManyRequests)
 				return
@@ -102,6 +102,7 @@ func TestARefusedCallIsRepeatedIfItsWaitFits(t *testing.T) {
 		}},
 		routes: "metrics /metrics\nweft /q q",
 	}.start(t)
+	g.get("/q?wait=Fri,+01+Jan+2100+00:00:00+GMT").has(http.StatusBadGateway, "429")
 	g.get("/q?wait=3600").has(http.StatusBadGateway, "429")
 	g.get("/q?wait=0", acceptCSV).is("v\nlate")
 	g.get("/metrics").has(http.StatusOK, `caddy_weft_fanout_window{origin="http://backend.test`, "caddy_weft_fanout_in_flight")

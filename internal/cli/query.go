@@ -43,7 +43,10 @@ func Query(ctx context.Context, out io.Writer, gateway *edge.Gateway, inputs url
 	if !asJSON {
 		ctx = table.WithSink(ctx, printed)
 	}
-	stop := showProgress(budget)
+	stop := func() {}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		stop = showProgress(os.Stderr, budget)
+	}
 	reply, err := query.Call(ctx, service.Request(inputs))
 	if stop(); err != nil {
 		return withCause(err)
@@ -74,20 +77,17 @@ func writeJSON(out io.Writer, signature service.Signature, reply service.Message
 	return err
 }
 
-func showProgress(budget *limits.Budget) (stop func()) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
-		return func() {}
-	}
+func showProgress(terminal io.Writer, budget *limits.Budget) (stop func()) {
 	stopping, stopped, start := make(chan struct{}), make(chan struct{}), time.Now()
 	go func() {
 		defer close(stopped)
-		defer fmt.Fprint(os.Stderr, "\r\033[K")
+		defer fmt.Fprint(terminal, "\r\033[K")
 		for ticks := time.Tick(100 * time.Millisecond); ; {
 			select {
 			case <-stopping:
 				return
 			case <-ticks:
-				fmt.Fprintf(os.Stderr, "\r%d calls, %.1f s", budget.BackendCalls(), time.Since(start).Seconds())
+				fmt.Fprintf(terminal, "\r%d calls, %.1f s", budget.BackendCalls(), time.Since(start).Seconds())
 			}
 		}
 	}()

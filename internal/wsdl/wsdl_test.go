@@ -83,6 +83,8 @@ const (
 
 func TestRequests(t *testing.T) {
 	nested := sample{types: derived + wrapper("Op", `<sequence><element name="v" type="t:More"/></sequence>`)}
+	base := sample{types: derived + wrapper("Op", `<sequence><element name="v" type="t:Base"/></sequence>`)}
+	mixed := sample{types: wrapper("Op", `<sequence><element name="v"><complexType mixed="true"><sequence><element name="b" type="x:string" minOccurs="0"/></sequence></complexType></element></sequence>`)}
 	for name, c := range map[string]struct {
 		sample
 		query, want string
@@ -94,6 +96,11 @@ func TestRequests(t *testing.T) {
 		"base fields first":     {nested, `v={"c":{"a":"y"},"@id":3,"a":"x"}`, `<n1:Op><v id="3"><a>x</a><c><a>y</a></c></v></n1:Op>`},
 		"a nested typo":         {nested, `v={"a":"x","cc":{}}`, "there is no input v.cc"},
 		"a nested type":         {nested, `v={"a":"x","b":"many"}`, "v.b must be of type int"},
+		"a subtype":             {base, `v={"@xsi:type":"More","a":"x","c":{"a":"y"}}`, `<v xsi:type="n1:More"><a>x</a><c><a>y</a></c></v>`},
+		"not a subtype":         {nested, `v={"@xsi:type":"Base","a":"x"}`, "v cannot be of the type Base"},
+		"mixed text":            {mixed, `v={"%23text":"a<"}`, `<v>a&lt;</v>`},
+		"mixed content":         {mixed, `v=<v>a<b>c</b>d</v>`, `<v>a<b>c</b>d</v>`},
+		"text among parts":      {nested, `v={"%23text":"x","a":"x"}`, "v must have parts, not text"},
 		"a choice":              {sample{types: wrapper("Op", either)}, "b=x", `<n1:Op><b>x</b></n1:Op>`},
 		"both of a choice":      {sample{types: wrapper("Op", either)}, "a=x&b=x", "the schema has a choice"},
 		"none of a choice":      {sample{types: wrapper("Op", either)}, "", "needs one of a, b"},
@@ -158,6 +165,20 @@ func TestWhichPortsGiveServices(t *testing.T) {
 		}
 		if got := fmt.Sprint(description.Addresses()); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestWhatIsLeftOutGetsAWarning(t *testing.T) {
+	plain := sample{types: wrapper("Op", "")}.text("http://h/")
+	for text, want := range map[string]string{
+		strings.Replace(plain, `<soap:binding `, `<soap:binding transport="urn:jms" `, 1):                                               "the port P is left out, because its transport urn:jms is not HTTP",
+		sample{types: wrapper("Op", ""), header: `<multipartRelated xmlns="http://schemas.xmlsoap.org/wsdl/mime/"/>`}.text("http://h/"): "Op is left out, because multipartRelated",
+		strings.Replace(plain, `<input message="t:In"/>`, "", 1):                                                                        "Op is left out, because it has no input",
+	} {
+		description, err := Read("s", Document{"s.wsdl", []byte(text)}, noImports)
+		if got := fmt.Sprint(description.Warnings); !strings.Contains(got, want) || len(description.operations) > 0 {
+			t.Errorf("got %s, %v and %d operations, want %s", got, err, len(description.operations), want)
 		}
 	}
 }
