@@ -47,10 +47,14 @@ type App struct {
 	// What one request may use.
 	Limits Limits `json:"limits,omitzero"`
 
-	gateway  *edge.Gateway
-	builtins map[string]catalog.Builtin
-	stop     context.CancelFunc
-	watching sync.WaitGroup
+	// Events and their rules. Without it, none are made and no NATS is started.
+	Events *Events `json:"events,omitempty"`
+
+	gateway     *edge.Gateway
+	stopServing context.CancelFunc
+	nodeKey     string // in nodes
+	builtins    map[string]catalog.Builtin
+	watching    sync.WaitGroup
 }
 
 // Limits bounds a request. Passing one is a fault that names it.
@@ -97,6 +101,7 @@ func (*App) CaddyModule() caddy.ModuleInfo {
 // Provision loads the definitions, so that caddy validate checks them too.
 func (a *App) Provision(ctx caddy.Context) (err error) {
 	a.gateway = &edge.Gateway{Log: ctx.Slogger()}
+	a.gateway.Serving, a.stopServing = context.WithCancel(context.Background())
 	if a.gateway.Limits, err = a.Limits.resolve(); err != nil {
 		return err
 	}
@@ -110,7 +115,12 @@ func (a *App) Provision(ctx caddy.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	a.builtins = builtins(config)
+	if a.Events != nil {
+		if config.Monitor, err = a.provisionEvents(ctx, config); err != nil {
+			return fmt.Errorf("events: %w", err)
+		}
+	}
+	a.gateway.Monitor, a.builtins = config.Monitor, builtins(config)
 	config.Builtins = a.builtins
 	if a.gateway.Catalog, err = catalog.Open(config); err != nil {
 		return err
@@ -180,24 +190,42 @@ func located(declaredAt string, err error) error {
 	return fmt.Errorf("%s: %w", declaredAt, err)
 }
 
-// Start watches the folders. Caddy itself would not notice a changed definition.
+// Start starts the monitor, and watches the folders: Caddy itself would not notice a
+// changed definition.
 func (a *App) Start() error {
-	var ctx context.Context
-	ctx, a.stop = context.WithCancel(context.Background())
-	a.watching.Go(func() { a.gateway.Catalog.Watch(ctx) })
+	if a.gateway.Monitor != nil {
+		if err := a.gateway.Monitor.Start(); err != nil {
+			return err
+		}
+	} else if a.gateway.Catalog.Snapshot().HasRules() {
+		a.gateway.Log.Warn("the rules are not evaluated, because the weft option has no events block")
+	}
+	a.watching.Go(func() { a.gateway.Catalog.Watch(a.gateway.Serving) })
 	return nil
 }
 
 // Stop ends the watching. Requests in flight keep their services.
 func (a *App) Stop() error {
-	if a.stop != nil {
-		a.stop()
+	if a.stopServing != nil {
+		a.stopServing()
 	}
-	a.watching.Wait()
+	if a.watching.Wait(); a.gateway != nil && a.gateway.Monitor != nil {
+		a.gateway.Monitor.Stop()
+	}
 	return nil
 }
 
+// Cleanup lets go of NATS, which stops unless the next config uses it too.
+func (a *App) Cleanup() (err error) {
+	if a.nodeKey != "" {
+		_, err = nodes.Delete(a.nodeKey)
+		a.nodeKey = ""
+	}
+	return err
+}
+
 var (
-	_ caddy.App         = (*App)(nil)
-	_ caddy.Provisioner = (*App)(nil)
+	_ caddy.App          = (*App)(nil)
+	_ caddy.Provisioner  = (*App)(nil)
+	_ caddy.CleanerUpper = (*App)(nil)
 )

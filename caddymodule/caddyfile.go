@@ -52,6 +52,7 @@ func position(d *caddyfile.Dispenser) string { return fmt.Sprintf("%s:%d", d.Fil
 //	weft [<matcher>] <service...> {
 //		param <name> <value>
 //		views <service...>
+//		accept <type...>
 //		format xml|json|csv|ndjson
 //		namespace <uri>
 //	}
@@ -65,6 +66,7 @@ func parseHandler(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, err
 	return h, options{
 		"param":     param(d, &h.Params),
 		"views":     words(d, &h.Views),
+		"accept":    words(d, &h.Accept),
 		"format":    word(d, &h.Format),
 		"namespace": word(d, &h.Namespace),
 	}.parse(d)
@@ -86,6 +88,13 @@ func parseApp(d *caddyfile.Dispenser, earlier any) (any, error) {
 		"upstream": func() error { return app.parseUpstream(d) },
 		"service":  func() error { return app.parseSettings(d) },
 		"limits":   func() error { return app.Limits.parse(d) },
+		"events": func() error {
+			if app.Events != nil {
+				return d.Err("events may be given only once")
+			}
+			app.Events = new(Events)
+			return app.Events.parse(d)
+		},
 		"fanout": func() error {
 			policy := d.RemainingArgs()
 			if _, err := fanout.Parse(policy); err != nil {

@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 
 	"github.com/caddyserver/caddy/v2"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/internal/cli"
+	"github.com/weft/weft/internal/rules"
 )
 
 func init() {
@@ -21,7 +23,7 @@ func init() {
 			flags.StringArrayVar(&from.folders, "services", nil, "a folder of definitions, in place of those in the config")
 			flags.StringVarP(&from.config, "config", "c", "", "the config to take the weft app from (default: ./Caddyfile, unless --services is given)")
 			flags.StringVarP(&from.adapter, "adapter", "a", "", "the config's adapter")
-			root.AddCommand(listCommand(from), importCommand(from), queryCommand(from))
+			root.AddCommand(listCommand(from), importCommand(from), queryCommand(from), replayCommand())
 		},
 	})
 }
@@ -43,6 +45,7 @@ func (s *source) read() (*App, caddy.Context, error) {
 			err = json.Unmarshal(data, &config)
 		}
 	}
+	config.Apps.Weft.Events = nil // a command's calls are not the gateway's
 	if len(s.folders) > 0 {
 		config.Apps.Weft.Services = s.folders
 	}
@@ -106,6 +109,19 @@ func importCommand(from *source) *cobra.Command {
 			return err
 		}
 		return wanted.Save(command.Context(), os.Stdout)
+	}
+	return command
+}
+
+func replayCommand() *cobra.Command {
+	var wanted cli.Replay
+	command := &cobra.Command{Use: "replay RULES LOG", Short: "Gives the verdicts of a rules file on a log of CloudEvents", Args: cobra.ExactArgs(2)}
+	command.Flags().IntVar(&wanted.Keep, "keep", rules.DefaultKeep, "how many occurrences one operator, rule or fluent may hold")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if wanted.Rules, wanted.Log = args[0], args[1]; wanted.Keep < 1 {
+			return errors.New("--keep must be at least 1")
+		}
+		return wanted.Run(os.Stdout, os.Stderr)
 	}
 	return command
 }

@@ -30,6 +30,9 @@ type Handler struct {
 	// may call. Required with those, and refused otherwise.
 	Views []string `json:"views,omitempty"`
 
+	// The patterns of the types of event that weft.publish takes. Default: all but AS.*
+	Accept []string `json:"accept,omitempty"`
+
 	// The format of replies, whatever the client accepts: xml, json, csv or ndjson.
 	// SOAP requests still get SOAP. Default: by the Accept header
 	Format string `json:"format,omitempty"`
@@ -55,12 +58,15 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		return err
 	}
 	app := loaded.(*App)
-	h.route = &edge.Route{Gateway: app.gateway, Patterns: h.Services, Views: h.Views, Format: edge.Format(h.Format), Namespace: cmp.Or(h.Namespace, "urn:weft")}
+	h.route = &edge.Route{Gateway: app.gateway, Patterns: h.Services, Views: h.Views, Accept: h.Accept, Format: edge.Format(h.Format), Namespace: cmp.Or(h.Namespace, "urn:weft")}
 	if h.Format != "" && !slices.Contains(edge.Formats, h.route.Format) {
 		return located(h.DeclaredAt, fmt.Errorf("unknown format %q; want one of %v", h.Format, edge.Formats))
 	}
 	if err := app.checkNames(h.Services, h.DeclaredAt, ctx.Slogger()); err != nil {
 		return err
+	}
+	if err := h.checkEvents(app); err != nil {
+		return located(h.DeclaredAt, err)
 	}
 	caller := slices.IndexFunc(h.Services, func(name string) bool { return app.builtins[name].NeedsViews })
 	switch {
@@ -74,6 +80,17 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		return located(h.DeclaredAt, errors.New("a built-in service cannot be among the views"))
 	}
 	return app.checkNames(h.Views, h.DeclaredAt, ctx.Slogger())
+}
+
+func (h *Handler) checkEvents(app *App) error {
+	publishes := slices.Contains(h.Services, edge.Publish)
+	switch {
+	case app.Events == nil && (publishes || slices.Contains(h.Services, edge.Events)):
+		return errors.New("weft.events and weft.publish need an events block in the weft option")
+	case len(h.Accept) > 0 && !publishes:
+		return errors.New("accept is only for weft.publish")
+	}
+	return h.route.Accept.Check()
 }
 
 // ServeHTTP always answers, and never calls the next handler.

@@ -9,6 +9,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/weft/weft/internal/event"
 	"github.com/weft/weft/internal/expr"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/generic"
@@ -26,6 +27,7 @@ type run struct {
 	header   xmltree.Fragment
 	start    frame     // the source as contents, and the globals
 	outcomes []outcome // by task
+	observer event.Observer
 
 	mu       sync.Mutex
 	degraded []string
@@ -38,6 +40,7 @@ type outcome struct {
 	output xmltree.Fragment
 	err    error
 	span   trace.SpanContext
+	heard  *event.Carrier
 }
 
 // exception is a fault, and the task of this script in which it arose.
@@ -51,6 +54,7 @@ func (e *exception) Unwrap() error { return e.fault }
 
 func (b *bound) begin(ctx context.Context, header service.Contents, inputs generic.Inputs) (*run, error) {
 	r := &run{bound: b, budget: limits.From(ctx), header: xmltree.Fragment(header), outcomes: make([]outcome, len(b.script.tasks))}
+	r.observer = event.ObserverOf(ctx)
 	source, err := inputs.Contents(r.budget)
 	if err != nil {
 		return nil, err
@@ -79,6 +83,9 @@ func (r *run) execute(ctx context.Context) (xmltree.Fragment, error) {
 	}
 	r.finish(ctx, r.script.response, cancel)
 	others.Wait()
+	for _, o := range r.outcomes {
+		event.CarrierOf(ctx).Hear(o.heard.Clock())
+	}
 	return r.outcomes[r.script.response.index].output, r.failure
 }
 
@@ -86,9 +93,11 @@ func (r *run) finish(ctx context.Context, t *task, abandon context.CancelFunc) {
 	o := &r.outcomes[t.index]
 	defer close(o.ended)
 	links := make([]trace.Link, len(t.includes))
+	ctx, o.heard = event.CarrierOf(ctx).Fork(ctx)
 	for i, included := range t.includes {
 		<-r.outcomes[included.index].ended
 		links[i].SpanContext = r.outcomes[included.index].span
+		o.heard.Hear(r.outcomes[included.index].heard.Clock())
 	}
 	ctx, span := tracing.Start(ctx, t.spanName, trace.WithLinks(links...), t.spanAttributes)
 	o.span = span.SpanContext()

@@ -64,7 +64,7 @@ func (c *compiler) compileGlobals(elements []*xmltree.Node) {
 		c.children(n)
 		c.name(c.required(n, "name"))
 		c.scope.read = nil
-		assignments[slot] = &assignment{slot, source{selection: c.expression(c.required(n, "select"))}}
+		assignments[slot] = &assignment{optional(n, "name").Text, slot, source{selection: c.expression(c.required(n, "select"))}}
 		needs[slot] = c.scope.read
 	}
 	order, cycle := dependencyOrder(needs)
@@ -78,6 +78,7 @@ func (c *compiler) compileGlobals(elements []*xmltree.Node) {
 }
 
 type assignment struct {
+	name  string
 	slot  int
 	value source
 }
@@ -87,11 +88,14 @@ func (c *compiler) assignment(n *xmltree.Node) instruction {
 		c.required(n, "select")
 	}
 	value := c.source(n) // first, so that it sees the old variable
-	return &assignment{c.declare(n, c.name(c.required(n, "name"))), value}
+	name := c.name(c.required(n, "name"))
+	return &assignment{name, c.declare(n, name), value}
 }
 
 func (a *assignment) run(f *frame) (err error) {
-	f.variables[a.slot], err = a.value.eval(f)
+	if f.variables[a.slot], err = a.value.eval(f); err == nil && f.run.observer != nil {
+		f.run.observer(f.ctx, f.run.signature.Name, a.name, f.variables[a.slot])
+	}
 	return err
 }
 

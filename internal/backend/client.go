@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/weft/weft/internal/event"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/limits"
 	"github.com/weft/weft/internal/tracing"
@@ -156,6 +157,7 @@ func (c *Client) send(ctx context.Context, r Request, credentials *Credentials) 
 		return nil, failure(ctx, r.URL, err)
 	}
 	defer response.Body.Close()
+	event.CarrierOf(ctx).Receive(response.Header)
 	if r.Jar != nil {
 		r.Jar.SetCookies(r.URL, response.Cookies())
 	}
@@ -187,6 +189,7 @@ func (r Request) prepare(ctx context.Context) (*http.Request, error) {
 		}
 	}
 	tracing.Inject(ctx, request.Header)
+	event.CarrierOf(ctx).Send(request.Header)
 	return request, nil
 }
 

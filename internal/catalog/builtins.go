@@ -3,7 +3,6 @@ package catalog
 import (
 	"slices"
 
-	"github.com/weft/weft/internal/definition"
 	"github.com/weft/weft/service"
 )
 
@@ -27,7 +26,7 @@ func (s *Snapshot) Bound(patterns, views []string) (services []service.Service) 
 		}
 		rules := slices.DeleteFunc(slices.Clone(s.config.Rules), func(r Rule) bool { return !slices.Contains(r.Patterns, name) })
 		for _, made := range builtin.Make(s.Bound(views, nil)) {
-			services = append(services, decorate(made, settingsFor(rules, name), definition.Place{}, s.config.Metrics))
+			services = append(services, decorate(made, Entry{}, settingsFor(rules, name), s.config.Metrics, nil))
 		}
 	}
 	return services

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/monitor"
+	"github.com/weft/weft/internal/rules"
 	"github.com/weft/weft/internal/spelling"
 	"github.com/weft/weft/service"
 )
@@ -27,8 +29,10 @@ type Config struct {
 	Rules []Rule
 	// Builtins are by name.
 	Builtins map[string]Builtin
-	Metrics  *Metrics
-	Log      *slog.Logger
+	// Monitor is nil if there are no events.
+	Monitor *monitor.Monitor
+	Metrics *Metrics
+	Log     *slog.Logger
 }
 
 // Catalog holds the latest snapshot that loaded without error.
@@ -51,6 +55,9 @@ func (c *Catalog) Snapshot() *Snapshot { return c.current.Load() }
 type Snapshot struct {
 	config  *Config
 	entries map[string]*Entry
+	spaces  map[string]*rules.Space
+	// Events is nil if there is no monitor.
+	Events *monitor.Plan
 }
 
 // Entry is a service with its settings applied.

@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/generic"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/monitor"
 	"github.com/weft/weft/internal/secrets"
 	"github.com/weft/weft/internal/table"
 	"github.com/weft/weft/internal/tracing"
@@ -37,7 +38,7 @@ func (d *decorated) Call(ctx context.Context, request service.Message) (service.
 }
 
 // decorate wraps a service from the inside out.
-func decorate(s service.Service, settings Settings, place definition.Place, metrics *Metrics) service.Service {
+func decorate(s service.Service, entry Entry, settings Settings, metrics *Metrics, events *monitor.Plan) service.Service {
 	signature := settings.apply(s.Signature())
 	next := attempt(s.Call, settings, signature)
 	if settings.Breaker != nil && settings.Breaker.Failures > 0 {
@@ -55,7 +56,8 @@ func decorate(s service.Service, settings Settings, place definition.Place, metr
 	if len(settings.Params) > 0 {
 		next = withParams(next, settings.Params)
 	}
-	return &decorated{signature, observed(next, signature.Name, place, metrics)}
+	next = events.Watch(next, s.Signature(), settings.Params, entry.Kind == "wsipl")
+	return &decorated{signature, observed(next, signature.Name, entry.place, metrics)}
 }
 
 // attempt is one try, with the service's own timeout and credentials.

@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/definition"
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/rules"
 	"github.com/weft/weft/internal/wsdl"
 	"github.com/weft/weft/service"
 	"github.com/weft/weft/widl"
@@ -26,6 +27,7 @@ var loaders = map[string]func(l *loading, path string, source []byte) error{
 	"widl":  (*loading).addSite,
 	"wsdl":  (*loading).addDescription,
 	"sql":   (*loading).addQuery,
+	"rules": (*loading).addRules,
 	// A WSDL reads its schemas itself. This has them watched.
 	"xsd": func(*loading, string, []byte) error { return nil },
 }
@@ -62,7 +64,8 @@ func (c *Catalog) load() (err error) {
 	if c.files.problem != "" {
 		return errors.New(c.files.problem)
 	}
-	l := &loading{&c.config, &Snapshot{&c.config, map[string]*Entry{}}, map[string]*draft{}, map[string][]implementation{}, map[string]*savedQuery{}}
+	snapshot := &Snapshot{config: &c.config, entries: map[string]*Entry{}, spaces: map[string]*rules.Space{}}
+	l := &loading{&c.config, snapshot, map[string]*draft{}, map[string][]implementation{}, map[string]*savedQuery{}}
 	var problems []error
 	for _, file := range c.files.files {
 		problems = append(problems, l.addFile(file))
@@ -77,7 +80,7 @@ func (c *Catalog) load() (err error) {
 	if err := errors.Join(append(problems, l.describeQueries())...); err != nil {
 		return err
 	}
-	if err := l.bindAll(); err != nil {
+	if err := errors.Join(l.planEvents(), l.bindAll()); err != nil {
 		return err
 	}
 	c.current.Store(l.Snapshot)
@@ -192,7 +195,7 @@ func (l *loading) bindAll() error {
 		if !(reference{d}).Signature().Safe && (d.settings.retries() > 0 || d.settings.cache() > 0) {
 			l.Log.Warn(fmt.Sprintf("%s is not safe, so it is neither cached nor retried; if it changes nothing, add safe to its service block", name))
 		}
-		d.Service = decorate(bound[name], d.settings, d.place, l.Metrics)
+		d.Service = decorate(bound[name], d.Entry, d.settings, l.Metrics, l.Events)
 	}
 	return nil
 }

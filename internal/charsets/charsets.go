@@ -3,6 +3,7 @@ package charsets
 
 import (
 	"fmt"
+	"io"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
@@ -25,4 +26,9 @@ func Decode(data []byte, label string) (string, error) {
 	}
 	text, _, err := transform.String(unicode.BOMOverride(decoder), string(data))
 	return text, err
+}
+
+// NewReader is Decode, with no label, for what is too large to hold.
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }

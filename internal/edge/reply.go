@@ -134,5 +134,6 @@ func (x *exchange) sendHeader(status int, contentType string) {
 	// A browser would run an XHTML script that a backend or client slipped into the XML.
 	header.Set("Content-Security-Policy", "script-src 'none'")
 	header.Set("X-Content-Type-Options", "nosniff")
+	x.heard.Send(header)
 	x.w.WriteHeader(status)
 }

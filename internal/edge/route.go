@@ -13,9 +13,11 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/catalog"
+	"github.com/weft/weft/internal/event"
 	"github.com/weft/weft/internal/fanout"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/monitor"
 	"github.com/weft/weft/internal/secrets"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/table"
@@ -30,6 +32,10 @@ type Gateway struct {
 	Limits limits.Limits
 	Fanout *fanout.Policy
 	Log    *slog.Logger
+	// Monitor is nil if there are no events.
+	Monitor *monitor.Monitor
+	// Serving ends when this config is replaced or stopped.
+	Serving context.Context
 
 	inFlight atomic.Int64
 }
@@ -46,6 +52,8 @@ type Route struct {
 	Patterns []string
 	// Views are the patterns of the services that its built-in ones may call.
 	Views []string
+	// Accept, unless empty, is the types that weft.publish takes.
+	Accept monitor.Patterns
 	// Format, unless empty, overrides what the client accepts.
 	Format Format
 	// Namespace is that of SOAP replies and of the WSDL.
@@ -73,7 +81,8 @@ type exchange struct {
 	budget *limits.Budget
 	format Format
 	soap   soap.Version // empty unless the client speaks it
-	rows   *rowWriter   // nil unless the reply is rows
+	heard  *event.Carrier
+	rows   *rowWriter // nil unless the reply is rows
 }
 
 // Serve answers a request. It writes faults itself, since Caddy would send a
@@ -82,6 +91,7 @@ func (route *Route) Serve(w http.ResponseWriter, r *http.Request, particulars Pa
 	ctx, cancel := route.Begin(secrets.With(tracing.Continue(r.Context(), r.Header), particulars.Secrets...))
 	defer cancel()
 	x := &exchange{Route: route, Particulars: particulars, w: w, r: r, budget: limits.From(ctx), format: route.Format, soap: announcedSOAP(r)}
+	ctx, x.heard = route.Monitor.Receive(ctx, r.Header, particulars.Fixed)
 	if x.format == "" {
 		x.format = negotiate(r.Header.Values("Accept"))
 		w.Header().Add("Vary", "Accept")
@@ -93,6 +103,14 @@ func (route *Route) Serve(w http.ResponseWriter, r *http.Request, particulars Pa
 
 var methods = []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 
+func (x *exchange) allowOnly(methods ...string) error {
+	if slices.Contains(methods, x.r.Method) {
+		return nil
+	}
+	x.w.Header().Set("Allow", strings.Join(methods, ", "))
+	return fault.New(http.StatusMethodNotAllowed, "the method must be one of %s", strings.Join(methods, ", "))
+}
+
 func (x *exchange) answer(ctx context.Context) (err error) {
 	defer fault.Recover(&err)
 	defer x.inFlight.Add(-1)
@@ -100,10 +118,13 @@ func (x *exchange) answer(ctx context.Context) (err error) {
 		x.w.Header().Set("Retry-After", "1")
 		return fault.New(http.StatusServiceUnavailable, "the gateway is at its in_flight limit of %d requests", x.Limits.InFlight)
 	}
+	if endpoint := x.endpoint(); endpoint != nil {
+		x.format, x.soap = JSON, ""
+		return endpoint(ctx)
+	}
 	// A browser's preflight must not run a service.
-	if !slices.Contains(methods, x.r.Method) {
-		x.w.Header().Set("Allow", strings.Join(methods, ", "))
-		return fault.New(http.StatusMethodNotAllowed, "the method must be one of %s", strings.Join(methods, ", "))
+	if err := x.allowOnly(methods...); err != nil {
+		return err
 	}
 	if x.r.Method == http.MethodGet && strings.EqualFold(strings.TrimSuffix(x.r.URL.RawQuery, "="), "wsdl") {
 		return x.describe()

@@ -57,6 +57,9 @@ type Expr struct {
 // MaySelectNodes reports false if the value is sure not to be a node-set.
 func (x *Expr) MaySelectNodes() bool { return mayBeNodes(x.root) }
 
+// ReadsFocus reports whether the value depends on the context node or its position.
+func (x *Expr) ReadsFocus() bool { return needsOf(x.root) != 0 }
+
 func mayBeNodes(t term) bool { return kindOf(t) == kindNodeSet || kindOf(t) == kindUnknown }
 
 // Eval returns the expression's value. It stops soon after ctx is done.

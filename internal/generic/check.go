@@ -38,19 +38,20 @@ func Serve(ctx context.Context, signature service.Signature, request service.Mes
 	}
 	for _, field := range signature.Inputs {
 		// Both as given and in normal form.
-		inputs.keepSecret(ctx, field)
+		inputs.KeepSecret(ctx, field)
 		if inputs, err = inputs.expand(field, limits.From(ctx)); err != nil {
 			return reply, err
 		}
 		if inputs, err = inputs.check(field); err != nil {
 			return reply, err
 		}
-		inputs.keepSecret(ctx, field)
+		inputs.KeepSecret(ctx, field)
 	}
 	return answer(ctx, inputs)
 }
 
-func (inputs Inputs) keepSecret(ctx context.Context, field service.Field) {
+// KeepSecret adds the values of a field, if it is secret, to the secrets of the request.
+func (inputs Inputs) KeepSecret(ctx context.Context, field service.Field) {
 	if !field.Secret {
 		return
 	}

@@ -66,6 +66,18 @@ func Redact(ctx context.Context, err error) *service.Fault {
 	return f
 }
 
+// AreIn reports whether text holds one of the request's secrets. Those under four
+// bytes do not count, as they are bound to turn up by chance.
+func AreIn(ctx context.Context, text string) bool {
+	m := maskerOf(ctx)
+	for at := 0; len(m.lengths) > 0 && at < len(text); at++ {
+		if m.secretAt(text, at) >= 4 {
+			return true
+		}
+	}
+	return false
+}
+
 // masker knows the secrets as they may have been sent.
 type masker struct {
 	spellings map[string]bool

@@ -4,6 +4,7 @@ package tracing
 import (
 	"context"
 	"net/http"
+	"sync/atomic"
 
 	"go.opentelemetry.io/contrib/propagators/autoprop"
 	"go.opentelemetry.io/otel/attribute"
@@ -23,6 +24,9 @@ const (
 	Task     = attribute.Key("weft.task")
 	Degraded = attribute.Key("weft.degraded")
 	Cache    = attribute.Key("weft.cache")
+	Space    = attribute.Key("weft.space")
+	Rule     = attribute.Key("weft.rule")
+	Verdict  = attribute.Key("weft.verdict")
 )
 
 var (
@@ -70,4 +74,42 @@ func ID(ctx context.Context) string {
 		return span.TraceID().String()
 	}
 	return ""
+}
+
+// Parent returns the traceparent of the span in ctx, or "" outside a trace.
+func Parent(ctx context.Context) string {
+	if !trace.SpanContextFromContext(ctx).IsValid() {
+		return ""
+	}
+	carrier := propagation.MapCarrier{}
+	propagation.TraceContext{}.Inject(ctx, carrier)
+	return carrier["traceparent"]
+}
+
+// Background starts the spans of work that no request is waiting for. Caddy's provider
+// can be had only from a request's span, so there are none until it has seen one.
+type Background struct {
+	provider atomic.Pointer[trace.TracerProvider]
+}
+
+// Notice takes the provider from a request.
+func (b *Background) Notice(ctx context.Context) {
+	if span := trace.SpanFromContext(ctx); span.IsRecording() {
+		b.provider.Store(new(span.TracerProvider()))
+	}
+}
+
+// Start begins a trace that links to those of some traceparents, if one of them is sampled.
+func (b *Background) Start(ctx context.Context, name string, parents []string, attributes ...attribute.KeyValue) (context.Context, trace.Span) {
+	var links []trace.Link
+	for _, parent := range parents {
+		if link := trace.LinkFromContext(propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": parent})); link.SpanContext.IsSampled() {
+			links = append(links, link)
+		}
+	}
+	provider := b.provider.Load()
+	if provider == nil || len(links) == 0 {
+		return ctx, unrecorded
+	}
+	return (*provider).Tracer(scope).Start(ctx, name, trace.WithNewRoot(), trace.WithLinks(links...), trace.WithAttributes(attributes...))
 }

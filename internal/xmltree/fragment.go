@@ -1,6 +1,7 @@
 package xmltree
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -69,6 +70,32 @@ func (f Fragment) Nodes(meter Meter) ([]*Node, error) {
 	}
 	f.list.plain.Store(&plain)
 	return plain, nil
+}
+
+// Leaves yields the elements that hold nothing but text. Unlike Nodes, it copies nothing.
+func (f Fragment) Leaves() iter.Seq2[*Node, string] {
+	return func(yield func(*Node, string) bool) {
+		for _, n := range f.raw() {
+			if text, isLeaf := leafText(n); isLeaf && !yield(n, text) {
+				return
+			}
+		}
+	}
+}
+
+func leafText(n *Node) (text string, isLeaf bool) {
+	var all strings.Builder
+	for child := range Children(n) {
+		if child.Type == linkNode {
+			child = child.FirstChild
+		}
+		if IsElement(child) {
+			return "", false
+		} else if IsText(child) {
+			all.WriteString(child.Data)
+		}
+	}
+	return all.String(), IsElement(n)
 }
 
 // Detached returns a copy under a new document node. It shares no memory with

@@ -1,0 +1,157 @@
+// Package broker is Weft's use of NATS: an embedded server or a connection to a cluster,
+// a stream for each event space, leases and checkpoints. It knows nothing of rules.
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Format is the version of all that is stored. docs/events.md describes it.
+const Format = 1
+
+// patience is how long one exchange with NATS may take. While a cluster elects a
+// leader, requests are lost and not refused, so it pays to ask again soon.
+const patience = 2 * time.Second
+
+// Errors that callers tell from the rest.
+var (
+	ErrUnavailable = errors.New("NATS is not connected")
+	ErrFormat      = errors.New("a newer Weft has written it")
+)
+
+// Config says where NATS is. With no URLs, it is embedded.
+type Config struct {
+	// Store is the embedded server's folder.
+	Store      string
+	SyncAlways bool
+
+	URLs []string
+	// Credentials and CA are files.
+	Credentials, CA string
+}
+
+// Broker is a connection to NATS. Until it is started, all that needs NATS fails.
+type Broker struct {
+	config Config
+	link   atomic.Pointer[link]
+
+	mu       sync.Mutex // of starting and closing
+	embedded *embedded
+}
+
+type link struct {
+	conn *nats.Conn
+	js   jetstream.JetStream
+}
+
+// New starts nothing.
+func New(config Config) *Broker { return &Broker{config: config} }
+
+// Start does nothing a second time. It does not wait for a cluster that is down.
+func (b *Broker) Start(log *slog.Logger) (err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.link.Load() != nil {
+		return nil
+	}
+	options := []nats.Option{
+		nats.Name("weft"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(250 * time.Millisecond), nats.PingInterval(5 * time.Second), nats.FlusherTimeout(patience),
+		nats.ReconnectBufSize(-1), // the outbox is the one buffer, so that what it loses is counted
+		nats.NoCallbacksAfterClientClose(),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("the connection to NATS is lost", "error", fmt.Sprint(err)) }),
+		nats.ReconnectHandler(func(c *nats.Conn) { log.Info("connected to NATS again", "server", c.ConnectedAddr()) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			log.Warn("NATS reports an error", "error", err.Error())
+		}),
+	}
+	if b.config.Credentials != "" {
+		options = append(options, nats.UserCredentials(b.config.Credentials))
+	}
+	if b.config.CA != "" {
+		options = append(options, nats.RootCAs(b.config.CA))
+	}
+	if b.isEmbedded() {
+		if b.embedded, err = embed(b.config, log); err != nil {
+			return err
+		}
+		options = append(options, nats.InProcessServer(b.embedded.server))
+	}
+	l := new(link)
+	if l.conn, err = nats.Connect(strings.Join(b.config.URLs, ","), options...); err == nil {
+		l.js, err = jetstream.New(l.conn, jetstream.WithPublishAsyncTimeout(patience), jetstream.WithPublishAsyncMaxPending(1<<16))
+	}
+	if err != nil {
+		b.embedded.stop()
+		return fmt.Errorf("connecting to NATS: %w", err)
+	}
+	b.link.Store(l)
+	return nil
+}
+
+func (b *Broker) isEmbedded() bool { return len(b.config.URLs) == 0 }
+
+// Close ends the connection, and the embedded server.
+func (b *Broker) Close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if l := b.link.Swap(nil); l != nil {
+		l.conn.Close()
+		b.embedded.stop()
+	}
+}
+
+func (b *Broker) connected() (*link, error) {
+	l := b.link.Load()
+	switch {
+	case l == nil:
+		return nil, ErrUnavailable
+	case l.conn.IsConnected():
+		return l, nil
+	case l.conn.LastError() != nil:
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, l.conn.LastError())
+	}
+	return nil, ErrUnavailable
+}
+
+// resource is something in NATS that is made when it is first needed, and looked for
+// again after a failure, in case the cluster has lost it.
+type resource[T any] struct {
+	broker *Broker
+	open   func(context.Context, *link) (T, error)
+	known  atomic.Pointer[T]
+}
+
+// use gives the work a bounded time.
+func (r *resource[T]) use(ctx context.Context, limit time.Duration, work func(context.Context, T) error) error {
+	l, err := r.broker.connected()
+	if err != nil {
+		return err
+	}
+	known := r.known.Load()
+	if known == nil {
+		opening, cancel := context.WithTimeout(ctx, 2*patience)
+		opened, err := r.open(opening, l)
+		if cancel(); err != nil {
+			return err
+		}
+		known = &opened
+		r.known.Store(known)
+	}
+	bounded, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	if err = work(bounded, *known); err != nil && ctx.Err() == nil {
+		r.known.Store(nil)
+	}
+	return err
+}
