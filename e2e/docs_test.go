@@ -14,7 +14,7 @@ import (
 var (
 	fence   = regexp.MustCompile("(?ms)^```(\\w+) ?([^\n]*)\n(.*?)^```$")
 	link    = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
-	curl    = regexp.MustCompile(`^curl 'http://127.0.0.1:8080([^']*)'((?: -H '[^']*')*)(?: (-d|--data-urlencode) "([^"]*)")?$`)
+	curl    = regexp.MustCompile(`^curl 'http://127.0.0.1:8080([^']*)'((?: -H '[^']*')*)(?: (-d|--data-urlencode) ("[^"]*"|'[^']*'))?$`)
 	header  = regexp.MustCompile(`-H '([^']*)'`)
 	traceID = regexp.MustCompile(`[0-9a-f]{32}`)
 )
@@ -60,11 +60,14 @@ func TestDocs(t *testing.T) {
 			headers = append(headers, h[1])
 		}
 		method, body := http.MethodGet, parts[4]
+		if body != "" {
+			method, body = http.MethodPost, body[1:len(body)-1]
+		}
 		if name, value, _ := strings.Cut(body, "="); parts[3] == "--data-urlencode" {
 			body = name + "=" + url.QueryEscape(value)
 		}
-		if body != "" {
-			method, headers = http.MethodPost, append(headers, "Content-Type: application/x-www-form-urlencoded")
+		if body != "" && !strings.Contains(parts[2], "Content-Type") {
+			headers = append(headers, "Content-Type: application/x-www-form-urlencoded")
 		}
 		got := g.send(t.Context(), method, parts[1], body, headers...).body
 		if traceID.ReplaceAllString(got, "") != traceID.ReplaceAllString(withoutDeclaration(want), "") {

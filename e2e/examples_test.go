@@ -25,6 +25,7 @@ func startExampleWith(t testing.TB, more files, options string) (*gateway, *test
 	t.Cleanup(backends.Close)
 	t.Setenv("WEFT_BACKENDS", backends.Address())
 	t.Setenv("WEFT_PORT", port)
+	t.Setenv("WEFT_STORE", t.TempDir())
 	g := &gateway{t, "http://127.0.0.1:" + port, t.TempDir()}
 	g.write("README", "")
 	for name, content := range more {

@@ -114,3 +114,17 @@ func (c *Collector) Await(ctx context.Context, traceID, parentID string) []Span 
 		}
 	}
 }
+
+// Named returns the spans of that name that have come so far, in any trace.
+func (c *Collector) Named(name string) (found []Span) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, spans := range c.traces {
+		for _, span := range spans {
+			if span.Name == name {
+				found = append(found, span)
+			}
+		}
+	}
+	return found
+}

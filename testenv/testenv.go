@@ -15,17 +15,20 @@ type Backends struct {
 	Shop *Shop
 	// Geo is the three services of the WSMED paper, at geo.example and terra.example.
 	Geo *Geo
+	// Rental is the three partners of a car broker, at rental.example.
+	Rental *Rental
 
 	server *httptest.Server
 }
 
 // Start serves the backends on a free port.
 func Start() *Backends {
-	b := &Backends{Company: &Company{}, Shop: &Shop{sessions: map[string]*session{}}, Geo: &Geo{}}
+	b := &Backends{Company: &Company{}, Shop: &Shop{sessions: map[string]*session{}}, Geo: &Geo{}, Rental: newRental()}
 	mux := http.NewServeMux()
 	b.Company.register(mux)
 	b.Shop.register(mux)
 	b.Geo.register(mux)
+	b.Rental.register(mux)
 	b.server = httptest.NewServer(mux)
 	return b
 }

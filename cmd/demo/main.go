@@ -35,6 +35,13 @@ const suggestions = `Weft is listening. In another terminal, try:
   curl '%[1]s/atlanta' -H 'Accept: text/csv'  # the WSMED paper's query: 302 SOAP calls
   curl '%[1]s/sql' -d 'sql=select name, price from shop.prices order by price'
 
+A car sensor misses a departure, and one car is hired out twice. A rule notices within a second:
+
+  curl '%[1]s/api/MissNext'
+  curl '%[1]s/api/rent?customer=c2&park=l2'
+  curl '%[1]s/api/rent?customer=c1&park=l2'
+  curl '%[1]s/events?verdicts=violated&space=rental&after=2020-01-01T00:00:00Z&wait=5s'
+
 Edits under examples/ take effect at once. Traces appear below. Ctrl-C stops.
 `
 
@@ -65,7 +72,14 @@ func run(ctx context.Context, port int, out io.Writer) error {
 	collector := testenv.StartCollector(func(spans []testenv.Span) { fmt.Fprint(out, "\n"+waterfall(spans)) })
 	defer collector.Close()
 
+	store, err := os.MkdirTemp("", "weft-demo")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(store)
+
 	environment := collector.Environment()
+	environment["WEFT_STORE"] = store
 	environment["WEFT_PORT"], environment["WEFT_BACKENDS"] = strconv.Itoa(port), backends.Address()
 	for name, value := range environment {
 		if err := os.Setenv(name, value); err != nil {
