@@ -33,7 +33,7 @@ func (g *gateway) command(args ...string) reply {
 }
 
 // folder is a gateway that is not running, with its Caddyfile.
-func (s setup) folder(t *testing.T) *gateway {
+func (s setup) folder(t testing.TB) *gateway {
 	g, caddyfile := s.prepare(t)
 	if err := os.WriteFile(filepath.Join(g.dir, "Caddyfile"), []byte(caddyfile), 0o644); err != nil {
 		t.Fatal(err)

@@ -1,5 +1,5 @@
 // Package e2e tests Weft inside real Caddy, over real sockets. Caddy has one
-// config in a process, so the tests do not run in parallel.
+// config in a process, so only tests that start their own run in parallel.
 package e2e
 
 import (
@@ -33,6 +33,10 @@ const patience = 30 * time.Second
 var collector *testenv.Collector
 
 func TestMain(m *testing.M) {
+	if config := os.Getenv(asNATS); config != "" {
+		runNATS(config)
+		return
+	}
 	if os.Getenv(asCaddy) != "" {
 		caddycmd.Main()
 		return
@@ -63,6 +67,7 @@ type setup struct {
 	files           files
 	pages           pages
 	options, routes string // by default every service is bound under /
+	port            string // by default a free one
 }
 
 type gateway struct {
@@ -92,7 +97,7 @@ func serve(t testing.TB, handlers pages) *httptest.Server {
 }
 
 func (s setup) prepare(t testing.TB) (g *gateway, caddyfile string) {
-	g = &gateway{t, "http://127.0.0.1:" + freePort(t), t.TempDir()}
+	g = &gateway{t, "http://127.0.0.1:" + cmp.Or(s.port, freePort(t)), t.TempDir()}
 	g.write("README", "not a definition")
 	for name, content := range s.files {
 		g.write(name, content)

@@ -40,10 +40,11 @@ type Config struct {
 	Credentials, CA string
 }
 
-// Broker is a connection to NATS. Until it is started, all that needs NATS fails.
+// Broker is a connection to NATS. What needs it waits until it is started.
 type Broker struct {
-	config Config
-	link   atomic.Pointer[link]
+	config  Config
+	link    atomic.Pointer[link]
+	started chan struct{}
 
 	mu       sync.Mutex // of starting and closing
 	embedded *embedded
@@ -55,14 +56,16 @@ type link struct {
 }
 
 // New starts nothing.
-func New(config Config) *Broker { return &Broker{config: config} }
+func New(config Config) *Broker { return &Broker{config: config, started: make(chan struct{})} }
 
 // Start does nothing a second time. It does not wait for a cluster that is down.
 func (b *Broker) Start(log *slog.Logger) (err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.link.Load() != nil {
+	select {
+	case <-b.started:
 		return nil
+	default:
 	}
 	options := []nats.Option{
 		nats.Name("weft"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
@@ -96,6 +99,7 @@ func (b *Broker) Start(log *slog.Logger) (err error) {
 		return fmt.Errorf("connecting to NATS: %w", err)
 	}
 	b.link.Store(l)
+	close(b.started)
 	return nil
 }
 
@@ -111,7 +115,12 @@ func (b *Broker) Close() {
 	}
 }
 
-func (b *Broker) connected() (*link, error) {
+func (b *Broker) connected(ctx context.Context) (*link, error) {
+	// Caddy may serve requests before it has started its other apps.
+	select {
+	case <-b.started:
+	case <-ctx.Done():
+	}
 	l := b.link.Load()
 	switch {
 	case l == nil:
@@ -134,7 +143,7 @@ type resource[T any] struct {
 
 // use gives the work a bounded time.
 func (r *resource[T]) use(ctx context.Context, limit time.Duration, work func(context.Context, T) error) error {
-	l, err := r.broker.connected()
+	l, err := r.broker.connected(ctx)
 	if err != nil {
 		return err
 	}

@@ -144,7 +144,7 @@ func (s *Store) Checkpoint(ctx context.Context, space string) (data []byte, err 
 
 // checkChunks is needed because the library would wait for ever for a chunk that is gone.
 func (s *Store) checkChunks(ctx context.Context, object *jetstream.ObjectInfo) error {
-	l, err := s.broker.connected()
+	l, err := s.broker.connected(ctx)
 	if err != nil {
 		return err
 	}

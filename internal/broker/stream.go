@@ -85,7 +85,7 @@ func (b *Broker) Append(ctx context.Context, messages []Message) (stored int, er
 }
 
 func (b *Broker) send(ctx context.Context, messages []Message) (acks []jetstream.PubAckFuture, err error) {
-	l, err := b.connected()
+	l, err := b.connected(ctx)
 	for i := 0; i < len(messages) && err == nil; i++ {
 		m := messages[i]
 		if m.Stream.known.Load() == nil {

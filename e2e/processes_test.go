@@ -1,0 +1,117 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// asNATS makes the test binary a NATS server with that config file, so that a test can kill it.
+const asNATS = "WEFT_TEST_AS_NATS"
+
+func runNATS(config string) {
+	options, err := server.ProcessConfigFile(config)
+	if err != nil {
+		panic(err)
+	}
+	s, err := server.NewServer(options)
+	if err != nil {
+		panic(err)
+	}
+	s.Start()
+	s.WaitForShutdown()
+}
+
+// process is one that ends with its test at the latest.
+type process struct{ *exec.Cmd }
+
+func launch(t testing.TB, command *exec.Cmd) process {
+	t.Helper()
+	var output strings.Builder
+	command.Stderr = &output
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	p := process{command}
+	t.Cleanup(func() {
+		if p.kill(); strings.Contains(output.String(), "DATA RACE") || strings.Contains(output.String(), "panic") {
+			t.Error(output.String())
+		}
+	})
+	return p
+}
+
+// kill is kill -9.
+func (p process) kill() {
+	_ = p.Process.Kill() // it may have ended
+	_ = p.Wait()
+}
+
+// run starts Caddy in a folder that setup.folder has made.
+func (g *gateway) run() process {
+	g.t.Helper()
+	p := launch(g.t, caddyProcess(g.t, g.dir, "run"))
+	g.t.Cleanup(func() {
+		if log := g.log(); g.t.Failed() {
+			g.t.Log(log[max(0, len(log)-1500):])
+		}
+	})
+	eventually(g.t, "the gateway has its events", func() bool { return g.get("/events").status == http.StatusOK })
+	return p
+}
+
+type cluster struct {
+	urls  []string
+	nodes map[string]process // by name
+	js    jetstream.JetStream
+}
+
+func startNATS(t testing.TB, size int) *cluster {
+	t.Helper()
+	c := &cluster{nodes: map[string]process{}}
+	var routes []string
+	for range size {
+		c.urls, routes = append(c.urls, "nats://127.0.0.1:"+freePort(t)), append(routes, "nats://127.0.0.1:"+freePort(t))
+	}
+	for i := range size {
+		name, dir := fmt.Sprint("n", i), t.TempDir()
+		config := fmt.Sprintf("server_name: %s\nlisten: %q\njetstream { store_dir: %q, max_file_store: 100G }\n", name, strings.TrimPrefix(c.urls[i], "nats://"), dir)
+		if size > 1 {
+			config += fmt.Sprintf("cluster { name: test, listen: %q, routes: [%s] }\n", strings.TrimPrefix(routes[i], "nats://"), strings.Join(routes, ", "))
+		}
+		if err := os.WriteFile(filepath.Join(dir, "nats.conf"), []byte(config), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		command := caddyProcess(t, dir)
+		command.Env = append(command.Env, asNATS+"=nats.conf")
+		c.nodes[name] = launch(t, command)
+	}
+	conn, err := nats.Connect(strings.Join(c.urls, ","), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectWait(20*time.Millisecond))
+	if err == nil {
+		t.Cleanup(conn.Close)
+		c.js, err = jetstream.New(conn)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "JetStream answers", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := c.js.Stream(ctx, "none")
+		return errors.Is(err, jetstream.ErrStreamNotFound)
+	})
+	return c
+}
+
+func (c *cluster) setting() string { return "nats " + strings.Join(c.urls, " ") }
