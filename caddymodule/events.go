@@ -155,7 +155,7 @@ func (a *App) provisionEvents(ctx caddy.Context, services catalog.Config) (*moni
 	config.Announce = func(v *rules.Verdict) {
 		caddyEvents.Emit(ctx, "weft_verdict", map[string]any{
 			"id": v.ID, "space": v.Space, "rule": v.Rule, "verdict": string(v.Outcome), "happened": v.Happened, "detected": v.Detected,
-			"bindings": v.Bindings, "witnesses": v.Witnesses,
+			"bindings": v.Bindings.ByName(), "witnesses": v.Witnesses,
 		})
 	}
 	// Caddy may stop its servers first, and they would wait for subscribers for ever.

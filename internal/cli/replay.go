@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/weft/weft/internal/event"
 	"github.com/weft/weft/internal/rules"
 )
 
@@ -36,7 +36,7 @@ func (r Replay) Run(out, messages io.Writer) error {
 		}
 		defer file.Close()
 	}
-	log := rules.Log{Name: file.Name(), Data: file}
+	log := event.Log{Name: file.Name(), Data: file}
 	if _, err := file.Seek(0, io.SeekCurrent); err != nil { // a pipe cannot be read twice
 		all, err := io.ReadAll(file)
 		if log.Data = bytes.NewReader(all); err != nil {
@@ -44,8 +44,7 @@ func (r Replay) Run(out, messages io.Writer) error {
 		}
 	}
 	buffered := bufio.NewWriterSize(out, 64<<10)
-	printed := &verdictPrinter{json.NewEncoder(buffered), map[rules.Outcome]int{}}
-	printed.encoder.SetEscapeHTML(false)
+	printed := &verdictPrinter{buffered, map[rules.Outcome]int{}}
 	result, err := rules.Replay(space, rules.Options{Keep: r.Keep}, log, printed)
 	if err = cmp.Or(err, buffered.Flush()); err != nil {
 		return err
@@ -65,13 +64,14 @@ func (r Replay) Run(out, messages io.Writer) error {
 }
 
 type verdictPrinter struct {
-	encoder *json.Encoder
-	counts  map[rules.Outcome]int
+	out    *bufio.Writer
+	counts map[rules.Outcome]int
 }
 
 func (p *verdictPrinter) Verdict(v *rules.Verdict) error {
 	p.counts[v.Outcome]++
-	return p.encoder.Encode(v)
+	_, err := p.out.Write(append(v.AppendJSON(p.out.AvailableBuffer()), '\n'))
+	return err
 }
 
 func (*verdictPrinter) Action(*rules.Action) error { return nil }

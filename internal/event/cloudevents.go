@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -53,7 +52,7 @@ func Parse(validJSON string) (*Event, error) {
 		seen [len(attributes)]bool
 	)
 	object.ForEach(func(key, value gjson.Result) bool {
-		i := slices.IndexFunc(attributes[:], func(a attribute) bool { return strings.EqualFold(a.name, key.Str) })
+		i := slices.IndexFunc(attributes[:], func(a attribute) bool { return len(a.name) == len(key.Str) && strings.EqualFold(a.name, key.Str) })
 		switch {
 		case i < 0 || value.Type == gjson.Null:
 			return true
@@ -108,7 +107,7 @@ var attributes = [...]attribute{
 }
 
 func readName(into *string, v gjson.Result) error {
-	if *into = v.Str; v.Str == "" || len(v.Str) > MaxName || strings.ContainsFunc(v.Str, unicode.IsControl) {
+	if *into = v.Str; v.Str == "" || len(v.Str) > MaxName || strings.ContainsFunc(v.Str, func(r rune) bool { return r < ' ' }) {
 		return fmt.Errorf("it must be 1 to %d bytes, with no control characters", MaxName)
 	}
 	return nil

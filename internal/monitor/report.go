@@ -36,8 +36,7 @@ func (r *reporter) recall(ctx context.Context, since broker.Position) error {
 
 func (r *reporter) Verdict(v *rules.Verdict) error {
 	v.Detected = time.Now().UTC()
-	data, _ := json.Marshal(v) // its times are in range, and the rest is strings
-	return r.add(broker.Message{Subject: verdictSubjects + string(v.Outcome) + "." + token(v.Rule), ID: v.ID, Data: data}, v)
+	return r.add(broker.Message{Subject: verdictSubjects + string(v.Outcome) + "." + token(v.Rule), ID: v.ID, Data: v.AppendJSON(nil)}, v)
 }
 
 func (r *reporter) Action(a *rules.Action) error {
@@ -94,7 +93,7 @@ func (r *reporter) announce(v *rules.Verdict) {
 		r.node.tally.add(v.Space, evicted, 1, v.Rule+" has more state than it may keep")
 	}
 	r.Log.Log(context.Background(), levels[v.Outcome], "verdict",
-		"space", v.Space, "rule", v.Rule, "verdict", outcome, "id", v.ID, "bindings", v.Bindings, "witnesses", v.Witnesses, "reason", v.Reason)
+		"space", v.Space, "rule", v.Rule, "verdict", outcome, "id", v.ID, "bindings", v.Bindings.ByName(), "witnesses", v.Witnesses, "reason", v.Reason)
 	_, span := r.node.spans.Start(context.Background(), "verdict "+v.Rule, v.Traces, tracing.Space.String(v.Space), tracing.Rule.String(v.Rule), tracing.Verdict.String(outcome))
 	if v.Outcome == rules.Violated {
 		span.SetStatus(codes.Error, "the rule is violated")

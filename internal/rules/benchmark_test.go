@@ -2,18 +2,18 @@ package rules
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
 	"time"
+
+	"github.com/weft/weft/internal/event"
 )
 
 // orders writes a log in which each order is paid so many orders later, but for one in a hundred.
-func orders(b *testing.B, events, open int) (*Space, Log) {
+func orders(b *testing.B, events, open int) (*Space, event.Log) {
 	file, err := os.Create(filepath.Join(b.TempDir(), "log.jsonl"))
 	if err != nil {
 		b.Fatal(err)
@@ -33,12 +33,12 @@ func orders(b *testing.B, events, open int) (*Space, Log) {
 	if err := out.Flush(); err != nil {
 		b.Fatal(err)
 	}
-	return mustParse(b, fmt.Sprintf("rule Paid: when Q.order(id) expect Q.pay(id) within %dms", open+1)), Log{"log", file}
+	return mustParse(b, fmt.Sprintf("rule Paid: when Q.order(id) expect Q.pay(id) within %dms", open+1)), event.Log{Name: "log", Data: file}
 }
 
 // printer does what the command does with a verdict, and notes the live heap at some of them.
 type printer struct {
-	*json.Encoder
+	line         []byte
 	every, count int
 	heaps        []float64
 }
@@ -52,7 +52,8 @@ func (p *printer) Verdict(v *Verdict) error {
 		runtime.ReadMemStats(&stats)
 		p.heaps = append(p.heaps, float64(stats.HeapAlloc)/(1<<20))
 	}
-	return p.Encode(v)
+	p.line = v.AppendJSON(p.line[:0])
+	return nil
 }
 
 const logged = 1_000_000
@@ -62,7 +63,7 @@ func BenchmarkReplay(b *testing.B) {
 		b.Run(fmt.Sprint(open, "keys"), func(b *testing.B) {
 			space, log := orders(b, logged, open)
 			for b.Loop() {
-				if _, err := Replay(space, Options{}, log, &printer{Encoder: json.NewEncoder(io.Discard)}); err != nil {
+				if _, err := Replay(space, Options{}, log, &printer{}); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -74,7 +75,7 @@ func BenchmarkReplay(b *testing.B) {
 func BenchmarkMemory(b *testing.B) {
 	space, log := orders(b, logged, 10_000)
 	for b.Loop() {
-		p := &printer{Encoder: json.NewEncoder(io.Discard), every: logged / 10}
+		p := &printer{every: logged / 10}
 		if _, err := Replay(space, Options{}, log, p); err != nil {
 			b.Fatal(err)
 		}

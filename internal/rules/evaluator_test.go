@@ -45,7 +45,7 @@ func (c *collector) are(t *testing.T, want string) {
 	}
 }
 
-func pairsOf(b Bindings) (text string) {
+func pairsOf(b map[string]string) (text string) {
 	for _, name := range slices.Sorted(maps.Keys(b)) {
 		text += " " + name + "=" + b[name]
 	}
@@ -53,7 +53,7 @@ func pairsOf(b Bindings) (text string) {
 }
 
 func summary(v *Verdict) string {
-	return fmt.Sprintf("%s %s %g %s%s", v.Rule, v.Outcome, v.Happened.Sub(second(0)).Seconds(), strings.Join(v.Witnesses, "+"), pairsOf(v.Bindings))
+	return fmt.Sprintf("%s %s %g %s%s", v.Rule, v.Outcome, v.Happened.Sub(second(0)).Seconds(), strings.Join(v.Witnesses, "+"), pairsOf(v.Bindings.ByName()))
 }
 
 func mustParse(t testing.TB, source string) *Space {
@@ -107,7 +107,7 @@ func logOf(all []*event.Event) (log string) {
 func replay(t *testing.T, source, log string, options Options) *collector {
 	t.Helper()
 	found := new(collector)
-	if _, err := Replay(mustParse(t, source), options, Log{"log", strings.NewReader(log)}, found); err != nil {
+	if _, err := Replay(mustParse(t, source), options, event.Log{Name: "log", Data: strings.NewReader(log)}, found); err != nil {
 		t.Fatal(err)
 	}
 	return found
@@ -249,17 +249,18 @@ func TestALateEventHappensNow(t *testing.T) {
 func TestBrokenLogs(t *testing.T) {
 	good := logOf(events("1 Q.a"))
 	for log, want := range map[string]string{
-		good + "\n" + good[:40]:                            "log:3: this is not JSON",
-		good + strings.Replace(good, `"id"`, `"di"`, 1):    "log:2: id: it is missing",
-		strings.Replace(good, `"time"`, `"when"`, 1):       "log:1: time: it is missing",
-		good + strings.Replace(good, "test", "caf\xe9", 1): "log:2: an event must be UTF-8",
-		"[" + good: "the log is cut short",
-		good + "]": "log:2: the log is cut short, or has text after",
-		good + `{"data":"` + strings.Repeat("x", 2<<20) + `"}`:   "log:2: an event may be at most 1 MiB",
+		good + "\n" + good[:40]:                                  "log:3: the log is cut short",
+		good + strings.Replace(good, `"id"`, `"di"`, 1):          "log:2: id: it is missing",
+		strings.Replace(good, `"time"`, `"when"`, 1):             "log:1: time: it is missing",
+		good + strings.Replace(good, "test", "caf\xe9", 1):       "log:2: an event must be UTF-8",
+		good + "{\n\n1}":                                         "log:2: this is not JSON",
+		"[" + good:                                               "the log is cut short",
+		good + "]":                                               "log:2: want an event as a JSON object",
+		good + `{"data":"` + strings.Repeat("x", 2<<20) + `"}`:   "log:2: the event is not closed within 1 MiB",
 		good + strings.Replace(good, "00:00:01Z", "00:00:01", 1): "log:2: time: it must be an RFC 3339 time",
 	} {
 		found := new(collector)
-		_, err := Replay(mustParse(t, "on Q.a() call x"), Options{}, Log{"log", strings.NewReader(log)}, found)
+		_, err := Replay(mustParse(t, "on Q.a() call x"), Options{}, event.Log{Name: "log", Data: strings.NewReader(log)}, found)
 		if err == nil || !strings.Contains(err.Error(), want) || len(found.actions) > 0 {
 			t.Errorf("got %v after %v, want %s", err, found.lines(), want)
 		}

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/weft/weft/internal/event"
 )
 
 // The naive evaluator is the operators' definitions and nothing else. It sees the whole
@@ -263,7 +265,10 @@ func summaries(judgements []judgement) (lines []string) {
 		}) {
 			j.outcome = Unjustified
 		}
-		v := &Verdict{Rule: j.rule, Outcome: j.outcome, Happened: second(j.time), Bindings: j.proof.values}
+		v := &Verdict{Rule: j.rule, Outcome: j.outcome, Happened: second(j.time)}
+		for name, value := range j.proof.values {
+			v.Bindings = append(v.Bindings, event.Field{Name: name, Text: value})
+		}
 		for _, f := range j.proof.facts {
 			v.Witnesses = append(v.Witnesses, fmt.Sprint("e", f.number))
 		}

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/weft/weft/internal/event"
 )
 
 var mistakes = []struct{ source, want string }{
@@ -101,7 +103,7 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		if _, err := Replay(space, Options{Keep: 50}, Log{"log", strings.NewReader(log)}, new(collector)); err != nil {
+		if _, err := Replay(space, Options{Keep: 50}, event.Log{Name: "log", Data: strings.NewReader(log)}, new(collector)); err != nil {
 			t.Error(err)
 		}
 	})

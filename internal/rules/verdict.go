@@ -1,12 +1,12 @@
 package rules
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
-	"maps"
-	"slices"
+	"bytes"
 	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/weft/weft/internal/event"
 )
 
 // Outcome is what a verdict says.
@@ -25,34 +25,89 @@ const (
 // Outcomes lists them all.
 var Outcomes = []Outcome{Satisfied, Violated, Unjustified, Inconclusive}
 
-// Bindings is the values of variables, by name.
-type Bindings map[string]string
+// Bindings is the values of variables, in the order that their statement first names them.
+type Bindings []event.Field
+
+// ByName returns a new map of them.
+func (b Bindings) ByName() map[string]string {
+	values := make(map[string]string, len(b))
+	for _, binding := range b {
+		values[binding.Name] = binding.Text
+	}
+	return values
+}
 
 // Verdict is the end of one obligation.
 type Verdict struct {
 	// ID is the same whoever reaches the verdict, and however often.
-	ID       string    `json:"id"`
-	Space    string    `json:"space"`
-	Rule     string    `json:"rule"`
-	Outcome  Outcome   `json:"verdict"`
-	Happened time.Time `json:"happened"`
+	ID       string
+	Space    string
+	Rule     string
+	Outcome  Outcome
+	Happened time.Time
 	// Detected is Happened, until a live monitor sets it.
-	Detected  time.Time `json:"detected"`
-	Bindings  Bindings  `json:"bindings"`
-	Witnesses []string  `json:"witnesses"`
+	Detected  time.Time
+	Bindings  Bindings
+	Witnesses []string
 	// Traces are the traceparents of the witnesses that have one.
-	Traces []string `json:"traces,omitempty"`
-	Reason string   `json:"reason,omitempty"`
+	Traces []string
+	Reason string
 	// Evicted means that it is inconclusive for lack of room.
-	Evicted bool `json:"-"`
+	Evicted bool
+}
+
+// AppendJSON writes the verdict on one line. Package json takes longer over that than
+// the evaluator does over the verdict.
+func (v *Verdict) AppendJSON(out []byte) []byte {
+	separator := byte('{')
+	key := func(name string) {
+		out, separator = append(gjson.AppendJSONString(append(out, separator), name), ':'), ','
+	}
+	text := func(name, value string) {
+		key(name)
+		out = gjson.AppendJSONString(out, value)
+	}
+	moment := func(name string, value time.Time) {
+		key(name)
+		out = append(value.AppendFormat(append(out, '"'), time.RFC3339Nano), '"')
+	}
+	list := func(name string, values []string) {
+		key(name)
+		out = append(out, '[')
+		for _, value := range values {
+			out = append(gjson.AppendJSONString(out, value), ',')
+		}
+		out = append(bytes.TrimSuffix(out, []byte(",")), ']')
+	}
+	text("id", v.ID)
+	text("space", v.Space)
+	text("rule", v.Rule)
+	text("verdict", string(v.Outcome))
+	moment("happened", v.Happened)
+	moment("detected", v.Detected)
+	key("bindings")
+	if separator = '{'; len(v.Bindings) == 0 {
+		out = append(out, '{')
+	}
+	for _, b := range v.Bindings {
+		text(b.Name, b.Text)
+	}
+	out, separator = append(out, '}'), ','
+	if list("witnesses", v.Witnesses); len(v.Traces) > 0 {
+		list("traces", v.Traces)
+	}
+	if v.Reason != "" {
+		text("reason", v.Reason)
+	}
+	return append(out, '}')
 }
 
 // Action is a call that a reaction asks for.
 type Action struct {
-	ID      string   `json:"id"`
-	Service string   `json:"service"`
-	Inputs  Bindings `json:"inputs"`
-	Traces  []string `json:"traces,omitempty"`
+	ID      string            `json:"id"`
+	Service string            `json:"service"`
+	Inputs  map[string]string `json:"inputs"`
+	Traces  []string          `json:"traces,omitempty"`
 }
 
 // The inputs that an action on a verdict has beside the bindings.
@@ -65,87 +120,4 @@ const (
 type Sink interface {
 	Verdict(*Verdict) error
 	Action(*Action) error
-}
-
-// conclude reports an instant's findings. Violations are noted first, since they bear
-// on the other rules' obligations of the same instant.
-func (e *Evaluator) conclude(now int64, findings []finding) error {
-	for _, f := range findings {
-		for _, w := range f.subject.witnesses {
-			if f.outcome == Violated && !slices.Contains(w.Broke, f.unit.name.text) {
-				w.Broke = append(w.Broke, f.unit.name.text)
-			}
-		}
-	}
-	for _, f := range findings {
-		for _, w := range f.subject.witnesses {
-			other := slices.IndexFunc(w.Broke, func(rule string) bool { return rule != f.unit.name.text })
-			if f.outcome == Satisfied && other >= 0 {
-				f.outcome, f.reason = Unjustified, "its trigger rests on "+w.ID+", which violated "+w.Broke[other]
-			}
-		}
-		if err := e.report(now, f); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (e *Evaluator) report(now int64, f finding) error {
-	happened := time.Unix(0, now).UTC()
-	v := &Verdict{
-		ID: e.identify(f), Space: e.space.Name, Rule: f.unit.name.text, Outcome: f.outcome, Happened: happened, Detected: happened,
-		Bindings: Bindings{}, Witnesses: make([]string, len(f.proof.witnesses)), Reason: f.reason, Evicted: f.evictedFrom > 0,
-	}
-	for slot := range f.proof.bound.members() {
-		v.Bindings[f.variables[slot]] = f.proof.values[slot]
-	}
-	for i, w := range f.proof.witnesses {
-		if v.Witnesses[i] = w.ID; w.Trace != "" && !slices.Contains(v.Traces, w.Trace) {
-			v.Traces = append(v.Traces, w.Trace)
-		}
-	}
-	if f.outcome != "" {
-		if err := e.sink.Verdict(v); err != nil {
-			return err
-		}
-	}
-	for _, r := range f.unit.reactions {
-		if r.outcome != f.outcome {
-			continue
-		}
-		a := &Action{v.ID + "-" + digest([]byte(r.service.text))[:8], r.service.text, maps.Clone(v.Bindings), v.Traces}
-		if f.outcome != "" {
-			a.Inputs[ruleInput], a.Inputs[verdictInput] = v.Rule, string(v.Outcome)
-		}
-		if err := e.sink.Action(a); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// identify names what is judged and not the outcome, so that an obligation has one
-// verdict even if two monitors have seen its rule change at different moments.
-func (e *Evaluator) identify(f finding) string {
-	key := make([]byte, 0, 256)
-	text := func(text string) { key = append(binary.AppendUvarint(key, uint64(len(text))), text...) }
-	text(e.space.Name)
-	text(f.unit.fingerprint)
-	for _, number := range []int64{int64(f.evictedFrom), f.subject.end, int64(f.subject.bound)} {
-		key = binary.AppendVarint(key, number)
-	}
-	for slot := range f.subject.bound.members() {
-		text(f.subject.values[slot])
-	}
-	for _, w := range f.subject.witnesses {
-		text(w.Source)
-		text(w.ID)
-	}
-	return digest(key)
-}
-
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
 }
