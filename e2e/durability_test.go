@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -145,7 +146,11 @@ func TestSpacesOnTwoGatewaysForwardWhatIsSubscribed(t *testing.T) {
 	moved.run()
 	move("/publish", moved.url).has(http.StatusForbidden, "accept")
 	move("/move", "http://127.0.0.1:"+freePort(t)).has(http.StatusForbidden, "allow")
+	stale := posted("AS.AssignmentURL", fmt.Sprintf(`"space":"billing","url":%q`, old.url+"/gone"))
+	shop.post("/move", "application/json", stale).has(http.StatusAccepted)
+	shop.awaitText("/events?space=shop", `"error":"the backend answered 404`)
 	move("/move", moved.url).has(http.StatusAccepted)
+	shop.post("/move", "application/json", stale).has(http.StatusAccepted)
 	moved.get("/pay?id=3").has(http.StatusOK)
 	listIs[verdict](shop, "rule=Paid", "Paid satisfied id=1", "Paid satisfied id=2", "Paid satisfied id=3")
 
@@ -162,6 +167,44 @@ func TestSpacesOnTwoGatewaysForwardWhatIsSubscribed(t *testing.T) {
 			t.Errorf("got %v\nwant %s", got, want)
 		}
 	}
+}
+
+func TestDeadlinesWaitForWhatAnotherGatewayHasStored(t *testing.T) {
+	t.Parallel()
+	billing := setup{files: files{"billing.rules": "fluent Seen() initiated by R.pay()"}, options: eventsBlock(t, "size 1MiB"), routes: eventRoutes}.folder(t)
+	shop := setup{
+		files:   files{"s.rules": "rule Paid: when Q.order(id) expect billing/R.pay(id) within 1s"},
+		options: eventsBlock(t, "space billing "+billing.url+"/events"), routes: eventRoutes,
+	}.folder(t)
+	remote, local := billing.run(), shop.run()
+	shop.publish(posted("Q.order", `"id":"first"`))
+	billing.publish(posted("R.pay", `"id":"first"`))
+	awaitList[verdict](shop, "verdicts", 1)
+
+	// More than a page of payments is waiting when an order comes that is past their deadline.
+	local.kill()
+	var orders, payments []string
+	then := time.Now()
+	for id := range 1100 {
+		orders = append(orders, posted("Q.order", fmt.Sprint(`"id":`, id), timed(then)))
+		payments = append(payments, posted("R.pay", fmt.Sprint(`"id":`, id), timed(then.Add(time.Second))))
+	}
+	billing.publish(payments...)
+	remote.kill()
+	local = shop.run()
+	shop.publish(orders...)
+	<-time.After(time.Until(then.Add(1100 * time.Millisecond))) // the deadline is one of the wall clock
+	shop.publish(posted("Q.order", `"id":"unpaid"`))
+	billing.run()
+	listIs[verdict](shop, "verdicts=violated", "Paid violated id=unpaid")
+	awaitList[verdict](shop, "verdicts=satisfied&limit=2000", 1101)
+
+	local.kill()
+	for range 40 {
+		billing.publish(posted("R.pay", `"filler":"`+strings.Repeat("x", 60_000)+`"`))
+	}
+	shop.run()
+	shop.awaitLog("left the stream of billing before they were fetched")
 }
 
 // storeOf fills a NATS as a Weft with that format left it. The files must never change.

@@ -172,6 +172,48 @@ func TestWhatEventsHold(t *testing.T) {
 	g.get("/events").has(http.StatusOK, `{"name":"s","rules":["R"],"types":[{"name":"Q.order","stored":2},{"name":"R.order","stored":2}]`)
 }
 
+func TestEventsOfLogins(t *testing.T) {
+	const pass = `<w:param name="user" select="/data/namevaluepair[@name='user']"/><w:param name="password" value="$copy"/>`
+	g := setup{
+		files: files{
+			"login.wsipl": oneTask(`<w:compose/>`, `<w:input name="user"/><w:input name="password" secret="true"/>`, `<w:output name="admitted"/>`),
+			"outer.wsipl": oneTask(`<w:variable name="copy" select="/data/namevaluepair[@name='password']"/><w:call service="login">` + pass + `</w:call>`),
+			"s.rules":     "fluent Tried(user) initiated by R.login(user)",
+		},
+		options: eventsBlock(t, "record Q.outer AS.outer.*"), routes: eventRoutes,
+	}.start(t)
+	g.get("/login?user=admin&password=admin&again=admin&admitted=yes").has(http.StatusOK)
+	g.get("/outer?user=bob&password=123").has(http.StatusOK)
+	g.get("/outer?user=eve&password=eve").has(http.StatusOK)
+	listIs[cloudEvent](g, "history&space=s", `R.login{"user":"admin","outcome":"ok"}`, `R.login{"user":"bob","outcome":"ok"}`, `R.login{"outcome":"ok"}`)
+	listIs[cloudEvent](g, "history&space=default", `Q.outer{"user":"bob"}`, `AS.outer.copy{"user":"bob"}`, `Q.outer{}`, `AS.outer.copy{}`)
+	g.get("/events?space=s").has(http.StatusOK, `"dropped":1`)
+}
+
+func TestASpaceWhoseRulesAreGoneGivesUpItsObligations(t *testing.T) {
+	const paid = "rule Paid: when Q.order(id) expect Q.pay(id) within 1h"
+	g, caddyfile := setup{files: files{"live.rules": paid, "stopped.rules": paid}, options: eventsBlock(t), routes: eventRoutes}.prepare(t)
+	if err := load(t, caddyfile); err != nil {
+		t.Fatal(err)
+	}
+	g.publish(posted("Q.order", `"id":1`), posted("Q.order", `"id":2`), posted("Q.pay", `"id":2`))
+	awaitList[verdict](g, "verdicts", 2)
+	for _, space := range []string{"live", "stopped"} {
+		if space == "stopped" {
+			http.DefaultClient.CloseIdleConnections()
+			_ = caddy.Stop()
+		}
+		err := os.Remove(filepath.Join(g.dir, "services", space+".rules"))
+		if err == nil && space == "stopped" {
+			err = load(t, caddyfile)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		listIs[verdict](g, "verdicts&space="+space, "Paid satisfied id=2", "Paid inconclusive id=1")
+	}
+}
+
 func TestPublishing(t *testing.T) {
 	g := setup{
 		files:   files{"s.rules": "rule Paid: when Q.order(id) expect Q.pay(id) within 1h"},
@@ -210,6 +252,9 @@ func TestPublishing(t *testing.T) {
 	listIs[cloudEvent](g, "type=a*", `a b/*.>{}`)
 	listIs[verdict](g, "verdicts", "Paid satisfied id=1")
 
+	g.publish(posted("Q.pay", `"id":3`), posted("Q.order", `"id":3`), posted("Q.order", `"id":4`), posted("Q.pay", `"id":4`))
+	listIs[verdict](g, "verdicts", "Paid satisfied id=1", "Paid satisfied id=4")
+
 	g.publish(posted("Q.order", `"id":2`), posted("Q.pay", `"id":2`, timed(time.Now().Add(-time.Minute))))
 	g.awaitLog("Q.pay from test was stored 1m")
 	g.awaitText("/metrics", `caddy_weft_verdicts_total{rule="Paid",space="s",verdict="satisfied"}`)
@@ -237,7 +282,9 @@ func TestPagingAndSubscribing(t *testing.T) {
 		for _, e := range page {
 			seen[e.ID]++
 		}
-		cursor = r.header.Get("Weft-Cursor")
+		if cursor = r.header.Get("Weft-Cursor"); (r.header.Get("Weft-Truncated") != "") != (len(seen) < 50) {
+			t.Error("after", len(seen), r.header)
+		}
 	}
 	if counts := slices.Collect(maps.Values(seen)); len(counts) != 50 || slices.Max(counts) != 1 {
 		t.Error("the pages held", seen)
@@ -389,6 +436,9 @@ func TestClocksFollowTasksAndCalls(t *testing.T) {
 	_, gatewayName, _ := strings.Cut(awaitList[cloudEvent](g, "history", 1)[0].Source, "@")
 	if got := strings.ReplaceAll(<-sent+" "+clock, "@"+gatewayName, ""); got != "a=1,c=1,client=3 a=1,b=1,c=2,client=3,far=9" {
 		t.Error(got)
+	}
+	if back := g.get("/events", "Weft-Clock: a@"+gatewayName+"=2,b@"+gatewayName+"=1").header.Get("Weft-Clock"); back != "b@"+gatewayName+"=1" {
+		t.Error("a claim to know the future is believed:", back)
 	}
 	g.post("/publish", "application/json", posted("x.told", ""), "Weft-Clock: "+clock).has(http.StatusAccepted)
 	awaitList[verdict](g, "rule=Told", 1)

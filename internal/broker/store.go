@@ -142,6 +142,24 @@ func (s *Store) Checkpoint(ctx context.Context, space string) (data []byte, err 
 	return data, err
 }
 
+// OwnSpaces lists those that have a checkpoint, unless other gateways may have made them.
+func (s *Store) OwnSpaces(ctx context.Context) (spaces []string, err error) {
+	if !s.broker.isEmbedded() {
+		return nil, nil
+	}
+	err = s.checkpoints.use(ctx, patience, func(ctx context.Context, objects jetstream.ObjectStore) error {
+		all, err := objects.List(ctx)
+		for _, object := range all {
+			spaces = append(spaces, object.Name)
+		}
+		if errors.Is(err, jetstream.ErrNoObjectsFound) {
+			return nil
+		}
+		return err
+	})
+	return spaces, err
+}
+
 // checkChunks is needed because the library would wait for ever for a chunk that is gone.
 func (s *Store) checkChunks(ctx context.Context, object *jetstream.ObjectInfo) error {
 	l, err := s.broker.connected(ctx)

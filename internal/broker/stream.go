@@ -56,8 +56,9 @@ type Message struct {
 	// ID, unless empty, makes a stream ignore the message if it has lately stored it.
 	ID   string
 	Data []byte
-	// Repeated is set by Append if the stream has ignored it.
+	// Append sets these. The sequence number of a repeat is that of the first.
 	Repeated bool
+	Sequence uint64
 }
 
 // Append stores messages in their order. It returns how many, from the first, are sure
@@ -68,7 +69,7 @@ func (b *Broker) Append(ctx context.Context, messages []Message) (stored int, er
 		for i, pending := range acks {
 			select {
 			case ack := <-pending.Ok():
-				chunk[i].Repeated = ack.Duplicate
+				chunk[i].Repeated, chunk[i].Sequence = ack.Duplicate, ack.Sequence
 				stored++
 			case err := <-pending.Err():
 				chunk[i].Stream.known.Store(nil)
@@ -104,9 +105,8 @@ func (b *Broker) send(ctx context.Context, messages []Message) (acks []jetstream
 
 // Contents is what a stream holds.
 type Contents struct {
-	// First is the sequence number of the oldest message.
-	First uint64
-	Last  Position
+	// First and Last are zero if it is empty.
+	First, Last Position
 	// Counts is by subject.
 	Counts map[string]uint64
 }
@@ -122,8 +122,9 @@ func (s *Stream) Contents(ctx context.Context, filter string) (c Contents, err e
 		if err != nil {
 			return err
 		}
-		c = Contents{First: info.State.FirstSeq, Counts: map[string]uint64{}}
+		c = Contents{Counts: map[string]uint64{}}
 		if info.State.Msgs > 0 {
+			c.First = Position{info.State.FirstSeq, info.State.FirstTime.UnixNano()}
 			c.Last = Position{info.State.LastSeq, info.State.LastTime.UnixNano()}
 		}
 		for subject, count := range info.State.Subjects {

@@ -33,7 +33,7 @@ func (s *Stream) Jobs(ctx context.Context, subject string, take func(Job)) error
 	var consumer jetstream.Consumer
 	err := s.use(ctx, patience, func(ctx context.Context, stream jetstream.Stream) (err error) {
 		consumer, err = stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
-			Durable: subject, FilterSubject: s.prefix + subject, AckWait: Lent, MaxAckPending: 10_000,
+			Durable: subject, FilterSubject: s.prefix + subject, AckWait: Lent, MaxAckPending: -1, // or jobs that keep failing would hold up the rest
 		})
 		return err
 	})

@@ -29,12 +29,23 @@ func (l *loading) planEvents() (err error) {
 		for _, call := range l.spaces[name].Calls() {
 			problems = append(problems, l.checkAction(call))
 		}
+		for _, doubt := range l.spaces[name].Doubts {
+			l.Log.Warn(doubt.Error())
+		}
 		for _, mention := range l.spaces[name].Mentions() {
 			l.doubt(mention)
 		}
 	}
 	snapshot := l.Snapshot
-	l.Events, err = l.Monitor.Plan(l.spaces, func(name string) service.Service {
+	secretNames := map[string]bool{}
+	for _, d := range l.drafts {
+		for _, input := range d.signature.Inputs {
+			if input.Secret {
+				secretNames[strings.ToLower(input.Name)] = true
+			}
+		}
+	}
+	l.Events, err = l.Monitor.Plan(l.spaces, secretNames, func(name string) service.Service {
 		if entry := snapshot.Lookup(name); entry != nil {
 			return entry
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/weft/weft/internal/event"
 	"github.com/weft/weft/internal/rules"
@@ -49,8 +50,8 @@ func (r Replay) Run(out, messages io.Writer) error {
 	if err = cmp.Or(err, buffered.Flush()); err != nil {
 		return err
 	}
-	for _, m := range result.Unseen {
-		fmt.Fprintln(messages, m.Place.Errorf("the log has no %s in the space %s", m.Type, m.Space))
+	for _, doubt := range slices.Concat(space.Doubts, result.Unseen) {
+		fmt.Fprintln(messages, doubt)
 	}
 	summary := fmt.Sprintf("%d events, %d repeats ignored", result.Events, result.Repeats)
 	for _, outcome := range rules.Outcomes {

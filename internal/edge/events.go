@@ -97,18 +97,24 @@ func (x *exchange) events(ctx context.Context) error {
 
 // page writes an item a line.
 func (x *exchange) page(ctx context.Context, q monitor.Query) error {
-	items, next, err := x.Monitor.Page(ctx, q)
+	// A reader that waits must not hold up a stop.
+	ctx, leave := context.WithCancel(ctx)
+	defer leave()
+	if q.Wait > 0 {
+		defer context.AfterFunc(x.Serving, leave)()
+	}
+	page, err := x.Monitor.Page(ctx, q)
 	if err != nil {
 		return err
 	}
 	body := []byte("[")
-	for i, item := range items {
+	for i, item := range page.Items {
 		if i > 0 {
 			body = append(body, ",\n"...)
 		}
 		body = append(body, item.Data...)
 	}
-	x.w.Header().Set(monitor.CursorHeader, next.String())
+	page.Describe(x.w.Header())
 	x.send(http.StatusOK, "application/json", append(body, "]\n"...))
 	return nil
 }

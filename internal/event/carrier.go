@@ -57,12 +57,17 @@ func (c *Carrier) Hear(news Clock) {
 	c.clock = c.clock.Merge(news)
 }
 
-// Receive hears the clock of a request or a reply. Like a malformed traceparent, a
+// ClockIn returns that of a request or a reply. Like a malformed traceparent, a
 // malformed clock is no reason to fail a call.
+func ClockIn(header http.Header) Clock {
+	clock, _ := ParseClock(header.Get(clockHeader))
+	return clock
+}
+
+// Receive hears the clock of a reply.
 func (c *Carrier) Receive(header http.Header) {
 	if c != nil {
-		clock, _ := ParseClock(header.Get(clockHeader))
-		c.Hear(clock)
+		c.Hear(ClockIn(header))
 	}
 }
 

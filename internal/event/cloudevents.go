@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -16,9 +18,10 @@ import (
 // Limits of one event.
 const (
 	MaxSize   = 64 << 10 // as JSON
-	MaxFields = 256
-	// MaxName bounds an id, a source and a type.
-	MaxName = 256
+	maxFields = 256
+	maxDepth  = 32
+	// maxName bounds an id, a source and a type.
+	maxName = 256
 )
 
 // Times lie between these, so that a time plus a window fits in 64 bits of nanoseconds.
@@ -107,8 +110,8 @@ var attributes = [...]attribute{
 }
 
 func readName(into *string, v gjson.Result) error {
-	if *into = v.Str; v.Str == "" || len(v.Str) > MaxName || strings.ContainsFunc(v.Str, func(r rune) bool { return r < ' ' }) {
-		return fmt.Errorf("it must be 1 to %d bytes, with no control characters", MaxName)
+	if *into = v.Str; v.Str == "" || len(v.Str) > maxName || strings.ContainsFunc(v.Str, func(r rune) bool { return r < ' ' }) {
+		return fmt.Errorf("it must be 1 to %d bytes, with no control characters", maxName)
 	}
 	return nil
 }
@@ -123,10 +126,14 @@ func (e *Event) readData(data gjson.Result) (err error) {
 		case repeated:
 			err = fmt.Errorf("the field %.40q is given twice", key.Str)
 		case value.Type == gjson.Null:
-		case len(e.Fields) == MaxFields:
-			err = fmt.Errorf("it may have at most %d fields", MaxFields)
+		case len(e.Fields) == maxFields:
+			err = fmt.Errorf("it may have at most %d fields", maxFields)
 		case value.Type == gjson.String:
 			e.Fields = append(e.Fields, Field{Name: key.Str, Text: value.Str})
+		case value.Type == gjson.Number && strings.ContainsAny(value.Raw, "eE") && !math.IsInf(value.Num, 0):
+			e.Fields = append(e.Fields, Field{key.Str, strconv.FormatFloat(value.Num, 'f', -1, 64), true}) // XPath reads no exponents
+		case isDeeper(value, maxDepth):
+			err = fmt.Errorf("the field %.40q nests more than %d deep", key.Str, maxDepth)
 		case value.Type == gjson.JSON:
 			var compact bytes.Buffer
 			err = json.Compact(&compact, []byte(value.Raw))
@@ -137,6 +144,17 @@ func (e *Event) readData(data gjson.Result) (err error) {
 		return err == nil
 	})
 	return err
+}
+
+func isDeeper(value gjson.Result, depth int) (deeper bool) {
+	if value.Type != gjson.JSON || depth == 0 {
+		return value.Type == gjson.JSON
+	}
+	value.ForEach(func(_, part gjson.Result) bool {
+		deeper = isDeeper(part, depth-1)
+		return !deeper
+	})
+	return deeper
 }
 
 // JSON returns the event as a CloudEvent on one line.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -12,8 +13,8 @@ const minimal = `{"specversion":"1.0","id":"1","source":"s","type":"t"`
 
 func TestParseKeepsValuesAsWritten(t *testing.T) {
 	e, err := Parse(minimal + `,"Time":"2026-01-01t01:00:00+01:00","subject":7,"weftclock":"b=2, a%2Cz=1,c=0",
-		"data":{"big":12345678901234567890,"text":"\u00e9\n","yes":true,"none":null,"list":[1, {"a": "b"}]}}`)
-	const want = minimal + `,"time":"2026-01-01T00:00:00Z","weftclock":"a%2Cz=1,b=2","data":{"big":12345678901234567890,"text":"é\n","yes":true,"list":[1,{"a":"b"}]}}`
+		"data":{"big":12345678901234567890,"text":"\u00e9\n","small":1e-05,"yes":true,"none":null,"list":[1, {"a": "b"}]}}`)
+	const want = minimal + `,"time":"2026-01-01T00:00:00Z","weftclock":"a%2Cz=1,b=2","data":{"big":12345678901234567890,"text":"é\n","small":0.00001,"yes":true,"list":[1,{"a":"b"}]}}`
 	if err != nil || string(e.JSON()) != want {
 		t.Errorf("got %s, %v", e.JSON(), err)
 	}
@@ -35,7 +36,8 @@ var malformed = map[string]string{
 	minimal + `,"data_base64":"AA=="}`: "data_base64: ",
 	minimal + `,"weftclock":"a"}`:      `weftclock: "a" is not name=count`,
 	minimal + `,"weftclock":"a=-1"}`:   "weftclock: ",
-	`{"weftclock":"a=1,a=2"}`:          `weftclock: it names "a" twice`,
+	`{"data":{"a":` + strings.Repeat("[", 33) + strings.Repeat("]", 33) + `}}`: `data: the field "a" nests more than 32 deep`,
+	`{"weftclock":"a=1,a=2"}`:                             `weftclock: it names "a" twice`,
 	`{"weftclock":"` + strings.Repeat("é", 1000) + `=1"}`: "weftclock: it may have at most",
 }
 
@@ -78,4 +80,23 @@ func TestAFullClockKeepsWhatItHasJustHeard(t *testing.T) {
 			t.Fatalf("after %d: %v, %v", i, clock, err)
 		}
 	}
+}
+
+func FuzzLog(f *testing.F) {
+	const one = minimal + `,"time":"2026-01-01T00:00:00Z","data":{"a":"}\\\"{"}}`
+	for _, seed := range []string{one + "\n" + one, "[" + one + ",\n" + one + "]", one[:50], "]"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		log, read := Log{"log", strings.NewReader(text)}, 0
+		survey, err := log.Survey()
+		if err == nil {
+			err = log.Read(survey, func(*Event) error { read++; return nil })
+		}
+		var list []*Event
+		isList := json.Unmarshal([]byte(text), &list) == nil && len(list) > 0 && !slices.ContainsFunc(list, func(e *Event) bool { return e == nil || e.Time.IsZero() })
+		if err == nil && read > survey.Events || isList && (err != nil || survey.Events != len(list) || read == 0) {
+			t.Errorf("read %d of %d events, %v", read, survey.Events, err)
+		}
+	})
 }

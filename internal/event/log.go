@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"time"
 
@@ -54,8 +55,8 @@ func (l Log) Survey() (s Survey, err error) {
 
 var errEnough = errors.New("enough")
 
-// Read gives the events that were surveyed, even if the log has grown since. It parses
-// them on another core while use works.
+// Read gives the events that were surveyed, even if the log has grown since, but for
+// repeats. It parses them on another core while use works.
 func (l Log) Read(s Survey, use func(*Event) error) (err error) {
 	const batchSize = 256
 	var readErr error
@@ -64,12 +65,16 @@ func (l Log) Read(s Survey, use func(*Event) error) (err error) {
 		defer close(batches)
 		defer fault.Recover(&readErr)
 		var batch []*Event
+		recent := recentEvents{seed: maphash.MakeSeed()}
 		readErr = l.each(func(text string) error {
 			e, err := Parse(text)
 			if s.Events--; err != nil {
 				return err
 			}
-			if batch = append(batch, e); len(batch) < batchSize && s.Events > 0 {
+			if !recent.repeats(e) {
+				batch = append(batch, e)
+			}
+			if len(batch) < batchSize && s.Events > 0 {
 				return nil
 			}
 			select {
@@ -93,6 +98,27 @@ func (l Log) Read(s Survey, use func(*Event) error) (err error) {
 		return err
 	}
 	return readErr
+}
+
+// recentEvents remembers at least the last rememberedEvents.
+type recentEvents struct {
+	seed         maphash.Seed
+	newer, older map[[2]uint64]struct{}
+}
+
+const rememberedEvents = 100_000
+
+func (r *recentEvents) repeats(e *Event) bool {
+	key := [2]uint64{maphash.Comparable(r.seed, [2]string{e.Space, e.Source}), maphash.String(r.seed, e.ID)}
+	_, isNewer := r.newer[key]
+	if _, isOlder := r.older[key]; isNewer || isOlder {
+		return true
+	}
+	if len(r.newer)%rememberedEvents == 0 {
+		r.older, r.newer = r.newer, make(map[[2]uint64]struct{}, len(r.newer))
+	}
+	r.newer[key] = struct{}{}
+	return false
 }
 
 // maxLogged leaves room for what storing an event adds to it.
@@ -157,17 +183,17 @@ func (f *framer) split(data []byte, atEnd bool) (advance int, object []byte, err
 
 // objectLength returns zero if the object does not end in data.
 func objectLength(data []byte) int {
-	depth, quoted := 0, false
-	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '"':
-			quoted = !quoted
-		case c == '\\':
-			i++
-		case quoted:
-		case c == '{':
+	for i, depth := 0, 0; i < len(data); i++ {
+		switch data[i] {
+		case '"':
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+		case '{':
 			depth++
-		case c == '}':
+		case '}':
 			if depth--; depth == 0 {
 				return i + 1
 			}

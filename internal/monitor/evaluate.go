@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -30,10 +31,13 @@ type evaluation struct {
 	evaluator *rules.Evaluator
 	position  broker.Position
 
-	saved       broker.Position
-	nextSave    time.Time
-	nextTick    time.Time
-	forwardings []<-chan struct{} // each closes when it has caught up
+	saved      broker.Position
+	nextSave   time.Time
+	nextTick   time.Time
+	forwarders []*forwarder
+	// heldAt, unless zero, is when a forwarder was last seen to be behind. Time stands still
+	// until a later tick is read, since that is stored after all that the forwarder brought.
+	heldAt time.Time
 }
 
 const (
@@ -44,11 +48,14 @@ const (
 	maxQueued = 256 << 20
 )
 
-func (m *Monitor) evaluate(ctx context.Context, space string, forwardings []<-chan struct{}) error {
+func (m *Monitor) evaluate(ctx context.Context, space string, forwarders []*forwarder) error {
 	// What is in hand at a stop is finished, so that the checkpoint can be made.
 	finishing, cancel := lingering(ctx)
 	defer cancel()
-	e := &evaluation{reporter: &reporter{Monitor: m, ctx: finishing, stream: m.stream(space)}, forwardings: forwardings}
+	e := &evaluation{reporter: &reporter{Monitor: m, ctx: finishing, stream: m.stream(space)}, forwarders: forwarders}
+	if len(forwarders) > 0 {
+		e.heldAt = time.Now()
+	}
 	if err := e.resume(ctx); err != nil {
 		return err
 	}
@@ -170,7 +177,9 @@ func (e *evaluation) take(record broker.Record) error {
 	switch {
 	case record.Subject == tickSubject:
 		happened, err = event.ParseTime(string(record.Data))
-		e.nextTick = time.Time{}
+		if e.nextTick = (time.Time{}); happened.After(e.heldAt) {
+			e.heldAt = time.Time{}
+		}
 	case strings.HasPrefix(record.Subject, eventSubjects), strings.HasPrefix(record.Subject, forwardedSubjects):
 		happened, err = e.takeEvent(record)
 	default:
@@ -178,6 +187,9 @@ func (e *evaluation) take(record broker.Record) error {
 	}
 	if err != nil {
 		e.node.tally.add(e.stream.Space, dropped, 1, err.Error())
+		return nil
+	}
+	if e.isAwaitingRemotes(); !e.heldAt.IsZero() && e.evaluator.Queued() < maxQueued/2 {
 		return nil
 	}
 	// A late message must not hurry the clock: after an outage, more like it are on their way.
@@ -208,11 +220,8 @@ func (e *evaluation) check() error {
 	if err := e.flush(); err != nil {
 		return err
 	}
-	for len(e.forwardings) > 0 && isClosed(e.forwardings[0]) {
-		e.forwardings = e.forwardings[1:]
-	}
 	now := time.Now()
-	if due, exists := e.evaluator.Due(); exists && now.After(due.Add(e.Lateness)) && now.After(e.nextTick) && len(e.forwardings) == 0 {
+	if due, exists := e.evaluator.Due(); exists && now.After(due.Add(e.Lateness)) && now.After(e.nextTick) && !e.isAwaitingRemotes() {
 		// Through the outbox, so that it comes after the events that this gateway has made so far.
 		e.node.outbox.put(outgoing{tick: now, to: []destination{{stream: e.stream}}}, math.MaxInt64)
 		e.nextTick = now.Add(5 * time.Second) // unless it is read sooner
@@ -223,13 +232,12 @@ func (e *evaluation) check() error {
 	return nil
 }
 
-func isClosed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
+func (e *evaluation) isAwaitingRemotes() bool {
+	if !slices.ContainsFunc(e.forwarders, (*forwarder).isAwaited) {
 		return false
 	}
+	e.heldAt = time.Now()
+	return true
 }
 
 // save needs all that has been found to be stored. A failure only leaves more to read again.

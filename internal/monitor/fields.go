@@ -28,11 +28,12 @@ type fieldReader struct {
 	ctx       context.Context
 	signature service.Signature
 	// fixed are the params of the service and of the route.
-	fixed [2]map[string]string
+	fixed       [2]map[string]string
+	secretNames map[string]bool
 }
 
 // hides goes by name in any letter case, as a client's slip must not publish a password.
-func (r fieldReader) hides(name string) bool {
+func (r *fieldReader) hides(name string) bool {
 	for _, fixed := range r.fixed {
 		for other := range fixed {
 			if strings.EqualFold(name, other) {
@@ -67,7 +68,13 @@ func (l *fieldList) add(name, text string) {
 	}
 }
 
-func (r fieldReader) fields(l *fieldList, withLists bool) (fields []event.Field) {
+// found is the fields of an event, and the names of those that it may not have for their values.
+type found struct {
+	fields   []event.Field
+	withheld []string
+}
+
+func (r *fieldReader) pick(l *fieldList, areInputs bool) (f found) {
 	size := 0
 	for i, name := range l.names {
 		declared := jsonxml.FieldNamed(l.declared, name)
@@ -75,9 +82,14 @@ func (r fieldReader) fields(l *fieldList, withLists bool) (fields []event.Field)
 		for _, text := range l.values[i] {
 			length += len(text) + 1
 		}
-		holdsSecret := func(text string) bool { return secrets.AreIn(r.ctx, text) }
-		if isList && !withLists || length > maxFieldSize || size+length > maxFieldsSize || len(fields) == maxFields ||
-			r.hides(name) || slices.ContainsFunc(l.values[i], holdsSecret) {
+		if isList && !areInputs || r.hides(name) {
+			continue
+		}
+		// What a client gives openly is no secret, even if its password is the same.
+		isOpen := areInputs && declared != nil && !limits.IsNested(r.ctx)
+		if length > maxFieldSize || size+length > maxFieldsSize || len(f.fields) == maxFields ||
+			!isOpen && slices.ContainsFunc(l.values[i], func(text string) bool { return secrets.AreIn(r.ctx, text) }) {
+			f.withheld = append(f.withheld, name)
 			continue
 		}
 		// Cloned, since the texts are parts of whole documents, and events wait in a buffer.
@@ -86,17 +98,20 @@ func (r fieldReader) fields(l *fieldList, withLists bool) (fields []event.Field)
 			list, _ := json.Marshal(l.values[i]) // strings cannot fail
 			field.Text = string(list)
 		}
-		fields, size = append(fields, field), size+length
+		f.fields, size = append(f.fields, field), size+length
 	}
-	return fields
+	return f
 }
 
-func (r fieldReader) inputs(request service.Message) []event.Field {
+func (r *fieldReader) inputs(request service.Message) found {
 	inputs, _ := generic.Read(request.Contents, limits.From(r.ctx)) // the service reports a bad request
 	l := &fieldList{declared: r.signature.Inputs}
 	for _, in := range inputs {
-		// As for the service itself, a blank is a value only of a string.
-		if field := jsonxml.FieldNamed(l.declared, in.Name); !in.IsDocument && (in.Value != "" || field == nil || field.Type == service.String) {
+		switch field := jsonxml.FieldNamed(l.declared, in.Name); {
+		case in.IsDocument:
+		case field == nil && r.secretNames[strings.ToLower(in.Name)]: // it may be on its way to a service that knows
+			secrets.With(r.ctx, in.Value)
+		case in.Value != "" || field == nil || field.Type == service.String: // as for the service, a blank is no number
 			l.add(in.Name, in.Value)
 		}
 	}
@@ -105,36 +120,40 @@ func (r fieldReader) inputs(request service.Message) []event.Field {
 			l.add(field.Name, field.Default)
 		}
 	}
-	return r.fields(l, true)
+	return r.pick(l, true)
 }
 
-func (r fieldReader) reply(inputs []event.Field, contents service.Contents, outcome string) []event.Field {
+func (r *fieldReader) reply(inputs found, contents service.Contents, outcome string) found {
 	l := &fieldList{declared: r.signature.Outputs}
 	for n, text := range xmltree.Fragment(contents).Leaves() {
-		if field := jsonxml.FieldNamed(l.declared, n.Data); !xmltree.IsNil(n) && (field == nil || len(field.Fields) == 0) {
+		if field := jsonxml.FieldNamed(l.declared, n.Data); !xmltree.IsNil(n) && n.Data != "outcome" && (field == nil || len(field.Fields) == 0) {
 			l.add(n.Data, text)
 		}
 	}
-	return overlay(overlay(inputs, r.fields(l, false)), []event.Field{{Name: "outcome", Text: outcome}})
+	outputs := r.pick(l, false)
+	outputs.fields = append(outputs.fields, event.Field{Name: "outcome", Text: outcome})
+	// A client must not be able to supply an output that the reply lacks.
+	return outputs.over(inputs, func(name string) bool {
+		return jsonxml.FieldNamed(r.signature.Outputs, name) != nil && jsonxml.FieldNamed(r.signature.Inputs, name) == nil
+	})
 }
 
-func (r fieldReader) assignment(inputs []event.Field, variable, value string) []event.Field {
+func (r *fieldReader) assignment(inputs found, variable, value string) found {
 	l := new(fieldList)
 	if l.add(variable, value); variable != "value" && !r.hides(variable) {
 		l.add("value", value)
 	}
-	// If the value is left out, an input of its name must not pass for it.
-	inputs = slices.DeleteFunc(slices.Clone(inputs), func(f event.Field) bool { return f.Name == variable || f.Name == "value" })
-	return append(inputs, r.fields(l, false)...)
+	return r.pick(l, false).over(inputs, func(name string) bool { return name == "value" })
 }
 
-// overlay returns a new list, in which those on top win a clash.
-func overlay(below, top []event.Field) []event.Field {
-	all := make([]event.Field, 0, len(below)+len(top))
-	for _, f := range below {
-		if !slices.ContainsFunc(top, func(other event.Field) bool { return other.Name == f.Name }) {
-			all = append(all, f)
+// over returns f after those inputs whose names it neither has, withholds nor reserves.
+func (f found) over(inputs found, reserves func(name string) bool) found {
+	all := found{make([]event.Field, 0, len(inputs.fields)+len(f.fields)), slices.Concat(inputs.withheld, f.withheld)}
+	for _, in := range inputs.fields {
+		if !reserves(in.Name) && !slices.Contains(f.withheld, in.Name) && !slices.ContainsFunc(f.fields, func(own event.Field) bool { return own.Name == in.Name }) {
+			all.fields = append(all.fields, in)
 		}
 	}
-	return append(all, top...)
+	all.fields = append(all.fields, f.fields...)
+	return all
 }

@@ -1,34 +1,45 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/broker"
 	"github.com/weft/weft/internal/event"
-	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/secrets"
-	"github.com/weft/weft/service"
 )
-
-// CursorHeader gives, with a page of history, where the next one starts.
-const CursorHeader = "Weft-Cursor"
 
 // forwarder brings into one space the events that its rules name in a space on another
 // gateway. It asks for them, so the other needs to know nothing of its subscribers.
 type forwarder struct {
 	*Monitor
 	space, remote string
-	// caughtUp closes once it has had all that was waiting, or has failed to.
-	caughtUp chan struct{}
+	status        atomic.Pointer[forwarding]
 	*subscription
+}
+
+// forwarding is how a forwarder's last poll went.
+type forwarding struct {
+	// behindSince is zero once it has all that was waiting, and else when it last got any.
+	behindSince time.Time
+	failure     string
+}
+
+// longestHold is how long deadlines wait for a gateway that does not answer.
+const longestHold = time.Minute
+
+func (f *forwarder) isAwaited() bool {
+	since := f.status.Load().behindSince
+	return !since.IsZero() && time.Since(since) < longestHold
 }
 
 // subscription is stored as a note.
@@ -40,22 +51,27 @@ type subscription struct {
 
 func (f *forwarder) key() string { return "subscription." + f.space + "." + f.remote }
 
-func (f *forwarder) poll(ctx context.Context) (err error) {
-	more := false
-	defer func() {
-		if !more && !isClosed(f.caughtUp) {
-			close(f.caughtUp)
-		}
-	}()
-	if err := f.subscribe(ctx); err != nil {
-		return err
+func (f *forwarder) poll(ctx context.Context) error {
+	var status forwarding
+	more, err := f.bring(ctx)
+	if err != nil {
+		status = forwarding{cmp.Or(f.status.Load().behindSince, time.Now()), err.Error()}
+	} else if more {
+		status.behindSince = time.Now()
 	}
-	if len(f.Since) == 0 {
+	if f.status.Store(&status); err == nil && len(f.Since) == 0 {
 		return backend.Sleep(ctx, retryPause)
 	}
-	events, cursor, err := f.fetch(ctx)
+	return err
+}
+
+func (f *forwarder) bring(ctx context.Context) (more bool, err error) {
+	if err := f.subscribe(ctx); err != nil || len(f.Since) == 0 {
+		return false, err
+	}
+	events, header, err := f.fetch(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	var messages []broker.Message
 	for _, e := range events {
@@ -63,11 +79,12 @@ func (f *forwarder) poll(ctx context.Context) (err error) {
 			messages = appendMessages(messages, e, []destination{{f.stream(f.space), f.remote}})
 		}
 	}
-	if _, err := f.node.broker.Append(ctx, messages); err != nil || cursor == f.Cursor {
-		return err
+	if _, err := f.node.broker.Append(ctx, messages); err != nil || header.Get(cursorHeader) == f.Cursor {
+		return false, err
 	}
-	more = len(events) > 0 && time.Since(events[len(events)-1].Time) > f.Lateness
-	return f.keep(ctx, subscription{cursor, f.Since})
+	missed, _ := strconv.ParseUint(header.Get(missedHeader), 10, 63) // usually absent
+	f.node.tally.add(f.space, dropped, missed, "up to that many left the stream of "+f.remote+" before they were fetched")
+	return header.Get(truncatedHeader) != "", f.keep(ctx, subscription{header.Get(cursorHeader), f.Since})
 }
 
 func (f *forwarder) keep(ctx context.Context, s subscription) error {
@@ -109,13 +126,13 @@ func (f *forwarder) subscribe(ctx context.Context) error {
 	return f.keep(ctx, changed)
 }
 
-func (f *forwarder) fetch(ctx context.Context) (events []*event.Event, cursor string, err error) {
+func (f *forwarder) fetch(ctx context.Context) (events []*event.Event, header http.Header, err error) {
 	address, err := f.address(ctx, f.remote)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	query := url.Values{"history": {""}, "space": {f.remote}, "after": {f.Cursor}}
-	if isClosed(f.caughtUp) {
+	if f.status.Load().behindSince.IsZero() {
 		query.Set("wait", "2s") // not longer, so that a change of address or rules is soon heeded
 	}
 	for kind := range f.Since {
@@ -129,67 +146,11 @@ func (f *forwarder) fetch(ctx context.Context) (events []*event.Event, cursor st
 		err = reply.StatusFault()
 	}
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
-	cursor = reply.Header.Get(CursorHeader)
 	err = json.Unmarshal(reply.Body, &events)
-	if err != nil || cursor == "" || slices.Contains(events, nil) {
-		return nil, "", reply.Fault("the URL is not that of a weft.events route")
+	if err != nil || reply.Header.Get(cursorHeader) == "" || slices.Contains(events, nil) {
+		return nil, nil, reply.Fault("the URL is not that of a weft.events route")
 	}
-	return events, cursor, nil
-}
-
-// move is stored as a note. It holds only while the config has the URL that it moved from.
-type move struct {
-	From string `json:"from"`
-	To   string `json:"to"`
-}
-
-func withoutUser(u *url.URL) string {
-	bare := *u
-	bare.User = nil
-	return bare.String()
-}
-
-// address returns where a space on another gateway is now.
-func (m *Monitor) address(ctx context.Context, space string) (*url.URL, error) {
-	configured := m.Remotes[space]
-	var moved move
-	note, err := m.store.Note(ctx, "address."+space)
-	if err == nil && note != nil {
-		err = json.Unmarshal(note, &moved)
-	}
-	if err != nil || moved.From != withoutUser(configured) {
-		return configured, err
-	}
-	address, err := url.Parse(moved.To)
-	if err == nil && backend.Origin(address) == backend.Origin(configured) {
-		address.User = configured.User
-	}
-	return address, err
-}
-
-// assignmentURL is the type of the event that re-points a space.
-const assignmentURL = "AS.AssignmentURL"
-
-// checkMove returns what carries out an AS.AssignmentURL.
-func (m *Monitor) checkMove(e *event.Event) (func(context.Context) error, *service.Fault) {
-	space, _ := e.Field("space")
-	text, _ := e.Field("url")
-	configured := m.Remotes[space]
-	switch to, err := url.Parse(text); {
-	case configured == nil:
-		return nil, fault.Input("data: space must name one that has a URL under events")
-	case err != nil || !backend.IsWeb(to) || to.User != nil:
-		return nil, fault.Input("data: url must start with http:// or https://, and hold no password")
-	case backend.Origin(to) != backend.Origin(configured) && !m.Environment.Allow(to):
-		return nil, fault.New(http.StatusForbidden, "data: the origin of url is neither the space's own nor under allow")
-	}
-	note, _ := json.Marshal(move{withoutUser(configured), text}) // strings cannot fail
-	return func(ctx context.Context) error {
-		if err := m.store.SetNote(ctx, "address."+space, note); err != nil {
-			return fmt.Errorf("re-pointing %s: %w", space, err)
-		}
-		return nil
-	}, nil
+	return events, reply.Header, nil
 }

@@ -3,11 +3,10 @@ package monitor
 import (
 	"cmp"
 	"context"
-	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/weft/weft/internal/broker"
@@ -76,65 +75,105 @@ func (q Query) admits(r broker.Record) bool {
 	return len(q.Types) == 0 || !strings.HasPrefix(r.Subject, eventSubjects) || q.Types.match(lastToken(r.Subject))
 }
 
-// Page returns items, oldest first, and the cursor of those that will follow them.
-func (m *Monitor) Page(ctx context.Context, q Query) (items []Item, next Cursor, err error) {
+// Page is items, oldest first.
+type Page struct {
+	Items []Item
+	next  Cursor
+	// truncated means that a limit has left items out.
+	truncated bool
+	// missed is how many messages left a stream after the cursor, and so cannot be given.
+	missed uint64
+}
+
+const (
+	cursorHeader    = "Weft-Cursor"
+	truncatedHeader = "Weft-Truncated"
+	missedHeader    = "Weft-Missed"
+)
+
+// Describe sets the headers that go with the items.
+func (p *Page) Describe(header http.Header) {
+	if header.Set(cursorHeader, p.next.String()); p.truncated {
+		header.Set(truncatedHeader, "true")
+	}
+	if p.missed > 0 {
+		header.Set(missedHeader, strconv.FormatUint(p.missed, 10))
+	}
+}
+
+// Page reads one item more than the limit from each space, to tell whether there are more.
+func (m *Monitor) Page(ctx context.Context, q Query) (*Page, error) {
 	spaces, err := m.plan().choose(q.Space)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	next, read := Cursor{}, q.following
+	p := &Page{next: Cursor{}}
+	read := p.addFollowing
 	if q.After == nil {
-		read = q.latest
+		read = p.addLatest
 	}
 	for _, space := range spaces {
-		found, end, err := read(ctx, m.stream(space))
+		contents, err := m.stream(space).Contents(ctx, "")
+		if p.next[space] = contents.Last; err == nil {
+			err = read(ctx, q, m.stream(space), contents)
+		}
 		if err != nil {
-			return nil, nil, unavailable(err)
-		}
-		items, next[space] = append(items, found...), end
-	}
-	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(a.Stored, b.Stored) })
-	if extra := len(items) - q.Limit; extra > 0 && q.After == nil {
-		items = items[extra:]
-	} else if extra > 0 {
-		for _, left := range items[q.Limit:] {
-			next[left.space] = q.After.in(left.space)
-		}
-		items = items[:q.Limit]
-		for _, item := range items {
-			next[item.space] = item.Position
+			return nil, unavailable(err)
 		}
 	}
-	return items, next, nil
+	slices.SortStableFunc(p.Items, func(a, b Item) int { return cmp.Compare(a.Stored, b.Stored) })
+	extra := len(p.Items) - q.Limit
+	if p.truncated = p.truncated || extra > 0; extra <= 0 || q.After == nil {
+		p.Items = p.Items[max(0, extra):]
+		return p, nil
+	}
+	cut := map[string]bool{}
+	for _, left := range p.Items[q.Limit:] {
+		p.next[left.space], cut[left.space] = q.After.in(left.space), true
+	}
+	p.Items = p.Items[:q.Limit]
+	for _, item := range p.Items {
+		if cut[item.space] {
+			p.next[item.space] = item.Position
+		}
+	}
+	return p, nil
 }
 
-func (q Query) following(ctx context.Context, stream *broker.Stream) (items []Item, end broker.Position, err error) {
-	end = q.After.in(stream.Space)
-	size := 0
+func (p *Page) addFollowing(ctx context.Context, q Query, stream *broker.Stream, contents broker.Contents) error {
+	end, count, size := q.After.in(stream.Space), 0, 0
+	if end.Sequence > 0 && end.Stored < contents.First.Stored && end.Sequence < contents.First.Sequence {
+		p.missed += contents.First.Sequence - end.Sequence - 1
+	}
 	take := func(r broker.Record) bool {
 		if end = r.Position; q.admits(r) {
-			items, size = append(items, Item{stream.Space, r}), size+len(r.Data)
+			p.Items, count, size = append(p.Items, Item{stream.Space, r}), count+1, size+len(r.Data)
 		}
-		return len(items) < q.Limit && size < maxPage && (!r.IsLast || len(items) == 0)
+		return count <= q.Limit && size < maxPage && (!r.IsLast || count == 0)
 	}
-	if err = stream.Read(ctx, broker.Reading{Subjects: q.subjects(), After: end}, take); err != nil || len(items) > 0 || q.Wait == 0 {
-		return items, end, err
+	err := stream.Read(ctx, broker.Reading{Subjects: q.subjects(), After: end}, take)
+	// Past what was not asked for too, or each poll would search that again.
+	if count <= q.Limit && size < maxPage && contents.Last.Stored > end.Stored {
+		end = contents.Last
 	}
-	waiting, cancel := context.WithTimeout(ctx, q.Wait)
-	defer cancel()
-	if err = stream.Read(waiting, broker.Reading{Subjects: q.subjects(), After: end, Wait: true}, take); waiting.Err() != nil {
-		err = nil
+	if err == nil && count == 0 && q.Wait > 0 {
+		waiting, cancel := context.WithTimeout(ctx, q.Wait)
+		defer cancel()
+		if err = stream.Read(waiting, broker.Reading{Subjects: q.subjects(), After: end, Wait: true}, take); waiting.Err() != nil {
+			err = nil
+		}
 	}
-	return items, end, err
+	p.next[stream.Space], p.truncated = end, p.truncated || size >= maxPage
+	return err
 }
 
-// latest reads ever longer stretches back from the end, as a stream can only be read forwards.
-func (q Query) latest(ctx context.Context, stream *broker.Stream) (items []Item, end broker.Position, err error) {
-	contents, err := stream.Contents(ctx, "")
+// addLatest reads ever longer stretches back from the end, as a stream can only be read forwards.
+func (p *Page) addLatest(ctx context.Context, q Query, stream *broker.Stream, contents broker.Contents) (err error) {
+	var items []Item
 	size := 0
-	for to, span := contents.Last.Sequence, uint64(2*q.Limit); err == nil && to >= max(1, contents.First) && len(items) < q.Limit && size < maxPage; span *= 4 {
+	for to, span := contents.Last.Sequence, uint64(2*q.Limit); err == nil && to >= max(1, contents.First.Sequence) && len(items) <= q.Limit && size < maxPage; span *= 4 {
 		var stretch []Item
-		room, after := q.Limit-len(items), to-min(to, span)
+		room, after := q.Limit+1-len(items), to-min(to, span)
 		err = stream.Read(ctx, broker.Reading{Subjects: q.subjects(), After: broker.Position{Sequence: after}}, func(r broker.Record) bool {
 			if r.Sequence <= to && q.admits(r) {
 				stretch, size = append(stretch, Item{stream.Space, r}), size+len(r.Data)
@@ -147,42 +186,6 @@ func (q Query) latest(ctx context.Context, stream *broker.Stream) (items []Item,
 		})
 		items, to = append(stretch, items...), after
 	}
-	return items, contents.Last, err
-}
-
-// Subscribe finds where a subscription starts, and returns what runs it until its
-// context ends or use fails. Each item comes with the cursor that follows it.
-func (m *Monitor) Subscribe(ctx context.Context, q Query) (start Cursor, run func(ctx context.Context, use func(Item, Cursor) error), err error) {
-	spaces, err := m.plan().choose(q.Space)
-	start = Cursor{}
-	for _, space := range spaces {
-		contents, err := m.stream(space).Contents(ctx, "")
-		if err != nil {
-			return nil, nil, unavailable(err)
-		}
-		if start[space] = contents.Last; q.After != nil {
-			start[space] = q.After.in(space)
-		}
-	}
-	return start, func(ctx context.Context, use func(Item, Cursor) error) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		var (
-			readers sync.WaitGroup
-			mu      sync.Mutex
-			cursor  = maps.Clone(start)
-		)
-		for _, space := range spaces {
-			readers.Go(func() {
-				m.follow(ctx, m.stream(space), broker.Reading{Subjects: q.subjects(), After: start[space]}, func(r broker.Record) {
-					mu.Lock()
-					defer mu.Unlock()
-					if cursor[space] = r.Position; q.admits(r) && use(Item{space, r}, cursor) != nil {
-						cancel()
-					}
-				})
-			})
-		}
-		readers.Wait()
-	}, err
+	p.Items, p.truncated = append(p.Items, items...), p.truncated || size >= maxPage
+	return err
 }

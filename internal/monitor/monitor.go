@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -51,6 +53,8 @@ type Monitor struct {
 	plan   func() *Plan
 
 	streams    sync.Map // *broker.Stream, by space
+	contended  sync.Map // the spaces whose leases it tries for
+	forwarders sync.Map // *forwarder, by [2]string{space, remote}
 	evaluating sync.Map // the spaces whose leases it holds
 	stop       context.CancelFunc
 	running    sync.WaitGroup
@@ -82,15 +86,21 @@ func (m *Monitor) Start() error {
 	}
 	var ctx context.Context
 	ctx, m.stop = context.WithCancel(context.Background())
+	// A space whose file is deleted stays, with no rules, so that its obligations get their verdicts.
+	contend := func(name string) {
+		if _, already := m.contended.LoadOrStore(name, true); !already {
+			m.node.tally.add(name, late, 0, "")
+			m.running.Go(func() { m.persist(ctx, "holding the lease of "+name, func() error { return m.contend(ctx, name) }) })
+		}
+	}
 	m.running.Go(func() {
-		// A space whose file is deleted stays, with no rules, so that its obligations get their verdicts.
-		for started := map[string]bool{}; ctx.Err() == nil; _ = backend.Sleep(ctx, retryPause) {
-			for name := range m.plan().spaces {
-				if !started[name] {
-					started[name] = true
-					m.node.tally.add(name, late, 0, "")
-					m.running.Go(func() { m.persist(ctx, "holding the lease of "+name, func() error { return m.contend(ctx, name) }) })
-				}
+		earlier, err := m.store.OwnSpaces(ctx)
+		if err != nil && ctx.Err() == nil {
+			m.Log.Warn("the spaces that have no rules any more cannot be listed", "error", err.Error())
+		}
+		for ; ctx.Err() == nil; _ = backend.Sleep(ctx, retryPause) {
+			for _, name := range slices.AppendSeq(earlier, maps.Keys(m.plan().spaces)) {
+				contend(name)
 			}
 		}
 	})
@@ -144,13 +154,15 @@ func (m *Monitor) contend(ctx context.Context, space string) error {
 		m.store.Release(space, m.holder)
 	}()
 	work := func(doing string, once func() error) { workers.Go(func() { m.persist(ctx, doing, once) }) }
-	var caughtUp []<-chan struct{}
+	var forwarders []*forwarder
 	for remote := range m.Remotes {
-		f := &forwarder{Monitor: m, space: space, remote: remote, caughtUp: make(chan struct{})}
-		caughtUp = append(caughtUp, f.caughtUp)
+		f := &forwarder{Monitor: m, space: space, remote: remote}
+		f.status.Store(&forwarding{behindSince: time.Now()})
+		m.forwarders.Store([2]string{space, remote}, f)
+		forwarders = append(forwarders, f)
 		work("fetching the events of "+remote, func() error { return f.poll(ctx) })
 	}
-	work("evaluating "+space, func() error { return m.evaluate(ctx, space, caughtUp) })
+	work("evaluating "+space, func() error { return m.evaluate(ctx, space, forwarders) })
 	work("running the actions of "+space, func() error { return m.act(ctx, space) })
 	for backend.Sleep(ctx, broker.LeaseTime/4) == nil {
 		if held, err := m.store.Claim(ctx, space, m.holder); err == nil && !held {
@@ -182,7 +194,5 @@ func (m *Monitor) Receive(ctx context.Context, header http.Header, fixed map[str
 	if len(fixed) > 0 {
 		ctx = context.WithValue(ctx, fixedKey{}, fixed)
 	}
-	ctx, carrier := event.Carry(ctx, nil)
-	carrier.Receive(header)
-	return ctx, carrier
+	return event.Carry(ctx, m.node.believe(event.ClockIn(header)))
 }

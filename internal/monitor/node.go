@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -66,6 +67,21 @@ type participant struct {
 func (n *Node) participant(service string) *participant {
 	p, _ := n.participants.LoadOrStore(service, &participant{name: service + "@" + n.name})
 	return p.(*participant)
+}
+
+// believe drops claims to know of this gateway's events that have not happened yet.
+func (n *Node) believe(claimed event.Clock) event.Clock {
+	return slices.DeleteFunc(claimed, func(c event.Count) bool {
+		service, isOurs := strings.CutSuffix(c.Name, "@"+n.name)
+		known, exists := n.participants.Load(service)
+		if !isOurs || !exists {
+			return isOurs
+		}
+		p := known.(*participant)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return c.Events > p.clock.Of(p.name)
+	})
 }
 
 // happen makes the participant's next event.

@@ -30,6 +30,8 @@ type Type struct {
 type Subscription struct {
 	Space string   `json:"space"`
 	Types []string `json:"types"`
+	// Error is why the evaluating gateway cannot fetch them just now.
+	Error string `json:"error,omitempty"`
 }
 
 // Spaces describes the named space, or all if the name is empty.
@@ -63,7 +65,11 @@ func (m *Monitor) Spaces(ctx context.Context, name string) (all []Space, err err
 		}
 		for _, other := range append(plan.names(), slices.Sorted(maps.Keys(m.Remotes))...) {
 			if types := plan.subscribed(name, other); other != name && len(types) > 0 {
-				s.Subscriptions = append(s.Subscriptions, Subscription{other, types})
+				subscription := Subscription{Space: other, Types: types}
+				if f, exists := m.forwarders.Load([2]string{name, other}); exists && s.Evaluating {
+					subscription.Error = f.(*forwarder).status.Load().failure
+				}
+				s.Subscriptions = append(s.Subscriptions, subscription)
 			}
 		}
 		all = append(all, s)

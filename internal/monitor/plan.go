@@ -27,7 +27,9 @@ type Plan struct {
 	routes   map[string]*route          // by type
 	unnamed  *route
 	lookup   func(name string) service.Service
-	loaded   time.Time
+	// secretNames are those of all services' secret inputs, in lower case.
+	secretNames map[string]bool
+	loaded      time.Time
 }
 
 // route is what becomes of the events of one type.
@@ -45,11 +47,14 @@ type neededField struct {
 }
 
 // Plan works out the routes of some spaces. Lookup finds the services of their actions.
-func (m *Monitor) Plan(spaces map[string]*rules.Space, lookup func(string) service.Service) (*Plan, error) {
+func (m *Monitor) Plan(spaces map[string]*rules.Space, secretNames map[string]bool, lookup func(string) service.Service) (*Plan, error) {
 	if m == nil {
 		return nil, nil
 	}
-	p := &Plan{m, spaces, map[string][]rules.Mention{}, map[string]*route{}, &route{to: []destination{{stream: m.stream(defaultSpace)}}}, lookup, time.Now()}
+	p := &Plan{
+		monitor: m, spaces: spaces, mentions: map[string][]rules.Mention{}, routes: map[string]*route{},
+		unnamed: &route{to: []destination{{stream: m.stream(defaultSpace)}}}, lookup: lookup, secretNames: secretNames, loaded: time.Now(),
+	}
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(spaces)) {
 		if m.Remotes[name] != nil {
@@ -114,9 +119,14 @@ func (p *Plan) noteMissing(r *route, e *event.Event) {
 	}
 }
 
-// names returns the spaces on this gateway.
+// names returns the spaces on this gateway, and those that have been.
 func (p *Plan) names() []string {
-	return slices.Compact(slices.Sorted(slices.Values(append(slices.Collect(maps.Keys(p.spaces)), defaultSpace))))
+	names := append(slices.Collect(maps.Keys(p.spaces)), defaultSpace)
+	for name := range p.monitor.contended.Range {
+		names = append(names, name.(string))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // subscribed returns the types that one space's rules name in another, or in itself.

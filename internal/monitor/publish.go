@@ -30,7 +30,12 @@ type posting struct {
 	trace    string
 	heard    event.Clock
 	messages []broker.Message
-	moves    []func(context.Context) error
+	moves    []postedMove
+}
+
+type postedMove struct {
+	event   *event.Event
+	message int
 }
 
 // Publish stores a CloudEvent or a batch of them, once it has checked them all.
@@ -40,9 +45,10 @@ func (m *Monitor) Publish(ctx context.Context, body string, accept Patterns) (co
 		return 0, err
 	}
 	p := &posting{Plan: m.plan(), accept: accept, now: time.Now(), trace: tracing.Parent(ctx), heard: event.CarrierOf(ctx).Clock()}
+	isList := event.IsList([]byte(body))
 	for i, text := range batch {
 		if f := p.add(text); f != nil {
-			if event.IsList([]byte(body)) {
+			if isList {
 				f.Message = fmt.Sprintf("event %d of the batch: %s", i+1, f.Message)
 			}
 			return 0, f
@@ -50,7 +56,7 @@ func (m *Monitor) Publish(ctx context.Context, body string, accept Patterns) (co
 	}
 	_, err = m.node.broker.Append(ctx, p.messages)
 	for i := 0; i < len(p.moves) && err == nil; i++ {
-		err = p.moves[i](ctx)
+		err = m.carryOut(ctx, p.moves[i].event, p.messages[p.moves[i].message])
 	}
 	return len(batch), unavailable(err)
 }
@@ -102,13 +108,13 @@ func (p *posting) add(text json.RawMessage) *service.Fault {
 	case e.Space != "" && !slices.Contains(p.names(), e.Space):
 		return fault.Input("weftspace: there is no space %s here", e.Space)
 	case e.Type == assignmentURL:
-		move, f := p.monitor.checkMove(e)
-		if p.moves = append(p.moves, move); f != nil {
+		if f := p.monitor.checkMove(e); f != nil {
 			return f
 		}
+		p.moves = append(p.moves, postedMove{e, len(p.messages)})
 	}
 	if e.Time.IsZero() {
-		e.Time = p.now
+		e.Time, p.now = p.now, p.now.Add(time.Nanosecond) // one moment would lose the batch's order
 	}
 	if e.Trace == "" {
 		e.Trace = p.trace

@@ -53,7 +53,7 @@ func (w *watcher) call(ctx context.Context, next Call, request service.Message) 
 	caller := event.CarrierOf(ctx)
 	ctx, heard := event.Carry(ctx, caller.Clock())
 	defer func() { caller.Hear(heard.Clock()) }()
-	read := fieldReader{ctx: ctx, signature: w.signature, fixed: [2]map[string]string{w.fixed}}
+	read := &fieldReader{ctx, w.signature, [2]map[string]string{w.fixed}, w.secretNames}
 	if !limits.IsNested(ctx) {
 		read.fixed[1], _ = ctx.Value(fixedKey{}).(map[string]string)
 	}
@@ -80,9 +80,12 @@ func (w *watcher) call(ctx context.Context, next Call, request service.Message) 
 	return reply, err
 }
 
-func (w *watcher) emit(ctx context.Context, r *route, kind string, fields []event.Field) *event.Event {
+func (w *watcher) emit(ctx context.Context, r *route, kind string, f found) *event.Event {
 	node := w.monitor.node
-	e := node.happen(ctx, w.participant, kind, fields)
+	e := node.happen(ctx, w.participant, kind, f.fields)
+	if i := slices.IndexFunc(r.needed, func(field *neededField) bool { return slices.Contains(f.withheld, field.name) }); i >= 0 {
+		node.tally.add(r.to[0].stream.Space, dropped, 1, "the field "+r.needed[i].name+" of "+kind+" is too long or holds a secret, so a rule cannot match it")
+	}
 	node.outbox.put(outgoing{event: e, to: r.to}, w.monitor.Buffer)
 	return e
 }

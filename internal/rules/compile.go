@@ -38,6 +38,8 @@ type unit struct {
 	fluent    *unit
 	arguments []binding
 	reactions []*reactionStatement
+	// causes are the types in its trigger.
+	causes []string
 }
 
 // compiler goes on after a problem, so that an author sees them all at once.
@@ -54,6 +56,7 @@ type compiler struct {
 	nodes           int
 	gist            strings.Builder
 	entered         []*eventStatement
+	types           []string
 }
 
 const maxProblems = 50
@@ -113,7 +116,7 @@ func (c *compiler) spaceName(name word) string {
 }
 
 func (c *compiler) begin(at spot) {
-	c.statement, c.nodes, c.earlierProblems = at, 0, len(c.problems)
+	c.statement, c.nodes, c.earlierProblems, c.types = at, 0, len(c.problems), nil
 	c.gist.Reset()
 }
 
@@ -144,6 +147,7 @@ func (c *compiler) rule(r *ruleStatement, fluents map[string]*unit) *unit {
 	c.begin(r.name.at)
 	u := &unit{kind: kindRule, name: r.name, scope: new(scope), rule: r}
 	u.trigger = c.whole(r.trigger, u.scope)
+	u.causes = slices.Clone(c.types)
 	fmt.Fprintf(&c.gist, " %d %t %t ", r.deadline, r.recent, r.negated)
 	if r.response != nil {
 		ofTrigger := len(u.scope.tests)
@@ -153,6 +157,9 @@ func (c *compiler) rule(r *ruleStatement, fluents map[string]*unit) *unit {
 			if t.variables&(sometimes(u.response.shapes)|u.scope.private) == 0 {
 				c.errorf(t.at, "this tests the trigger alone, and so belongs before expect")
 			}
+		}
+		if asks, answers := sometimes(u.trigger.shapes), sometimes(u.response.shapes); asks != 0 && answers != 0 && asks&answers == 0 && untested(u.response.shapes) == 0 {
+			c.doubt(r.response.name.at, "this shares no variable with the trigger, so any response meets any obligation")
 		}
 		return c.add(u)
 	}
@@ -180,6 +187,7 @@ func (c *compiler) reaction(r *reactionStatement, rules map[string]*unit) {
 		u := &unit{kind: kindReaction, name: r.pattern.name, scope: new(scope), reactions: []*reactionStatement{r}}
 		u.trigger = c.whole(r.pattern, u.scope)
 		fmt.Fprintf(&c.gist, "%q", r.service.text)
+		c.doubtLoop(r, c.types)
 		c.add(u)
 		return
 	}
@@ -191,6 +199,17 @@ func (c *compiler) reaction(r *reactionStatement, rules map[string]*unit) {
 	case slices.ContainsFunc(u.reactions, func(o *reactionStatement) bool { return o.outcome == r.outcome && o.service.text == r.service.text }):
 		c.errorf(r.rule.at, "this reaction is given twice")
 	default:
+		c.doubtLoop(r, u.causes)
 		u.reactions = append(u.reactions, r)
+	}
+}
+
+func (c *compiler) doubt(at spot, format string, args ...any) {
+	c.space.Doubts = append(c.space.Doubts, at.errorf(format, args...))
+}
+
+func (c *compiler) doubtLoop(r *reactionStatement, causes []string) {
+	if name := r.service.text; slices.Contains(causes, "Q."+name) || slices.Contains(causes, "R."+name) {
+		c.doubt(r.service.at, "a call of %s can set this off again, perhaps for ever", name)
 	}
 }

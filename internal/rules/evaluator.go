@@ -46,10 +46,10 @@ type arrival struct {
 
 // is lets a logged event that names no space stand in every space, as it would if it were posted.
 func (a *arrival) is(name TypeName) bool {
-	if a.Space == "" {
-		return a.Type == name.Type || strings.Contains(a.Type, "/") && a.Type == name.Space+"/"+name.Type
+	if a.Space == "" && strings.Contains(a.Type, "/") && a.Type == name.Space+"/"+name.Type {
+		return true
 	}
-	return a.Space == name.Space && a.Type == name.Type
+	return a.Type == name.Type && (a.Space == "" || a.Space == name.Space)
 }
 
 // NewEvaluator returns one that has seen nothing.

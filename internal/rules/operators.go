@@ -269,7 +269,10 @@ func (n *node) pair(twins []*occurrence, side int) *occurrence {
 			if o.end-e.start > int64(n.span) {
 				n.waiting.remove(e)
 				continue
-			} else if !n.relates(a, b) {
+			}
+			if isRelated := n.relates(a, b); !isRelated && !n.recent && (n.op == opSeq || n.op == opNeg) {
+				break // the others ended later still
+			} else if !isRelated {
 				continue
 			}
 			if both := n.scope.join(a, b, n.own); both != nil && (n.op != opNeg || !n.isPrevented(e, both)) {

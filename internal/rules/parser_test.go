@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -44,6 +45,8 @@ var mistakes = []struct{ source, want string }{
 	{"event seq() = Q.a()", "1:7: seq is a word of the language"},
 	{"on Q.a(total) where total > 1 call x", "1:21: a test reads variables, each with its $"},
 	{`on Q.a(total) where "$total > 1" call x`, "1:21: a test reads variables"},
+	{"on Q.a(day) where $day >= '2026-01-01' call x", "1:19: < and > compare numbers"},
+	{"rule A: when Q.a(n) expect conj(Q.b(m) where $m > $n, Q.c()) within 1s", "1:46: this test is decided as conj pairs, and no operand of that always binds n"},
 	{"on Q.a(paid) where $paid call x", "1:20: variables hold text"},
 	{"on Q.a(total) where $totl > 1 call x", "1:21: no argument binds totl here; did you mean total?"},
 	{"on Q.a(é) where $é >\n  > 1 call x", "2:3: "},
@@ -71,6 +74,20 @@ func TestMistakesHaveTheirPlace(t *testing.T) {
 		if _, err := Parse("s.rules", []byte(m.source)); err == nil || !strings.Contains(err.Error(), m.want) {
 			t.Errorf("%.200s\n got %v\nwant %s", m.source, err, m.want)
 		}
+	}
+}
+
+func TestDoubts(t *testing.T) {
+	space := mustParse(t, `rule A: when Q.a(id) expect Q.b(order_id) within 1s
+on violated A call a
+on violated A call b
+on R.c(n, s, typo) where $n > '-1.5' and $s = "> 'x'" call c`)
+	result, err := Replay(space, Options{}, event.Log{Name: "log", Data: strings.NewReader(logOf(events("1 Q.a id=1; 2 R.c n=1 s=2; 3 Q.b @space=other")))}, new(collector))
+	const want = "[s.rules:1:29: this shares no variable with the trigger, so any response meets any obligation " +
+		"s.rules:2:20: a call of a can set this off again, perhaps for ever s.rules:4:60: a call of c can set this off again, perhaps for ever] " +
+		"[s.rules:1:29: the log has no Q.b in the space s s.rules:4:4: no R.c in the log has the field typo] <nil>"
+	if got := fmt.Sprint(space.Doubts, result.Unseen, err); got != want {
+		t.Error(got)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -75,6 +76,11 @@ func (c *compiler) plan(t *pattern, s *scope) *plan {
 		p.own |= c.test(written, s)
 	}
 	p.shapes = c.joined(s, p.shapes, []shape{{untested: p.own}})
+	// Deciding it later would be too late: a partner that fails it would have been used up.
+	if waiting := untested(p.shapes); t.op.pairs() && waiting != 0 {
+		test := s.tests[waiting.first()]
+		c.errorf(test.at, "this test is decided as %s pairs, and no operand of that always binds %s", t.op, s.variables[(test.variables&^always(p.shapes)).first()])
+	}
 	return p
 }
 
@@ -165,6 +171,11 @@ func (c *compiler) whole(t *pattern, s *scope) *plan {
 	return p
 }
 
+// ordersText finds, in a gist, < or > beside a quotation that is no number.
+var ordersText = regexp.MustCompile(`^(?:[^'"]|'[^']*'|"[^"]*")*?(?:[<>] (?:= )?` + notNumber + `|` + notNumber + ` [<>])`)
+
+const notNumber = `(?:'(?:[^']*[^'\d. -]|[^']+-)[^']*'|"(?:[^"]*[^"\d. -]|[^"]+-)[^"]*")`
+
 func (c *compiler) test(written writtenTest, s *scope) set {
 	fmt.Fprintf(&c.gist, "%q", written.gist)
 	t := &test{at: written.at}
@@ -174,6 +185,8 @@ func (c *compiler) test(written writtenTest, s *scope) set {
 		c.errorf(spot{t.at.source, t.at.offset + syntax.Offset}, "%s", syntax.Message)
 	case x.ReadsFocus() || t.variables == 0:
 		c.errorf(t.at, "a test reads variables, each with its $ and with no quotes around the whole, as in: where $total > 100")
+	case ordersText.MatchString(written.gist):
+		c.errorf(t.at, "< and > compare numbers, so this is never true; translate($day, '-', '') makes a number of a date")
 	case x.MaySelectNodes():
 		c.errorf(t.at, "variables hold text, so compare this with something, as in: where $paid = 'true'")
 	case len(s.tests) == setSize:
@@ -217,7 +230,7 @@ func (c *compiler) reference(p *plan) {
 			p.typeName.Space = c.spaceName(p.space)
 		}
 		fmt.Fprintf(&c.gist, "%q/%q", p.typeName.Space, name.text)
-		c.space.mentions[p.pattern] = p.typeName
+		c.space.mentions[p.pattern], c.types = p.typeName, append(c.types, name.text)
 		p.bindings = c.bind(arguments, p.scope, word{}, nil)
 	}
 	for _, b := range p.bindings {

@@ -1,16 +1,18 @@
 package rules
 
 import (
-	"hash/maphash"
+	"slices"
+	"strings"
 
+	"github.com/weft/weft/internal/definition"
 	"github.com/weft/weft/internal/event"
 )
 
 // Replayed is what a replay met.
 type Replayed struct {
 	Events, Repeats int
-	// Unseen are the types that the rules name and no event of the log has.
-	Unseen []Mention
+	// Unseen are the types and fields that the rules name, and no event of the log has.
+	Unseen []*definition.Problem
 }
 
 // Replay judges a log. It first learns how far out of order the log is, so that only
@@ -20,16 +22,13 @@ func Replay(space *Space, options Options, log event.Log, sink Sink) (result Rep
 	if err != nil || survey.Events == 0 {
 		return result, err
 	}
-	e, recent, seen := NewEvaluator(space, options, sink), recentEvents{seed: maphash.MakeSeed()}, map[TypeName]bool{}
+	e, unseen := NewEvaluator(space, options, sink), unseen{}
+	for _, m := range space.Mentions() {
+		unseen[m.Type] = append(unseen[m.Type], &sought{Mention: m})
+	}
 	err = log.Read(survey, func(next *event.Event) error {
-		if recent.repeats(next) {
-			result.Repeats++
-			return nil
-		}
-		if name := (TypeName{next.Space, next.Type}); !seen[name] && e.byType[next.Type] != nil {
-			seen[name] = true
-		}
 		result.Events++
+		unseen.strike(next)
 		e.Add(next)
 		return e.Advance(next.Time.Add(-survey.Disorder))
 	})
@@ -37,30 +36,40 @@ func Replay(space *Space, options Options, log event.Log, sink Sink) (result Rep
 		return result, err
 	}
 	for _, m := range space.Mentions() {
-		if !seen[m.TypeName] && !seen[TypeName{Type: m.Type}] && !seen[TypeName{Type: m.Space + "/" + m.Type}] {
-			result.Unseen, seen[m.TypeName] = append(result.Unseen, m), true
+		switch i := slices.IndexFunc(unseen[m.Type], func(s *sought) bool { return s.Place == m.Place }); {
+		case i < 0:
+		case unseen[m.Type][i].typeSeen:
+			result.Unseen = append(result.Unseen, m.Place.Errorf("no %s in the log has the field %s", m.Type, unseen[m.Type][i].Fields[0]))
+		default:
+			result.Unseen = append(result.Unseen, m.Place.Errorf("the log has no %s in the space %s", m.Type, m.Space))
 		}
 	}
+	result.Repeats = survey.Events - result.Events
 	return result, e.Finish(survey.End)
 }
 
-// recentEvents remembers at least the last rememberedEvents.
-type recentEvents struct {
-	seed         maphash.Seed
-	newer, older map[[2]uint64]struct{}
+// unseen is by type.
+type unseen map[string][]*sought
+
+// sought is a mention, with only those of its fields that no event has had yet.
+type sought struct {
+	Mention
+	typeSeen bool
 }
 
-const rememberedEvents = 100_000
-
-func (r *recentEvents) repeats(e *event.Event) bool {
-	key := [2]uint64{maphash.Comparable(r.seed, [2]string{e.Space, e.Source}), maphash.String(r.seed, e.ID)}
-	_, isNewer := r.newer[key]
-	if _, isOlder := r.older[key]; isNewer || isOlder {
-		return true
+func (u unseen) strike(e *event.Event) {
+	kind := e.Type
+	if _, bare, qualified := strings.Cut(kind, "/"); qualified && u[kind] == nil {
+		kind = bare
 	}
-	if len(r.newer)%rememberedEvents == 0 {
-		r.older, r.newer = r.newer, make(map[[2]uint64]struct{}, len(r.newer))
+	if len(u[kind]) == 0 {
+		return
 	}
-	r.newer[key] = struct{}{}
-	return false
+	u[kind] = slices.DeleteFunc(u[kind], func(s *sought) bool {
+		if !(&arrival{Event: e}).is(s.TypeName) {
+			return false
+		}
+		s.typeSeen, s.Fields = true, slices.DeleteFunc(s.Fields, func(name string) bool { _, has := e.Field(name); return has })
+		return len(s.Fields) == 0
+	})
 }

@@ -15,7 +15,9 @@ import (
 
 // Space is the compiled rules of one event space. It never changes.
 type Space struct {
-	Name     string
+	Name string
+	// Doubts are what is allowed, but is more often a mistake.
+	Doubts   []*definition.Problem
 	units    []*unit
 	mentions map[*pattern]TypeName
 	// causal means that some rule needs the events' clocks.
@@ -44,7 +46,7 @@ func Parse(path string, data []byte) (*Space, error) {
 
 // With returns the space that has the rules of two files.
 func (s *Space) With(other *Space) (*Space, error) {
-	both := &Space{s.Name, slices.Concat(s.units, other.units), maps.Clone(s.mentions), s.causal || other.causal}
+	both := &Space{s.Name, slices.Concat(s.Doubts, other.Doubts), slices.Concat(s.units, other.units), maps.Clone(s.mentions), s.causal || other.causal}
 	maps.Copy(both.mentions, other.mentions)
 	return both, both.repeats()
 }

@@ -66,12 +66,12 @@ func Redact(ctx context.Context, err error) *service.Fault {
 	return f
 }
 
-// AreIn reports whether text holds one of the request's secrets. Those under four
-// bytes do not count, as they are bound to turn up by chance.
+// AreIn reports whether text holds one of the request's secrets. The shortest are
+// bound to turn up by chance: one of three bytes counts only as the whole text, and a shorter one never.
 func AreIn(ctx context.Context, text string) bool {
 	m := maskerOf(ctx)
 	for at := 0; len(m.lengths) > 0 && at < len(text); at++ {
-		if m.secretAt(text, at) >= 4 {
+		if m.secretAt(text, at) >= max(3, min(4, len(text))) {
 			return true
 		}
 	}
