@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/weft/weft/internal/event"
@@ -22,6 +23,8 @@ type Replay struct {
 
 // Run writes a verdict a line. It fails if any is violated.
 func (r Replay) Run(out, messages io.Writer) error {
+	// Nearly all that a replay allocates is garbage at once, and the process does nothing else.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	source, err := os.ReadFile(r.Rules)
 	if err != nil {
 		return err

@@ -34,6 +34,7 @@ type Evaluator struct {
 	arrivals uint64
 	queue    queue
 	sources  sources
+	instant  instant // used again for each
 }
 
 // arrival is an event that waits for its turn.
@@ -119,7 +120,7 @@ func (e *Evaluator) next() int64 {
 func (e *Evaluator) Advance(to time.Time) error {
 	horizon := to.UnixNano()
 	for next := e.next(); next < horizon; next = e.next() {
-		if err := e.judge(&instant{time: next, horizon: horizon}); err != nil {
+		if err := e.judge(instant{time: next, horizon: horizon}); err != nil {
 			return err
 		}
 	}
@@ -132,7 +133,7 @@ func (e *Evaluator) Finish(end time.Time) error {
 	if err := e.Advance(end); err != nil {
 		return err
 	}
-	if err := e.judge(&instant{time: e.now, horizon: e.now, isLast: true}); err != nil {
+	if err := e.judge(instant{time: e.now, horizon: e.now, isLast: true}); err != nil {
 		return err
 	}
 	for _, r := range e.runners {
@@ -152,7 +153,11 @@ func (e *Evaluator) giveUp(rule *unit, o *occurrence, reason string) error {
 	return e.report(e.now, finding{unit: rule, outcome: Inconclusive, reason: reason, subject: o, proof: o, variables: rule.scope.variables})
 }
 
-func (e *Evaluator) judge(at *instant) error {
+func (e *Evaluator) judge(next instant) error {
+	at := &e.instant
+	clear(at.findings)
+	next.findings = at.findings[:0]
+	*at = next
 	for len(e.queue.events) > 0 && e.queue.events[0].time == at.time {
 		a := heap.Pop(&e.queue).(*arrival)
 		a.witness = &witness{Arrival: a.number, Source: strings.Clone(a.Source), ID: strings.Clone(a.ID), Trace: strings.Clone(a.Trace)}

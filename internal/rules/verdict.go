@@ -61,7 +61,7 @@ type Verdict struct {
 func (v *Verdict) AppendJSON(out []byte) []byte {
 	separator := byte('{')
 	key := func(name string) {
-		out, separator = append(gjson.AppendJSONString(append(out, separator), name), ':'), ','
+		out, separator = append(append(append(out, separator, '"'), name...), '"', ':'), ','
 	}
 	text := func(name, value string) {
 		key(name)
@@ -86,13 +86,11 @@ func (v *Verdict) AppendJSON(out []byte) []byte {
 	moment("happened", v.Happened)
 	moment("detected", v.Detected)
 	key("bindings")
-	if separator = '{'; len(v.Bindings) == 0 {
-		out = append(out, '{')
-	}
+	out = append(out, '{')
 	for _, b := range v.Bindings {
-		text(b.Name, b.Text)
+		out = append(gjson.AppendJSONString(append(gjson.AppendJSONString(out, b.Name), ':'), b.Text), ',')
 	}
-	out, separator = append(out, '}'), ','
+	out = append(bytes.TrimSuffix(out, []byte(",")), '}')
 	if list("witnesses", v.Witnesses); len(v.Traces) > 0 {
 		list("traces", v.Traces)
 	}
