@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -52,9 +53,13 @@ type App struct {
 
 	gateway     *edge.Gateway
 	stopServing context.CancelFunc
-	nodeKey     string // in nodes
-	builtins    map[string]catalog.Builtin
-	watching    sync.WaitGroup
+	// isCommand means that no server will run.
+	isCommand  bool
+	sharedKeys []any
+	workers    []*edge.Worker
+	leaves     []func() // of the workers' subjects
+	builtins   map[string]catalog.Builtin
+	watching   sync.WaitGroup
 }
 
 // Limits bounds a request. Passing one is a fault that names it.
@@ -75,13 +80,15 @@ type Limits struct {
 	Depth int `json:"depth,omitempty"`
 	// Requests that the gateway serves at once. Default: 4096
 	InFlight int `json:"in_flight,omitempty"`
+	// One-way handlers of chains that run at once. Default: 1024
+	Oneway int `json:"oneway,omitempty"`
 }
 
 // maxDepth keeps the depth and nesting limits within what a goroutine's stack holds.
 const maxDepth = 10_000
 
 func (l Limits) resolve() (limits.Limits, error) {
-	if min(l.RequestBody, l.ReplyBody, l.Memory, int64(l.Timeout), int64(min(l.Calls, l.Nesting, l.Depth, l.InFlight))) < 0 {
+	if min(l.RequestBody, l.ReplyBody, l.Memory, int64(l.Timeout), int64(min(l.Calls, l.Nesting, l.Depth, l.InFlight, l.Oneway))) < 0 {
 		return limits.Limits{}, errors.New("limits: none may be negative")
 	}
 	if max(l.Depth, l.Nesting) > maxDepth {
@@ -89,7 +96,7 @@ func (l Limits) resolve() (limits.Limits, error) {
 	}
 	return limits.Limits{
 		RequestBody: l.RequestBody, ReplyBody: l.ReplyBody, Memory: l.Memory, Timeout: time.Duration(l.Timeout),
-		Calls: l.Calls, Nesting: l.Nesting, Depth: l.Depth, InFlight: l.InFlight,
+		Calls: l.Calls, Nesting: l.Nesting, Depth: l.Depth, InFlight: l.InFlight, Oneway: l.Oneway,
 	}.OrDefault(), nil
 }
 
@@ -121,6 +128,7 @@ func (a *App) Provision(ctx caddy.Context) (err error) {
 		}
 	}
 	a.gateway.Monitor, a.builtins = config.Monitor, builtins(config)
+	config.Chains = a.chainHost()
 	config.Builtins = a.builtins
 	if a.gateway.Catalog, err = catalog.Open(config); err != nil {
 		return err
@@ -130,7 +138,19 @@ func (a *App) Provision(ctx caddy.Context) (err error) {
 			return err
 		}
 	}
+	if a.Events != nil {
+		return a.provisionWorkers(config.Chains.Detached)
+	}
 	return nil
+}
+
+// shared holds what must outlive both the old and the new config of a reload.
+var shared = caddy.NewUsagePool()
+
+func (a *App) share(key any, create func() caddy.Destructor) any {
+	a.sharedKeys = append(a.sharedKeys, key)
+	value, _, _ := shared.LoadOrNew(key, func() (caddy.Destructor, error) { return create(), nil })
+	return value
 }
 
 func (a *App) folders() ([]string, error) {
@@ -184,7 +204,7 @@ func (a *App) checkNames(patterns []string, declaredAt string, log *slog.Logger)
 }
 
 func located(declaredAt string, err error) error {
-	if declaredAt == "" {
+	if declaredAt == "" || err == nil {
 		return err
 	}
 	return fmt.Errorf("%s: %w", declaredAt, err)
@@ -196,6 +216,9 @@ func (a *App) Start() error {
 	if a.gateway.Monitor != nil {
 		if err := a.gateway.Monitor.Start(); err != nil {
 			return err
+		}
+		if err := a.startWorkers(); err != nil {
+			return errors.Join(err, a.Stop())
 		}
 	} else if a.gateway.Catalog.Snapshot().HasRules() {
 		a.gateway.Log.Warn("the rules are not evaluated, because the weft option has no events block")
@@ -209,18 +232,22 @@ func (a *App) Stop() error {
 	if a.stopServing != nil {
 		a.stopServing()
 	}
+	for _, leave := range a.leaves {
+		leave()
+	}
 	if a.watching.Wait(); a.gateway != nil && a.gateway.Monitor != nil {
 		a.gateway.Monitor.Stop()
 	}
 	return nil
 }
 
-// Cleanup lets go of NATS, which stops unless the next config uses it too.
+// Cleanup waits for one-way handlers and then stops NATS, unless the next config has them too.
 func (a *App) Cleanup() (err error) {
-	if a.nodeKey != "" {
-		_, err = nodes.Delete(a.nodeKey)
-		a.nodeKey = ""
+	for _, key := range slices.Backward(a.sharedKeys) {
+		_, failed := shared.Delete(key)
+		err = errors.Join(err, failed)
 	}
+	a.sharedKeys = nil
 	return err
 }
 

@@ -193,6 +193,7 @@ func (l *Limits) parse(d *caddyfile.Dispenser) error {
 		"calls":        count(d, &l.Calls, 1),
 		"nesting":      count(d, &l.Nesting, 1),
 		"depth":        count(d, &l.Depth, 1),
+		"oneway":       count(d, &l.Oneway, 1),
 		"in_flight":    count(d, &l.InFlight, 1),
 	}.parse(d)
 }

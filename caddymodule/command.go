@@ -45,7 +45,7 @@ func (s *source) read() (*App, caddy.Context, error) {
 			err = json.Unmarshal(data, &config)
 		}
 	}
-	config.Apps.Weft.Events = nil // a command's calls are not the gateway's
+	config.Apps.Weft.Events, config.Apps.Weft.isCommand = nil, true // a command's calls are not the gateway's
 	if len(s.folders) > 0 {
 		config.Apps.Weft.Services = s.folders
 	}

@@ -57,6 +57,8 @@ type Events struct {
 	Record []string `json:"record,omitempty"`
 	// The URLs of the weft.events routes of spaces on other gateways, by name.
 	Spaces map[string]string `json:"spaces,omitempty"`
+	// The services that handle the messages of chains as workers, by NATS subject.
+	Serve map[string]string `json:"serve,omitempty"`
 }
 
 func (e *Events) parse(d *caddyfile.Dispenser) error {
@@ -74,6 +76,7 @@ func (e *Events) parse(d *caddyfile.Dispenser) error {
 		"buffer":      size(d, &e.Buffer),
 		"keep":        count(d, &e.Keep, 1),
 		"record":      words(d, &e.Record),
+		"serve":       param(d, &e.Serve),
 		"space":       param(d, &e.Spaces),
 	}.parse(d)
 }
@@ -133,9 +136,6 @@ func (e *Events) monitorConfig() (c monitor.Config, err error) {
 	return c, c.Record.Check()
 }
 
-// nodes lets the old and the new config of a reload share a NATS server.
-var nodes = caddy.NewUsagePool()
-
 func (a *App) provisionEvents(ctx caddy.Context, services catalog.Config) (*monitor.Monitor, error) {
 	where, err := a.Events.brokerConfig()
 	if err != nil {
@@ -163,9 +163,8 @@ func (a *App) provisionEvents(ctx caddy.Context, services catalog.Config) (*moni
 		return nil, err
 	}
 
-	a.nodeKey = strings.Join(append([]string{where.Store, where.Credentials, where.CA}, where.URLs...), "\n")
-	shared, _, _ := nodes.LoadOrNew(a.nodeKey, func() (caddy.Destructor, error) { return monitor.NewNode(where), nil })
-	node := shared.(*monitor.Node)
+	key := strings.Join(append([]string{where.Store, where.Credentials, where.CA}, where.URLs...), "\n")
+	node := a.share(key, func() caddy.Destructor { return monitor.NewNode(where) }).(*monitor.Node)
 	if node.Config.SyncAlways != where.SyncAlways {
 		return nil, errors.New("a change of sync needs a restart")
 	}

@@ -165,7 +165,8 @@ func TestPublishing(t *testing.T) {
 
 	g.post("/some/publish", "application/cloudevents+json", "\ufeff"+good+"\r\n").has(http.StatusAccepted)
 	g.post("/some/publish", "application/json; charset=iso-8859-1", posted("AS.mine.x", "\"v\":\"caf\xe9\"")).has(http.StatusAccepted)
-	g.publish(good, posted("a b/*.>", ""), posted("Q.pay", `"id":"1"`))
+	g.publish(good, posted("a b/*.>", ""))
+	g.publish(posted("Q.pay", `"id":"1"`))
 	listIs[cloudEvent](g, "history", `Q.order{"id":1}`, `AS.mine.x{"v":"café"}`, `a b/*.>{}`, `Q.pay{"id":"1"}`)
 	listIs[cloudEvent](g, "type=a*", `a b/*.>{}`)
 	listIs[verdict](g, "verdicts", "Paid satisfied id=1")

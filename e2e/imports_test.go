@@ -15,7 +15,7 @@ var layers = []string{
 	"internal/edge",
 	"internal/catalog",
 	"internal/wsmed",
-	"wsipl widl internal/query internal/monitor",
+	"wsipl widl internal/query internal/monitor internal/chain",
 	"internal/wsdl internal/page internal/table internal/rules internal/broker",
 	"internal/soap internal/htmltree internal/schema",
 	"internal/backend internal/expr",

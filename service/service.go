@@ -21,7 +21,8 @@ type Service interface {
 type Message struct {
 	// Header holds SOAP header blocks.
 	Header Contents
-	// Contents is the body. A request's is one data element, as [Request] makes.
+	// Contents is the body. A request's is one data element, as [Request] makes,
+	// unless the signature is verbatim.
 	Contents Contents
 	// Degraded names, in a reply, what failed and had something stand in for it.
 	Degraded []string

@@ -12,6 +12,9 @@ type Signature struct {
 	Generic bool
 	// Safe means that a call changes nothing, and so may be repeated or cached.
 	Safe bool
+	// Verbatim means that a request's contents are a message's body as it came, and
+	// not a data element. The reply is that message as the service leaves it.
+	Verbatim bool
 	// Root names the element around an XML reply. Empty means "result".
 	Root string
 	// Bare means that the reply is one element, sent without a root around it.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/weft/weft/internal/limits"
@@ -99,11 +98,6 @@ func (c *call) run(f *frame) error {
 		f.setContents(answer.contents)
 	}
 	return nil
-}
-
-// degradedIn reads what another gateway says it had to stand in for.
-func degradedIn(header http.Header) []string {
-	return strings.Fields(strings.ReplaceAll(header.Get("Weft-Degraded"), ",", " "))
 }
 
 // body is what a call sends: its body child, else the task's contents.

@@ -56,7 +56,7 @@ func (h *httpCall) send(ctx context.Context, f *frame) (reply, error) {
 	if err := answer.StatusFault(); err != nil {
 		return reply{}, err
 	}
-	r := reply{httpHeader: answer.Header, degraded: degradedIn(answer.Header)}
+	r := reply{httpHeader: answer.Header, degraded: answer.Degraded()}
 	// A GET that answers 200 with nothing has more likely broken than succeeded.
 	mediaType, _ := answer.MediaType()
 	if len(answer.Body) > 0 || h.method == http.MethodGet && answer.Status == http.StatusOK && mediaType != "text/plain" {

@@ -44,7 +44,7 @@ func (s *soapCall) send(ctx context.Context, f *frame) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	r := reply{header: soap.ElementsIn(answer.Header), httpHeader: answer.HTTP.Header, degraded: degradedIn(answer.HTTP.Header)}
+	r := reply{header: soap.ElementsIn(answer.Header), httpHeader: answer.HTTP.Header, degraded: answer.HTTP.Degraded()}
 	switch {
 	case s.operation.Local == "" || answer.Body == nil:
 		r.contents = soap.ElementsIn(answer.Body)

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/event"
 	"github.com/weft/weft/internal/expr"
 	"github.com/weft/weft/internal/fanout"
 	"github.com/weft/weft/internal/xmltree"
@@ -124,11 +123,7 @@ func (l *forEach) runTogether(f *frame, nodes []expr.Node) error {
 		pace = fanout.Fixed(l.width)
 	}
 	outputs := make([]xmltree.Fragment, len(nodes))
-	outer := event.CarrierOf(f.ctx)
-	_, before := outer.Fork(f.ctx)
 	err := fanout.Each(f.ctx, pace, len(nodes), func(ctx context.Context, i int) (err error) {
-		ctx, heard := before.Fork(ctx)
-		defer func() { outer.Hear(heard.Clock()) }()
 		own := f.fork(ctx)
 		own.out = xmltree.NewBuilder(f.run.budget)
 		if err = l.round(own, nodes, i); err == nil {

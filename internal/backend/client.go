@@ -67,6 +67,8 @@ type Request struct {
 	Jar    http.CookieJar // may be nil
 	// Operation is the same for requests that should take about as long.
 	Operation string
+	// KeepsMethod makes a fault of a redirect that would drop the body.
+	KeepsMethod bool
 }
 
 // Do sends a request and follows its redirects. A reply of any status is a
@@ -101,6 +103,9 @@ func (r Request) redirected(reply *Reply) (Request, error) {
 	r.Header = r.Header.Clone()
 	// As in browsers. A DELETE turned into a GET would succeed and delete nothing.
 	if reply.Status == http.StatusSeeOther && r.Method != http.MethodHead || reply.Status < http.StatusSeeOther && r.Method == http.MethodPost {
+		if r.KeepsMethod {
+			return r, reply.StatusFault()
+		}
 		r.Method, r.Body = http.MethodGet, nil
 		r.Header.Del("Content-Type")
 	}
@@ -188,9 +193,17 @@ func (r Request) prepare(ctx context.Context) (*http.Request, error) {
 			request.AddCookie(cookie)
 		}
 	}
-	tracing.Inject(ctx, request.Header)
-	event.CarrierOf(ctx).Send(request.Header)
+	AddContext(ctx, request.Header)
 	return request, nil
+}
+
+// AddContext sets the headers that tie a request to what has led to it.
+func AddContext(ctx context.Context, header http.Header) {
+	tracing.Inject(ctx, header)
+	event.CarrierOf(ctx).Send(header)
+	if id := MessageID(ctx); id != "" {
+		header.Set(MessageIDHeader, id)
+	}
 }
 
 // EscapeStrays encodes what browsers do in a query, and net/url leaves as it is.

@@ -60,6 +60,17 @@ func IsJSON(mediaType string) bool {
 	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
 }
 
+// Degraded returns what another gateway says that it had to stand in for.
+func (r *Reply) Degraded() (names []string) {
+	for name := range strings.FieldsSeq(strings.ReplaceAll(r.Header.Get("Weft-Degraded"), ",", " ")) {
+		if plain, err := url.PathUnescape(name); err == nil {
+			name = plain
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
 func (r *Reply) redirects() bool {
 	switch r.Status {
 	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
@@ -93,11 +104,19 @@ func (r *Reply) Unreadable(format string, err error) error {
 
 func readBody(response *http.Response, budget *limits.Budget) ([]byte, error) {
 	body, err := ReadAll(response.Body, response.ContentLength, budget)
-	if err != nil || len(body) == 0 {
-		return body, err
+	if err != nil {
+		return nil, err
+	}
+	return Decompress(body, response.Header, budget)
+}
+
+// Decompress undoes a reply's Content-Encoding, within the request's limits.
+func Decompress(body []byte, header http.Header, budget *limits.Budget) (_ []byte, err error) {
+	if len(body) == 0 {
+		return body, nil
 	}
 	var expanded io.Reader
-	switch coding := strings.ToLower(response.Header.Get("Content-Encoding")); coding {
+	switch coding := strings.ToLower(header.Get("Content-Encoding")); coding {
 	case "gzip", "x-gzip":
 		expanded, err = gzip.NewReader(bytes.NewReader(body))
 	case "deflate":

@@ -34,6 +34,7 @@ func embed(config Config, log *slog.Logger) (*embedded, error) {
 		ServerName: "weft", DontListen: true, NoSigs: true, JetStream: true, StoreDir: config.Store,
 		// Each stream has a size of its own. This only keeps NATS from refusing to reserve it.
 		JetStreamMaxStore: 1 << 50, JetStreamMaxMemory: 64 << 20,
+		MaxPayload:   32 << 20, // for the messages of chains
 		SyncInterval: time.Second, SyncAlways: config.SyncAlways,
 	})
 	if err != nil {

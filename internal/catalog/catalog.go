@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/definition"
 	"github.com/weft/weft/internal/monitor"
 	"github.com/weft/weft/internal/rules"
@@ -31,6 +32,7 @@ type Config struct {
 	Builtins map[string]Builtin
 	// Monitor is nil if there are no events.
 	Monitor *monitor.Monitor
+	Chains  chain.Host
 	Metrics *Metrics
 	Log     *slog.Logger
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/definition"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/rules"
@@ -27,6 +28,7 @@ var loaders = map[string]func(l *loading, path string, source []byte) error{
 	"widl":  (*loading).addSite,
 	"wsdl":  (*loading).addDescription,
 	"sql":   (*loading).addQuery,
+	"chain": (*loading).addChain,
 	"rules": (*loading).addRules,
 	// A WSDL reads its schemas itself. This has them watched.
 	"xsd": func(*loading, string, []byte) error { return nil },
@@ -131,6 +133,19 @@ func (l *loading) addScript(path string, source []byte) error {
 		return err
 	}
 	return l.add("wsipl", path, script.Signature(), script.Bind)
+}
+
+func (l *loading) addChain(path string, source []byte) error {
+	parsed, err := chain.Parse(path, source)
+	if err != nil {
+		return err
+	}
+	for _, warning := range parsed.Warnings {
+		l.Log.Warn(warning.Error())
+	}
+	host := l.Chains
+	host.Observe = l.Metrics.observeHandler
+	return l.add("chain", path, parsed.Signature(), func(env service.Environment) (service.Service, error) { return parsed.Bind(env, host) })
 }
 
 func (l *loading) addSite(path string, source []byte) error {

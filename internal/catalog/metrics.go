@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
@@ -8,7 +10,7 @@ import (
 // Metrics outlive the snapshots that count into them.
 type Metrics struct {
 	calls, cache, reloads *prometheus.CounterVec
-	durations             *prometheus.HistogramVec
+	durations, handlers   *prometheus.HistogramVec
 }
 
 // NewMetrics registers the catalog's metrics, unless registry is nil.
@@ -24,9 +26,20 @@ func NewMetrics(registry prometheus.Registerer) *Metrics {
 		durations: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "caddy_weft_call_duration_seconds", Help: "How long calls of a service took.",
 		}, []string{"service"}),
+		handlers: factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "caddy_weft_handler_duration_seconds", Help: "How long the handlers of a chain took, with their retries.",
+		}, []string{"service", "handler", "result"}),
 	}
 }
 
 func (m *Metrics) cacheCounter(service string) func(result string) {
 	return func(result string) { m.cache.WithLabelValues(service, result).Inc() }
+}
+
+func (m *Metrics) observeHandler(chain, handler string, took time.Duration, err error) {
+	result := "success"
+	if err != nil {
+		result = "failure"
+	}
+	m.handlers.WithLabelValues(chain, handler, result).Observe(took.Seconds())
 }

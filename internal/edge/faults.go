@@ -25,7 +25,7 @@ type problem struct {
 
 func (x *exchange) fail(ctx context.Context, f *service.Fault) {
 	p := problem{http.StatusText(f.Status), f.Status, f.Message, f.Code, f.Service, f.Task, tracing.ID(ctx)}
-	x.log(f, p.TraceID)
+	x.logFault(f, p.TraceID)
 	// Nothing below can fail: it is unmetered, and holds only strings and numbers.
 	switch {
 	case x.rows != nil && x.rows.streaming:
@@ -55,7 +55,7 @@ func (p problem) element() xmltree.Fragment {
 	return element
 }
 
-func (x *exchange) log(f *service.Fault, traceID string) {
+func (g *Gateway) logFault(f *service.Fault, traceID string) {
 	level := slog.LevelDebug
 	if f.Status >= http.StatusInternalServerError || f.Status == http.StatusUnprocessableEntity {
 		level = slog.LevelWarn
@@ -68,5 +68,5 @@ func (x *exchange) log(f *service.Fault, traceID string) {
 		attributes = append(attributes, slog.String("cause", f.Cause.Error()))
 	}
 	// Not the request's context, from which Caddy would add the trace's id again.
-	x.Log.LogAttrs(context.Background(), level, "request failed", attributes...)
+	g.Log.LogAttrs(context.Background(), level, "request failed", attributes...)
 }

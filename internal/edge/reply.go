@@ -77,18 +77,24 @@ func (x *exchange) reply(op *operation, reply service.Message) error {
 const degradedHeader = "Weft-Degraded"
 
 func (x *exchange) noteDegraded(header string, degraded []string) {
-	names := make([]string, len(degraded))
-	for i, name := range degraded {
-		names[i] = url.PathEscape(name)
+	if len(degraded) > 0 {
+		x.w.Header().Set(header, strings.Join(append(x.w.Header().Values(header), escapeAll(degraded)...), ", "))
 	}
-	if len(names) > 0 {
-		x.w.Header().Set(header, strings.Join(names, ", "))
+}
+
+func escapeAll(names []string) (escaped []string) {
+	for _, name := range names {
+		escaped = append(escaped, url.PathEscape(name))
 	}
+	return escaped
 }
 
 func (x *exchange) marshal(op *operation, reply service.Message) (contentType string, body []byte, err error) {
 	signature, contents := op.service.Signature(), xmltree.Fragment(reply.Contents)
 	switch {
+	case x.soap != "" && x.handled != nil:
+		body, err = x.handled.Marshal(x.budget)
+		return x.soap.ContentType(), body, err
 	case x.soap != "":
 		// A prefix, so that contents in no namespace stay in none without an xmlns="" each.
 		wrapper := xmltree.Name{Prefix: "weft", Local: op.name + "Response", Namespace: x.Namespace}

@@ -17,6 +17,7 @@ import (
 	"github.com/weft/weft/internal/generic"
 	"github.com/weft/weft/internal/jsonxml"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -26,11 +27,12 @@ type payload struct {
 	inputs    generic.Inputs
 	header    xmltree.Fragment
 	operation *operation // if the body has settled it
+	// message stands in place of the inputs, for a verbatim service.
+	message *soap.Message
 }
 
-// read returns the operation that a request is for, and its generic message.
-func (x *exchange) read(ctx context.Context) (*operation, service.Message, error) {
-	var p payload
+// read returns what a request holds, with the operation that it is for.
+func (x *exchange) read(ctx context.Context) (p payload, err error) {
 	data, err := x.body(ctx)
 	if err == nil && len(data) > 0 {
 		p, err = x.decode(data)
@@ -38,24 +40,29 @@ func (x *exchange) read(ctx context.Context) (*operation, service.Message, error
 	if err == nil && p.operation == nil {
 		p.operation, err = x.choose()
 	}
-	if err != nil {
-		return nil, service.Message{}, err
-	}
+	return p, err
+}
+
+// generic returns a payload and the query string as the generic message.
+func (x *exchange) generic(p payload) (service.Message, error) {
 	inputs, err := pairs(x.r.URL.RawQuery, "", x.budget)
 	if err != nil {
-		return nil, service.Message{}, err
+		return service.Message{}, err
 	}
 	contents, err := append(inputs, p.inputs...).Fix(x.Fixed).Contents(x.budget)
-	return p.operation, service.Message{Header: service.Contents(p.header), Contents: contents}, err
+	return service.Message{Header: service.Contents(p.header), Contents: contents}, err
+}
+
+func bodyTooLarge(limit int64) error {
+	return fault.New(http.StatusRequestEntityTooLarge, "the body is larger than the request_body limit of %s", limits.Size(limit))
 }
 
 func (x *exchange) body(ctx context.Context) (data []byte, err error) {
 	if x.r.Body == nil || x.r.ContentLength == 0 {
 		return nil, nil
 	}
-	tooLarge := fault.New(http.StatusRequestEntityTooLarge, "the body is larger than the request_body limit of %s", limits.Size(x.Limits.RequestBody))
 	if x.r.ContentLength > x.Limits.RequestBody {
-		return nil, tooLarge
+		return nil, bodyTooLarge(x.Limits.RequestBody)
 	}
 	// A context cannot interrupt a read, so a client that stalls needs this.
 	connection := http.NewResponseController(x.w)
@@ -85,7 +92,7 @@ func (x *exchange) body(ctx context.Context) (data []byte, err error) {
 	case err != nil:
 		return nil, fault.Because(err, fault.Input("the body is cut short or damaged"))
 	case int64(len(data)) > x.Limits.RequestBody:
-		return nil, tooLarge
+		return nil, bodyTooLarge(x.Limits.RequestBody)
 	}
 	return data, x.budget.Spend(len(data))
 }

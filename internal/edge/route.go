@@ -82,23 +82,55 @@ type exchange struct {
 	format Format
 	soap   soap.Version // empty unless the client speaks it
 	heard  *event.Carrier
-	rows   *rowWriter // nil unless the reply is rows
+	// handled is the reply of a verbatim service.
+	handled *soap.Message
+	rows    *rowWriter // nil unless the reply is rows
 }
 
 // Serve answers a request. It writes faults itself, since Caddy would send a
 // returned error without a body and trace it as a success.
 func (route *Route) Serve(w http.ResponseWriter, r *http.Request, particulars Particulars) {
-	ctx, cancel := route.Begin(secrets.With(tracing.Continue(r.Context(), r.Header), particulars.Secrets...))
+	ctx, x := route.newExchange(w, r, particulars)
+	ctx, cancel := x.begin(ctx)
 	defer cancel()
-	x := &exchange{Route: route, Particulars: particulars, w: w, r: r, budget: limits.From(ctx), format: route.Format, soap: announcedSOAP(r)}
-	ctx, x.heard = route.Monitor.Receive(ctx, r.Header, particulars.Fixed)
-	if x.format == "" {
-		x.format = negotiate(r.Header.Values("Accept"))
+	if route.Format == "" {
 		w.Header().Add("Vary", "Accept")
 	}
 	if err := x.answer(ctx); err != nil {
 		x.fail(ctx, secrets.Redact(ctx, err))
 	}
+}
+
+func (route *Route) newExchange(w http.ResponseWriter, r *http.Request, particulars Particulars) (context.Context, *exchange) {
+	x := &exchange{Route: route, Particulars: particulars, w: w, r: r, format: route.Format, soap: announcedSOAP(r)}
+	if x.format == "" {
+		x.format = negotiate(r.Header.Values("Accept"))
+	}
+	ctx := secrets.With(tracing.Continue(r.Context(), r.Header), particulars.Secrets...)
+	ctx, x.heard = route.Monitor.Receive(ctx, r.Header, particulars.Fixed)
+	return ctx, x
+}
+
+func (x *exchange) begin(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := x.Begin(ctx)
+	x.budget = limits.From(ctx)
+	return ctx, cancel
+}
+
+// enter counts a request as in flight, even if it refuses it.
+func (g *Gateway) enter() error {
+	if g.inFlight.Add(1) > int64(g.Limits.InFlight) {
+		return fault.New(http.StatusServiceUnavailable, "the gateway is at its in_flight limit of %d requests", g.Limits.InFlight)
+	}
+	return nil
+}
+
+func (x *exchange) admit() error {
+	err := x.enter()
+	if err != nil {
+		x.w.Header().Set("Retry-After", "1")
+	}
+	return err
 }
 
 var methods = []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
@@ -114,9 +146,8 @@ func (x *exchange) allowOnly(methods ...string) error {
 func (x *exchange) answer(ctx context.Context) (err error) {
 	defer fault.Recover(&err)
 	defer x.inFlight.Add(-1)
-	if x.inFlight.Add(1) > int64(x.Limits.InFlight) {
-		x.w.Header().Set("Retry-After", "1")
-		return fault.New(http.StatusServiceUnavailable, "the gateway is at its in_flight limit of %d requests", x.Limits.InFlight)
+	if err := x.admit(); err != nil {
+		return err
 	}
 	if endpoint := x.endpoint(); endpoint != nil {
 		x.format, x.soap = JSON, ""
@@ -129,18 +160,19 @@ func (x *exchange) answer(ctx context.Context) (err error) {
 	if x.r.Method == http.MethodGet && strings.EqualFold(strings.TrimSuffix(x.r.URL.RawQuery, "="), "wsdl") {
 		return x.describe()
 	}
-	op, request, err := x.read(ctx)
+	p, err := x.read(ctx)
 	if err != nil {
 		return err
 	}
+	op := p.operation
 	if x.soap == "" && (x.format == CSV || x.format == NDJSON) {
 		if x.rows, err = x.newRowWriter(ctx, op); err != nil {
 			return err
 		}
 		ctx = table.WithSink(ctx, x.rows)
 	}
-	var reply service.Message
-	if reply, err = op.service.Call(ctx, request); err != nil {
+	reply, err := x.call(ctx, p)
+	if err != nil {
 		return err
 	}
 	if err := x.reply(op, reply); err != nil {
@@ -149,4 +181,17 @@ func (x *exchange) answer(ctx context.Context) (err error) {
 		return f
 	}
 	return nil
+}
+
+func (x *exchange) call(ctx context.Context, p payload) (service.Message, error) {
+	if p.message != nil {
+		m, degraded, err := p.message.Through(ctx, p.operation.service)
+		x.handled = &m
+		return service.Message{Contents: service.Contents(m.Body), Degraded: degraded}, err
+	}
+	request, err := x.generic(p)
+	if err != nil {
+		return request, err
+	}
+	return p.operation.service.Call(ctx, request)
 }

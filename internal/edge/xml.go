@@ -1,14 +1,11 @@
 package edge
 
 import (
-	"cmp"
 	"net/http"
 	"strings"
 
-	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/generic"
-	"github.com/weft/weft/internal/jsonxml"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xmltree"
 	"github.com/weft/weft/service"
@@ -34,6 +31,11 @@ func (x *exchange) decodeXML(contentType string, data []byte) (p payload, err er
 		if xmltree.Child(document.Root, "Body") != nil && document.Root.Data == "Envelope" && announcedSOAP(x.r) != "" {
 			return p, fault.Input("the Envelope is in the namespace of neither SOAP 1.1 nor SOAP 1.2")
 		}
+		if p.operation, err = x.choose(); err != nil {
+			return p, err
+		} else if x.isVerbatim(p.operation) {
+			return x.whole(p, document)
+		}
 		p.inputs, err = generic.Read(service.Contents(xmltree.Of(document.Root)), x.budget)
 		return p, err
 	}
@@ -48,48 +50,34 @@ func (x *exchange) decodeXML(contentType string, data []byte) (p payload, err er
 	if p.operation, err = x.choose(element, x.action()); err != nil {
 		return p, err
 	}
-	if p.header = soap.ElementsIn(envelope.Header); x.current().byName[element] == p.operation {
-		p.inputs, err = unwrap(first, p.operation.service.Signature())
+	isNamed := x.current().byName[element] == p.operation
+	// A client of the route's WSDL expects what that describes, even from a chain.
+	if x.isVerbatim(p.operation) && (!isNamed || first.NamespaceURI != x.Namespace) {
+		return x.whole(p, document)
+	}
+	if p.header = soap.ElementsIn(envelope.Header); isNamed {
+		p.inputs, err = generic.Unwrap(first, p.operation.service.Signature())
 	} else {
 		p.inputs, err = generic.Read(service.Contents(soap.ElementsIn(envelope.Body)), x.budget)
 	}
 	return p, err
 }
 
+func (x *exchange) isVerbatim(op *operation) bool {
+	return op.service.Signature().Verbatim && len(x.Fixed) == 0
+}
+
+func (x *exchange) whole(p payload, document *soap.Document) (payload, error) {
+	m, err := document.Whole(x.budget.XML())
+	if err != nil {
+		return p, fault.Or(err, fault.Input("the body is not SOAP: %v", err))
+	}
+	m.Action, p.message = soap.ActionIn(x.r.Header), &m
+	return p, nil
+}
+
 // action returns the last part of the SOAP action, which is commonly the operation.
 func (x *exchange) action() string {
-	_, params := backend.ParseMediaType(x.r.Header.Get("Content-Type"))
-	action := strings.Trim(cmp.Or(x.r.Header.Get("SOAPAction"), params["action"]), `"`)
+	action := soap.ActionIn(x.r.Header)
 	return action[strings.LastIndexAny(action, "/#:")+1:]
-}
-
-// unwrap reads the children of an operation's element. Those of the generic
-// schema keep their meaning, unless the service has an input of their name.
-func unwrap(wrapper *xmltree.Node, signature service.Signature) (inputs generic.Inputs, err error) {
-	for n := range xmltree.Elements(wrapper) {
-		field := jsonxml.FieldNamed(signature.Inputs, n.Data)
-		in, declared := generic.FromElement(n, field), field != nil
-		switch {
-		case xmltree.IsNil(n):
-			continue
-		case !declared && holdsGenericInputs(n):
-			inner, err := generic.ReadData(n)
-			if err != nil {
-				return nil, err
-			}
-			inputs = append(inputs, inner...)
-			continue
-		case !declared && (generic.Is(n, "namevaluepair") || generic.Is(n, "document") && len(n.Attr) > 0):
-			if in, err = generic.ReadInput(n); err != nil {
-				return nil, err
-			}
-		}
-		inputs = append(inputs, in)
-	}
-	return inputs, nil
-}
-
-func holdsGenericInputs(n *xmltree.Node) bool {
-	first := xmltree.FirstElement(n)
-	return generic.Is(n, "data") && first != nil && (generic.Is(first, "namevaluepair") || generic.Is(first, "document"))
 }

@@ -3,6 +3,7 @@ package fanout
 import (
 	"context"
 
+	"github.com/weft/weft/internal/event"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/limits"
 )
@@ -16,12 +17,16 @@ func Each(ctx context.Context, pace *Pace, n int, round func(ctx context.Context
 	ctx, cancel := context.WithCancel(pace.Govern(ctx))
 	defer cancel()
 	budget, ended := limits.From(ctx), make(chan error)
+	outer := event.CarrierOf(ctx)
+	_, before := outer.Fork(ctx) // so that no round hears of another
 	run := func(i int) (err error) {
 		defer fault.Recover(&err)
 		defer budget.Refund(goroutineSize)
 		if err := budget.Spend(goroutineSize); err != nil {
 			return err
 		}
+		ctx, heard := before.Fork(ctx)
+		defer func() { outer.Hear(heard.Clock()) }()
 		return round(ctx, i)
 	}
 	var first error

@@ -21,9 +21,9 @@ var ErrPassed = errors.New("limit passed")
 
 // Limits are the settings of the limits block. Zero means the default.
 type Limits struct {
-	RequestBody, ReplyBody, Memory  int64
-	Timeout                         time.Duration
-	Calls, Nesting, Depth, InFlight int
+	RequestBody, ReplyBody, Memory          int64
+	Timeout                                 time.Duration
+	Calls, Nesting, Depth, InFlight, Oneway int
 }
 
 // OrDefault fills in what l leaves unset.
@@ -37,6 +37,7 @@ func (l Limits) OrDefault() Limits {
 		Nesting:     cmp.Or(l.Nesting, 16),
 		Depth:       cmp.Or(l.Depth, xmltree.DefaultDepth),
 		InFlight:    cmp.Or(l.InFlight, 4096),
+		Oneway:      cmp.Or(l.Oneway, 1024),
 	}
 }
 

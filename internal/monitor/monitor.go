@@ -20,6 +20,7 @@ import (
 	"github.com/weft/weft/internal/event"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/rules"
+	"github.com/weft/weft/internal/tracing"
 	"github.com/weft/weft/service"
 )
 
@@ -67,6 +68,12 @@ func New(node *Node, config Config, plan func() *Plan) *Monitor {
 
 // Metrics returns the counts of the monitor's node.
 func (m *Monitor) Metrics() prometheus.Collector { return m.node.tally }
+
+// Broker returns its NATS, which the workers of chains use too.
+func (m *Monitor) Broker() *broker.Broker { return m.node.broker }
+
+// Spans returns what traces work that has no HTTP request.
+func (m *Monitor) Spans() *tracing.Background { return &m.node.spans }
 
 func (m *Monitor) stream(space string) *broker.Stream {
 	stream, _ := m.streams.LoadOrStore(space, m.store.Stream(space))

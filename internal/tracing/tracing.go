@@ -20,13 +20,15 @@ const scope = "github.com/weft/weft"
 
 // Weft's own attributes.
 const (
-	Service  = attribute.Key("weft.service")
-	Task     = attribute.Key("weft.task")
-	Degraded = attribute.Key("weft.degraded")
-	Cache    = attribute.Key("weft.cache")
-	Space    = attribute.Key("weft.space")
-	Rule     = attribute.Key("weft.rule")
-	Verdict  = attribute.Key("weft.verdict")
+	Service   = attribute.Key("weft.service")
+	Task      = attribute.Key("weft.task")
+	Degraded  = attribute.Key("weft.degraded")
+	Cache     = attribute.Key("weft.cache")
+	Space     = attribute.Key("weft.space")
+	Rule      = attribute.Key("weft.rule")
+	Handler   = attribute.Key("weft.handler")
+	Condition = attribute.Key("weft.condition")
+	Verdict   = attribute.Key("weft.verdict")
 )
 
 var (
@@ -112,4 +114,13 @@ func (b *Background) Start(ctx context.Context, name string, parents []string, a
 		return ctx, unrecorded
 	}
 	return (*provider).Tracer(scope).Start(ctx, name, trace.WithNewRoot(), trace.WithLinks(links...), trace.WithAttributes(attributes...))
+}
+
+// Continue begins the span of a message that has come with a trace context, but not by HTTP.
+func (b *Background) Continue(ctx context.Context, name string) (context.Context, trace.Span) {
+	provider := b.provider.Load()
+	if provider == nil || !trace.SpanContextFromContext(ctx).IsSampled() {
+		return ctx, unrecorded
+	}
+	return (*provider).Tracer(scope).Start(ctx, name, trace.WithSpanKind(trace.SpanKindConsumer))
 }

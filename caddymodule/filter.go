@@ -1,0 +1,99 @@
+package caddymodule
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/weft/weft/internal/edge"
+)
+
+func init() {
+	caddy.RegisterModule(new(Filter))
+	httpcaddyfile.RegisterHandlerDirective("weft_filter", parseFilter)
+	// Before invoke, handle and route, so that none of those beside it can skip it.
+	httpcaddyfile.RegisterDirectiveOrder("weft_filter", httpcaddyfile.Before, "invoke")
+}
+
+// Filter passes XML requests through a service before the next handler has them, and
+// XML replies through one on their way back.
+type Filter struct {
+	// The service whose output replaces a request's body. A request that is not XML is then refused.
+	Request string `json:"request,omitempty"`
+
+	// The service whose output replaces a reply's body. A reply that is not XML passes untouched.
+	Response string `json:"response,omitempty"`
+
+	// Where this was written, for error messages.
+	DeclaredAt string `json:"declared_at,omitempty"`
+
+	filter *edge.Filter
+}
+
+// CaddyModule returns the Caddy module information.
+func (*Filter) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "http.handlers.weft_filter", New: func() caddy.Module { return new(Filter) }}
+}
+
+// parseFilter reads
+//
+//	weft_filter [<matcher>] {
+//		request <service>
+//		response <service>
+//	}
+func parseFilter(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
+	d := helper.Dispenser
+	d.Next()
+	f := &Filter{DeclaredAt: position(d)}
+	if d.NextArg() {
+		return nil, d.Err("weft_filter takes its services in a block, after request and response")
+	}
+	once := func(into *string) func() error {
+		return func() error {
+			if *into != "" {
+				return d.Errf("%s is given twice; a chain can run several services", d.Val())
+			}
+			return word(d, into)()
+		}
+	}
+	return f, options{"request": once(&f.Request), "response": once(&f.Response)}.parse(d)
+}
+
+// Provision checks that the filter's services exist.
+func (f *Filter) Provision(ctx caddy.Context) error {
+	loaded, err := ctx.App("weft")
+	if err != nil {
+		return err
+	}
+	app := loaded.(*App)
+	if f.Request == "" && f.Response == "" {
+		return located(f.DeclaredAt, errors.New("weft_filter needs a service for request or response"))
+	}
+	f.filter = &edge.Filter{Route: edge.Route{Gateway: app.gateway}, Request: f.Request, Response: f.Response}
+	return located(f.DeclaredAt, errors.Join(app.checkDefined(f.Request), app.checkDefined(f.Response)))
+}
+
+// checkDefined refuses a pattern or a built-in service too. An empty name passes.
+func (a *App) checkDefined(name string) error {
+	if _, isBuiltin := a.builtins[name]; isBuiltin {
+		return fmt.Errorf("%s is built in, and can only be bound by the weft directive", name)
+	}
+	if snapshot := a.gateway.Catalog.Snapshot(); name != "" && snapshot.Lookup(name) == nil {
+		return fmt.Errorf("unknown service %s%s", name, snapshot.Hint(name))
+	}
+	return nil
+}
+
+// ServeHTTP calls the next handler, unless a fault ends the request.
+func (f *Filter) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
+	return f.filter.Serve(w, r, next.ServeHTTP)
+}
+
+var (
+	_ caddyhttp.MiddlewareHandler = (*Filter)(nil)
+	_ caddy.Provisioner           = (*Filter)(nil)
+)

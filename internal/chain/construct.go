@@ -1,0 +1,118 @@
+package chain
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/weft/weft/internal/definition"
+	"github.com/weft/weft/internal/expr"
+	"github.com/weft/weft/internal/fanout"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/tracing"
+	"github.com/weft/weft/internal/xmltree"
+)
+
+// run is the state of one message.
+type run struct {
+	*bound
+	mu       sync.Mutex
+	degraded []string
+}
+
+func (r *run) degrade(names ...string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, name := range names {
+		if !slices.Contains(r.degraded, name) {
+			r.degraded = append(r.degraded, name)
+		}
+	}
+}
+
+// step is a handler or a construct.
+type step interface {
+	handle(ctx context.Context, r *run, m soap.Message) (soap.Message, error)
+	// String names it in a fault.
+	fmt.Stringer
+}
+
+type sequence []step
+
+func (s sequence) handle(ctx context.Context, r *run, m soap.Message) (_ soap.Message, err error) {
+	for i := 0; i < len(s) && err == nil; i++ {
+		if ctx.Err() != nil {
+			return m, fault.Ended(ctx)
+		}
+		m, err = s[i].handle(ctx, r, m)
+	}
+	return m, err
+}
+
+type construct struct {
+	kind       string
+	place      definition.Place
+	attributes trace.SpanStartOption
+	steps      sequence
+	rounds     int
+	condition  *expr.Expr
+}
+
+func (c *construct) String() string { return fmt.Sprint(c.kind, " ", []step(c.steps)) }
+
+func (c *construct) handle(ctx context.Context, r *run, m soap.Message) (_ soap.Message, err error) {
+	ctx, span := tracing.Start(ctx, c.kind, c.attributes)
+	defer func() { tracing.End(ctx, span, err) }()
+	if c.kind == "parallel" {
+		return c.together(ctx, r, m)
+	}
+	if c.condition != nil {
+		holds, err := c.holds(ctx, m)
+		if span.SetAttributes(tracing.Condition.Bool(holds)); !holds {
+			return m, err
+		}
+	}
+	for i := 0; i < c.rounds && err == nil; i++ {
+		m, err = c.steps.handle(ctx, r, m)
+	}
+	return m, err
+}
+
+type conditionFrame struct{ *limits.Budget }
+
+func (conditionFrame) Variable(int) expr.Value  { return nil }
+func (f conditionFrame) Limits() xmltree.Limits { return f.XML() }
+
+func (c *construct) holds(ctx context.Context, m soap.Message) (bool, error) {
+	ctx, refund := limits.Scratch(ctx)
+	defer refund()
+	budget := limits.From(ctx)
+	envelope, err := m.Envelope(true, budget)
+	if err != nil {
+		return false, err
+	}
+	root, err := expr.Root(envelope, budget)
+	if err != nil {
+		return false, err
+	}
+	value, err := c.condition.Eval(ctx, conditionFrame{budget}, expr.Focus{Node: root, Position: 1, Size: 1})
+	return err == nil && value.Boolean(), err
+}
+
+func (c *construct) together(ctx context.Context, r *run, m soap.Message) (soap.Message, error) {
+	outputs := make([]output, len(c.steps))
+	err := fanout.Each(ctx, fanout.Fixed(len(c.steps)), len(c.steps), func(ctx context.Context, i int) (err error) {
+		outputs[i].step = c.steps[i]
+		outputs[i].Message, err = c.steps[i].handle(ctx, r, m)
+		return err
+	})
+	if err != nil {
+		return m, err
+	}
+	return merge(m, outputs, limits.From(ctx))
+}

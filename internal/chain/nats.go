@@ -1,0 +1,64 @@
+package chain
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/broker"
+	"github.com/weft/weft/internal/event"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/limits"
+)
+
+// The headers that NATS needs beside those of HTTP.
+const (
+	// OnewayHeader asks a worker to answer as soon as it has the message.
+	OnewayHeader = "Weft-Oneway"
+	// StatusHeader is the HTTP status that a worker's fault would have had.
+	StatusHeader = "Weft-Status"
+)
+
+// ask gives a message to a worker, and returns its answer as if it had come by HTTP.
+func (h *handler) ask(ctx context.Context, b *bound, request broker.Packet) (*backend.Reply, error) {
+	budget := limits.From(ctx)
+	if err := budget.CountBackendCall(); err != nil {
+		return nil, err
+	}
+	if backend.AddContext(ctx, request.Header); h.oneway {
+		request.Header.Set(OnewayHeader, "true")
+	}
+	answer, err := b.Request(ctx, h.subject, request)
+	switch {
+	case ctx.Err() != nil:
+		return nil, fault.Ended(ctx)
+	case errors.Is(err, broker.ErrTooLarge):
+		return nil, fault.Backend("the message is larger than the max_payload of NATS")
+	case errors.Is(err, broker.ErrNoWorker):
+		return nil, fault.Because(err, fault.Transient(fault.Backend("no worker is serving its subject")))
+	case err != nil:
+		return nil, fault.Because(err, fault.Transient(fault.Backend("NATS cannot be reached")))
+	case int64(len(answer.Data)) > budget.ReplyBody:
+		return nil, fault.Backend("the worker's reply is larger than the reply_body limit of %s", limits.Size(budget.ReplyBody))
+	}
+	event.CarrierOf(ctx).Receive(answer.Header)
+	reply := &backend.Reply{Status: http.StatusOK, Header: answer.Header, Body: answer.Data, URL: &url.URL{Scheme: "nats", Host: h.subject}}
+	if status, err := strconv.Atoi(answer.Header.Get(StatusHeader)); err == nil && status >= http.StatusBadRequest && status < 600 {
+		reply.Status = status
+	} else if len(answer.Data) == 0 {
+		reply.Status = http.StatusNoContent
+	}
+	return reply, budget.Spend(len(answer.Data))
+}
+
+// withWorkersStatus lets a service fail in the same way on a worker as it would here.
+func withWorkersStatus(err error, reply *backend.Reply) error {
+	f := fault.From(err)
+	if reply.Status >= http.StatusBadRequest {
+		f.Status = reply.Status
+	}
+	return f
+}
