@@ -81,9 +81,13 @@ func serveSOAP(w http.ResponseWriter, r *http.Request, answer operation) {
 	w.Header().Set("Content-Type", "text/xml; charset=utf-8")
 	if err != nil {
 		w.WriteHeader(http.StatusInternalServerError)
-		body = "<s:Fault><faultcode>s:Client</faultcode><faultstring>" + html.EscapeString(err.Error()) + "</faultstring></s:Fault>"
+		body = clientFault(err)
 	}
 	fmt.Fprintf(w, envelope, body)
+}
+
+func clientFault(err error) string {
+	return "<s:Fault><faultcode>s:Client</faultcode><faultstring>" + html.EscapeString(err.Error()) + "</faultstring></s:Fault>"
 }
 
 func rpcReply(request soapElement, format string, args ...any) string {

@@ -17,18 +17,21 @@ type Backends struct {
 	Geo *Geo
 	// Rental is the three partners of a car broker, at rental.example.
 	Rental *Rental
+	// Orders is orders.example, with handlers for it at handlers.example.
+	Orders *Orders
 
 	server *httptest.Server
 }
 
 // Start serves the backends on a free port.
 func Start() *Backends {
-	b := &Backends{Company: &Company{}, Shop: &Shop{sessions: map[string]*session{}}, Geo: &Geo{}, Rental: newRental()}
+	b := &Backends{Company: &Company{}, Shop: &Shop{sessions: map[string]*session{}}, Geo: &Geo{}, Rental: newRental(), Orders: &Orders{}}
 	mux := http.NewServeMux()
 	b.Company.register(mux)
 	b.Shop.register(mux)
 	b.Geo.register(mux)
 	b.Rental.register(mux)
+	b.Orders.register(mux)
 	b.server = httptest.NewServer(mux)
 	return b
 }

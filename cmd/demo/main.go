@@ -35,6 +35,10 @@ const suggestions = `Weft is listening. In another terminal, try:
   curl '%[1]s/atlanta' -H 'Accept: text/csv'  # the WSMED paper's query: 302 SOAP calls
   curl '%[1]s/sql' -d 'sql=select name, price from shop.prices order by price'
 
+Handlers authenticate, validate, enrich and audit an order on its way to a service that does none of that:
+
+  curl '%[1]s/purchase' -H 'Content-Type: text/xml' -d '<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Header><token>letmein</token></s:Header><s:Body><order><product>DVD</product><quantity>500</quantity></order></s:Body></s:Envelope>'
+
 A car sensor misses a departure, and one car is hired out twice. A rule notices within a second:
 
   curl '%[1]s/api/MissNext'

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -24,9 +25,9 @@ func TestEverySuggestionWorksAndIsDrawn(t *testing.T) {
 	lines, suggested, drawn := bufio.NewScanner(output), 0, false
 	for !drawn && lines.Scan() {
 		drawn = strings.HasPrefix(lines.Text(), "    task QueryHK ") && strings.Contains(lines.Text(), "█")
-		if curl := regexp.MustCompile(`curl '([^']+)'(?: -d '([^']+)')?`).FindStringSubmatch(lines.Text()); curl != nil {
+		if curl := regexp.MustCompile(`curl '([^']+)'(?: -H 'Content-Type: ([^']+)')?(?: -d '([^']+)')?`).FindStringSubmatch(lines.Text()); curl != nil {
 			suggested++
-			reply, err := fetch(curl[1], curl[2])
+			reply, err := fetch(curl[1], curl[2], curl[3])
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -42,9 +43,9 @@ func TestEverySuggestionWorksAndIsDrawn(t *testing.T) {
 	}
 }
 
-func fetch(url, form string) (*http.Response, error) {
-	if form == "" {
+func fetch(url, contentType, body string) (*http.Response, error) {
+	if body == "" {
 		return http.Get(url)
 	}
-	return http.Post(url, "application/x-www-form-urlencoded", strings.NewReader(form))
+	return http.Post(url, cmp.Or(contentType, "application/x-www-form-urlencoded"), strings.NewReader(body))
 }

@@ -107,7 +107,12 @@ func (c Clock) Of(name string) uint64 {
 
 // Merge returns the supremum. Where that would be too large to travel, participants
 // that news does not mention are forgotten first.
-func (c Clock) Merge(news Clock) Clock { return c.merge(news, "") }
+func (c Clock) Merge(news Clock) Clock {
+	if len(c) == 0 {
+		return news
+	}
+	return c.merge(news, "")
+}
 
 // Tick returns the clock of a participant's next event, given the clock of its last
 // and what it has heard since. Nobody knows its count better than itself.

@@ -88,7 +88,7 @@ const (
 
 // Start evaluates the spaces that have rules, now and after later edits.
 func (m *Monitor) Start() error {
-	if err := m.node.start(m.Log); err != nil {
+	if err := m.node.start(m.Log, m.Lateness); err != nil {
 		return err
 	}
 	var ctx context.Context

@@ -41,12 +41,12 @@ func NewNode(config broker.Config) *Node {
 
 func newName() string { return strings.ToLower(rand.Text()[:8]) }
 
-func (n *Node) start(log *slog.Logger) error {
+func (n *Node) start(log *slog.Logger, lateness time.Duration) error {
 	if err := n.broker.Start(log); err != nil {
 		return err
 	}
 	n.tally.log.Store(log)
-	n.outbox.start()
+	n.outbox.start(lateness)
 	return nil
 }
 

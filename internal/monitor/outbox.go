@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/weft/weft/internal/backend"
@@ -12,14 +13,13 @@ import (
 	"github.com/weft/weft/internal/fault"
 )
 
-// linger gathers events into batches, so that most requests never share a core with storing.
-const linger = 10 * time.Millisecond
-
 // outbox keeps NATS off the request path. It stores events in the order that they came.
 type outbox struct {
 	broker *broker.Broker
 	tally  *tally
 	wake   chan struct{}
+	// linger gathers events into batches, so that most requests never share a core with storing.
+	linger atomic.Int64
 
 	mu      sync.Mutex
 	waiting []outgoing
@@ -70,7 +70,8 @@ func (o *outbox) signal() {
 	}
 }
 
-func (o *outbox) start() {
+func (o *outbox) start(lateness time.Duration) {
+	o.linger.Store(int64(min(lateness/10, 50*time.Millisecond)))
 	o.starting.Do(func() {
 		var ctx context.Context
 		ctx, o.abandon = context.WithCancel(context.Background())
@@ -93,7 +94,7 @@ func (o *outbox) run(ctx context.Context) {
 	defer close(o.ended)
 	for closed := false; !closed; {
 		<-o.wake
-		_ = backend.Sleep(ctx, linger) // the last batch is dealt with in any case
+		_ = backend.Sleep(ctx, time.Duration(o.linger.Load())) // the last batch is dealt with in any case
 		o.mu.Lock()
 		batch, size := o.waiting, o.size
 		o.waiting, closed = nil, o.closed
