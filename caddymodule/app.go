@@ -232,9 +232,6 @@ func (a *App) Stop() error {
 	if a.stopServing != nil {
 		a.stopServing()
 	}
-	for _, leave := range a.leaves {
-		leave()
-	}
 	if a.watching.Wait(); a.gateway != nil && a.gateway.Monitor != nil {
 		a.gateway.Monitor.Stop()
 	}
@@ -243,11 +240,15 @@ func (a *App) Stop() error {
 
 // Cleanup waits for one-way handlers and then stops NATS, unless the next config has them too.
 func (a *App) Cleanup() (err error) {
+	// Not in Stop, which may come while this gateway's own requests still need its workers.
+	for _, leave := range a.leaves {
+		leave()
+	}
 	for _, key := range slices.Backward(a.sharedKeys) {
 		_, failed := shared.Delete(key)
 		err = errors.Join(err, failed)
 	}
-	a.sharedKeys = nil
+	a.sharedKeys, a.leaves = nil, nil
 	return err
 }
 

@@ -79,9 +79,6 @@ func (f *Filter) Provision(ctx caddy.Context) error {
 
 // checkDefined refuses a pattern or a built-in service too. An empty name passes.
 func (a *App) checkDefined(name string) error {
-	if _, isBuiltin := a.builtins[name]; isBuiltin {
-		return fmt.Errorf("%s is built in, and can only be bound by the weft directive", name)
-	}
 	if snapshot := a.gateway.Catalog.Snapshot(); name != "" && snapshot.Lookup(name) == nil {
 		return fmt.Errorf("unknown service %s%s", name, snapshot.Hint(name))
 	}

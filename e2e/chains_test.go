@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"net/http"
@@ -127,117 +126,6 @@ func TestAChainAsARoute(t *testing.T) {
 	g.get("/metrics").has(http.StatusOK, `caddy_weft_handler_duration_seconds_count{handler="missing",result="failure",service="outer"} 2`)
 }
 
-func TestNothingSlipsPastARequestFilter(t *testing.T) {
-	reached := make(chan string, 100)
-	origin := serve(t, pages{"/": func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		if r.ContentLength != int64(len(body)) || r.Header.Get("Content-Encoding") != "" || len(r.Header.Get("Weft-Message-Id")) != 36 {
-			t.Error(r.ContentLength, r.Header)
-		}
-		reached <- r.Header.Get("Content-Type") + " " + withoutDeclaration(string(body))
-		answers(http.StatusOK, "text/plain", "reached")(w, r)
-	}})
-	g := setup{
-		files:   files{"wrap.wsipl": wraps("w"), "two.wsipl": oneTask("<w:compose><a/><b/></w:compose>"), "deny.chain": chainOf("sequential", handlerAt("/deny"))},
-		pages:   pages{"/deny": answers(http.StatusForbidden, "text/plain", "")},
-		options: "limits {\nrequest_body 1KiB\n}",
-		routes: "handle {\nreverse_proxy " + origin.Listener.Addr().String() + "\n}\n" +
-			"weft_filter /wrap {\nrequest wrap\n}\nweft_filter /two {\nrequest two\n}\nweft_filter /deny {\nrequest deny\n}",
-	}.start(t)
-	large := "<n>" + strings.Repeat("x", 2000) + "</n>"
-	g.get("/wrap").has(http.StatusUnsupportedMediaType)
-	g.get("/wrap", "Content-Type: text/xml", "SOAPAction: a").has(http.StatusUnsupportedMediaType)
-	g.post("/wrap", "application/json", "{}").has(http.StatusUnsupportedMediaType)
-	g.post("/wrap", "multipart/related; boundary=b", "--b\r\n\r\n<n/>\r\n--b--").has(http.StatusUnsupportedMediaType)
-	g.post("/wrap", "text/xml", "<n>").has(http.StatusUnsupportedMediaType)
-	g.post("/wrap", "text/xml", `<!DOCTYPE n [<!ENTITY e "x">]><n>&e;</n>`).has(http.StatusUnsupportedMediaType)
-	g.post("/wrap", "text/xml", "<n/>", "Content-Encoding: br").has(http.StatusUnsupportedMediaType)
-	g.post("/wrap", "text/xml", gzipped("<n/>")).has(http.StatusUnsupportedMediaType)
-	g.post("/wrap", "text/xml", large).has(http.StatusRequestEntityTooLarge)
-	g.post("/wrap", "text/xml", gzipped(large), "Content-Encoding: gzip").has(http.StatusRequestEntityTooLarge)
-	g.post("/wrap", "text/xml", envelope(soap11, "</s:Body><s:Body><n/>")).has(http.StatusInternalServerError, "soap:Client", "only a Header and then a Body")
-	g.post("/wrap", `application/soap+xml; action="b"`, envelope(soap12, "<n/>"), "SOAPAction: a").has(http.StatusBadRequest, "two SOAP actions")
-	g.post("/two", "text/xml", "<n/>").has(http.StatusInternalServerError, "exactly one element")
-	g.post("/deny", "text/xml", "<n/>").has(http.StatusBadGateway, "the handler deny failed")
-	if len(reached) > 0 {
-		t.Fatal("the backend was sent", <-reached)
-	}
-	passes := func(r reply, want string) {
-		t.Helper()
-		if r.is("reached"); len(reached) != 1 {
-			t.Fatal("the backend has had", len(reached))
-		} else if got := <-reached; got != want {
-			t.Errorf("got  %s\nwant %s", got, want)
-		}
-	}
-	passes(g.post("/wrap", "text/xml; charset=iso-8859-1", gzipped("<n>caf\xe9</n>"), "Content-Encoding: gzip"), "text/xml; charset=utf-8 <w><n>café</n></w>")
-	passes(g.post("/two", `application/soap+xml; action="urn:a"`, envelope(soap12, "<n/>")), `application/soap+xml; action="urn:a"; charset=utf-8 `+envelope(soap12, "<a/><b/>"))
-}
-
-func TestAResponseFilter(t *testing.T) {
-	soapFault := envelope(soap11, "<s:Fault><faultcode>s:Client</faultcode><faultstring>no</faultstring></s:Fault>")
-	firstLineRead := make(chan struct{})
-	with := func(name, value string, next http.HandlerFunc) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) { w.Header().Set(name, value); next(w, r) }
-	}
-	origin := serve(t, pages{
-		"/xml":    with("ETag", `"1"`, with("X-Own", "1", answers(http.StatusCreated, "application/xml; charset=iso-8859-1", "<n>\xe9</n>"))),
-		"/gzip":   with("Content-Encoding", "gzip", answersXML(gzipped("<n/>"))),
-		"/brotli": with("Content-Encoding", "br", answersXML("<n/>")),
-		"/fault":  answers(http.StatusInternalServerError, "text/xml", soapFault),
-		"/html":   with("ETag", `"1"`, answers(http.StatusOK, "text/html", "<p>as it is")),
-		"/error":  answers(http.StatusServiceUnavailable, "text/xml", "<p>down"),
-		"/broken": with("X-Own", "1", answersXML("<secret>")),
-		"/large":  answersXML("<n>" + strings.Repeat("x", 200_000) + "</n>"),
-		"/cut":    with("Content-Length", "99", answersXML("<n/>")),
-		"/range": func(w http.ResponseWriter, r *http.Request) {
-			http.ServeContent(w, r, "a.xml", time.Time{}, strings.NewReader("<secret/>"))
-		},
-		"/stream": func(w http.ResponseWriter, r *http.Request) {
-			answers(http.StatusOK, "text/event-stream", "first\n")(w, r)
-			w.(http.Flusher).Flush()
-			await(t, "the client reads the first line", firstLineRead)
-		},
-	})
-	g := setup{
-		files:   files{"wrap.wsipl": wraps("w"), "same.chain": chainOf("sequential", handlerAt("/echo"), handlerAt("/lost", optional))},
-		pages:   pages{"/echo": mirror},
-		options: "limits {\nreply_body 1KiB\n}",
-		routes: "@rest not path /fault\nweft_filter @rest {\nresponse wrap\n}\nweft_filter /fault {\nrequest same\nresponse same\n}\n" +
-			"reverse_proxy " + origin.Listener.Addr().String(),
-	}.start(t)
-	r := g.get("/xml").has(http.StatusCreated, "<w><n>é</n></w>")
-	if got := fmt.Sprint(r.header["Content-Type"], r.header["X-Own"], r.header["Etag"], r.header["Weft-Degraded"]); got != "[application/xml; charset=utf-8] [1] [] []" {
-		t.Error(got)
-	}
-	g.get("/gzip", "Accept-Encoding: br, gzip").is("<w><n/></w>")
-	g.get("/range", "Range: bytes=1-6").is("<w><secret/></w>")
-	if r := g.post("/fault", "text/xml", "<n/>").has(http.StatusInternalServerError, soapFault); r.header.Get("Weft-Degraded") != "lost, lost" {
-		t.Error(r.header)
-	}
-	if r := g.get("/html").is("<p>as it is"); r.header.Get("ETag") == "" {
-		t.Error(r.header)
-	}
-	if r := g.send(t.Context(), http.MethodHead, "/xml", "").has(http.StatusCreated); r.header.Get("Content-Length") != "" {
-		t.Error(r.header)
-	}
-	g.get("/error").has(http.StatusServiceUnavailable, "<p>down")
-	for path, want := range map[string]string{"/broken": "not XML that the filter can read", "/large": "reply_body limit", "/cut": "cut short", "/brotli": "compressed with br"} {
-		if r := g.get(path).has(http.StatusBadGateway, want); r.header.Get("X-Own") != "" {
-			t.Error(r.header)
-		}
-	}
-	stream, err := http.Get(g.url + "/stream")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stream.Body.Close()
-	if line, err := bufio.NewReader(stream.Body).ReadString('\n'); line != "first\n" {
-		t.Error(line, err)
-	}
-	close(firstLineRead)
-}
-
 func TestAStopWaitsForOnewayHandlersAndAReloadDoesNot(t *testing.T) {
 	var finished atomic.Bool
 	started, release := make(chan struct{}), make(chan struct{})
@@ -316,7 +204,7 @@ func TestAWorkerDiesUnderLoad(t *testing.T) {
 	g.run()
 	g.post("/nobody", "text/xml", "<n/>").has(http.StatusBadGateway, "no worker is serving")
 	g.post("/work", "text/xml", "<n>"+strings.Repeat("x", 2<<20)+"</n>").has(http.StatusBadGateway, "max_payload")
-	if g.post("/refuse", "text/xml", "<n/>").has(http.StatusUnauthorized, "the handler refuse failed: who are you"); len(caught) != 1 || <-caught != "refused" {
+	if g.post("/refuse", "text/xml", "<n/>").has(http.StatusUnauthorized, "<code>401</code>", "the handler refuse failed: who are you"); len(caught) != 1 || <-caught != "refused" {
 		t.Error("a refusal was retried")
 	}
 	g.post("/audit", "text/xml", "<n/>").is("<result><n/></result>")
@@ -353,7 +241,7 @@ func TestMistakesInChainSettings(t *testing.T) {
 		"c.chain:1:86: unknown service wrp; did you mean wrap?": {files: files{"wrap.wsipl": wraps("w"), "c.chain": chainOf("sequential", handlerAt("service:wrp"))}},
 		"a nats: address needs an events block":                 {files: files{"c.chain": chainOf("sequential", handlerAt("nats:a"))}},
 		"unknown service nothing":                               {routes: "weft_filter {\nrequest nothing\n}"},
-		"weft.query is built in":                                {routes: "weft_filter {\nresponse weft.query\n}"},
+		"weft.query; a built-in service can only":               {routes: "weft_filter {\nresponse weft.query\n}"},
 		"needs a service":                                       {routes: "weft_filter"},
 		"request is given twice":                                {routes: "weft_filter {\nrequest a\nrequest b\n}"},
 		"serve a: unknown service nothing":                      {options: eventsBlock(t, "serve a nothing")},

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/tracing"
 	"github.com/weft/weft/internal/xmltree"
 	"github.com/weft/weft/service"
@@ -55,7 +56,7 @@ func withCache(next call, lifetime time.Duration, count func(result string)) cal
 }
 
 func (c *cache) call(ctx context.Context, request service.Message) (service.Message, error) {
-	key, err := keyOf(request, limits.From(ctx))
+	key, err := keyOf(request, *soap.ShellOf(ctx), limits.From(ctx))
 	if err != nil {
 		return service.Message{}, err
 	}
@@ -114,8 +115,8 @@ func (c *cache) note(ctx context.Context, result string) {
 	trace.SpanFromContext(ctx).SetAttributes(tracing.Cache.String(result))
 }
 
-func keyOf(request service.Message, meter xmltree.Meter) (cacheKey, error) {
-	text, err := xmltree.Append(nil, xmltree.Fragment(request.Header), meter)
+func keyOf(request service.Message, shell soap.Shell, meter xmltree.Meter) (cacheKey, error) {
+	text, err := xmltree.Append([]byte(shell.Key()), xmltree.Fragment(request.Header), meter)
 	if err == nil {
 		text, err = xmltree.Append(append(text, 0), xmltree.Fragment(request.Contents), meter)
 	}

@@ -75,6 +75,9 @@ func (s *Snapshot) Lookup(name string) *Entry { return s.entries[name] }
 
 // Hint suggests a service for a name that is unknown.
 func (s *Snapshot) Hint(name string) string {
+	if _, is := s.config.Builtins[name]; is {
+		return "; a built-in service can only be bound by the weft directive"
+	}
 	return cmp.Or(spelling.Hint(name, maps.Keys(s.entries)), spelling.Hint(name, maps.Keys(s.config.Builtins)))
 }
 

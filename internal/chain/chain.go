@@ -98,7 +98,7 @@ func (b *bound) Call(ctx context.Context, request service.Message) (service.Mess
 		ctx = backend.WithMessageID(ctx, uuid.NewString())
 	}
 	shell, r := soap.ShellOf(ctx), &run{bound: b}
-	m, err := b.chain.steps.handle(ctx, r, soap.Message{Shell: *shell, Header: xmltree.Fragment(request.Header), Body: xmltree.Fragment(request.Contents)})
+	m, err := b.chain.steps.run(ctx, r, soap.Message{Shell: *shell, Header: xmltree.Fragment(request.Header), Body: xmltree.Fragment(request.Contents)}, 1)
 	if err != nil {
 		return service.Message{}, err
 	}

@@ -104,6 +104,7 @@ func TestConstructs(t *testing.T) {
 	w := world{
 		"down": says(500, ""), "same": says(204, ""), "html": says(200, "<html/>"), "empty": says(200, ""), "moved": says(302, ""),
 		"fault": says(200, envelope("", "<s:Fault><faultcode>s:Client</faultcode><faultstring>no</faultstring></s:Fault>")),
+		"sly":   says(202, envelope("", "<s:Fault><faultcode>s:Client</faultcode><faultstring>no</faultstring></s:Fault>")),
 		"v12":   says(200, strings.ReplaceAll(envelope("<h/>", "<new/>"), string(soap.V11), string(soap.V12))),
 	}
 	for source, want := range map[string]string{
@@ -119,6 +120,7 @@ func TestConstructs(t *testing.T) {
 		only(in("sequential", handlerOf("a", oneway), handlerOf("html", oneway))):                                                         " | <n>5</n> | []",
 		only(in("sequential", handlerOf("down", oneway))):                                                                                 "502 the handler down failed: the backend answered 500 Internal Server Error",
 		only(in("sequential", handlerOf("fault"), a)):                                                                                     "502 the handler fault failed: no",
+		only(in("sequential", handlerOf("sly"))):                                                                                          "502 the handler sly failed: no",
 		only(in("sequential", handlerOf("moved"))):                                                                                        "502 the handler moved failed: the backend answered 302 Found",
 		only(in("sequential", handlerOf("empty"))):                                                                                        "502 the handler empty failed: the backend's reply is not SOAP",
 		only(in("looping", "<numberOfLooping>99</numberOfLooping>", handlerOf("same", optional))):                                         "422 the handler same failed: the request passed the calls limit of 50",
@@ -152,6 +154,22 @@ func TestMerging(t *testing.T) {
 		if got := w.send(t.Context(), t, nil, only(in("parallel", handlerOf("p"), handlerOf("q"))), envelope(id+other, body)); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
 		}
+	}
+}
+
+func TestALongChainTakesALargeMessage(t *testing.T) {
+	ctx, cancel := limits.Begin(t.Context(), limits.Limits{Memory: 2 << 20})
+	defer cancel()
+	source := only(in("looping", "<numberOfLooping>50</numberOfLooping>", handlerOf("a"), handlerOf("same"), in("parallel", handlerOf("b"), handlerOf("c"))))
+	if got := (world{"same": says(204, "")}).send(ctx, t, nil, source, envelope("", strings.Repeat("<n>1</n>", 500))); strings.Count(got, "<a/><b/><c/>") != 50 {
+		t.Errorf("%.200s", got)
+	}
+}
+
+func TestAFaultFromAClientIsNoConsent(t *testing.T) {
+	message := envelope("", "<s:Fault><faultstring>no</faultstring></s:Fault>")
+	if got := (world{"a": says(200, message)}).send(t.Context(), t, nil, only(in("sequential", handlerOf("a"))), message); got != "502 the handler a failed: no" {
+		t.Error(got)
 	}
 }
 
@@ -220,10 +238,11 @@ var mistakes = map[string]string{
 	only(in("sequential", "\n<condition>1</condition>", handlerOf("a"))):                                    "2:1: condition cannot stand in sequential",
 	only("\n" + in("looping", handlerOf("a"))):                                                              "2:1: looping needs its numberOfLooping",
 	only(in("looping", "\n<numberOfLooping>-1</numberOfLooping>", handlerOf("a"))):                          "2:1: numberOfLooping is \"-1\", and must be a whole number from 0 to 32767",
-	only("\n" + in("paralel", handlerOf("a"))):                                                              "2:1: paralel cannot stand in executionConstruct; did you mean parallel?",
+	only("\n" + in("parralle", handlerOf("a"))):                                                             "2:1: parralle cannot stand in executionConstruct; did you mean parallel?",
 	only("\n<parallel/>"): "2:1: parallel is empty",
 	only(in("parallel", "<handler><name>a</name>\n<address>ftp://h</address></handler>")):  "2:1: unknown address",
 	only(in("parallel", "<handler><name>a</name>\n<address>nats:a.></address></handler>")): "2:1: a subject is words",
+	only(in("parallel", handlerOf("a?key={env.KEY}"))):                                     "an address takes no placeholders",
 	only(in("parallel", "\n<handler><name>a</name></handler>")):                            "2:1: handler needs its address",
 	only(in("parallel", "<handler\n oneway='true'/>")):                                     "2:10: unknown attribute oneway on handler",
 	only(in("parallel", handlerOf("a", "\n<oneway>yes</oneway>"))):                         `2:1: oneway is "yes", and must be true or false`,

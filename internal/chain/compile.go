@@ -244,6 +244,9 @@ func (h *handler) setAddress(address string) (err error) {
 		h.subject = strings.TrimSpace(rest)
 		return broker.CheckSubject(h.subject)
 	case "http", "https":
+		if strings.ContainsAny(address, "{}") {
+			return errors.New("an address takes no placeholders; an upstream says where its host is, and auth gives credentials")
+		}
 		if h.url, err = url.Parse(address); err == nil && backend.IsWeb(h.url) {
 			return nil
 		}

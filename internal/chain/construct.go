@@ -44,14 +44,31 @@ type step interface {
 
 type sequence []step
 
-func (s sequence) handle(ctx context.Context, r *run, m soap.Message) (_ soap.Message, err error) {
-	for i := 0; i < len(s) && err == nil; i++ {
+// run goes through the steps so many times. The request gets back the memory of each form of the
+// message that is left behind, or a long chain could not take a large one.
+func (s sequence) run(ctx context.Context, r *run, m soap.Message, rounds int) (soap.Message, error) {
+	var held []func()
+	for i := range rounds * len(s) {
 		if ctx.Err() != nil {
 			return m, fault.Ended(ctx)
 		}
-		m, err = s[i].handle(ctx, r, m)
+		own, refund := limits.Scratch(ctx)
+		next, err := s[i%len(s)].handle(own, r, m)
+		switch {
+		case err != nil:
+			return m, err
+		case next == m:
+			refund()
+			continue
+		case next.Replaces(m):
+			for _, earlier := range held {
+				earlier()
+			}
+			held = held[:0]
+		}
+		m, held = next, append(held, refund)
 	}
-	return m, err
+	return m, nil
 }
 
 type construct struct {
@@ -77,10 +94,7 @@ func (c *construct) handle(ctx context.Context, r *run, m soap.Message) (_ soap.
 			return m, err
 		}
 	}
-	for i := 0; i < c.rounds && err == nil; i++ {
-		m, err = c.steps.handle(ctx, r, m)
-	}
-	return m, err
+	return c.steps.run(ctx, r, m, c.rounds)
 }
 
 type conditionFrame struct{ *limits.Budget }

@@ -18,8 +18,11 @@ import (
 const (
 	// OnewayHeader asks a worker to answer as soon as it has the message.
 	OnewayHeader = "Weft-Oneway"
-	// StatusHeader is the HTTP status that a worker's fault would have had.
+	// NestingHeader lets the nesting limit end a cycle of workers.
+	NestingHeader = "Weft-Nesting"
+	// StatusHeader and CodeHeader are those that a worker's fault would have had by HTTP.
 	StatusHeader = "Weft-Status"
+	CodeHeader   = "Weft-Code"
 )
 
 // ask gives a message to a worker, and returns its answer as if it had come by HTTP.
@@ -28,6 +31,7 @@ func (h *handler) ask(ctx context.Context, b *bound, request broker.Packet) (*ba
 	if err := budget.CountBackendCall(); err != nil {
 		return nil, err
 	}
+	request.Header.Set(NestingHeader, strconv.Itoa(limits.Nesting(ctx)))
 	if backend.AddContext(ctx, request.Header); h.oneway {
 		request.Header.Set(OnewayHeader, "true")
 	}
@@ -59,6 +63,9 @@ func withWorkersStatus(err error, reply *backend.Reply) error {
 	f := fault.From(err)
 	if reply.Status >= http.StatusBadRequest {
 		f.Status = reply.Status
+	}
+	if code, _ := url.PathUnescape(reply.Header.Get(CodeHeader)); code != "" {
+		f.Code = code
 	}
 	return f
 }

@@ -27,29 +27,29 @@ type Filter struct {
 	Request, Response string
 }
 
-// Serve calls next unless a fault ends the request. Its error is that of next.
+// Serve calls next unless a fault ends the request. Its error is that of next. It changes r in
+// place, since Caddy's placeholders would go on reading the original of a copy.
 func (f *Filter) Serve(w http.ResponseWriter, r *http.Request, next func(http.ResponseWriter, *http.Request) error) error {
 	ctx, x := f.newExchange(w, r, Particulars{})
 	x.soap = "" // until it has been read as that: as a SOAP fault, a 415 would be a 500
-	onward := r.Clone(r.Context())
 	defer x.inFlight.Add(-1)
 	if err := x.admit(); err != nil {
 		x.fail(ctx, fault.From(err))
 		return nil
 	}
-	if f.Request != "" && !x.phase(ctx, func(ctx context.Context) error { return x.filterRequest(ctx, f.Request, onward) }) {
+	if f.Request != "" && !x.phase(ctx, func(ctx context.Context) error { return x.filterRequest(ctx, f.Request) }) {
 		return nil
 	}
-	if x.heard.Send(onward.Header); f.Response == "" {
-		return next(w, onward)
+	if x.heard.Send(r.Header); f.Response == "" {
+		return next(w, r)
 	}
 
 	// A part of a reply, or one in another coding, could not be read.
-	onward.Header.Del("Range")
-	onward.Header.Set("Accept-Encoding", readableCoding(r.Header))
+	r.Header.Del("Range")
+	r.Header.Set("Accept-Encoding", readableCoding(r.Header))
 	before := w.Header().Clone()
 	held := &heldReply{ResponseWriter: w, limit: f.Limits.ReplyBody}
-	err := held.run(func() error { return next(held, onward) })
+	err := held.run(func() error { return next(held, r) })
 	if !held.isHeld {
 		return err
 	}
@@ -89,10 +89,12 @@ func (x *exchange) phase(ctx context.Context, work func(context.Context) error) 
 	return err == nil
 }
 
-func (x *exchange) filterRequest(ctx context.Context, name string, onward *http.Request) error {
+func (x *exchange) filterRequest(ctx context.Context, name string) error {
 	const notXML = "the request's body must be XML, and "
 	mediaType, params := backend.ParseMediaType(x.r.Header.Get("Content-Type"))
-	if !backend.IsXML(mediaType) {
+	if x.r.Method == http.MethodGet || x.r.Method == http.MethodHead {
+		return fault.New(http.StatusUnsupportedMediaType, notXML+"a %s has none that the backend need read", x.r.Method)
+	} else if !backend.IsXML(mediaType) {
 		return fault.New(http.StatusUnsupportedMediaType, notXML+"its Content-Type is %.60s", cmp.Or(mediaType, "absent"))
 	}
 	data, err := x.body(ctx)
@@ -103,6 +105,10 @@ func (x *exchange) filterRequest(ctx context.Context, name string, onward *http.
 	if err != nil {
 		return fault.Or(err, fault.New(http.StatusUnsupportedMediaType, notXML+"this is not XML that can be accepted: %v", err))
 	}
+	// A lenient backend would read its Header, and the handlers would not.
+	if isMisspeltEnvelope(document.Root) && (announcedSOAP(x.r) != "" || strings.Contains(strings.ToLower(document.Root.NamespaceURI), "soap")) {
+		return errMisspeltEnvelope
+	}
 	m, err := soap.Whole(document.Root)
 	if x.soap, m.Action = m.Version, soap.ActionIn(x.r.Header); err != nil {
 		return fault.Input("the body is not SOAP: %v", err)
@@ -112,14 +118,14 @@ func (x *exchange) filterRequest(ctx context.Context, name string, onward *http.
 		return fault.Input("the request gives two SOAP actions")
 	}
 	// Always written anew, so that the backend reads just what the handlers have read.
-	if data, err = x.through(ctx, name, m, onward.Header); err != nil {
+	if data, err = x.through(ctx, name, m, x.r.Header); err != nil {
 		return err
 	}
-	onward.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
-	onward.Body, _ = onward.GetBody()
-	onward.ContentLength, onward.TransferEncoding, onward.Trailer = int64(len(data)), nil, nil
-	onward.Header.Del("Expect")
-	onward.Header.Set(backend.MessageIDHeader, backend.MessageID(ctx))
+	x.r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	x.r.Body, _ = x.r.GetBody()
+	x.r.ContentLength, x.r.TransferEncoding, x.r.Trailer = int64(len(data)), nil, nil
+	x.r.Header.Del("Expect")
+	x.r.Header.Set(backend.MessageIDHeader, backend.MessageID(ctx))
 	return nil
 }
 
@@ -148,43 +154,4 @@ func (x *exchange) through(ctx context.Context, name string, m soap.Message, hea
 		header.Del(stale)
 	}
 	return data, nil
-}
-
-func (x *exchange) filterReply(ctx context.Context, name string, reply *backend.Reply) error {
-	if err := x.budget.Spend(len(reply.Body)); err != nil {
-		return err
-	}
-	data, err := backend.Decompress(reply.Body, reply.Header, x.budget)
-	if err != nil {
-		return err
-	}
-	x.heard.Receive(reply.Header)
-	_, charset := reply.MediaType()
-	document, err := xmltree.Parse(data, charset, x.budget.XML())
-	switch {
-	case len(data) == 0 && x.r.Method == http.MethodHead:
-		reply.Header.Del("Content-Length") // that of a GET would be another
-		reply.Header.Del("ETag")
-	case err != nil && (reply.Status >= http.StatusBadRequest || !bytes.ContainsRune(data[:min(len(data), 1024)], '<')):
-		// It only calls itself XML, as error pages often do.
-	case err != nil:
-		return reply.Unreadable("XML that the filter can read", err)
-	default:
-		m, err := soap.Whole(document.Root)
-		if x.soap = cmp.Or(x.soap, m.Version); err != nil {
-			return reply.Unreadable("SOAP", err)
-		}
-		// Those of the request are among the reply's already.
-		x.w.Header()[degradedHeader] = reply.Header[degradedHeader]
-		if reply.Body, err = x.through(ctx, name, m, reply.Header); err != nil {
-			return err
-		}
-		reply.Header[degradedHeader] = x.w.Header()[degradedHeader]
-	}
-	clear(x.w.Header())
-	maps.Copy(x.w.Header(), reply.Header)
-	x.heard.Send(x.w.Header())
-	x.w.WriteHeader(reply.Status)
-	_, _ = x.w.Write(reply.Body) // if the client has gone, there is nobody to tell
-	return nil
 }

@@ -3,6 +3,7 @@ package edge
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
@@ -66,16 +67,15 @@ func (w *Worker) handle(ctx context.Context, request broker.Packet, accept func(
 	} else if int64(len(request.Data)) > budget.RequestBody {
 		return p, bodyTooLarge(budget.RequestBody)
 	}
-	var m soap.Message
-	_, params := backend.ParseMediaType(request.Header.Get("Content-Type"))
-	document, err := xmltree.Parse(request.Data, params["charset"], budget.XML())
-	if err == nil {
-		m, err = soap.Whole(document.Root)
+	depth, _ := strconv.Atoi(request.Header.Get(chain.NestingHeader)) // other senders give none
+	if ctx, err = limits.Descend(limits.WithNesting(ctx, max(0, depth))); err != nil {
+		return p, err
 	}
+	m, err := soap.Received(request.Header, request.Data, budget.XML())
 	if err != nil {
 		return p, fault.Or(err, fault.Input("the message is not SOAP: %v", err))
 	}
-	if m.Action = soap.ActionIn(request.Header); request.Header.Get(chain.OnewayHeader) != "" {
+	if request.Header.Get(chain.OnewayHeader) != "" {
 		accept()
 	}
 	m, degraded, err := m.Through(ctx, entry)
@@ -93,8 +93,9 @@ func (w *Worker) handle(ctx context.Context, request broker.Packet, accept func(
 // faultPacket says by its code whether another attempt is worth making.
 func (w *Worker) faultPacket(ctx context.Context, err error) broker.Packet {
 	f := secrets.Redact(ctx, err)
-	header := http.Header{"Content-Type": {soap.V11.ContentType()}, chain.StatusHeader: {strconv.Itoa(f.Status)}}
-	if f.Status = http.StatusBadRequest; f.Transient || header.Get(chain.StatusHeader) == "503" {
+	header := http.Header{"Content-Type": {soap.V11.ContentType()}, chain.StatusHeader: {strconv.Itoa(f.Status)}, chain.CodeHeader: {url.PathEscape(f.Code)}}
+	mayPass := f.Transient || f.Status == http.StatusServiceUnavailable // another worker may have room
+	if f.Status = http.StatusBadRequest; mayPass {
 		f.Status = http.StatusInternalServerError
 	}
 	element, _ := soap.FaultBody(soap.V11, f, xmltree.Fragment{})

@@ -22,14 +22,20 @@ func announcedSOAP(r *http.Request) soap.Version {
 	return ""
 }
 
+var errMisspeltEnvelope = fault.Input("the Envelope is in the namespace of neither SOAP 1.1 nor SOAP 1.2")
+
+func isMisspeltEnvelope(root *xmltree.Node) bool {
+	return root.Data == "Envelope" && xmltree.Child(root, "Body") != nil && soap.VersionOf(root) == ""
+}
+
 func (x *exchange) decodeXML(contentType string, data []byte) (p payload, err error) {
 	document, err := soap.Parse(contentType, data, x.budget.XML())
 	if err != nil {
 		return p, fault.Or(err, fault.Input("the body is not XML that can be accepted: %v", err))
 	}
 	if x.soap = soap.VersionOf(document.Root); x.soap == "" {
-		if xmltree.Child(document.Root, "Body") != nil && document.Root.Data == "Envelope" && announcedSOAP(x.r) != "" {
-			return p, fault.Input("the Envelope is in the namespace of neither SOAP 1.1 nor SOAP 1.2")
+		if isMisspeltEnvelope(document.Root) && announcedSOAP(x.r) != "" {
+			return p, errMisspeltEnvelope
 		}
 		if p.operation, err = x.choose(); err != nil {
 			return p, err

@@ -9,13 +9,14 @@ import (
 )
 
 // FromBody returns the request that a message's body makes for a service, as SOAP would.
+// One that declares no inputs always gets a document, whatever name the client has chosen.
 func FromBody(body xmltree.Fragment, signature service.Signature, meter xmltree.Meter) (service.Contents, error) {
 	sole, _ := body.SoleElement()
 	nodes, err := sole.Nodes(meter)
 	if err != nil || len(nodes) == 0 {
 		return service.Contents(body), err
 	}
-	if name := nodes[0].Data; name != signature.Name && !strings.HasSuffix(signature.Name, "."+name) {
+	if name := nodes[0].Data; signature.Generic || name != signature.Name && !strings.HasSuffix(signature.Name, "."+name) {
 		return service.Contents(sole), nil
 	}
 	inputs, err := Unwrap(nodes[0], signature)

@@ -149,11 +149,22 @@ func (b *Budget) count(calls *atomic.Int64) error {
 // backend in a service does not halve the calls allowed.
 func Descend(ctx context.Context) (context.Context, error) {
 	b := From(ctx)
-	depth, _ := ctx.Value(nestingKey{}).(int)
+	depth := Nesting(ctx)
 	if depth >= b.Nesting {
 		return nil, passed("services call each other deeper than the nesting limit of %d", b.Nesting)
 	}
-	return context.WithValue(ctx, nestingKey{}, depth+1), b.count(&b.serviceCalls)
+	return WithNesting(ctx, depth+1), b.count(&b.serviceCalls)
+}
+
+// Nesting is how many services have called one another to get here.
+func Nesting(ctx context.Context) int {
+	depth, _ := ctx.Value(nestingKey{}).(int)
+	return depth
+}
+
+// WithNesting goes on from a depth, which may have been reached on another gateway.
+func WithNesting(ctx context.Context, depth int) context.Context {
+	return context.WithValue(ctx, nestingKey{}, depth)
 }
 
 // IsNested reports whether the caller is a service, and not a client.

@@ -3,6 +3,7 @@ package soap
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/weft/weft/internal/generic"
@@ -22,8 +23,13 @@ type Message struct {
 type Shell struct {
 	Version Version
 	Action  string
+	// IsReply means that the message is on its way back to a client.
+	IsReply bool
 	// These are kept for their prefixes and attributes, such as the Id that a signature refers to.
 	envelope, header, body *xmltree.Node
+	// firstBody is the one that the message came with. Some XML libraries drop declarations that
+	// only values use, such as that of xsd:int, so those around it are put back.
+	firstBody *xmltree.Node
 }
 
 // Whole reads a root element as a message. An envelope must be strictly one: whatever
@@ -47,7 +53,7 @@ func Whole(root *xmltree.Node) (Message, error) {
 	if m.body == nil {
 		return m, errors.New("its Envelope has no Body")
 	}
-	m.Header, m.Body = ElementsIn(m.header), xmltree.Inside(m.body)
+	m.Header, m.Body, m.firstBody = ElementsIn(m.header), xmltree.Inside(m.body), m.body
 	return m, nil
 }
 
@@ -66,11 +72,14 @@ func (d *Document) Whole(limits xmltree.Limits) (Message, error) {
 
 // Following returns m as the next form of an earlier message, whose version and action it keeps.
 func (m Message) Following(earlier Message) Message {
-	if m.Action = earlier.Action; m.Version != earlier.Version {
+	if m.Action, m.IsReply, m.firstBody = earlier.Action, earlier.IsReply, earlier.firstBody; m.Version != earlier.Version {
 		m.Shell = earlier.Shell
 	}
 	return m
 }
+
+// Replaces reports whether m has been read anew, and so keeps nothing of an earlier form alive.
+func (m Message) Replaces(earlier Message) bool { return m.envelope != earlier.envelope }
 
 // WithBodyOf returns m with another's Body element.
 func (m Message) WithBodyOf(other Message) Message {
@@ -84,14 +93,6 @@ func (m Message) BodyAttributes() []xmltree.Attr {
 		return nil
 	}
 	return m.body.Attr
-}
-
-// IsFault reports whether the message is an envelope that holds a Fault.
-func (m Message) IsFault() (is bool) {
-	if m.body != nil {
-		_, is = (&Envelope{Body: m.body}).Fault()
-	}
-	return is
 }
 
 // Sent returns the version in which the message goes to a handler.
@@ -124,7 +125,15 @@ func (m Message) Envelope(room bool, meter xmltree.Meter) (xmltree.Fragment, err
 			b.CopyAttr(like, a)
 		}
 	}
-	if start(m.envelope, "Envelope"); room || !m.Header.IsEmpty() {
+	start(m.envelope, "Envelope")
+	for n := m.firstBody; n != nil && m.body != m.firstBody; n = n.Parent {
+		for _, a := range n.Attr {
+			if prefix, _ := xmltree.Declares(a); prefix != "" {
+				b.Declare(prefix, a.Value)
+			}
+		}
+	}
+	if room || !m.Header.IsEmpty() {
 		start(m.header, "Header")
 		b.Append(m.Header)
 		b.End()
@@ -165,6 +174,15 @@ func ShellOf(ctx context.Context) *Shell {
 		return shell
 	}
 	return new(Shell)
+}
+
+// Key is the same for shells that mean the same.
+func (s Shell) Key() string {
+	if s == (Shell{}) {
+		return ""
+	}
+	empty, _ := Message{Shell: s}.Envelope(true, xmltree.Unmetered) // only a meter can refuse
+	return fmt.Sprintf("%q %t %s", s.Action, s.IsReply, empty)
 }
 
 // Through hands the message to a service, whose contents become the body.

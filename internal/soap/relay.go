@@ -13,35 +13,55 @@ import (
 // Relayed returns the headers and the body of a request that hands the message to a handler.
 func (m Message) Relayed(meter xmltree.Meter) (http.Header, []byte, error) {
 	body, err := m.marshalEnvelope(true, meter)
-	return Request{Version: m.Sent(), Action: m.Action}.httpHeader(), body, err
+	header := Request{Version: m.Sent(), Action: m.Action}.httpHeader()
+	if m.IsReply {
+		header.Set(replyHeader, "true")
+	}
+	return header, body, err
+}
+
+const replyHeader = "Weft-Reply"
+
+// Received reads what Relayed has written.
+func Received(header http.Header, body []byte, limits xmltree.Limits) (m Message, err error) {
+	_, params := backend.ParseMediaType(header.Get("Content-Type"))
+	document, err := xmltree.Parse(body, params["charset"], limits)
+	if err == nil {
+		m, err = Whole(document.Root)
+	}
+	m.Action, m.IsReply = ActionIn(header), header.Get(replyHeader) != ""
+	return m, err
 }
 
 // ActionIn returns the SOAP action of a request.
 func ActionIn(header http.Header) string {
 	_, params := backend.ParseMediaType(header.Get("Content-Type"))
-	return strings.Trim(cmp.Or(header.Get("SOAPAction"), params["action"]), `"`)
+	return cmp.Or(strings.Trim(header.Get("SOAPAction"), `"`), strings.Trim(params["action"], `"`))
 }
 
 // Handled reads a handler's reply to the message.
 func (m Message) Handled(reply *backend.Reply, limits xmltree.Limits) (Message, error) {
-	if reply.Status == http.StatusAccepted || reply.Status == http.StatusNoContent {
-		return m, nil
-	}
-	var next Message
-	_, charset := reply.MediaType()
-	document, err := xmltree.Parse(reply.Body, charset, limits)
-	if err == nil {
-		next, err = Whole(document.Root)
-	}
+	next, err := Received(reply.Header, reply.Body, limits)
 	if err == nil && next.Version == "" {
 		err = errors.New("its root is not an Envelope; a handler that changes nothing answers 202 or 204")
 	}
-	if err != nil {
-		return m, cmp.Or(reply.StatusFault(), reply.Unreadable("SOAP", err))
-	}
 	// A handler of replies may be given a Fault, and hand it back.
-	if said, is := (&Envelope{Body: next.body}).Fault(); is && (!m.IsFault() || reply.StatusFault() != nil) {
+	_, wasFault := m.fault()
+	if said, is := next.fault(); is && (!m.IsReply || !wasFault || reply.StatusFault() != nil) {
 		return m, said.from(reply)
 	}
+	switch {
+	case reply.Status == http.StatusAccepted, reply.Status == http.StatusNoContent:
+		return m, nil
+	case err != nil:
+		return m, cmp.Or(reply.StatusFault(), reply.Unreadable("SOAP", err))
+	}
 	return next.Following(m), reply.StatusFault()
+}
+
+func (m Message) fault() (Fault, bool) {
+	if m.body == nil {
+		return Fault{}, false
+	}
+	return (&Envelope{Body: m.body}).Fault()
 }

@@ -2,11 +2,17 @@ package edge
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"net/http"
+	"strings"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/charsets"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/xmltree"
 )
 
 // heldReply keeps back a reply that is XML, and lets any other stream through.
@@ -72,4 +78,51 @@ func (h *heldReply) run(next func() error) (err error) {
 		}
 	}()
 	return next()
+}
+
+func (x *exchange) filterReply(ctx context.Context, name string, reply *backend.Reply) error {
+	if err := x.budget.Spend(len(reply.Body)); err != nil {
+		return err
+	}
+	data, err := backend.Decompress(reply.Body, reply.Header, x.budget)
+	if err != nil {
+		return err
+	}
+	x.heard.Receive(reply.Header)
+	_, charset := reply.MediaType()
+	document, err := xmltree.Parse(data, charset, x.budget.XML())
+	switch {
+	case len(data) == 0 && x.r.Method == http.MethodHead:
+		reply.Header.Del("Content-Length") // that of a GET would be another
+		reply.Header.Del("ETag")
+	case err != nil && onlyCallsItselfXML(reply.Status, data):
+	case err != nil:
+		return reply.Unreadable("XML that the filter can read", err)
+	default:
+		m, err := soap.Whole(document.Root)
+		if x.soap, m.IsReply = cmp.Or(x.soap, m.Version), true; err != nil {
+			return reply.Unreadable("SOAP", err)
+		}
+		// Those of the request are among the reply's already.
+		x.w.Header()[degradedHeader] = reply.Header[degradedHeader]
+		if reply.Body, err = x.through(ctx, name, m, reply.Header); err != nil {
+			return err
+		}
+		reply.Header[degradedHeader] = x.w.Header()[degradedHeader]
+	}
+	clear(x.w.Header())
+	maps.Copy(x.w.Header(), reply.Header)
+	x.heard.Send(x.w.Header())
+	x.w.WriteHeader(reply.Status)
+	_, _ = x.w.Write(reply.Body) // if the client has gone, there is nobody to tell
+	return nil
+}
+
+// onlyCallsItselfXML is true of an error page that cannot be read, but never of a damaged
+// message, which a filter may be there to censor.
+func onlyCallsItselfXML(status int, data []byte) bool {
+	text, _ := charsets.Decode(data, "") // only a label can be wrong
+	start := strings.ToLower(strings.TrimSpace(text[:min(len(text), 1024)]))
+	isPage := strings.HasPrefix(start, "<!doctype html") || strings.HasPrefix(start, "<html")
+	return !strings.Contains(text, "<") || isPage && status >= http.StatusBadRequest
 }
