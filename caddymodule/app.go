@@ -4,6 +4,7 @@
 package caddymodule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,6 +54,7 @@ type App struct {
 
 	gateway     *edge.Gateway
 	stopServing context.CancelFunc
+	log         *slog.Logger // unless nil, in place of Caddy's
 	// isCommand means that no server will run.
 	isCommand  bool
 	sharedKeys []any
@@ -107,7 +109,7 @@ func (*App) CaddyModule() caddy.ModuleInfo {
 
 // Provision loads the definitions, so that caddy validate checks them too.
 func (a *App) Provision(ctx caddy.Context) (err error) {
-	a.gateway = &edge.Gateway{Log: ctx.Slogger()}
+	a.gateway = &edge.Gateway{Log: cmp.Or(a.log, ctx.Slogger())}
 	a.gateway.Serving, a.stopServing = context.WithCancel(context.Background())
 	if a.gateway.Limits, err = a.Limits.resolve(); err != nil {
 		return err

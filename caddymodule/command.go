@@ -23,7 +23,8 @@ func init() {
 			flags.StringArrayVar(&from.folders, "services", nil, "a folder of definitions, in place of those in the config")
 			flags.StringVarP(&from.config, "config", "c", "", "the config to take the weft app from (default: ./Caddyfile, unless --services is given)")
 			flags.StringVarP(&from.adapter, "adapter", "a", "", "the config's adapter")
-			root.AddCommand(listCommand(from), importCommand(from), queryCommand(from), replayCommand())
+			root.AddCommand(listCommand(from), importCommand(from), queryCommand(from), replayCommand(),
+				lintCommand(from), runCommand(from), testCommand(from), graphCommand(from), genCommand(from), inspectCommand(from))
 		},
 	})
 }
@@ -32,6 +33,8 @@ func init() {
 type source struct {
 	folders         []string
 	config, adapter string
+	// isOffline means that the command calls no backend.
+	isOffline bool
 }
 
 // read returns the app's config, and a context to provision it in that starts nothing.
@@ -45,7 +48,7 @@ func (s *source) read() (*App, caddy.Context, error) {
 			err = json.Unmarshal(data, &config)
 		}
 	}
-	config.Apps.Weft.Events, config.Apps.Weft.isCommand = nil, true // a command's calls are not the gateway's
+	config.Apps.Weft.isCommand = true
 	if len(s.folders) > 0 {
 		config.Apps.Weft.Services = s.folders
 	}
@@ -56,6 +59,10 @@ func (s *source) read() (*App, caddy.Context, error) {
 func (s *source) withApp(run func(*cobra.Command, *App, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		app, ctx, err := s.read()
+		app.Events = nil // a command's calls are not the gateway's
+		if s.isOffline {
+			app.goOffline()
+		}
 		if err == nil {
 			err = app.Provision(ctx)
 		}

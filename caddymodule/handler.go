@@ -12,6 +12,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"github.com/weft/weft/internal/console"
 	"github.com/weft/weft/internal/edge"
 )
 
@@ -43,7 +44,8 @@ type Handler struct {
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 
-	route *edge.Route
+	route   *edge.Route
+	console *console.Console
 }
 
 // CaddyModule returns the Caddy module information.
@@ -58,7 +60,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		return err
 	}
 	app := loaded.(*App)
-	h.route = &edge.Route{Gateway: app.gateway, Patterns: h.Services, Views: h.Views, Accept: h.Accept, Format: edge.Format(h.Format), Namespace: cmp.Or(h.Namespace, "urn:weft")}
+	h.route = &edge.Route{Gateway: app.gateway, Patterns: h.Services, Views: h.Views, Accept: h.Accept, Format: edge.Format(h.Format), Namespace: cmp.Or(h.Namespace, edge.DefaultNamespace)}
 	if h.Format != "" && !slices.Contains(edge.Formats, h.route.Format) {
 		return located(h.DeclaredAt, fmt.Errorf("unknown format %q; want one of %v", h.Format, edge.Formats))
 	}
@@ -67,6 +69,11 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	}
 	if err := h.checkEvents(app); err != nil {
 		return located(h.DeclaredAt, err)
+	}
+	if slices.Contains(h.Services, console.Name) {
+		if h.console = console.New(app.gateway, h.Views); len(h.Services) > 1 || len(h.Params) > 0 {
+			return located(h.DeclaredAt, errors.New("weft.console needs a route of its own, with no param"))
+		}
 	}
 	caller := slices.IndexFunc(h.Services, func(name string) bool { return app.builtins[name].NeedsViews })
 	switch {
@@ -95,6 +102,10 @@ func (h *Handler) checkEvents(app *App) error {
 
 // ServeHTTP always answers, and never calls the next handler.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, _ caddyhttp.Handler) error {
+	if h.console != nil {
+		h.console.ServeHTTP(w, r)
+		return nil
+	}
 	original := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
 	particulars := edge.Particulars{Address: &url.URL{Scheme: "http", Host: r.Host, Path: original.URL.Path}}
 	if r.TLS != nil {

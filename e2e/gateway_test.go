@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -75,15 +76,21 @@ type gateway struct {
 	url, dir string
 }
 
+var portsTried atomic.Int64
+
+// freePort gives each port once, and from below the range in which the system picks its own.
+// One from there could be taken by any connection before its server has started.
 func freePort(t testing.TB) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	const first, count = 12_000, 20_000
+	for range 1000 {
+		port := fmt.Sprint(first + (int64(os.Getpid())*997+portsTried.Add(1))%count)
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil && listener.Close() == nil {
+			return port
+		}
 	}
-	defer listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port
+	t.Fatal("no port is free")
+	return ""
 }
 
 func serve(t testing.TB, handlers pages) *httptest.Server {

@@ -11,7 +11,7 @@ import (
 var layers = []string{
 	"cmd/caddy cmd/demo e2e",
 	"caddymodule",
-	"internal/cli",
+	"internal/cli internal/console internal/usertest",
 	"internal/edge",
 	"internal/catalog",
 	"internal/wsmed",
@@ -19,13 +19,13 @@ var layers = []string{
 	"internal/wsdl internal/page internal/table internal/rules internal/broker",
 	"internal/soap internal/htmltree internal/schema",
 	"internal/backend internal/expr",
-	"internal/fanout internal/generic",
-	"internal/jsonxml internal/tracing",
+	"internal/fanout internal/generic internal/openapi internal/clientgen",
+	"internal/jsonxml internal/tracing internal/probe",
 	"internal/limits internal/secrets internal/event",
 	"internal/fault internal/xsd internal/definition internal/spelling",
 	"service",
 	"internal/xmltree",
-	"internal/charsets testenv",
+	"internal/charsets internal/outline testenv",
 }
 
 func TestImportsRunOneWay(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/definition"
 	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/outline"
 	"github.com/weft/weft/service"
 )
 
@@ -72,4 +73,20 @@ func (b bound) Call(ctx context.Context, request service.Message) (service.Messa
 	return generic.Serve(ctx, b.operation.signature, request, func(ctx context.Context, inputs generic.Inputs) (service.Message, error) {
 		return b.site.call(ctx, b.operation, inputs)
 	})
+}
+
+func (b bound) Outline() *outline.Graph {
+	g, after := outline.New(), outline.Request
+	for _, op := range []*operation{b.operation.login, b.operation} {
+		if op == nil {
+			continue
+		}
+		step := outline.Step{Name: op.signature.Name, Span: op.signature.Name, Calls: []string{op.method + " " + outline.Address(op.address.String())}}
+		if op.form != nil {
+			step.Calls = append(step.Calls, "submit "+op.form.String())
+		}
+		after = g.Add(step, after)
+	}
+	g.Join(outline.Reply, after)
+	return g
 }

@@ -71,6 +71,7 @@ func (c *compiler) call(n *xmltree.Node) instruction {
 			parts.fields = append(parts.fields, child)
 		}
 	}
+	c.describeCall(n, style)
 	compiled := &call{timeout: c.Duration(optional(n, "timeout")), inTemplate: c.inTemplate}
 	switch style {
 	case "service":

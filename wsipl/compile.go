@@ -29,6 +29,7 @@ type compiler struct {
 	inclusions  []inclusion
 	conditional int // how many conditions and loops the compiler is inside
 	inTemplate  bool
+	calls       []string // for the outline
 }
 
 type task struct {
@@ -39,6 +40,7 @@ type task struct {
 	includes      []*task // in itself or in its handler
 	// fatal means that the script is sure to fail if this task does.
 	fatal          bool
+	calls          []string
 	spanName       string
 	spanAttributes trace.SpanStartOption
 }
@@ -46,6 +48,7 @@ type task struct {
 type handler struct {
 	body                        block
 	code, status, message, task int // slots
+	calls                       []string
 }
 
 func compile(file *definition.File) *Script {
@@ -90,23 +93,25 @@ func (c *compiler) declareTask(n *xmltree.Node) {
 }
 
 func (c *compiler) compileTask(t *task, n *xmltree.Node) []inclusion {
-	c.scope, c.inclusions = c.localScope(), nil
+	c.scope, c.inclusions, c.calls = c.localScope(), nil, nil
 	steps := slices.Collect(significant(n))
 	if len(steps) > 0 && isOurs(steps[0]) && steps[0].Data == "initial-content" {
 		c.checkAttributes(steps[0], nil)
 		t.initial, steps = block{compose{c.template(steps[0])}}, steps[1:]
 	}
 	t.body = c.steps(steps)
+	t.calls = c.calls
 	return c.inclusions
 }
 
 func (c *compiler) compileHandler(n *xmltree.Node, g graph) {
-	c.scope, c.inclusions = c.localScope(), nil
+	c.scope, c.inclusions, c.calls = c.localScope(), nil, nil
 	h := &handler{
 		code: c.declare(n, "exception-code"), status: c.declare(n, "exception-status"),
 		message: c.declare(n, "exception-message"), task: c.declare(n, "exception-task"),
 	}
 	h.body = c.conditionalBlock(n)
+	h.calls = c.calls
 	watched := c.required(n, "name")
 	names := strings.Fields(strings.ReplaceAll(watched.Text, ",", " "))
 	if watched.Given() && len(names) == 0 {

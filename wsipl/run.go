@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/generic"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/secrets"
 	"github.com/weft/weft/internal/tracing"
 	"github.com/weft/weft/internal/xmltree"
@@ -28,6 +29,7 @@ type run struct {
 	start    frame     // the source as contents, and the globals
 	outcomes []outcome // by task
 	observer event.Observer
+	probe    *probe.Probe
 
 	mu       sync.Mutex
 	degraded []string
@@ -54,7 +56,7 @@ func (e *exception) Unwrap() error { return e.fault }
 
 func (b *bound) begin(ctx context.Context, header service.Contents, inputs generic.Inputs) (*run, error) {
 	r := &run{bound: b, budget: limits.From(ctx), header: xmltree.Fragment(header), outcomes: make([]outcome, len(b.script.tasks))}
-	r.observer = event.ObserverOf(ctx)
+	r.observer, r.probe = event.ObserverOf(ctx), probe.From(ctx)
 	source, err := inputs.Contents(r.budget)
 	if err != nil {
 		return nil, err
@@ -103,6 +105,8 @@ func (r *run) finish(ctx context.Context, t *task, abandon context.CancelFunc) {
 	o.span = span.SpanContext()
 	if o.output, o.err = r.perform(ctx, t, span); o.err != nil {
 		o.err = t.raise(o.err)
+	} else {
+		r.probe.Output(ctx, o.output)
 	}
 	tracing.End(ctx, span, o.err)
 
@@ -123,6 +127,7 @@ func (r *run) perform(ctx context.Context, t *task, span trace.Span) (output xml
 	f := r.start.fork(ctx)
 	err = t.initial.run(f)
 	initial := f.contents
+	r.probe.Input(ctx, initial)
 	if err == nil {
 		err = t.body.run(f)
 	}

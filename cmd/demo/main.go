@@ -24,7 +24,9 @@ import (
 
 const caddyfile = "Caddyfile.example"
 
-const suggestions = `Weft is listening. In another terminal, try:
+const suggestions = `Weft is listening. Its console is at %[1]s/console
+
+In another terminal, try:
 
   curl '%[1]s/inventory?product=CD'     # two SOAP branches at once, merged
   curl '%[1]s/prices'                   # a legacy HTML price list

@@ -34,6 +34,8 @@ func NewAddress(texts []string) (*Address, error) {
 	return a, nil
 }
 
+func (a *Address) String() string { return strings.Join(a.texts, "{}") }
+
 // Fill returns the URL with a value in each gap.
 func (a *Address) Fill(values []string) (*url.URL, error) {
 	text := a.texts[0]

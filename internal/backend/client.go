@@ -19,6 +19,7 @@ import (
 	"github.com/weft/weft/internal/event"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/tracing"
 	"github.com/weft/weft/service"
 )
@@ -152,10 +153,19 @@ func (c *Client) exchange(ctx context.Context, r Request, credentials *Credentia
 	return reply, err
 }
 
-func (c *Client) send(ctx context.Context, r Request, credentials *Credentials) (*Reply, error) {
+func (c *Client) send(ctx context.Context, r Request, credentials *Credentials) (reply *Reply, err error) {
 	request, err := r.prepare(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if watching := probe.From(ctx); watching != nil {
+		defer func() {
+			x := &probe.Exchange{Method: r.Method, URL: request.URL, Header: request.Header, Body: r.Body}
+			if reply != nil {
+				x.Status, x.ReplyHeader, x.ReplyBody = reply.Status, reply.Header, reply.Body
+			}
+			watching.Exchange(ctx, x)
+		}()
 	}
 	response, err := credentials.roundTrip(c, request)
 	if err != nil {

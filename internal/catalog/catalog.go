@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/definition"
 	"github.com/weft/weft/internal/monitor"
+	"github.com/weft/weft/internal/outline"
 	"github.com/weft/weft/internal/rules"
 	"github.com/weft/weft/internal/spelling"
 	"github.com/weft/weft/service"
@@ -50,6 +51,9 @@ func Open(config Config) (*Catalog, error) {
 	return c, c.load()
 }
 
+// Config returns what the catalog was opened with.
+func (c *Catalog) Config() Config { return c.config }
+
 // Snapshot returns the services as they are now. A request keeps to one snapshot.
 func (c *Catalog) Snapshot() *Snapshot { return c.current.Load() }
 
@@ -68,7 +72,11 @@ type Entry struct {
 	// Kind is the extension of the file that defines it, or "template".
 	Kind  string
 	place definition.Place
+	outline.Outlined
 }
+
+// Path returns that of the file that defines it.
+func (e *Entry) Path() string { return e.place.Path }
 
 // Lookup returns nil if there is no such service.
 func (s *Snapshot) Lookup(name string) *Entry { return s.entries[name] }

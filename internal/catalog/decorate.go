@@ -17,9 +17,11 @@ import (
 	"github.com/weft/weft/internal/generic"
 	"github.com/weft/weft/internal/limits"
 	"github.com/weft/weft/internal/monitor"
+	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/secrets"
 	"github.com/weft/weft/internal/table"
 	"github.com/weft/weft/internal/tracing"
+	"github.com/weft/weft/internal/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -112,6 +114,9 @@ func observed(next call, name string, place definition.Place, metrics *Metrics) 
 			metrics.calls.WithLabelValues(name, strconv.Itoa(status)).Inc()
 		}()
 		defer fault.Recover(&err)
-		return next(ctx, request)
+		if reply, err = next(ctx, request); err == nil && span.IsRecording() {
+			probe.From(ctx).Output(ctx, xmltree.Fragment(reply.Contents))
+		}
+		return reply, err
 	}
 }

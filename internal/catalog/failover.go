@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/definition"
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/outline"
 	"github.com/weft/weft/service"
 )
 
@@ -85,6 +86,14 @@ type failover struct {
 }
 
 func (f *failover) Signature() service.Signature { return f.signature }
+
+func (f *failover) Outline() *outline.Graph {
+	var calls []string
+	for i, source := range f.sources {
+		calls = append(calls, map[bool]string{true: "or else "}[i > 0]+source.Signature().Name)
+	}
+	return outline.Single(f.signature.Name, calls...)
+}
 
 func (f *failover) Call(ctx context.Context, request service.Message) (reply service.Message, err error) {
 	var failed []string

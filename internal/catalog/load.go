@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/definition"
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/outline"
 	"github.com/weft/weft/internal/rules"
 	"github.com/weft/weft/internal/wsdl"
 	"github.com/weft/weft/service"
@@ -41,6 +42,8 @@ type loading struct {
 	drafts    map[string]*draft
 	templates map[string][]implementation
 	queries   map[string]*savedQuery
+	// broken are the paths of files whose services are missing.
+	broken []string
 }
 
 // draft is a service that may call others, which need not be loaded yet.
@@ -67,22 +70,19 @@ func (c *Catalog) load() (err error) {
 		return errors.New(c.files.problem)
 	}
 	snapshot := &Snapshot{config: &c.config, entries: map[string]*Entry{}, spaces: map[string]*rules.Space{}}
-	l := &loading{&c.config, snapshot, map[string]*draft{}, map[string][]implementation{}, map[string]*savedQuery{}}
+	l := &loading{&c.config, snapshot, map[string]*draft{}, map[string][]implementation{}, map[string]*savedQuery{}, nil}
+	// Every stage runs, so that an author sees all mistakes at once.
 	var problems []error
 	for _, file := range c.files.files {
-		problems = append(problems, l.addFile(file))
-	}
-	// A file that failed would make its services look unknown to the others.
-	if err := errors.Join(problems...); err != nil {
-		return err
+		if err := l.addFile(file); err != nil {
+			problems, l.broken = append(problems, err), append(l.broken, file.path)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.templates)) {
 		problems = append(problems, l.addTemplate(name))
 	}
-	if err := errors.Join(append(problems, l.describeQueries())...); err != nil {
-		return err
-	}
-	if err := errors.Join(l.planEvents(), l.bindAll()); err != nil {
+	problems = append(problems, l.describeQueries(), l.planEvents(), l.bindAll())
+	if err := l.withoutEchoes(problems); err != nil {
 		return err
 	}
 	c.current.Store(l.Snapshot)
@@ -162,7 +162,7 @@ func (l *loading) addSite(path string, source []byte) error {
 		problems = append(problems, l.addBound("widl", path, s))
 		implemented.operations = append(implemented.operations, strings.TrimPrefix(s.Signature().Name, definition.Name(path)+"."))
 	}
-	if name := site.Template(); name != "" {
+	if name := site.Template(); name != "" && errors.Join(problems...) == nil {
 		l.templates[name] = append(l.templates[name], implemented)
 	}
 	return errors.Join(problems...)
@@ -195,7 +195,6 @@ func (l *loading) bindAll() error {
 			d := l.drafts[name]
 			s, err := d.bind(l.environment())
 			if err != nil {
-				l.addHints(err)
 				problems = append(problems, err)
 			} else if bound[name] = s; d.signature.Safe && !s.Signature().Safe {
 				d.signature.Safe, changed = false, true
@@ -210,18 +209,8 @@ func (l *loading) bindAll() error {
 		if !(reference{d}).Signature().Safe && (d.settings.retries() > 0 || d.settings.cache() > 0) {
 			l.Log.Warn(fmt.Sprintf("%s is not safe, so it is neither cached nor retried; if it changes nothing, add safe to its service block", name))
 		}
+		d.Outlined = bound[name].(outline.Outlined)
 		d.Service = decorate(bound[name], d.Entry, d.settings, l.Metrics, l.Events)
 	}
 	return nil
-}
-
-func (l *loading) addHints(err error) {
-	switch err := err.(type) { //nolint:errorlint // every one in the tree is wanted, not the first
-	case *definition.UnknownService:
-		err.Hint = l.Hint(err.Name)
-	case interface{ Unwrap() []error }:
-		for _, part := range err.Unwrap() {
-			l.addHints(part)
-		}
-	}
 }

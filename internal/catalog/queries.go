@@ -23,11 +23,14 @@ type savedQuery struct {
 
 func (l *loading) addQuery(path string, source []byte) error {
 	name, q := definition.Name(path), &savedQuery{path: path, source: source}
-	l.queries[name] = q
 	// Loaded again when bound, in case a view has turned out to be unsafe.
-	return l.add("sql", path, service.Signature{Name: name}, func(service.Environment) (service.Service, error) {
+	err := l.add("sql", path, service.Signature{Name: name}, func(service.Environment) (service.Service, error) {
 		return query.Load(path, source, q.scope)
 	})
+	if err == nil {
+		l.queries[name] = q
+	}
+	return err
 }
 
 func (l *loading) describeQueries() error {
@@ -49,6 +52,12 @@ func (l *loading) describeQueries() error {
 	for _, name := range slices.Sorted(maps.Keys(l.queries)) {
 		l.describeQuery(name, scope)
 		problems = append(problems, l.queries[name].err)
+	}
+	for name, q := range l.queries {
+		if q.err != nil {
+			delete(l.drafts, name)
+			l.broken = append(l.broken, q.path)
+		}
 	}
 	return errors.Join(problems...)
 }

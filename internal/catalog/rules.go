@@ -57,7 +57,7 @@ func (l *loading) planEvents() (err error) {
 func (l *loading) checkAction(call rules.Call) error {
 	d := l.drafts[call.Service]
 	if d == nil {
-		return &definition.UnknownService{Place: call.Place, Name: call.Service, Hint: l.Hint(call.Service)}
+		return &definition.UnknownService{Place: call.Place, Name: call.Service}
 	}
 	for _, input := range (reference{d}).Signature().Inputs {
 		if !input.Optional && !slices.Contains(call.Inputs, input.Name) {

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ const pollInterval = 400 * time.Millisecond
 type listing struct {
 	files   []fileState
 	problem string
+	tests   []string
 }
 
 type fileState struct {
@@ -58,12 +60,32 @@ func (l *listing) add(folder string, seen map[string]bool) error {
 			if err := l.add(path, seen); err != nil {
 				return err
 			}
+		case isTest(path):
+			l.tests = append(l.tests, path)
 		case info.Mode().IsRegular() && loaders[kindOf(path)] != nil:
 			target, _ := filepath.EvalSymlinks(path)
 			l.files = append(l.files, fileState{path, target, info.Size(), info.ModTime().UnixNano()})
 		}
 	}
 	return err
+}
+
+func isTest(path string) bool {
+	return strings.HasSuffix(strings.ToLower(path), ".test.yaml") || strings.HasSuffix(strings.ToLower(path), ".test.yml")
+}
+
+// TestFiles returns those of the paths that are files, and the tests in those that are folders.
+func TestFiles(paths []string) (files []string, err error) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			files = append(files, path)
+		} else if l := list([]string{path}); l.problem != "" {
+			return nil, errors.New(l.problem)
+		} else {
+			files = append(files, l.tests...)
+		}
+	}
+	return files, nil
 }
 
 func kindOf(path string) string { return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")) }

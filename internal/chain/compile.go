@@ -3,7 +3,6 @@ package chain
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"net/url"
@@ -182,7 +181,8 @@ func (c *compiler) construct(n child) *construct {
 	case "looping":
 		made.rounds = c.number(c.required(n.Node, all, "numberOfLooping"), 0, math.MaxInt16)
 	case "conditional":
-		made.condition = c.condition(c.required(n.Node, all, "condition"))
+		written := c.required(n.Node, all, "condition")
+		made.condition, made.conditionText = c.condition(written), written.text
 	}
 	return made
 }
@@ -191,23 +191,12 @@ func (c *compiler) condition(l leaf) *expr.Expr {
 	if l.text == "" {
 		return nil
 	}
-	x, err := expr.Compile(l.text, conditionNames{c.scopes.At(l.Node)})
+	x, err := expr.Compile(l.text, expr.Prefixes(c.scopes.At(l.Node).Lookup))
 	if err != nil {
 		c.Errorf(l.Node, "in the condition: %v", err)
 	}
 	return x
 }
-
-// conditionNames is what a condition can mention: the prefixes that are declared around it.
-type conditionNames struct{ *xmltree.Scope }
-
-func (n conditionNames) Namespace(prefix string) string { return n.Lookup(prefix) }
-
-func (conditionNames) Variable(name string) (int, error) {
-	return 0, fmt.Errorf("there is no variable $%s", name)
-}
-
-func (conditionNames) Function(string, string) (expr.Extension, bool) { return expr.Extension{}, false }
 
 func (c *compiler) handler(n *xmltree.Node) *handler {
 	all := c.children(n, "name", "address", "mustPerform", "oneway", "time")

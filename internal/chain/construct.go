@@ -13,9 +13,9 @@ import (
 	"github.com/weft/weft/internal/fanout"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/outline"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/tracing"
-	"github.com/weft/weft/internal/xmltree"
 )
 
 // run is the state of one message.
@@ -38,6 +38,8 @@ func (r *run) degrade(names ...string) {
 // step is a handler or a construct.
 type step interface {
 	handle(ctx context.Context, r *run, m soap.Message) (soap.Message, error)
+	// draw adds it after some steps, and returns those that it ends with.
+	draw(g *outline.Graph, after []int) []int
 	// String names it in a fault.
 	fmt.Stringer
 }
@@ -72,12 +74,13 @@ func (s sequence) run(ctx context.Context, r *run, m soap.Message, rounds int) (
 }
 
 type construct struct {
-	kind       string
-	place      definition.Place
-	attributes trace.SpanStartOption
-	steps      sequence
-	rounds     int
-	condition  *expr.Expr
+	kind          string
+	place         definition.Place
+	attributes    trace.SpanStartOption
+	steps         sequence
+	rounds        int
+	condition     *expr.Expr
+	conditionText string
 }
 
 func (c *construct) String() string { return fmt.Sprint(c.kind, " ", []step(c.steps)) }
@@ -97,11 +100,6 @@ func (c *construct) handle(ctx context.Context, r *run, m soap.Message) (_ soap.
 	return c.steps.run(ctx, r, m, c.rounds)
 }
 
-type conditionFrame struct{ *limits.Budget }
-
-func (conditionFrame) Variable(int) expr.Value  { return nil }
-func (f conditionFrame) Limits() xmltree.Limits { return f.XML() }
-
 func (c *construct) holds(ctx context.Context, m soap.Message) (bool, error) {
 	ctx, refund := limits.Scratch(ctx)
 	defer refund()
@@ -110,12 +108,7 @@ func (c *construct) holds(ctx context.Context, m soap.Message) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	root, err := expr.Root(envelope, budget)
-	if err != nil {
-		return false, err
-	}
-	value, err := c.condition.Eval(ctx, conditionFrame{budget}, expr.Focus{Node: root, Position: 1, Size: 1})
-	return err == nil && value.Boolean(), err
+	return c.condition.Holds(ctx, envelope, budget.XML())
 }
 
 func (c *construct) together(ctx context.Context, r *run, m soap.Message) (soap.Message, error) {

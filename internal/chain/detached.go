@@ -67,13 +67,18 @@ func (d *Detached) end(count int, held int64) {
 	}
 }
 
-// Destruct waits for those that are running. Each ends within the timeout of a request.
+// Destruct is Wait, for a pool of Caddy's.
 func (d *Detached) Destruct() error {
+	d.Wait()
+	return nil
+}
+
+// Wait returns when none is running. Each ends within the timeout of a request.
+func (d *Detached) Wait() {
 	d.mu.Lock()
 	drained := d.drained
 	d.mu.Unlock()
 	if drained != nil {
 		<-drained
 	}
-	return nil
 }

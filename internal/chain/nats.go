@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/event"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/probe"
 )
 
 // The headers that NATS needs beside those of HTTP.
@@ -55,6 +56,9 @@ func (h *handler) ask(ctx context.Context, b *bound, request broker.Packet) (*ba
 	} else if len(answer.Data) == 0 {
 		reply.Status = http.StatusNoContent
 	}
+	probe.From(ctx).Exchange(ctx, &probe.Exchange{
+		Method: http.MethodPost, URL: reply.URL, Header: request.Header, Body: request.Data, Status: reply.Status, ReplyHeader: reply.Header, ReplyBody: reply.Body,
+	})
 	return reply, budget.Spend(len(answer.Data))
 }
 

@@ -11,50 +11,13 @@ import (
 	"text/tabwriter"
 
 	"github.com/weft/weft/internal/catalog"
-	"github.com/weft/weft/service"
 )
-
-type listedService struct {
-	Name    string        `json:"name"`
-	Kind    string        `json:"kind"`
-	Safe    bool          `json:"safe"`
-	Inputs  []listedField `json:"inputs"`
-	Outputs []listedField `json:"outputs"`
-}
-
-type listedField struct {
-	Name     string        `json:"name"`
-	Type     service.Type  `json:"type"`
-	Required bool          `json:"required"`
-	Repeated bool          `json:"repeated,omitempty"`
-	Options  []string      `json:"options,omitempty"`
-	Fields   []listedField `json:"fields,omitempty"`
-}
-
-// listedDepth bounds the nested fields, as types can be recursive.
-const listedDepth = 3
-
-func listFields(fields []service.Field, depth int) []listedField {
-	listed := []listedField{}
-	for _, f := range fields {
-		entry := listedField{Name: f.Name, Type: cmp.Or(f.Type, service.String), Required: !f.Optional, Repeated: f.Repeated, Options: f.Options}
-		if len(f.Fields) > 0 {
-			if entry.Type = service.Document; depth > 1 {
-				entry.Fields = listFields(f.Fields, depth-1)
-			}
-		}
-		listed = append(listed, entry)
-	}
-	return listed
-}
 
 // List writes the catalog.
 func List(out io.Writer, snapshot *catalog.Snapshot, asJSON bool) error {
-	services := []listedService{}
+	services := []catalog.Listed{}
 	for _, name := range snapshot.Match("*") {
-		entry := snapshot.Lookup(name)
-		s := entry.Signature()
-		services = append(services, listedService{name, entry.Kind, s.Safe, listFields(s.Inputs, listedDepth), listFields(s.Outputs, listedDepth)})
+		services = append(services, snapshot.Lookup(name).Listed())
 	}
 	if asJSON {
 		return json.NewEncoder(out).Encode(services)
@@ -67,7 +30,7 @@ func List(out io.Writer, snapshot *catalog.Snapshot, asJSON bool) error {
 	return columns.Flush()
 }
 
-func summary(fields []listedField) string {
+func summary(fields []catalog.ListedField) string {
 	var names []string
 	for _, f := range fields {
 		switch {

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"golang.org/x/term"
 
 	"github.com/weft/weft/internal/edge"
 	"github.com/weft/weft/internal/jsonxml"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/table"
 	"github.com/weft/weft/internal/xmltree"
 	"github.com/weft/weft/service"
@@ -116,7 +116,7 @@ func (t *textTable) Begin(columns []table.Column) error {
 func (t *textTable) Add(row table.Row) error {
 	cells := make([]string, len(row))
 	for i, v := range row {
-		if cells[i] = printable(v.Text); v.IsNull() {
+		if cells[i] = probe.Printable(v.Text); v.IsNull() {
 			cells[i] = "NULL"
 		}
 	}
@@ -129,13 +129,3 @@ func (t *textTable) Add(row table.Row) error {
 }
 
 func (*textTable) Flush() error { return nil }
-
-// printable keeps a backend's text from steering the terminal or breaking a line.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}

@@ -25,7 +25,11 @@ type problem struct {
 
 func (x *exchange) fail(ctx context.Context, f *service.Fault) {
 	p := problem{http.StatusText(f.Status), f.Status, f.Message, f.Code, f.Service, f.Task, tracing.ID(ctx)}
-	x.logFault(f, p.TraceID)
+	if x.onFault != nil {
+		x.onFault(f)
+	} else {
+		x.logFault(f, p.TraceID)
+	}
 	// Nothing below can fail: it is unmetered, and holds only strings and numbers.
 	switch {
 	case x.rows != nil && x.rows.streaming:

@@ -3,6 +3,7 @@ package edge
 import (
 	"maps"
 	"net/http"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/generic"
 	"github.com/weft/weft/internal/jsonxml"
+	"github.com/weft/weft/internal/openapi"
 	"github.com/weft/weft/internal/spelling"
 	"github.com/weft/weft/internal/table"
 	"github.com/weft/weft/internal/wsdl"
@@ -58,11 +60,15 @@ func (route *Route) current() *operations {
 	return all
 }
 
+func (route *Route) isForOne(all *operations) bool {
+	return len(route.Patterns) == 1 && !catalog.IsPattern(route.Patterns[0]) && len(all.list) == 1
+}
+
 // choose takes the first of the names that is an operation, else the last segment
 // of the path. A route that names one service always chooses it.
 func (x *exchange) choose(names ...string) (*operation, error) {
 	all := x.current()
-	if len(x.Patterns) == 1 && !catalog.IsPattern(x.Patterns[0]) && len(all.list) == 1 {
+	if x.isForOne(all) {
 		return all.list[0], nil
 	}
 	names = slices.DeleteFunc(append(names, path.Base(x.r.URL.Path)), func(name string) bool { return name == "" })
@@ -84,4 +90,27 @@ func (x *exchange) describe() error {
 		return err
 	}
 	return x.sendXML(http.StatusOK, "text/xml; charset=utf-8", document)
+}
+
+var mediaTypes = map[Format]string{XML: "application/xml", JSON: "application/json", CSV: "text/csv", NDJSON: contentTypeNDJSON}
+
+func (x *exchange) describeAsOpenAPI() error {
+	all, here := x.current(), x.Address.EscapedPath()
+	described := openapi.Route{Title: strings.Join(x.Patterns, ", "), Server: x.Address.Scheme + "://" + x.Address.Host, MediaType: mediaTypes[x.Format]}
+	folder := strings.TrimSuffix(here, "/") + "/"
+	if all.byName[path.Base(x.Address.Path)] != nil && folder != here {
+		folder, _ = path.Split(here)
+	}
+	for _, op := range all.list {
+		operation := openapi.Operation{Name: op.name, Path: folder + url.PathEscape(op.name), Signature: generic.Without(op.service.Signature(), x.Fixed)}
+		if x.isForOne(all) {
+			operation.Path = here
+		}
+		described.Operations = append(described.Operations, operation)
+	}
+	document, err := described.JSON()
+	if err == nil {
+		x.send(http.StatusOK, "application/json", append(document, '\n'))
+	}
+	return err
 }

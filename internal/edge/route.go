@@ -45,6 +45,9 @@ func (g *Gateway) Begin(ctx context.Context) (context.Context, context.CancelFun
 	return limits.Begin(fanout.With(ctx, g.Fanout), g.Limits)
 }
 
+// DefaultNamespace is that of a route that gives none.
+const DefaultNamespace = "urn:weft"
+
 // Route binds services to an address.
 type Route struct {
 	*Gateway
@@ -70,6 +73,9 @@ type Particulars struct {
 	Secrets []string
 	// Address is the URL that the client used, before any rewrite.
 	Address *url.URL
+
+	// onFault, unless nil, takes a fault in place of the log.
+	onFault func(*service.Fault)
 }
 
 // exchange is one request and its reply.
@@ -157,8 +163,10 @@ func (x *exchange) answer(ctx context.Context) (err error) {
 	if err := x.allowOnly(methods...); err != nil {
 		return err
 	}
-	if x.r.Method == http.MethodGet && strings.EqualFold(strings.TrimSuffix(x.r.URL.RawQuery, "="), "wsdl") {
+	if query := strings.TrimSuffix(x.r.URL.RawQuery, "="); x.r.Method == http.MethodGet && strings.EqualFold(query, "wsdl") {
 		return x.describe()
+	} else if x.r.Method == http.MethodGet && strings.EqualFold(query, "openapi") {
+		return x.describeAsOpenAPI()
 	}
 	p, err := x.read(ctx)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/xmltree"
 )
 
@@ -91,6 +92,9 @@ type evaluation struct {
 	memos   map[memoKey]*memo
 	work    int // since ctx was last asked
 	err     error
+
+	probe          *probe.Probe
+	lookedForProbe bool
 }
 
 const workBetweenChecks = 4096

@@ -39,10 +39,14 @@ func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
 		nodes = e.nodeSet(p.start.eval(e, f), "a path")
 	}
 	for i, s := range p.steps {
+		from := nodes
 		if len(s.ranked) > 0 {
-			nodes = s.fromEach(e, nodes)
+			nodes = s.fromEach(e, from)
 		} else {
-			nodes = s.fromAll(e, nodes, anyOne && i == len(p.steps)-1)
+			nodes = s.fromAll(e, from, anyOne && i == len(p.steps)-1)
+		}
+		if len(nodes) == 0 && len(from) > 0 {
+			s.advise(e, from)
 		}
 	}
 	return nodes

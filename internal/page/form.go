@@ -22,14 +22,10 @@ const ownerMark = "data-weft-form"
 // Form finds a form and fills it in. The inputs replace the fields of their
 // names, or are added; one that names a submit button presses that button.
 func (p *Page) Form(q Query, inputs []Field) (*Submission, error) {
-	// A form opened inside a table holds none of its controls in the tree, and the
-	// parser does not say which were its. So the source is marked and read again.
-	marked, err := htmltree.ParseString(p.ctx, markOwners(p.Source))
+	own, err := p.withOwners()
 	if err != nil {
 		return nil, err
 	}
-	marked.Charset = p.Charset
-	own := &Page{Page: *marked, URL: p.URL, ctx: p.ctx}
 	found, err := own.First(q, Match{})
 	if err != nil {
 		return nil, err
@@ -60,6 +56,17 @@ func (p *Page) Form(q Query, inputs []Field) (*Submission, error) {
 	}
 	s.Fields = override(s.Fields, inputs)
 	return s, nil
+}
+
+// withOwners marks the source and reads it again. A form opened inside a table holds none
+// of its controls in the tree, and the parser does not say which were its.
+func (p *Page) withOwners() (*Page, error) {
+	marked, err := htmltree.ParseString(p.ctx, markOwners(p.Source))
+	if err != nil {
+		return nil, err
+	}
+	marked.Charset = p.Charset
+	return &Page{Page: *marked, URL: p.URL, ctx: p.ctx}, nil
 }
 
 func markOwners(source string) string {

@@ -15,6 +15,7 @@ import (
 	"github.com/weft/weft/internal/generic"
 	"github.com/weft/weft/internal/jsonxml"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/outline"
 	"github.com/weft/weft/internal/table"
 	"github.com/weft/weft/internal/xmltree"
 	"github.com/weft/weft/service"
@@ -28,6 +29,7 @@ type Saved struct {
 	syntax    syntax
 	scope     *Scope
 	signature service.Signature
+	views     []string
 }
 
 // Load checks a file against the views in scope. Its parameters are its inputs.
@@ -52,6 +54,9 @@ func (q *Saved) describe() error {
 	if err != nil {
 		return err
 	}
+	for _, v := range s.views {
+		q.views = append(q.views, v.name)
+	}
 	ctx, cancel := limits.Ensure(context.Background())
 	defer cancel()
 	q.signature.Inputs, q.signature.Outputs = s.parameters(), AnyRows
@@ -68,6 +73,8 @@ func (q *Saved) describe() error {
 }
 
 func (q *Saved) Signature() service.Signature { return q.signature }
+
+func (q *Saved) Outline() *outline.Graph { return outline.Single(q.signature.Name, q.views...) }
 
 func (q *Saved) Call(ctx context.Context, request service.Message) (service.Message, error) {
 	s, err := q.syntax.compile(q.scope)

@@ -9,16 +9,20 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/service"
 )
 
 const (
-	mask = "[redacted]"
+	// Masked stands in the place of a secret.
+	Masked = "[redacted]"
 	// A value shorter than this is masked only where it stands alone, or a
 	// secret of "1" would shred every message.
 	shortSecret = 6
@@ -95,9 +99,7 @@ func maskerOf(ctx context.Context) *masker {
 		s.masker = &masker{spellings: map[string]bool{}}
 		lengths := map[int]bool{}
 		for value := range s.values {
-			inQuery := url.QueryEscape(value)
-			for _, spelling := range []string{value, inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value), html.EscapeString(value),
-				strings.Join(strings.Fields(value), " ")} {
+			for _, spelling := range spellingsOf(value) {
 				// In pieces, which bounds the search and catches a quotation that was cut short.
 				for at := 0; at < len(spelling); at += piece {
 					part := spelling[max(0, min(at, len(spelling)-piece)):min(at+piece, len(spelling))]
@@ -110,13 +112,37 @@ func maskerOf(ctx context.Context) *masker {
 	return s.masker
 }
 
-func (m *masker) redact(text string) string {
+var (
+	inText      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	inAttribute = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;")
+)
+
+func spellingsOf(value string) []string {
+	inQuery, quoted := url.QueryEscape(value), strconv.Quote(value)
+	legacy, _ := charmap.Windows1252.NewEncoder().String(value) // as old sites are sent it; "" if it cannot be
+	return []string{
+		value, inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value), legacy, url.QueryEscape(legacy),
+		html.EscapeString(value), inText.Replace(value), inAttribute.Replace(value), quoted[1 : len(quoted)-1], strings.Join(strings.Fields(value), " "),
+	}
+}
+
+// Mask is for a whole message, in which a secret of one or two bytes is bound to turn up by chance.
+func Mask(ctx context.Context, text string) string {
+	if m := maskerOf(ctx); len(m.lengths) > 0 {
+		return m.mask(text, len(text), 3)
+	}
+	return text
+}
+
+func (m *masker) redact(text string) string { return m.mask(text, maxText, 1) }
+
+func (m *masker) mask(text string, most, shortest int) string {
 	var out strings.Builder
 	maskedTo := -1
-	for at := range min(len(text), maxText) {
-		if length := m.secretAt(text, at); length > 0 {
+	for at := range min(len(text), most) {
+		if length := m.secretAt(text, at); length >= shortest {
 			if at > maskedTo {
-				out.WriteString(mask)
+				out.WriteString(Masked)
 			}
 			maskedTo = max(maskedTo, at+length)
 		} else if at >= maskedTo {

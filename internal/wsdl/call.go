@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/generic"
 	"github.com/weft/weft/internal/jsonxml"
 	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/outline"
 	"github.com/weft/weft/internal/schema"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xmltree"
@@ -23,6 +24,10 @@ type bound struct {
 }
 
 func (b *bound) Signature() service.Signature { return b.signature }
+
+func (b *bound) Outline() *outline.Graph {
+	return outline.Single(b.signature.Name, outline.Of(b.address))
+}
 
 func (b *bound) Call(ctx context.Context, request service.Message) (service.Message, error) {
 	var err error

@@ -1,0 +1,173 @@
+package caddymodule
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/internal/catalog"
+	"github.com/weft/weft/internal/cli"
+	"github.com/weft/weft/internal/edge"
+	"github.com/weft/weft/internal/secrets"
+	"github.com/weft/weft/internal/usertest"
+)
+
+// goOffline lets the definitions load where there are no backends, and no secrets.
+func (a *App) goOffline() {
+	a.Upstreams = nil // their health checks would start
+	for i := range a.Settings {
+		a.Settings[i].Auth = nil
+		for name, written := range a.Settings[i].Params {
+			if _, err := expand(written); err != nil {
+				a.Settings[i].Params[name] = secrets.Masked
+			}
+		}
+	}
+	if a.Events != nil {
+		a.Events = &Events{Record: a.Events.Record, Serve: a.Events.Serve, Spaces: a.Events.Spaces}
+		for name := range a.Events.Spaces {
+			a.Events.Spaces[name] = "http://offline.invalid"
+		}
+	}
+}
+
+func readTests(app *App, paths []string, snapshot *catalog.Snapshot) (files []*usertest.File, err error) {
+	if len(paths) == 0 {
+		if paths, err = app.folders(); err != nil {
+			return nil, err
+		}
+	}
+	paths, err = catalog.TestFiles(paths)
+	for _, path := range paths {
+		file, problem := usertest.Read(path, snapshot)
+		files, err = append(files, file), errors.Join(err, problem)
+	}
+	return files, err
+}
+
+func lintCommand(from *source) *cobra.Command {
+	command := &cobra.Command{Use: "lint", Short: "Reports every mistake in the definitions and their tests", Args: cobra.NoArgs}
+	command.RunE = func(*cobra.Command, []string) error {
+		app, ctx, err := from.read()
+		if err != nil {
+			return err
+		}
+		lint := new(cli.Lint)
+		app.goOffline()
+		app.log = slog.New(lint)
+		var snapshot *catalog.Snapshot
+		if lint.Add(app.Provision(ctx)); app.gateway.Catalog != nil {
+			snapshot = app.gateway.Catalog.Snapshot()
+		}
+		_, err = readTests(app, nil, snapshot)
+		lint.Add(err)
+		return lint.Report(os.Stdout)
+	}
+	return command
+}
+
+const bodyUsage = "a file of XML or SOAP to send, or - for standard input"
+
+func runCommand(from *source) *cobra.Command {
+	command := &cobra.Command{Use: "run SERVICE [name=value]...", Short: "Calls a service once, with no server", Args: cobra.MinimumNArgs(1)}
+	asJSON := command.Flags().Bool("json", false, "write JSON")
+	traced := command.Flags().Bool("trace", false, "draw a waterfall, and point out likely mistakes in XPath")
+	body := command.Flags().String("body", "", bodyUsage)
+	command.RunE = from.withApp(func(command *cobra.Command, app *App, args []string) error {
+		trial, err := cli.NewTrial(args, *body)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			trial.Format = edge.JSON
+		}
+		return cli.Run(command.Context(), os.Stdout, os.Stderr, app.gateway, trial, *traced)
+	})
+	return command
+}
+
+func testCommand(from *source) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "test [FILE-or-FOLDER]... | --record SERVICE [name=value]...",
+		Short: "Runs the cases in *.test.yaml files offline, or records one from a live call",
+	}
+	records := command.Flags().Bool("record", false, "call the service, and add that as a case")
+	body := command.Flags().String("body", "", "with --record, "+bodyUsage)
+	record := from.withApp(func(command *cobra.Command, app *App, args []string) error {
+		trial, err := cli.NewTrial(args, *body)
+		if err != nil {
+			return err
+		}
+		path, err := usertest.Record(command.Context(), app.gateway, trial)
+		if err == nil {
+			fmt.Println(path)
+			fmt.Fprintln(os.Stderr, "The case holds what the backends sent. Read it before you commit it.")
+		}
+		return err
+	})
+	play := from.withApp(func(command *cobra.Command, app *App, args []string) error {
+		files, err := readTests(app, args, app.gateway.Catalog.Snapshot())
+		if err == nil && len(files) == 0 {
+			err = errors.New("there is no *.test.yaml file; --record SERVICE makes one")
+		}
+		if err != nil {
+			return err
+		}
+		return usertest.Run(command.Context(), os.Stdout, app.gateway, files)
+	})
+	command.RunE = func(command *cobra.Command, args []string) error {
+		switch {
+		case !*records:
+			from.isOffline = true
+			return play(command, args)
+		case len(args) == 0:
+			return errors.New("--record needs a service")
+		}
+		return record(command, args)
+	}
+	return command
+}
+
+func graphCommand(from *source) *cobra.Command {
+	command := &cobra.Command{Use: "graph SERVICE", Short: "Writes a service's tasks and calls as Mermaid", Args: cobra.ExactArgs(1)}
+	command.PreRun = func(*cobra.Command, []string) { from.isOffline = true }
+	command.RunE = from.withApp(func(_ *cobra.Command, app *App, args []string) error {
+		return cli.Graph(os.Stdout, app.gateway.Catalog.Snapshot(), args[0])
+	})
+	return command
+}
+
+func genCommand(from *source) *cobra.Command {
+	command := &cobra.Command{Use: "gen go NAME", Short: "Writes a typed Go client for a service, or for those of a file", Args: cobra.ExactArgs(2)}
+	packageName := command.Flags().String("package", "", "the package's name (default: NAME and client)")
+	command.PreRun = func(*cobra.Command, []string) { from.isOffline = true }
+	command.RunE = from.withApp(func(_ *cobra.Command, app *App, args []string) error {
+		if args[0] != "go" {
+			return fmt.Errorf("gen writes only go; for %s, give a route's ?openapi or ?wsdl to a generator", args[0])
+		}
+		return cli.GenerateGo(os.Stdout, app.gateway.Catalog.Snapshot(), args[1], *packageName)
+	})
+	return command
+}
+
+func inspectCommand(from *source) *cobra.Command {
+	var wanted cli.Inspect
+	command := &cobra.Command{Use: "inspect URL-or-FILE [REFERENCE]", Short: "Shows a page's tables and forms, or what a reference selects", Args: cobra.RangeArgs(1, 2)}
+	command.Flags().BoolVar(&wanted.Draft, "widl", false, "write a WIDL definition to start from")
+	command.Flags().StringVar(&wanted.URL, "url", "", "where a file came from")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		app, ctx, err := from.read()
+		if err != nil {
+			return err
+		}
+		if wanted.Transport, err = loadUpstreams(ctx, app.Upstreams); err != nil {
+			return err
+		}
+		wanted.Source, wanted.Reference = args[0], append(args, "")[1]
+		return wanted.Run(command.Context(), os.Stdout)
+	}
+	return command
+}

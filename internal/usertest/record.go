@@ -1,0 +1,205 @@
+package usertest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/weft/weft/internal/charsets"
+	"github.com/weft/weft/internal/edge"
+	"github.com/weft/weft/internal/jsonxml"
+	"github.com/weft/weft/internal/page"
+	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/secrets"
+	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// Record makes a live call, and adds it as a case to the test file beside the service's
+// definition. What the case expects comes from playing it back, so it is sure to pass.
+func Record(ctx context.Context, gateway *edge.Gateway, t edge.Trial) (path string, err error) {
+	live, watching, end := probe.Start(ctx, "record")
+	outcome, err := gateway.Try(live, t)
+	gateway.Catalog.Config().Chains.Detached.Wait()
+	if end(); err != nil {
+		return "", err
+	} else if watching.IsIncomplete() {
+		return "", errors.New("the run is too large to record")
+	}
+	entry := gateway.Catalog.Snapshot().Lookup(t.Service)
+	if entry == nil {
+		return "", errors.New("a built-in service cannot be recorded")
+	}
+	c := caseOf(t, entry.Signature(), watching)
+	for _, x := range watching.Exchanges() {
+		b := replyOf(x)
+		if c.Backends = append(c.Backends, b); b.prepare("") != nil {
+			return "", fmt.Errorf("the reply to %s cannot be recorded", b.Request.value)
+		}
+	}
+	again, masking, end := probe.Start(ctx, "check")
+	p, err := play(again, gateway, c)
+	if end(); err != nil {
+		return "", err
+	}
+	if want := (played{Outcome: outcome}).status(); p.status() != want || len(p.unexpected) > 0 {
+		return "", fmt.Errorf("without its secrets, or at another time, the run goes differently: its status is %d and not %d, with the new requests %q",
+			p.status(), want, p.unexpected)
+	}
+	c.Backends = slices.DeleteFunc(c.Backends, func(b *backendReply) bool { return !p.used[b] })
+	if c.Degraded = p.degraded(); p.Fault != nil {
+		c.Status = p.status()
+	}
+	reply, err := xmltree.Parse(p.Body, "", xmltree.Limits{Depth: gateway.Limits.Depth + 8})
+	if err != nil {
+		return "", err
+	}
+	for _, expected := range expectationsOf(reply.Root) {
+		// A reply may quote a fixed input.
+		if masking.Mask(expected) == expected && watching.Mask(expected) == expected {
+			c.Expect = append(c.Expect, text{value: expected})
+		}
+	}
+	path = filepath.Join(filepath.Dir(entry.Path()), t.Service+".test.yaml")
+	return path, appendCase(path, c)
+}
+
+// standIns are for secret inputs, which still have to fit their types.
+var standIns = map[service.Type]string{
+	service.Int: "0", service.Long: "0", service.Decimal: "0", service.Double: "0", service.Boolean: "false",
+	service.Date: "2000-01-01", service.DateTime: "2000-01-01T00:00:00Z", service.Document: "<redacted/>",
+}
+
+func caseOf(t edge.Trial, signature service.Signature, watching *probe.Probe) *Case {
+	body, _ := charsets.Decode(t.Body, "") // only a label can be wrong
+	c := &Case{Inputs: map[string]values{}, Body: watching.Mask(body)}
+	var words []string
+	for name, given := range t.Inputs {
+		for _, value := range given {
+			if field := jsonxml.FieldNamed(signature.Inputs, name); field != nil && field.Secret {
+				value = cmp.Or(standIns[field.Type], secrets.Masked)
+			} else if value = watching.Mask(value); len(value) < 40 {
+				words = append(words, name+"="+value)
+			}
+			c.Inputs[name] = append(c.Inputs[name], value)
+		}
+	}
+	slices.Sort(words)
+	c.Name.value = cmp.Or(strings.Join(words, " "), "recorded")
+	return c
+}
+
+var (
+	// What is before a SOAP Body has ids, times and passwords.
+	beforeBody = regexp.MustCompile(`(?s)^.*?<(?:[\w.-]+:)?Body[^>]*>|</(?:[\w.-]+:)?Body>\s*</(?:[\w.-]+:)?Envelope>\s*$`)
+	routine    = strings.Fields("Accept-Ranges Age Cache-Control Connection Content-Encoding Content-Length Content-Type Date Etag Expires Keep-Alive " +
+		"Last-Modified Pragma Server Set-Cookie Transfer-Encoding Vary Via Weft-Clock X-Content-Type-Options X-Powered-By")
+)
+
+func replyOf(x probe.Exchange) *backendReply {
+	anySecret := func(text string) string { return strings.ReplaceAll(text, secrets.Masked, "*") }
+	b := &backendReply{
+		Request: text{value: x.Method + " " + anySecret(x.URL.String())}, Unreachable: x.Status == 0,
+		Type: x.ReplyHeader.Get("Content-Type"), Body: string(x.ReplyBody), Headers: map[string]string{},
+	}
+	if x.Status != http.StatusOK {
+		b.Status = x.Status
+	}
+	switch kind := x.Header.Get("Content-Type"); {
+	case !utf8.Valid(x.Body), strings.HasPrefix(kind, "multipart/"): // whose boundary is new each time
+	case x.Header["SOAPAction"] != nil || strings.Contains(kind, "soap"):
+		b.Containing = anySecret(beforeBody.ReplaceAllString(string(x.Body), ""))
+	default:
+		b.Containing = anySecret(string(x.Body))
+	}
+	for name := range x.ReplyHeader {
+		if !slices.Contains(routine, name) {
+			b.Headers[name] = x.ReplyHeader.Get(name)
+		}
+	}
+	// Text is kinder to read than base64, if it gives the same bytes back.
+	if charset := probe.CharsetOf(x.ReplyBody, x.ReplyHeader); charset != "" {
+		decoded, _ := charsets.Decode(x.ReplyBody, charset)
+		if encoded, err := page.Encode(decoded, charset); err == nil && encoded == b.Body && utf8.ValidString(decoded) {
+			b.Body, b.Charset = decoded, charset
+		}
+	}
+	return b
+}
+
+const maxExpectations = 20
+
+// expectationsOf counts the reply's parts, and gives its first values.
+func expectationsOf(root *xmltree.Node) (all []string) {
+	var visit func(n *xmltree.Node, path string)
+	stepTo := func(n *xmltree.Node) string {
+		if n.NamespaceURI != "" {
+			return "/*[local-name() = '" + n.Data + "']"
+		}
+		return "/" + n.Data
+	}
+	visit = func(n *xmltree.Node, path string) {
+		value := strings.Join(strings.FieldsFunc(xmltree.Text(n), func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) }), " ")
+		if quote := map[bool]string{true: `"`, false: "'"}[strings.Contains(value, "'")]; xmltree.FirstElement(n) == nil && value != "" && len(value) < 200 && !strings.Contains(value, quote) && n.Data != "traceId" {
+			if value != xmltree.Text(n) {
+				path = "normalize-space(" + path + ")"
+			}
+			all = append(all, path+" = "+quote+value+quote)
+		}
+		counts, seen := map[string]int{}, map[string]int{}
+		for child := range xmltree.Elements(n) {
+			counts[stepTo(child)]++
+		}
+		for child := range xmltree.Elements(n) {
+			step := stepTo(child)
+			if seen[step]++; counts[step] > 1 {
+				step += fmt.Sprintf("[%d]", seen[step])
+			}
+			if len(all) < maxExpectations {
+				visit(child, path+step)
+			}
+		}
+	}
+	all = []string{fmt.Sprintf("count(%s/*) = %d", stepTo(root), len(slices.Collect(xmltree.Elements(root))))}
+	visit(root, stepTo(root))
+	return all
+}
+
+// appendCase keeps the file's other cases and its comments.
+func appendCase(path string, c *Case) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		data = []byte("cases:\n")
+	} else if _, err := parse(path, data, nil); err != nil {
+		return err
+	}
+	var document, added yaml.Node
+	if err := cmp.Or(yaml.Unmarshal(data, &document), added.Encode(c)); err != nil {
+		return err
+	}
+	top := document.Content[0].Content
+	for i := 0; i < len(top); i += 2 {
+		if list := top[i+1]; top[i].Value == "cases" {
+			list.Kind, list.Tag, list.Style, list.Content = yaml.SequenceNode, "", 0, append(list.Content, &added)
+		}
+	}
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := cmp.Or(encoder.Encode(&document), encoder.Close()); err != nil {
+		return err
+	}
+	return os.WriteFile(path, out.Bytes(), 0o644)
+}
