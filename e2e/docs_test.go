@@ -26,6 +26,7 @@ func TestDocs(t *testing.T) {
 		text := read(t, path)
 		for _, block := range fence.FindAllStringSubmatch(text, -1) {
 			switch language, name, content := block[1], block[2], block[3]; {
+			case strings.HasPrefix(name, "tutorial/"): // it has a test of its own
 			case strings.HasPrefix(name, "examples/"):
 				if content != read(t, "../"+name) {
 					t.Errorf("%s shows another %s", path, name)

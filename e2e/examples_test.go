@@ -18,8 +18,8 @@ func startExample(t *testing.T, more files) (*gateway, *testenv.Backends) {
 	return startExampleWith(t, more, "")
 }
 
-// startExampleWith adds to the weft option too. It must run in the project's root.
-func startExampleWith(t testing.TB, more files, options string) (*gateway, *testenv.Backends) {
+// startExampleWith adds to the weft option and the routes too. It must run in the project's root.
+func startExampleWith(t testing.TB, more files, options string, routes ...string) (*gateway, *testenv.Backends) {
 	t.Helper()
 	backends, port := testenv.Start(), freePort(t)
 	t.Cleanup(backends.Close)
@@ -32,6 +32,7 @@ func startExampleWith(t testing.TB, more files, options string) (*gateway, *test
 		g.write(name, content)
 	}
 	caddyfile := strings.Replace(read(t, "Caddyfile.example"), "services ./examples", options+"\nservices "+g.dir+"/services ./examples", 1)
+	caddyfile = strings.Replace(caddyfile, "weft /inventory", strings.Join(append(routes, "weft /inventory"), "\n"), 1)
 	if err := load(t, caddyfile); err != nil {
 		t.Fatal(err)
 	}

@@ -61,6 +61,7 @@ func (s *Shop) ExpireSessions() {
 func (s *Shop) register(mux *http.ServeMux) {
 	for pattern, page := range map[string]func(http.ResponseWriter, *http.Request) (title, content string){
 		"GET shop.example/prices":  priceList,
+		"GET shop.example/depots":  depotList,
 		"GET shop.example/part":    partPage,
 		"GET shop.example/login":   func(http.ResponseWriter, *http.Request) (string, string) { return signInForm("") },
 		"POST shop.example/login":  s.signIn,
@@ -95,6 +96,11 @@ func priceList(http.ResponseWriter, *http.Request) (title, content string) {
 		content += fmt.Sprintf("\n<TR><TD><B>%s</B>&nbsp;<TD ALIGN=right>$%s<TD>%s", p.name, p.price, p.vendor)
 	}
 	return "Price list", content + "</TABLE>"
+}
+
+// depotList has no definition among the examples. The tutorial makes one.
+func depotList(http.ResponseWriter, *http.Request) (title, content string) {
+	return "Depots", "<TABLE BORDER=1><TR><TH>Town<TH>State<TH>Loading bays\n<TR><TD>Atlanta<TD>GA<TD>12\n<TR><TD>Denver<TD>CO<TD>4\n<TR><TD>Reno<TD>NV<TD>7</TABLE>"
 }
 
 func partPage(_ http.ResponseWriter, r *http.Request) (title, content string) {

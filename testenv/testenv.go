@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"net"
 	"net/http"
 	"net/http/httptest"
 )
@@ -24,7 +25,10 @@ type Backends struct {
 }
 
 // Start serves the backends on a free port.
-func Start() *Backends {
+func Start() *Backends { return StartAt("127.0.0.1:0") }
+
+// StartAt serves them on a free port only if that address is taken.
+func StartAt(address string) *Backends {
 	b := &Backends{Company: &Company{}, Shop: &Shop{sessions: map[string]*session{}}, Geo: &Geo{}, Rental: newRental(), Orders: &Orders{}}
 	mux := http.NewServeMux()
 	b.Company.register(mux)
@@ -32,7 +36,12 @@ func Start() *Backends {
 	b.Geo.register(mux)
 	b.Rental.register(mux)
 	b.Orders.register(mux)
-	b.server = httptest.NewServer(mux)
+	b.server = httptest.NewUnstartedServer(mux)
+	if wanted, err := net.Listen("tcp", address); err == nil {
+		b.server.Listener.Close()
+		b.server.Listener = wanted
+	}
+	b.server.Start()
 	return b
 }
 

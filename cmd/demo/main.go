@@ -22,7 +22,11 @@ import (
 	"github.com/weft/weft/testenv"
 )
 
-const caddyfile = "Caddyfile.example"
+const (
+	caddyfile = "Caddyfile.example"
+	// backendsAddress is that file's default, so that commands in another terminal reach the backends.
+	backendsAddress = "127.0.0.1:9000"
+)
 
 const suggestions = `Weft is listening. Its console is at %[1]s/console
 
@@ -71,8 +75,11 @@ func run(ctx context.Context, port int, out io.Writer) error {
 	if port, err = availablePort(port); err != nil {
 		return err
 	}
-	backends := testenv.Start()
+	backends := testenv.StartAt(backendsAddress)
 	defer backends.Close()
+	if backends.Address() != backendsAddress {
+		fmt.Fprintf(out, "%s is busy. For caddy weft commands, first run: export WEFT_BACKENDS=%s\n", backendsAddress, backends.Address())
+	}
 	backends.Company.Latency = 40 * time.Millisecond // so that the waterfall shows what overlaps
 	backends.Geo.Latency = 20 * time.Millisecond
 	collector := testenv.StartCollector(func(spans []testenv.Span) { fmt.Fprint(out, "\n"+waterfall(spans)) })

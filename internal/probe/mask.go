@@ -15,13 +15,15 @@ const sensitive = `(?:authorization|cookie|token|secret|passw(?:or)?d|api[-_]?ke
 var (
 	sensitiveName = regexp.MustCompile(`(?i)` + sensitive)
 	sensitivePair = regexp.MustCompile(`(?i)((?:^|[?&])(?:[\w.-]*` + sensitive + `[\w.-]*|key)=)[^&\s"'<>]+`)
-	// A digest of a password can be attacked at leisure.
-	passwordElement = regexp.MustCompile(`(<(?:[\w.-]+:)?Password(?:\s[^<>]*[^/<>])?>)[^<]+`)
+	// Only a name that ends so, or a list called Tokens would lose its data.
+	sensitiveElement = regexp.MustCompile(`(?i)(<[\w.:-]*` + sensitive + `(?:\s[^<>]*[^/<>])?>)[^<\s][^<]*`)
+	sensitiveMember  = regexp.MustCompile(`(?i)("[\w.-]*` + sensitive + `"\s*:\s*")(?:[^"\\]|\\.)+`)
 )
 
 // Mask removes the run's secrets from a text.
 func (p *Probe) Mask(text string) string {
-	return passwordElement.ReplaceAllString(secrets.Mask(p.ctx, text), "${1}"+secrets.Masked)
+	text = sensitiveElement.ReplaceAllString(secrets.Mask(p.ctx, text), "${1}"+secrets.Masked)
+	return sensitiveMember.ReplaceAllString(text, "${1}"+secrets.Masked)
 }
 
 func (p *Probe) maskPairs(text string) string {

@@ -84,7 +84,7 @@ var standIns = map[service.Type]string{
 
 func caseOf(t edge.Trial, signature service.Signature, watching *probe.Probe) *Case {
 	body, _ := charsets.Decode(t.Body, "") // only a label can be wrong
-	c := &Case{Inputs: map[string]values{}, Body: watching.Mask(body)}
+	c := &Case{Service: t.Service, Inputs: map[string]values{}, Body: watching.Mask(body)}
 	var words []string
 	for name, given := range t.Inputs {
 		for _, value := range given {
@@ -139,51 +139,20 @@ func replyOf(x probe.Exchange) *backendReply {
 	return b
 }
 
-const maxExpectations = 20
-
-// expectationsOf counts the reply's parts, and gives its first values.
-func expectationsOf(root *xmltree.Node) (all []string) {
-	var visit func(n *xmltree.Node, path string)
-	stepTo := func(n *xmltree.Node) string {
-		if n.NamespaceURI != "" {
-			return "/*[local-name() = '" + n.Data + "']"
-		}
-		return "/" + n.Data
-	}
-	visit = func(n *xmltree.Node, path string) {
-		value := strings.Join(strings.FieldsFunc(xmltree.Text(n), func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) }), " ")
-		if quote := map[bool]string{true: `"`, false: "'"}[strings.Contains(value, "'")]; xmltree.FirstElement(n) == nil && value != "" && len(value) < 200 && !strings.Contains(value, quote) && n.Data != "traceId" {
-			if value != xmltree.Text(n) {
-				path = "normalize-space(" + path + ")"
-			}
-			all = append(all, path+" = "+quote+value+quote)
-		}
-		counts, seen := map[string]int{}, map[string]int{}
-		for child := range xmltree.Elements(n) {
-			counts[stepTo(child)]++
-		}
-		for child := range xmltree.Elements(n) {
-			step := stepTo(child)
-			if seen[step]++; counts[step] > 1 {
-				step += fmt.Sprintf("[%d]", seen[step])
-			}
-			if len(all) < maxExpectations {
-				visit(child, path+step)
-			}
-		}
-	}
-	all = []string{fmt.Sprintf("count(%s/*) = %d", stepTo(root), len(slices.Collect(xmltree.Elements(root))))}
-	visit(root, stepTo(root))
-	return all
-}
-
 // appendCase keeps the file's other cases and its comments.
 func appendCase(path string, c *Case) error {
+	existing := new(File)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		data = []byte("cases:\n")
-	} else if _, err := parse(path, data, nil); err != nil {
+		data, err = []byte("cases:\n"), nil
+	} else if err == nil {
+		existing, err = parse(path, data, nil)
+	}
+	if err != nil {
 		return err
+	}
+	if existing.Service == "" {
+		c.Service = "" // the file's name gives it
 	}
 	var document, added yaml.Node
 	if err := cmp.Or(yaml.Unmarshal(data, &document), added.Encode(c)); err != nil {

@@ -16,6 +16,7 @@ function navigate(catalog) {
 
 try {
   const catalog = await (await ask("catalog")).json();
+  catalog.services.sort((a, b) => a.name.localeCompare(b.name));
   startServices(catalog.services);
   startSQL(catalog.services.filter((service) => service.view));
   startVerdicts(catalog.hasRules);
