@@ -22,7 +22,7 @@ func TestInteropConsole(t *testing.T) {
 	}
 	g, backends := startExampleWith(t, files{
 		"markup.wsipl": oneTask(`<w:call style="HTTP" url="`+hostile.URL+`"/><w:compose><w:copy-of select="/r"/></w:compose>`, `<w:input name="x" default="1"/>`),
-	}, "", "basic_auth /console {\nauthor "+string(hash)+"}\nrespond /elsewhere ok")
+	}, "", "basic_auth /console {\nauthor "+string(hash)+"}\nrespond /elsewhere ok\nweft /open weft.console {\nviews giveBack\n}")
 	backends.Company.Latency = 40 * time.Millisecond
 	g.get("/console").has(http.StatusUnauthorized)
 	output(t, "/usr/bin/python3", "e2e/testdata/console.py", strings.Replace(g.url, "//", "//author:open@", 1)+"/console", cmp.Or(os.Getenv("WEFT_SCREENSHOTS"), t.TempDir()))

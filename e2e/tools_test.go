@@ -22,6 +22,7 @@ func TestTutorial(t *testing.T) {
 	backends, dir := testenv.Start(), t.TempDir()
 	defer backends.Close()
 	self := caddyProcess(t, dir)
+	self.Env = append(self.Env, "WEFT_BACKENDS="+backends.Address())
 	if err := os.Mkdir(filepath.Join(dir, "services"), 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +40,7 @@ func TestTutorial(t *testing.T) {
 			line, want, _ := strings.Cut(session, "\n")
 			var out, messages strings.Builder
 			shell := exec.CommandContext(t.Context(), "sh", "-c", fmt.Sprintf("caddy() { %q \"$@\"; }; %s", self.Path, line))
-			shell.Dir, shell.Env, shell.Stdout, shell.Stderr = dir, append(self.Env, "WEFT_BACKENDS="+backends.Address()), &out, &messages
+			shell.Dir, shell.Env, shell.Stdout, shell.Stderr = dir, self.Env, &out, &messages
 			if commands++; line == "caddy weft test" {
 				backends.Close()
 			}
@@ -89,7 +90,7 @@ func TestLintKnowsEveryKind(t *testing.T) {
 	}, options: "service b {\nauth bearer {env.NOT_SET}\nparam key {env.NOT_SET}\n}"}.folder(t)
 	r := g.command("lint").has(1,
 		"a.wsipl:2:31: unknown task TT; did you mean T?\n  \t<w:compose>é<w:include name=\"TT\"/></w:compose></w:task>", "\n  \t"+strings.Repeat(" ", 29)+"^\n",
-		"b.wsipl:2:22: unknown service nothing", "c.widl:2:58: warning: ", "d.sql:2:6: there is no view c.ss here; did you mean c.s?", "e.chain:2:1: ",
+		"b.wsipl:2:22: unknown service nothing", "c.widl:2:1: warning: the attribute COLOUR", "d.sql:2:6: there is no view c.ss here; did you mean c.s?", "e.chain:2:1: ",
 		"f.rules:2:3: unknown service bb; did you mean b?", "g.test.yaml:3:1: unknown key expcet here; did you mean expect?", "h.wsdl:2:", "i.test.yaml:5:9: this is a string or a number")
 	if strings.Contains(r.body, "unknown service a") {
 		t.Error("a broken file is reported twice:", r.body)
@@ -185,7 +186,7 @@ func TestADraftRuns(t *testing.T) {
 	g.command("inspect", address, "doc.table[1].tr[].td[]").has(0, "a\tb\nc\n")
 	g.command("inspect", address, "doc.table[9]").has(1, "nothing matches table[9]")
 	g.command("inspect", address, "doc.table[0").has(1, "^")
-	g.write("d.widl", g.command("inspect", address, "--widl").has(0, `SECRET="true"`).body)
+	g.write("d.widl", strings.SplitAfter(g.command("inspect", address, "--widl").has(0, `SECRET="true"`).body, "</WIDL>")[0])
 	g.command("run", "d.page", "--json").has(0, `"row":[{"itS5Up":"1","name":"Café","name2":"x","column3":"y"}],"row2":[{"column0":"a","column1":"b"},{"column0":"c","column1":null}]`)
 	g.command("run", "d.submit0", "theUser=me").has(0, "<line>me1</line>")
 	g.command("graph", "d.submit0").has(0, "flowchart LR", `(["submit doc.form[0]"])`)

@@ -137,7 +137,8 @@ try:
     browser.get(own.replace("127.0.0.1", "localhost").replace("/console", "/elsewhere"))
     attempt = """fetch(arguments[0] + '?try', {method: 'POST', mode: 'no-cors', credentials: 'include', body: '{"service": "giveBack"}'})
                  .then(() => 'answered', () => 'refused').then(arguments[1])"""
-    assert browser.execute_async_script(attempt, own) == "refused"
+    assert browser.execute_async_script(attempt, own.replace("/console", "/open")) == "refused"
+    assert any("/open?try" in entry["message"] and ("403" in entry["message"] or "BLOCKED" in entry["message"]) for entry in browser.get_log("browser"))
 except Exception:
     print(text("#result")[-1500:], browser.get_log("browser"))
     raise

@@ -19,6 +19,7 @@ import (
 	"github.com/weft/weft/internal/broker"
 	"github.com/weft/weft/internal/event"
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/rules"
 	"github.com/weft/weft/internal/tracing"
 	"github.com/weft/weft/service"
@@ -197,7 +198,9 @@ func (m *Monitor) Receive(ctx context.Context, header http.Header, fixed map[str
 	if m == nil {
 		return ctx, nil
 	}
-	m.node.spans.Notice(ctx)
+	if probe.From(ctx) == nil { // whose spans go to no exporter
+		m.node.spans.Notice(ctx)
+	}
 	if len(fixed) > 0 {
 		ctx = context.WithValue(ctx, fixedKey{}, fixed)
 	}

@@ -52,9 +52,10 @@ func (p *Probe) Steps(room int) (steps []Step) {
 			Failed: span.Status().Code == codes.Error, Fault: p.Mask(span.Status().Description),
 		}
 		for _, a := range span.Attributes() {
-			if a.Key == "code.file.path" {
+			switch a.Key {
+			case "code.file.path":
 				s.Place = a.Value.AsString()
-			} else if a.Key == "code.line.number" {
+			case "code.line.number":
 				s.Place += fmt.Sprint(":", a.Value.AsInt64())
 			}
 		}

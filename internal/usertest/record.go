@@ -17,6 +17,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/charsets"
 	"github.com/weft/weft/internal/edge"
 	"github.com/weft/weft/internal/jsonxml"
@@ -119,7 +120,7 @@ func replyOf(x probe.Exchange) *backendReply {
 	}
 	switch kind := x.Header.Get("Content-Type"); {
 	case !utf8.Valid(x.Body), strings.HasPrefix(kind, "multipart/"): // whose boundary is new each time
-	case x.Header["SOAPAction"] != nil || strings.Contains(kind, "soap"):
+	case backend.IsXML(strings.Split(kind, ";")[0]) && bytes.Contains(x.Body, []byte("Envelope")):
 		b.Containing = anySecret(beforeBody.ReplaceAllString(string(x.Body), ""))
 	default:
 		b.Containing = anySecret(string(x.Body))
