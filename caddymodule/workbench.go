@@ -101,7 +101,7 @@ func testCommand(from *source) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		path, err := usertest.Record(command.Context(), app.gateway, trial)
+		path, err := usertest.Record(command.Context(), os.Stderr, app.gateway, trial)
 		if err == nil {
 			fmt.Println(path)
 			fmt.Fprintln(os.Stderr, "The case holds what the backends sent. Read it before you commit it.")

@@ -104,18 +104,25 @@ func TestCasesThatMustFail(t *testing.T) {
 		pages: pages{"/": func(http.ResponseWriter, *http.Request) { reached.Store(true) }},
 		files: files{
 			"get.wsipl": oneTask(getCall("/a")), "work.chain": chainOf("sequential", handlerAt("nats:jobs", timeEntry("retries", 1))),
+			"twice.wsipl": oneTask(strings.Repeat(`<w:call style="HTTP" method="POST" url="http://backend.test/"><w:param name="n" value="50"/></w:call>`, 2),
+				`<w:input name="count" default="1"/><w:input name="account" type="long"/>`),
 			"get.test.yaml": "\ufeff" + strings.ReplaceAll(`cases:
   - {name: wrong value, backends: [{request: "http://*/a", body: <n>1</n>}], expect: [/result/n = 2]}
   - {name: no backend, status: 502}
   - {name: unused, backends: [{request: GET */a, body: <n/>}, {request: POST */a}]}
   - {name: fault, backends: [{request: "*", status: 500}], expect: [true()]}
   - {name: not degraded, backends: [{request: "*", body: <n/>}], degraded: [T]}
+  - {name: too often, service: twice, backends: [{request: "*", times: 1, body: <n/>}]}
+  - {name: more is sent, service: twice, backends: [{request: "*", sent: n=5, body: <n/>}]}
+  - {name: misspelt, service: twice, inputs: {cont: 1}, status: 200}
   - {name: retried, service: work, body: <n/>, backends: [{request: "nats:jobs", unreachable: true}, {request: "nats:jobs", soap: <done/>}], expect: [//done]}
 `, "\n", "\r\n"),
 		},
+		options: "service twice {\nparam account {env.NOT_SET}\n}",
 	}.folder(t)
 	g.command("test").has(1, "get.test.yaml:2:87: this is false: /result/n = 2", "the reply: <result><n>1</n></result>", "none of the backends answers GET http://backend.test/a",
-		"get.test.yaml:4:73: this request was not made", "the status is 502, and not 200", "degraded is [], and not [T]", "get.test.yaml: retried\n", "5 of 6 cases failed")
+		"get.test.yaml:4:73: this request was not made", "the status is 502, and not 200", "degraded is [], and not [T]", "get.test.yaml: retried\n",
+		"made 2 times, and not 1", "answers POST http://backend.test/ n=50", "twice has no input cont; did you mean count?", "8 of 9 cases failed")
 	if reached.Load() {
 		t.Error("a test has used the network")
 	}
@@ -142,7 +149,7 @@ func TestARecordingHasNoSecrets(t *testing.T) {
 	g.command("test", "--record", "s", "id=007", `pin=<4711>&"é`).has(0)
 	path := filepath.Join(g.dir, "services", "s.test.yaml")
 	g.write("s.test.yaml", "# Mine.\n"+read(t, path))
-	g.command("test", "--record", "s").has(0)
+	g.command("test", "--record", "s").has(0, "The call failed, and the case expects that: 400")
 	if recorded := read(t, path); leaked.MatchString(recorded) || !strings.HasPrefix(recorded, "# Mine.") || !strings.Contains(recorded, "= '007'") || !strings.Contains(recorded, "status: 400") {
 		t.Error(leaked.FindString(recorded), "\n", recorded)
 	}
@@ -178,6 +185,8 @@ func TestADraftRuns(t *testing.T) {
 	g := setup{pages: pages{"/": func(w http.ResponseWriter, r *http.Request) {
 		answers(http.StatusOK, "text/html; charset=iso-8859-1", `<table><tr><td colspan=4>Caption<tr><th>It's 5% "up"*<th>Name<th>name<th>
 			<tr><td>1<td>Caf`+"\xe9"+`<td>x<td>y</table><table><tr><td>a<td>b<tr><td>c</table>
+			<table><tr><th rowspan=2>Name<th colspan=2>Price<tr><th>Min<th>Max<tr><td colspan=3>Tapes<tr><td>C90<td>1<td>2</table>
+			<table><tr><th>Name<td>Bob<tr><th>Age<td>42</table>
 			<table><form method=post><tr><td><input name="the user"><input type=password name=pw><input type=hidden name=h value=1></form></table>`+
 			r.FormValue("the user")+r.FormValue("h"))(w, r)
 	}}}.folder(t)
@@ -188,6 +197,7 @@ func TestADraftRuns(t *testing.T) {
 	g.command("inspect", address, "doc.table[0").has(1, "^")
 	g.write("d.widl", strings.SplitAfter(g.command("inspect", address, "--widl").has(0, `SECRET="true"`).body, "</WIDL>")[0])
 	g.command("run", "d.page", "--json").has(0, `"row":[{"itS5Up":"1","name":"Café","name2":"x","column3":"y"}],"row2":[{"column0":"a","column1":"b"},{"column0":"c","column1":null}]`)
+	g.command("run", "d.page", "--json").has(0, `{"column0":"C90","column1":"1","column2":"2"}],"row4":[{"column0":"Name","column1":"Bob"},`)
 	g.command("run", "d.submit0", "theUser=me").has(0, "<line>me1</line>")
 	g.command("graph", "d.submit0").has(0, "flowchart LR", `(["submit doc.form[0]"])`)
 }

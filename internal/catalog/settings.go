@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/secrets"
 	"github.com/weft/weft/internal/xsd"
 	"github.com/weft/weft/service"
 )
@@ -66,7 +67,9 @@ func (s Settings) apply(signature service.Signature) service.Signature {
 func (s Settings) checkParams(signature service.Signature) error {
 	for _, input := range signature.Inputs {
 		if value, fixed := s.Params[input.Name]; fixed {
-			if _, fits := xsd.Normal(input.Type, value); !fits {
+			if value == secrets.Masked { // as in a command that has no secrets
+				s.Params[input.Name] = xsd.StandIn(input.Type, value)
+			} else if _, fits := xsd.Normal(input.Type, value); !fits {
 				return fmt.Errorf("the param %s for %s is not of type %s", input.Name, signature.Name, input.Type)
 			}
 		}

@@ -77,7 +77,9 @@ func isTest(path string) bool {
 // TestFiles returns those of the paths that are files, and the tests in those that are folders.
 func TestFiles(paths []string) (files []string, err error) {
 	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		if info, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("want a test file or a folder: %w", err)
+		} else if !info.IsDir() {
 			files = append(files, path)
 		} else if l := list([]string{path}); l.problem != "" {
 			return nil, errors.New(l.problem)

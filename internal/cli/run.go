@@ -76,7 +76,8 @@ func GenerateGo(out io.Writer, snapshot *catalog.Snapshot, name, packageName str
 	}
 	if packageName == "" {
 		first, _, _ := strings.Cut(strings.ToLower(name), ".")
-		packageName = string(slices.DeleteFunc([]rune(first), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })) + "client"
+		letters := slices.DeleteFunc([]rune(first), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+		packageName = strings.TrimLeft(string(letters), "0123456789") + "client"
 	}
 	source, err := clientgen.Go(packageName, signatures)
 	if err == nil {

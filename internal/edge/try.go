@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/generic"
 	"github.com/weft/weft/internal/jsonxml"
+	"github.com/weft/weft/internal/spelling"
 	"github.com/weft/weft/internal/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -55,6 +56,9 @@ func (g *Gateway) Try(ctx context.Context, t Trial) (*Outcome, error) {
 	if len(bound) != 1 || bound[0].service.Signature().Name != t.Service {
 		return nil, fault.New(http.StatusNotFound, "unknown service %.80s%s", t.Service, g.Catalog.Snapshot().Hint(t.Service))
 	}
+	if err := checkSpelling(t.Inputs, bound[0].service.Signature()); err != nil {
+		return nil, err
+	}
 	address, body := &url.URL{Path: "/", RawQuery: t.Inputs.Encode()}, t.Body
 	if len(body) == 0 {
 		data, err := asData(t.Inputs, bound[0].service.Signature())
@@ -71,6 +75,20 @@ func (g *Gateway) Try(ctx context.Context, t Trial) (*Outcome, error) {
 	o := &Outcome{Header: http.Header{}}
 	route.Serve(outcomeWriter{o}, request, Particulars{Address: address, onFault: func(f *service.Fault) { o.Fault = f }})
 	return o, nil
+}
+
+// checkSpelling is stricter than a route, which lets undeclared inputs pass: a slip would try the default.
+func checkSpelling(given url.Values, signature service.Signature) error {
+	var declared []string
+	for _, input := range signature.Inputs {
+		declared = append(declared, input.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if hint := spelling.Hint(name, slices.Values(declared)); hint != "" && !slices.Contains(declared, name) {
+			return fault.Input("%s has no input %s%s", signature.Name, name, hint)
+		}
+	}
+	return nil
 }
 
 func asData(given url.Values, signature service.Signature) (service.Contents, error) {

@@ -38,7 +38,7 @@ func (p *Page) Tables() (tables []Table) {
 		t := Table{Reference: fmt.Sprintf("doc.table[%d]", i)}
 		var top [][]*html.Node // the cells of its first rows
 		for row := range p.grid(n) {
-			if t.Rows++; t.Rows <= 8 {
+			if t.Rows++; t.Rows <= 32 {
 				top = append(top, slices.DeleteFunc(slices.Collect(row.ChildNodes()), func(cell *html.Node) bool { return !isCell(cell) }))
 			}
 		}
@@ -77,13 +77,20 @@ func (p *Page) findColumns(t *Table, top [][]*html.Node) {
 	hasDigit := func(cells []*html.Node) bool {
 		return strings.ContainsFunc(strings.Join(texts(cells), ""), unicode.IsDigit)
 	}
-	isMarked := !slices.ContainsFunc(top[first][1:], func(cell *html.Node) bool { return cell.DataAtom != atom.Th })
+	isMarked := func(cells []*html.Node) bool {
+		return len(cells) > 1 && !slices.ContainsFunc(cells[1:], func(cell *html.Node) bool { return cell.DataAtom != atom.Th })
+	}
 	var headings []string
-	if t.FirstRow = first; first+1 < len(top) && (isMarked || !hasDigit(top[first]) && hasDigit(top[first+1])) {
+	// A th beside a td heads its row, and not a column.
+	if t.FirstRow = first; first+1 < len(top) && (isMarked(top[first]) || top[first][0].DataAtom != atom.Th && !hasDigit(top[first]) && hasDigit(top[first+1])) {
 		headings, t.FirstRow = texts(top[first]), first+1
 	}
-	samples := texts(top[t.FirstRow])
-	isAligned := len(headings) == len(samples)
+	for headings != nil && t.FirstRow+1 < len(top) && isMarked(top[t.FirstRow]) {
+		t.FirstRow++
+	}
+	// The widest row, as the first may only head a section.
+	samples := texts(slices.MaxFunc(top[t.FirstRow:], func(a, b []*html.Node) int { return len(a) - len(b) }))
+	isAligned := len(headings) == len(samples) && t.FirstRow == first+1
 	for i, sample := range samples {
 		c := Column{Reference: fmt.Sprintf("td|th[%d]", i), Sample: sample}
 		if isAligned {

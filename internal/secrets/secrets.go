@@ -114,6 +114,7 @@ func maskerOf(ctx context.Context) *masker {
 
 var (
 	inText      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	escapeAll   = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "'", "&apos;")
 	inAttribute = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;")
 )
 
@@ -122,7 +123,7 @@ func spellingsOf(value string) []string {
 	legacy, _ := charmap.Windows1252.NewEncoder().String(value) // as old sites are sent it; "" if it cannot be
 	return []string{
 		value, inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(value), legacy, url.QueryEscape(legacy),
-		html.EscapeString(value), inText.Replace(value), inAttribute.Replace(value), quoted[1 : len(quoted)-1], strings.Join(strings.Fields(value), " "),
+		html.EscapeString(value), inText.Replace(value), inAttribute.Replace(value), escapeAll.Replace(value), quoted[1 : len(quoted)-1], strings.Join(strings.Fields(value), " "),
 	}
 }
 

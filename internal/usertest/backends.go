@@ -30,6 +30,8 @@ func (b *backendReply) prepare(folder string) (err error) {
 		return errors.New("give only one of body, soap and file")
 	case b.Status != 0 && (b.Status < http.StatusOK || b.Status > 599):
 		return errors.New("the status must be from 200 to 599")
+	case b.Times < 0:
+		return errors.New("times must be 1 or more")
 	case b.File != "":
 		b.data, err = os.ReadFile(filepath.Join(folder, b.File))
 	case b.SOAP != "":
@@ -45,7 +47,7 @@ func (b *backendReply) prepare(folder string) (err error) {
 func (b *backendReply) answers(method, address, body string) bool {
 	wanted := strings.Fields(b.Request.value)
 	return len(wanted) > 0 && (len(wanted) == 1 || strings.EqualFold(wanted[0], method)) &&
-		fits(address, wanted[len(wanted)-1]) && fits(body, "*"+strings.TrimSpace(b.Containing)+"*")
+		fits(address, wanted[len(wanted)-1]) && fits(body, "*"+strings.TrimSpace(b.Containing)+"*") && fits(body, cmp.Or(b.Sent, "*"))
 }
 
 // fits matches a whole text, with * standing for anything.
@@ -66,7 +68,7 @@ type backends struct {
 	replies []*backendReply
 
 	mu         sync.Mutex
-	used       map[*backendReply]bool
+	used       map[*backendReply]int
 	unexpected []string
 }
 
@@ -77,14 +79,14 @@ func (b *backends) find(ctx context.Context, method, address string, body []byte
 	var found *backendReply
 	for _, reply := range b.replies {
 		if reply.answers(method, address, string(body)) {
-			if found = reply; !b.used[reply] {
+			if found = reply; b.used[reply] < max(1, reply.Times) {
 				break
 			}
 		}
 	}
 	if found == nil {
 		b.unexpected = append(b.unexpected, strings.TrimSpace(probe.From(ctx).Mask(fmt.Sprintf("%s %s %s", method, address, body))))
-	} else if b.used[found] = true; !found.Unreachable {
+	} else if b.used[found]++; !found.Unreachable {
 		return found, nil
 	}
 	return nil, backend.ErrNotSent

@@ -51,12 +51,15 @@ type Case struct {
 }
 
 type backendReply struct {
-	// Request is "[METHOD] URL". In it and in Containing, a * stands for anything.
-	Request    text              `yaml:"request"`
-	Containing string            `yaml:"containing,omitempty"`
-	Status     int               `yaml:"status,omitempty"`
-	Type       string            `yaml:"type,omitempty"`
-	Headers    map[string]string `yaml:"headers,omitempty"`
+	// Request is "[METHOD] URL". In it, in Containing and in Sent, a * stands for anything.
+	Request    text   `yaml:"request"`
+	Containing string `yaml:"containing,omitempty"`
+	Sent       string `yaml:"sent,omitempty"`
+	// Times, unless zero, is how often it must be used.
+	Times   int               `yaml:"times,omitempty"`
+	Status  int               `yaml:"status,omitempty"`
+	Type    string            `yaml:"type,omitempty"`
+	Headers map[string]string `yaml:"headers,omitempty"`
 	// Charset is the one that Body is sent in.
 	Charset string `yaml:"charset,omitempty"`
 	Body    string `yaml:"body,omitempty"`
@@ -140,7 +143,7 @@ var (
 	yamlMessage  = regexp.MustCompile(`^\s*(?:yaml: )?(?:line (\d+): )?(.*?)(?: (?:into|in type) \S*usertest\.\S+)?$`)
 	unknownField = regexp.MustCompile(`^field (.*) not found$`)
 	fieldNames   = strings.Fields("service namespaces cases name inputs body backends rules events status degraded expect " +
-		"request containing type headers charset soap file unreachable at fields")
+		"request containing sent times type headers charset soap file unreachable at fields")
 )
 
 // explain gives the library's messages the form of ours.

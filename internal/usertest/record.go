@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -25,13 +26,19 @@ import (
 	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/secrets"
 	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xsd"
 	"github.com/weft/weft/service"
 )
 
 // Record makes a live call, and adds it as a case to the test file beside the service's
 // definition. What the case expects comes from playing it back, so it is sure to pass.
-func Record(ctx context.Context, gateway *edge.Gateway, t edge.Trial) (path string, err error) {
+func Record(ctx context.Context, messages io.Writer, gateway *edge.Gateway, t edge.Trial) (path string, err error) {
 	live, watching, end := probe.Start(ctx, "record")
+	for name, given := range t.Inputs {
+		if probe.IsSensitive(name) {
+			secrets.With(live, given...)
+		}
+	}
 	outcome, err := gateway.Try(live, t)
 	gateway.Catalog.Config().Chains.Detached.Wait()
 	if end(); err != nil {
@@ -56,12 +63,16 @@ func Record(ctx context.Context, gateway *edge.Gateway, t edge.Trial) (path stri
 		return "", err
 	}
 	if want := (played{Outcome: outcome}).status(); p.status() != want || len(p.unexpected) > 0 {
-		return "", fmt.Errorf("without its secrets, or at another time, the run goes differently: its status is %d and not %d, with the new requests %q",
-			p.status(), want, p.unexpected)
+		return "", fmt.Errorf("played back, the run has the status %d and not %d, and the new requests %q; a value of a secret or a fixed param "+
+			"may have been masked where it is data, so write this case by hand. The reply: %.500s", p.status(), want, p.unexpected, masking.Mask(string(p.Body)))
 	}
-	c.Backends = slices.DeleteFunc(c.Backends, func(b *backendReply) bool { return !p.used[b] })
+	c.Backends = slices.DeleteFunc(c.Backends, func(b *backendReply) bool { b.Times = p.used[b]; return b.Times == 0 })
 	if c.Degraded = p.degraded(); p.Fault != nil {
 		c.Status = p.status()
+		fmt.Fprintf(messages, "The call failed, and the case expects that: %d %s\n", c.Status, probe.Printable(p.Fault.Error()))
+	}
+	if slices.ContainsFunc(c.Backends, func(b *backendReply) bool { return strings.Contains(b.Body, secrets.Masked) }) {
+		fmt.Fprintf(messages, "Some of what the backends sent is now %s, and is not tested.\n", secrets.Masked)
 	}
 	reply, err := xmltree.Parse(p.Body, "", xmltree.Limits{Depth: gateway.Limits.Depth + 8})
 	if err != nil {
@@ -77,20 +88,18 @@ func Record(ctx context.Context, gateway *edge.Gateway, t edge.Trial) (path stri
 	return path, appendCase(path, c)
 }
 
-// standIns are for secret inputs, which still have to fit their types.
-var standIns = map[service.Type]string{
-	service.Int: "0", service.Long: "0", service.Decimal: "0", service.Double: "0", service.Boolean: "false",
-	service.Date: "2000-01-01", service.DateTime: "2000-01-01T00:00:00Z", service.Document: "<redacted/>",
-}
-
 func caseOf(t edge.Trial, signature service.Signature, watching *probe.Probe) *Case {
-	body, _ := charsets.Decode(t.Body, "") // only a label can be wrong
+	// Written anew, so that a secret has a spelling that the mask knows.
+	body := string(t.Body)
+	if document, err := xmltree.Parse(t.Body, "", xmltree.Limits{}); err == nil {
+		body = document.Fragment().String()
+	}
 	c := &Case{Service: t.Service, Inputs: map[string]values{}, Body: watching.Mask(body)}
 	var words []string
 	for name, given := range t.Inputs {
 		for _, value := range given {
-			if field := jsonxml.FieldNamed(signature.Inputs, name); field != nil && field.Secret {
-				value = cmp.Or(standIns[field.Type], secrets.Masked)
+			if field := jsonxml.FieldNamed(signature.Inputs, name); field != nil && (field.Secret || probe.IsSensitive(name)) {
+				value = xsd.StandIn(field.Type, secrets.Masked)
 			} else if value = watching.Mask(value); len(value) < 40 {
 				words = append(words, name+"="+value)
 			}
@@ -123,7 +132,7 @@ func replyOf(x probe.Exchange) *backendReply {
 	case backend.IsXML(strings.Split(kind, ";")[0]) && bytes.Contains(x.Body, []byte("Envelope")):
 		b.Containing = anySecret(beforeBody.ReplaceAllString(string(x.Body), ""))
 	default:
-		b.Containing = anySecret(string(x.Body))
+		b.Sent = anySecret(string(x.Body))
 	}
 	for name := range x.ReplyHeader {
 		if !slices.Contains(routine, name) {

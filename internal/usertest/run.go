@@ -54,7 +54,7 @@ type played struct {
 
 // play loads the definitions anew, so that no cache, login or breaker links two cases.
 func play(ctx context.Context, gateway *edge.Gateway, c *Case) (p played, err error) {
-	p.backends = &backends{replies: c.Backends, used: map[*backendReply]bool{}}
+	p.backends = &backends{replies: c.Backends, used: map[*backendReply]int{}}
 	config := gateway.Catalog.Config()
 	config.Transport, config.Log = p.backends, slog.New(slog.DiscardHandler)
 	config.Chains = chain.Host{Request: p.worker, Detached: new(chain.Detached), Log: config.Log}
@@ -132,8 +132,10 @@ func (p played) compare(c *Case, fail func(text, string, ...any)) {
 		fail(c.Name, "none of the backends answers %s", request)
 	}
 	for _, reply := range c.Backends {
-		if !p.used[reply] {
+		if used := p.used[reply]; used == 0 {
 			fail(reply.Request, "this request was not made")
+		} else if reply.Times > 0 && used != reply.Times {
+			fail(reply.Request, "this request was made %d times, and not %d", used, reply.Times)
 		}
 	}
 	if want := cmp.Or(c.Status, http.StatusOK); p.status() != want {

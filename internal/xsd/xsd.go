@@ -99,3 +99,16 @@ func isTime(layout, text string) bool {
 	_, zoned := time.Parse(layout+"Z07:00", text)
 	return local == nil || zoned == nil
 }
+
+var standIns = map[service.Type]string{
+	service.Int: "0", service.Long: "0", service.Decimal: "0", service.Double: "0", service.Boolean: "false",
+	service.Date: "2000-01-01", service.DateTime: "2000-01-01T00:00:00Z", service.Document: "<redacted/>",
+}
+
+// StandIn returns a value of the type, to take the place of a secret. For a string that is text.
+func StandIn(t service.Type, text string) string {
+	if value, isTyped := standIns[t]; isTyped {
+		return value
+	}
+	return text
+}
