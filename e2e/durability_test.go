@@ -40,6 +40,18 @@ func TestAcceptedEventsSurviveAKill(t *testing.T) {
 		"Soon violated id=judged2", "Soon violated id=open2")
 }
 
+func TestAStoreOpensWithEitherSync(t *testing.T) {
+	t.Parallel()
+	store := fmt.Sprintf("store %q", t.TempDir())
+	for i, sync := range []string{"sync always", ""} {
+		g := setup{options: "events {\n" + store + "\n" + sync + "\n}", routes: eventRoutes}.folder(t)
+		running := g.run()
+		g.publish(posted("x.a", ""))
+		listIs[cloudEvent](g, "history", slices.Repeat([]string{"x.a{}"}, i+1)...)
+		running.kill()
+	}
+}
+
 func TestAClusterLosesAndDoublesNoVerdict(t *testing.T) {
 	t.Parallel()
 	nats := startNATS(t, 3)

@@ -262,3 +262,17 @@ func TestOpenAPIPaths(t *testing.T) {
 		}
 	}
 }
+
+func TestCommandsOnChainsAndSavedFiles(t *testing.T) {
+	t.Parallel()
+	g := setup{files: files{
+		"wrap.wsipl": wraps("w"), "order.xml": "<n/>", "page.html": "<a href=next>on</a>",
+		"safe.chain":   chainOf("parallel", handlerAt("service:wrap"), handlerAt("service:wrap")),
+		"unsafe.chain": chainOf("sequential", handlerAt("service:safe"), handlerAt("/h?key=written-key")),
+	}}.folder(t)
+	g.command("list", "--json").has(0, `"name":"safe","kind":"chain","safe":true`, `"name":"unsafe","kind":"chain","safe":false`)
+	g.command("run", "safe", "--body", "services/order.xml").has(0, "<result><w><n/></w></result>")
+	g.command("graph", "safe").has(0, "s0 --> s2\n  s0 --> s3\n  s2 --> s1\n  s3 --> s1\n")
+	g.command("graph", "unsafe").has(0, `(["backend.test/h"])`)
+	g.command("inspect", "services/page.html", "doc.a[0].href", "--url", "http://site.test/a/b").has(0, "http://site.test/a/next\n")
+}
