@@ -215,6 +215,7 @@ func located(declaredAt string, err error) error {
 // Start starts the monitor, and watches the folders: Caddy itself would not notice a
 // changed definition.
 func (a *App) Start() error {
+	a.share(headroomKey{}, newHeadroom)
 	if a.gateway.Monitor != nil {
 		if err := a.gateway.Monitor.Start(); err != nil {
 			return err

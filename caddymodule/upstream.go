@@ -1,25 +1,28 @@
 package caddymodule
 
 import (
-	"bytes"
 	"cmp"
-	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2"
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"github.com/caddyserver/caddy/v2/caddyconfig"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/limits"
 )
 
-// upstreams is a transport that sends requests for some hosts through
-// reverse_proxy, and the rest straight to the host that they name.
-type upstreams map[string]*reverseproxy.Handler
+// upstreams is a transport that sends requests for some hosts to their upstream,
+// and the rest straight to the host that they name.
+type upstreams map[string]http.RoundTripper
+
+func (u upstreams) RoundTrip(request *http.Request) (*http.Response, error) {
+	return cmp.Or(u[strings.ToLower(request.URL.Host)], u[strings.ToLower(request.URL.Hostname())], backend.Direct).RoundTrip(request)
+}
 
 func loadUpstreams(ctx caddy.Context, configs caddy.ModuleMap) (upstreams, error) {
 	all := upstreams{}
@@ -27,7 +30,7 @@ func loadUpstreams(ctx caddy.Context, configs caddy.ModuleMap) (upstreams, error
 		if strings.ContainsAny(host, "/*") {
 			return nil, fmt.Errorf("upstream %s: the name must be a host, such as company.com", host)
 		}
-		loaded, err := ctx.LoadModuleByID("http.handlers.reverse_proxy", config)
+		loaded, err := ctx.LoadModuleByID("http.handlers.reverse_proxy", withIdleConnections(config))
 		if err != nil {
 			return nil, fmt.Errorf("upstream %s: %w", host, err)
 		}
@@ -36,80 +39,71 @@ func loadUpstreams(ctx caddy.Context, configs caddy.ModuleMap) (upstreams, error
 		if len(proxy.HandleResponse) > 0 {
 			return nil, fmt.Errorf("upstream %s: %w", host, errHandleResponse)
 		}
+		if address, is := soleAddress(config); is {
+			all[strings.ToLower(host)] = alias{address, proxy.Transport}
+			continue
+		}
 		proxy.Transport = wholeReplies{proxy.Transport}
-		all[strings.ToLower(host)] = &proxy
+		all[strings.ToLower(host)] = balanced{&proxy}
 	}
 	return all, nil
 }
 
+// withIdleConnections raises the default of keepalive_idle_conns_per_host. With Caddy's 32,
+// a gateway that fans out closes and opens connections all the time. What cannot be read is
+// left for reverse_proxy to refuse.
+func withIdleConnections(config json.RawMessage) json.RawMessage {
+	var handler map[string]json.RawMessage
+	transport := struct {
+		Protocol string `json:"protocol"`
+		reverseproxy.HTTPTransport
+	}{Protocol: "http"}
+	if json.Unmarshal(config, &handler) != nil || handler == nil ||
+		handler["transport"] != nil && caddy.StrictUnmarshalJSON(handler["transport"], &transport) != nil || transport.Protocol != "http" {
+		return config
+	}
+	keepAlive := cmp.Or(transport.KeepAlive, &reverseproxy.KeepAlive{})
+	keepAlive.MaxIdleConnsPerHost, transport.KeepAlive = cmp.Or(keepAlive.MaxIdleConnsPerHost, backend.IdleConnections), keepAlive
+	handler["transport"] = caddyconfig.JSON(transport, nil)
+	return caddyconfig.JSON(handler, nil)
+}
+
 var errHandleResponse = errors.New("handle_response and replace_status need a client to answer, and cannot stand in an upstream")
 
-// proxied is the state of one request through reverse_proxy, and its ResponseWriter.
-type proxied struct {
-	header  http.Header
-	status  int
-	body    []byte
-	bodyErr error
-	sent    bool
+// alias is an upstream that says only where its host is. With nothing to decide,
+// reverse_proxy would add a quarter to the cost of a call, so only its transport is used.
+type alias struct {
+	address   string
+	transport http.RoundTripper
 }
 
-type proxiedKey struct{}
-
-func (p *proxied) Header() http.Header            { return p.header }
-func (p *proxied) WriteHeader(status int)         { p.status = status }
-func (p *proxied) Write(data []byte) (int, error) { return len(data), nil }
-func (p *proxied) Flush()                         {}
-
-func (u upstreams) RoundTrip(request *http.Request) (*http.Response, error) {
-	proxy := cmp.Or(u[strings.ToLower(request.URL.Host)], u[strings.ToLower(request.URL.Hostname())])
-	if proxy == nil {
-		return backend.Direct.RoundTrip(request)
+// soleAddress returns the host and port in a config that has nothing else.
+func soleAddress(config json.RawMessage) (string, bool) {
+	var only struct{ Upstreams []struct{ Dial string } }
+	if caddy.StrictUnmarshalJSON(config, &only) != nil || len(only.Upstreams) != 1 {
+		return "", false
 	}
-	p := &proxied{header: http.Header{}}
-	ctx := context.WithValue(request.Context(), proxiedKey{}, p)
-	inbound := request.Clone(ctx)
-	inbound.URL.Scheme, inbound.URL.User = "", nil // the upstream decides on TLS
-	// reverse_proxy writes to the request's replacer and variables, which are plain
-	// maps. Calls run in parallel, so each needs its own.
-	inbound = caddyhttp.PrepareRequest(inbound, caddy.NewReplacer(), p, &caddyhttp.Server{})
-	err := proxy.ServeHTTP(p, inbound, nil)
-	switch err = cmp.Or(ctx.Err(), err, p.bodyErr); { // a cancelled request is a 499 with no error
-	case err != nil && !p.sent:
-		return nil, fmt.Errorf("%w: %w", backend.ErrNotSent, err)
-	case err != nil:
-		// Flattened, so that a refused connection on a later try does not pass for nothing sent.
-		return nil, cmp.Or(p.bodyErr, errors.New(err.Error()))
-	}
-	return &http.Response{
-		StatusCode: p.status, Header: p.header, Request: request,
-		ContentLength: int64(len(p.body)), Body: backend.Buffered{Buffer: bytes.NewBuffer(p.body)},
-	}, nil
+	address := only.Upstreams[0].Dial
+	parsed, err := url.Parse("http://" + address)
+	return address, err == nil && parsed.Host == address && parsed.Hostname() != "" && parsed.Port() != ""
 }
 
-// wholeReplies takes each reply's body for itself. Left to stream it,
-// reverse_proxy would copy it once more, and would panic if it were cut short.
-type wholeReplies struct{ transport http.RoundTripper }
-
-func (w wholeReplies) RoundTrip(request *http.Request) (*http.Response, error) {
-	p := request.Context().Value(proxiedKey{}).(*proxied)
-	response, err := w.send(request)
-	if _, unreached := errors.AsType[reverseproxy.DialError](err); !unreached {
-		p.sent = true
+func (a alias) RoundTrip(request *http.Request) (*http.Response, error) {
+	outbound := *request
+	outbound.URL, outbound.Host = new(*request.URL), cmp.Or(request.Host, request.URL.Host)
+	outbound.URL.Scheme, outbound.URL.Host, outbound.URL.User = "http", a.address, nil
+	response, err := send(a.transport, &outbound)
+	if _, unreached := errors.AsType[reverseproxy.DialError](err); unreached {
+		err = fmt.Errorf("%w: %w", backend.ErrNotSent, err)
 	}
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	p.body, p.bodyErr = backend.ReadAll(response.Body, response.ContentLength, limits.From(request.Context()))
-	emptied := *response
-	emptied.Body, emptied.ContentLength = http.NoBody, 0
-	return &emptied, nil
+	return response, err
 }
 
-func (w wholeReplies) send(request *http.Request) (*http.Response, error) {
-	transport, isHTTP := w.transport.(*reverseproxy.HTTPTransport)
+// send uses one of reverse_proxy's transports, once the server is chosen.
+func send(via http.RoundTripper, request *http.Request) (*http.Response, error) {
+	transport, isHTTP := via.(*reverseproxy.HTTPTransport)
 	if !isHTTP {
-		return w.transport.RoundTrip(request)
+		return via.RoundTrip(request)
 	}
 	return backend.RoundTrip(request, transport.Transport, func(pool *http.Transport) http.RoundTripper {
 		if pool == transport.Transport {

@@ -34,7 +34,9 @@ func TestBadBackendsGiveFaultsThatNameTheTask(t *testing.T) {
 		},
 	}}
 	direct := serve(t, s.pages).URL
+	s.options += "\nupstream alias.test {\nto " + direct + "\n}"
 	for path := range s.pages {
+		s.files[path[1:]+"-alias.wsipl"] = oneTask(`<w:call style="HTTP" url="https://alias.test` + path + `"/>`)
 		s.files[path[1:]+".wsipl"] = oneTask(getCall(path))
 		s.files[path[1:]+"-direct.wsipl"] = oneTask(`<w:call style="HTTP" url="` + direct + path + `"/>`)
 	}
@@ -43,7 +45,7 @@ func TestBadBackendsGiveFaultsThatNameTheTask(t *testing.T) {
 		"/status": "404 Not Found", "/rubbish": "not XML", "/empty": "it is empty", "/binary": "image/png", "/large": "reply_body",
 		"/loop": "redirected more than", "/reset": "connection", "/cut": "cut short", "/swollen": "reply_body",
 	} {
-		for _, route := range []string{path, path + "-direct"} {
+		for _, route := range []string{path, path + "-direct", path + "-alias"} {
 			if r := g.get(route).has(502, want, "<task>T</task>"); strings.Contains(r.body, "127.0.0.1") {
 				t.Error("the address is in", r.body)
 			}
@@ -151,6 +153,21 @@ func TestParallelCallsThroughAnUpstream(t *testing.T) {
 		clients.Go(func() { g.get("/s?" + query).is("<result>" + want + "</result>") })
 	}
 	clients.Wait()
+}
+
+func TestAnUpstreamKeepsTheHostAndAddress(t *testing.T) {
+	server := serve(t, pages{"/": func(w http.ResponseWriter, r *http.Request) {
+		user, _, _ := r.BasicAuth()
+		answers(http.StatusOK, "text/plain", r.Host+r.RequestURI+" "+user+r.Header.Get("X-Added"))(w, r)
+	}}).Listener.Addr().String()
+	s := setup{files: files{}}
+	for name, more := range map[string]string{"bare": "", "rich": "header_up X-Added !\ntransport http {\nkeepalive_idle_conns_per_host 2\n}"} {
+		s.options += fmt.Sprintf("upstream %s.test {\nto %s\n%s\n}\n", name, server, more)
+		s.files[name+".wsipl"] = oneTask(`<w:call style="HTTP" url="https://ann:pw@` + name + `.test:8443/a%2Fb%20c?d=é"/>`)
+	}
+	g := s.start(t)
+	g.get("/bare").is("<result>bare.test:8443/a%2Fb%20c?d=%C3%A9 ann</result>")
+	g.get("/rich").is("<result>rich.test:8443/a%2Fb%20c?d=%C3%A9 ann!</result>")
 }
 
 func TestUpstreamBalancesAmongHealthyServers(t *testing.T) {

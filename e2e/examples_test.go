@@ -102,14 +102,14 @@ func TestUnsafeServicesFailOverOnlyIfNothingWasSent(t *testing.T) {
 	s := setup{
 		files:   files{},
 		pages:   pages{"/bad": answers(http.StatusInternalServerError, "text/html", ""), "/good": answers(http.StatusOK, "text/html", "<p>done")},
-		options: "upstream closed.test {\nto " + closed + "\n}\nservice declared.* {\nsafe\n}",
+		options: "upstream closed.test {\nto " + closed + "\nlb_policy first\n}\nupstream alias.test {\nto " + closed + "\n}\nservice declared.* {\nsafe\n}",
 	}
-	for template, url := range map[string]string{"sent": "backend.test/bad", "declared": "backend.test/bad", "direct": closed, "proxied": "closed.test"} {
+	for template, url := range map[string]string{"sent": "backend.test/bad", "declared": "backend.test/bad", "direct": closed, "proxied": "closed.test", "alias": "alias.test"} {
 		s.files[template+"1.widl"], s.files[template+"2.widl"] = site(template, "http://"+url), site(template, "http://backend.test/good")
 	}
 	g := s.start(t)
 	g.get("/sent.order").has(http.StatusBadGateway, "sent1.order")
-	for _, template := range []string{"declared", "direct", "proxied"} {
+	for _, template := range []string{"declared", "direct", "proxied", "alias"} {
 		g.get("/" + template + ".order").is("<result><v>done</v></result>")
 	}
 }

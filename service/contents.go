@@ -16,7 +16,7 @@ type Contents xmltree.Fragment
 
 // ParseXML returns the root element of an XML document.
 func ParseXML(document []byte) (Contents, error) {
-	parsed, err := xmltree.Parse(document, "", xmltree.Limits{})
+	parsed, err := xmltree.Parse(slices.Clone(document), "", xmltree.Limits{})
 	if err != nil {
 		return Contents{}, err
 	}

@@ -58,9 +58,9 @@ func (h *httpCall) send(ctx context.Context, f *frame) (reply, error) {
 	}
 	r := reply{httpHeader: answer.Header, degraded: answer.Degraded()}
 	// A GET that answers 200 with nothing has more likely broken than succeeded.
-	mediaType, _ := answer.MediaType()
+	mediaType, charset := answer.MediaType()
 	if len(answer.Body) > 0 || h.method == http.MethodGet && answer.Status == http.StatusOK && mediaType != "text/plain" {
-		r.contents, err = readReply(ctx, answer)
+		r.contents, err = readReply(ctx, answer, mediaType, charset)
 	}
 	return r, err
 }
@@ -115,14 +115,13 @@ func (h *httpCall) marshal(f *frame) (data []byte, contentType string, err error
 }
 
 // readReply goes by the reply's Content-Type alone.
-func readReply(ctx context.Context, answer *backend.Reply) (contents xmltree.Fragment, err error) {
+func readReply(ctx context.Context, answer *backend.Reply, mediaType, charset string) (contents xmltree.Fragment, err error) {
 	budget := limits.From(ctx)
-	mediaType, charset := answer.MediaType()
 	switch {
 	case len(answer.Body) == 0:
 		return contents, answer.Unreadable("usable", errors.New("it is empty"))
 	case backend.IsXML(mediaType):
-		document, err := xmltree.Parse(answer.Body, charset, budget.XML())
+		document, err := xmltree.Parse(answer.Body, charset, budget.ReplyXML())
 		if err != nil {
 			return contents, answer.Unreadable("XML", err)
 		}

@@ -55,7 +55,7 @@ func (f *frame) test(x *expr.Expr) (bool, error) {
 func (f *frame) build(template block) (xmltree.Fragment, error) {
 	outer := f.out
 	defer func() { f.out = outer }()
-	f.out = xmltree.NewBuilder(f.run.budget)
+	f.out = f.run.budget.Pool().NewBuilder(f.run.budget)
 	if err := template.run(f); err != nil {
 		return xmltree.Fragment{}, err
 	}

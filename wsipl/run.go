@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -77,18 +78,35 @@ func (b *bound) begin(ctx context.Context, header service.Contents, inputs gener
 func (r *run) execute(ctx context.Context) (xmltree.Fragment, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	// This goroutine would only wait for the response's last include, so it runs that too.
+	response := r.script.response
+	own := append(slices.Clip(response.includes[max(0, len(response.includes)-1):]), response)
 	var others sync.WaitGroup
 	for _, t := range r.script.tasks {
-		if t != r.script.response {
-			others.Go(func() { r.finish(ctx, t, cancel) })
+		if !slices.Contains(own, t) {
+			others.Go(func() {
+				growStack()
+				r.finish(ctx, t, cancel)
+			})
 		}
 	}
-	r.finish(ctx, r.script.response, cancel)
+	for _, t := range own {
+		r.finish(ctx, t, cancel)
+	}
 	others.Wait()
 	for _, o := range r.outcomes {
 		event.CarrierOf(ctx).Hear(o.heard.Clock())
 	}
 	return r.outcomes[r.script.response.index].output, r.failure
+}
+
+// growStack makes a new goroutine's stack as large as a backend call needs. The runtime
+// would do so anyway, but deep in that call, where there are many frames to move.
+//
+//go:noinline
+func growStack() {
+	var frame [5 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 func (r *run) finish(ctx context.Context, t *task, abandon context.CancelFunc) {

@@ -12,6 +12,7 @@ import (
 // can never add a path segment or a query parameter.
 type Address struct {
 	texts []string // one more than there are gaps
+	whole *url.URL // if there are none
 	// Origin is nil if a gap lies in the host or port.
 	Origin *url.URL
 	// EmptySegments lets a gap leave a segment of the path empty. That would turn
@@ -28,6 +29,9 @@ func NewAddress(texts []string) (*Address, error) {
 		return nil, errors.New("want a URL that starts with http:// or https://")
 	}
 	a := &Address{texts: texts}
+	if len(texts) == 1 {
+		a.whole = one
+	}
 	if one.Host == other.Host {
 		a.Origin = &url.URL{Scheme: one.Scheme, Host: one.Host}
 	}
@@ -38,6 +42,9 @@ func (a *Address) String() string { return strings.Join(a.texts, "{}") }
 
 // Fill returns the URL with a value in each gap.
 func (a *Address) Fill(values []string) (*url.URL, error) {
+	if a.whole != nil {
+		return new(*a.whole), nil
+	}
 	text := a.texts[0]
 	gaps := make([]int, len(values))
 	for i, value := range values {
@@ -64,8 +71,11 @@ func (a *Address) Fill(values []string) (*url.URL, error) {
 
 // AddQuery returns u with an encoded query after any that it has.
 func AddQuery(u *url.URL, query string) *url.URL {
+	if query == "" {
+		return u
+	}
 	extended := *u
-	if u.RawQuery != "" && query != "" {
+	if u.RawQuery != "" {
 		extended.RawQuery += "&"
 	}
 	extended.RawQuery += query

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -121,11 +122,11 @@ func (r Request) redirected(reply *Reply) (Request, error) {
 	return r, nil
 }
 
-func (c *Client) permits(u *url.URL) error {
-	if IsWeb(u) && (c.written[Origin(u)] || c.allow != nil && c.allow(u)) {
+func (c *Client) permits(u *url.URL, origin string) error {
+	if IsWeb(u) && (c.written[origin] || c.allow != nil && c.allow(u)) {
 		return nil
 	}
-	return fault.Because(fmt.Errorf("%s: %w", Origin(u), ErrNotSent),
+	return fault.Because(fmt.Errorf("%s: %w", origin, ErrNotSent),
 		fault.Backend("the call would go to an origin that is neither in the definition nor under allow"))
 }
 
@@ -143,7 +144,7 @@ func (c *Client) exchange(ctx context.Context, r Request, credentials *Credentia
 	}
 	reply, err := c.send(ctx, r, credentials)
 	outcome := err
-	if err == nil {
+	if err == nil && span.IsRecording() {
 		span.SetAttributes(attribute.Int("http.response.status_code", reply.Status))
 		if reply.Status >= http.StatusBadRequest {
 			outcome = reply.StatusFault()
@@ -154,10 +155,7 @@ func (c *Client) exchange(ctx context.Context, r Request, credentials *Credentia
 }
 
 func (c *Client) send(ctx context.Context, r Request, credentials *Credentials) (reply *Reply, err error) {
-	request, err := r.prepare(ctx)
-	if err != nil {
-		return nil, err
-	}
+	request := r.prepare(ctx)
 	if watching := probe.From(ctx); watching != nil {
 		defer func() {
 			x := &probe.Exchange{Method: r.Method, URL: request.URL, Header: request.Header, Body: r.Body}
@@ -183,14 +181,18 @@ func (c *Client) send(ctx context.Context, r Request, credentials *Credentials) 
 	return &Reply{Status: response.StatusCode, Header: response.Header, Body: body, URL: r.URL}, nil
 }
 
-func (r Request) prepare(ctx context.Context) (*http.Request, error) {
-	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL.String(), bytes.NewReader(r.Body))
-	if err != nil {
-		return nil, fault.Backend("the backend's address is not a valid URL")
+func (r Request) prepare(ctx context.Context) *http.Request {
+	target := *r.URL
+	target.Host, target.RawQuery = strings.TrimSuffix(target.Host, ":"), EscapeStrays(target.RawQuery)
+	// Not NewRequest, which would need the URL written out to parse it again.
+	request := (&http.Request{
+		Method: r.Method, URL: &target, Host: target.Host, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: http.Header{"User-Agent": {"Weft"}, "Accept-Encoding": {"gzip"}}, ContentLength: int64(len(r.Body)),
+	}).WithContext(ctx)
+	if body := r.Body; len(body) > 0 {
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		request.Body, _ = request.GetBody() // reads from memory
 	}
-	request.URL.RawQuery = EscapeStrays(request.URL.RawQuery)
-	request.Header.Set("User-Agent", "Weft")
-	request.Header.Set("Accept-Encoding", "gzip")
 	if user := r.URL.User; user != nil {
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
@@ -204,7 +206,7 @@ func (r Request) prepare(ctx context.Context) (*http.Request, error) {
 		}
 	}
 	AddContext(ctx, request.Header)
-	return request, nil
+	return request
 }
 
 // AddContext sets the headers that tie a request to what has led to it.

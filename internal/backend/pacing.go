@@ -32,13 +32,13 @@ func MayRepeat(ctx context.Context, byDefault bool) bool {
 
 // paced makes an exchange within the origin's window, if a fan-out governs it.
 func (c *Client) paced(ctx context.Context, r Request, credentials *Credentials) (*Reply, error) {
-	if err := c.permits(r.URL); err != nil {
+	origin := Origin(r.URL)
+	if err := c.permits(r.URL, origin); err != nil {
 		return nil, err
 	}
-	safe := MayRepeat(ctx, r.Method == http.MethodGet)
 	for attempt := 0; ; attempt++ {
-		reply, governed, err := c.inWindow(ctx, r, credentials)
-		if err != nil || !governed || !reply.overloaded() || attempt == maxOverloads || !safe {
+		reply, governed, err := c.inWindow(ctx, origin, r, credentials)
+		if err != nil || !governed || !reply.overloaded() || attempt == maxOverloads || !MayRepeat(ctx, r.Method == http.MethodGet) {
 			return reply, err
 		}
 		wait := reply.retryAfter(5 * time.Millisecond << attempt)
@@ -51,8 +51,8 @@ func (c *Client) paced(ctx context.Context, r Request, credentials *Credentials)
 	}
 }
 
-func (c *Client) inWindow(ctx context.Context, r Request, credentials *Credentials) (reply *Reply, governed bool, err error) {
-	slot, err := fanout.Enter(ctx, Origin(r.URL), r.Operation)
+func (c *Client) inWindow(ctx context.Context, origin string, r Request, credentials *Credentials) (reply *Reply, governed bool, err error) {
+	slot, err := fanout.Enter(ctx, origin, r.Operation)
 	if err != nil {
 		return nil, false, err
 	}

@@ -29,7 +29,11 @@ type Reply struct {
 
 // MediaType returns the reply's type in lower case, and its charset.
 func (r *Reply) MediaType() (mediaType, charset string) {
-	mediaType, params := ParseMediaType(r.Header.Get("Content-Type"))
+	header := r.Header.Get("Content-Type")
+	if !strings.Contains(header, ";") {
+		return strings.ToLower(header), ""
+	}
+	mediaType, params := ParseMediaType(header)
 	return mediaType, params["charset"]
 }
 

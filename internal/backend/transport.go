@@ -10,13 +10,16 @@ import (
 	"github.com/Azure/go-ntlmssp"
 )
 
+// IdleConnections are kept for each host. With fewer, a fan-out opens new ones on every request.
+const IdleConnections = 256
+
 // Direct reaches the host that a URL names.
 var Direct http.RoundTripper = direct{&http.Transport{
 	Proxy:               http.ProxyFromEnvironment,
 	DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 	ForceAttemptHTTP2:   true,
 	MaxIdleConns:        1024,
-	MaxIdleConnsPerHost: 256, // a fan-out would otherwise open new connections on every request
+	MaxIdleConnsPerHost: IdleConnections,
 	IdleConnTimeout:     90 * time.Second,
 	TLSHandshakeTimeout: 10 * time.Second,
 }}

@@ -95,6 +95,7 @@ func (c *cache) fly(ctx context.Context, key cacheKey, request service.Message, 
 		return
 	}
 	c.note(ctx, "miss")
+	limits.From(ctx).Outlive() // the other requests that wait share the reply
 	f.reply, f.err = c.next(ctx, request)
 	f.abandoned = f.err != nil && (ctx.Err() != nil || errors.Is(f.err, limits.ErrPassed))
 	if f.err != nil || len(f.reply.Degraded) > 0 {

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/weft/weft/internal/backend"
@@ -97,21 +98,20 @@ func withParams(next call, params map[string]string) call {
 func observed(next call, name string, place definition.Place, metrics *Metrics) call {
 	attributes := trace.WithAttributes(append(place.Attributes(), tracing.Service.String(name))...)
 	duration := metrics.durations.WithLabelValues(name)
+	successes := sync.OnceValue(func() prometheus.Counter { return metrics.calls.WithLabelValues(name, "200") })
 	return func(ctx context.Context, request service.Message) (reply service.Message, err error) {
 		start := time.Now()
 		ctx, span := tracing.Start(secrets.With(ctx), name, attributes)
 		defer func() {
-			status := http.StatusOK
 			if err != nil {
 				f := secrets.Redact(ctx, err)
-				f.Service = cmp.Or(f.Service, name)
-				err, status = f, f.Status
-			} else if len(reply.Degraded) > 0 {
+				f.Service, err = cmp.Or(f.Service, name), f
+				metrics.calls.WithLabelValues(name, strconv.Itoa(f.Status)).Inc()
+			} else if successes().Inc(); len(reply.Degraded) > 0 {
 				span.SetAttributes(tracing.Degraded.Bool(true))
 			}
 			tracing.End(ctx, span, err)
 			duration.Observe(time.Since(start).Seconds())
-			metrics.calls.WithLabelValues(name, strconv.Itoa(status)).Inc()
 		}()
 		defer fault.Recover(&err)
 		if reply, err = next(ctx, request); err == nil && span.IsRecording() {

@@ -31,6 +31,7 @@ func (d *Detached) Go(ctx context.Context, work func(context.Context)) error {
 	} else if d.count > 0 && d.bytes+held > budget.Memory {
 		return fault.New(http.StatusServiceUnavailable, "one-way handlers together hold the memory limit of %s", limits.Size(budget.Memory))
 	}
+	budget.Outlive()
 	ctx, _ = event.CarrierOf(ctx).Fork(context.WithoutCancel(ctx))
 	d.start(1, held, func() {
 		ctx, cancel := limits.Begin(ctx, budget.Limits)

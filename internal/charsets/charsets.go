@@ -4,6 +4,7 @@ package charsets
 import (
 	"fmt"
 	"io"
+	"unsafe"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
@@ -12,7 +13,8 @@ import (
 
 // Decode reads data in the charset that its byte-order mark gives, else label,
 // else UTF-8. Invalid UTF-8 is left as it is, so that the caller can refuse it
-// instead of passing on replacement characters.
+// instead of passing on replacement characters. The text may share data's memory,
+// so data must not be changed afterwards.
 func Decode(data []byte, label string) (string, error) {
 	var decoder transform.Transformer = transform.Nop
 	if label != "" {
@@ -24,7 +26,7 @@ func Decode(data []byte, label string) (string, error) {
 			decoder = encoding.NewDecoder()
 		}
 	}
-	text, _, err := transform.String(unicode.BOMOverride(decoder), string(data))
+	text, _, err := transform.String(unicode.BOMOverride(decoder), unsafe.String(unsafe.SliceData(data), len(data)))
 	return text, err
 }
 

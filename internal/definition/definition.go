@@ -79,7 +79,7 @@ type File struct {
 
 // Open parses a file's bytes.
 func Open(path string, data []byte) (*File, error) {
-	document, err := xmltree.Parse(data, "", xmltree.Limits{})
+	document, err := xmltree.Parse(slices.Clone(data), "", xmltree.Limits{})
 	if syntax, is := errors.AsType[*xmltree.SyntaxError](err); is {
 		return nil, Place{path, syntax.Position}.Errorf("%s", syntax.Message)
 	} else if err != nil {

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/jsonxml"
@@ -34,6 +35,9 @@ const contentTypeXML = "application/xml; charset=utf-8"
 // negotiate picks the format that the client rates highest. Naming a type counts
 // for more than a wildcard, and XML is the answer when nothing fits.
 func negotiate(accept []string) Format {
+	if len(accept) == 0 {
+		return XML
+	}
 	best, bestQuality := XML, 0.0
 	for entry := range strings.SplitSeq(strings.Join(accept, ","), ",") {
 		mediaType, params := backend.ParseMediaType(entry)
@@ -61,13 +65,23 @@ func negotiate(accept []string) Format {
 	return best
 }
 
+var replyBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// maxKeptBuffer keeps one huge reply from holding its memory for as long as there is traffic.
+const maxKeptBuffer = 4 << 20
+
 func (x *exchange) reply(op *operation, reply service.Message) error {
 	if x.rows != nil {
 		return x.rows.finish(reply)
 	}
-	contentType, body, err := x.marshal(op, reply)
+	buffer := replyBuffers.Get().(*[]byte)
+	defer replyBuffers.Put(buffer)
+	contentType, body, err := x.marshal(op, reply, (*buffer)[:0])
 	if err != nil {
 		return err
+	}
+	if cap(body) <= maxKeptBuffer {
+		*buffer = body
 	}
 	x.noteDegraded(degradedHeader, reply.Degraded)
 	x.send(http.StatusOK, contentType, body)
@@ -89,7 +103,7 @@ func escapeAll(names []string) (escaped []string) {
 	return escaped
 }
 
-func (x *exchange) marshal(op *operation, reply service.Message) (contentType string, body []byte, err error) {
+func (x *exchange) marshal(op *operation, reply service.Message, buffer []byte) (contentType string, body []byte, err error) {
 	signature, contents := op.service.Signature(), xmltree.Fragment(reply.Contents)
 	switch {
 	case x.soap != "" && x.handled != nil:
@@ -114,7 +128,7 @@ func (x *exchange) marshal(op *operation, reply service.Message) (contentType st
 		contents, err = xmltree.Wrap(xmltree.Name{Local: cmp.Or(signature.Root, "result")}, contents, x.budget)
 	}
 	if err == nil {
-		body, err = xmltree.Append([]byte(xmltree.Declaration), contents, x.budget)
+		body, err = xmltree.Append(append(buffer, xmltree.Declaration...), contents, x.budget)
 	}
 	return contentTypeXML, append(body, '\n'), err
 }

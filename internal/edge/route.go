@@ -99,6 +99,7 @@ func (route *Route) Serve(w http.ResponseWriter, r *http.Request, particulars Pa
 	ctx, x := route.newExchange(w, r, particulars)
 	ctx, cancel := x.begin(ctx)
 	defer cancel()
+	defer x.budget.Recycle()()
 	if route.Format == "" {
 		w.Header().Add("Vary", "Accept")
 	}

@@ -1,6 +1,12 @@
 package expr
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/antchfx/xmlquery"
+
+	"github.com/weft/weft/internal/xmltree"
+)
 
 // path applies steps to start, or to the context node if start is nil.
 type path struct {
@@ -38,12 +44,20 @@ func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
 	if p.start != nil {
 		nodes = e.nodeSet(p.start.eval(e, f), "a path")
 	}
+	// Children of nodes that do not hold one another are found in document order.
+	ordered := len(nodes) <= 1
 	for i, s := range p.steps {
 		from := nodes
-		if len(s.ranked) > 0 {
+		switch firstOnly := anyOne && i == len(p.steps)-1; {
+		case len(s.ranked) > 0:
 			nodes = s.fromEach(e, from)
-		} else {
-			nodes = s.fromAll(e, from, anyOne && i == len(p.steps)-1)
+		case s.axis == child && s.test.kind == xmlquery.ElementNode && len(s.filters) == 0 && !firstOnly:
+			nodes = s.namedChildren(e, from)
+		default:
+			nodes = s.fromAll(e, from, firstOnly)
+		}
+		if ordered = ordered && s.axis <= self; !ordered {
+			nodes = inDocumentOrder(nodes)
 		}
 		if len(nodes) == 0 && len(from) > 0 {
 			s.advise(e, from)
@@ -62,6 +76,33 @@ func (s *step) accepts(e *evaluation, n Node) bool {
 		}
 	}
 	return true
+}
+
+// namedChildren takes the commonest step, a bare name, straight along the tree.
+func (s *step) namedChildren(e *evaluation, from NodeSet) (found NodeSet) {
+	keep := func(n Node) {
+		if len(found) == cap(found) {
+			found = slices.Grow(found, max(len(from), 3*len(found))) // append grows a long list by only a quarter
+		}
+		found = append(found, n)
+	}
+	for _, n := range from {
+		switch {
+		case n.tree == nil:
+			for i := 0; i < len(n.document.tops) && e.proceed(); i++ {
+				if top, _ := n.topAt(int32(i)); s.test.matches(top, child) {
+					keep(top)
+				}
+			}
+		case n.part == 0:
+			for c := n.tree.FirstChild; c != nil && e.proceed(); c = c.NextSibling {
+				if xmltree.IsElement(c) && s.test.matchesName(c.Data, c.NamespaceURI) {
+					keep(n.at(c))
+				}
+			}
+		}
+	}
+	return found
 }
 
 // fromAll takes a step in which position does not matter. The axes of different
@@ -104,7 +145,7 @@ func (s *step) fromAll(e *evaluation, from NodeSet, anyOne bool) NodeSet {
 	if s.axis >= parent && len(from) == 1 {
 		slices.Reverse(found)
 	}
-	return inDocumentOrder(found)
+	return found
 }
 
 // fromEach takes a step whose predicates count from each starting node.
@@ -130,7 +171,7 @@ func (s *step) fromEach(e *evaluation, from NodeSet) NodeSet {
 			distinct = max(distinct, len(found))
 		}
 	}
-	return inDocumentOrder(found)
+	return found
 }
 
 func (t *filter) eval(e *evaluation, f focus) Value {

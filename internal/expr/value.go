@@ -3,7 +3,6 @@ package expr
 import (
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/weft/weft/internal/xmltree"
 )
@@ -31,8 +30,10 @@ func (s String) String() string { return string(s) }
 func (s String) Boolean() bool  { return s != "" }
 func (s String) Number() float64 {
 	text := xmltree.TrimSpace(string(s))
-	if strings.Trim(strings.TrimPrefix(text, "-"), "0123456789.") != "" {
-		return math.NaN()
+	for i, c := range []byte(text) {
+		if (c < '0' || c > '9') && c != '.' && (c != '-' || i > 0) {
+			return math.NaN()
+		}
 	}
 	number, err := strconv.ParseFloat(text, 64)
 	if err != nil && !math.IsInf(number, 0) {

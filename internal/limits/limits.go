@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -53,7 +54,10 @@ type Budget struct {
 	own   atomic.Int64
 }
 
-type usage struct{ memory, backendCalls, serviceCalls atomic.Int64 }
+type usage struct {
+	memory, backendCalls, serviceCalls atomic.Int64
+	pool                               *xmltree.Pool
+}
 
 func newBudget(l Limits) *Budget { return &Budget{Limits: l, usage: &usage{}} }
 
@@ -82,8 +86,19 @@ func Within(ctx context.Context, timeout time.Duration, what string) (context.Co
 	if timeout == 0 {
 		return ctx, func() {}
 	}
-	late := fault.New(http.StatusGatewayTimeout, "%s passed its timeout of %s", what, timeout)
-	return context.WithTimeoutCause(ctx, timeout, fault.Because(context.DeadlineExceeded, fault.Transient(late)))
+	return context.WithTimeoutCause(ctx, timeout, late{what, timeout})
+}
+
+// late makes its fault only when asked, as few timeouts are ever reached.
+type late struct {
+	what    string
+	timeout time.Duration
+}
+
+func (l late) Error() string { return fmt.Sprintf("%s passed its timeout of %s", l.what, l.timeout) }
+
+func (l late) Unwrap() error {
+	return fault.Because(context.DeadlineExceeded, fault.Transient(fault.New(http.StatusGatewayTimeout, "%s", l.Error())))
 }
 
 // From returns the budget of the request that ctx belongs to.
@@ -133,6 +148,31 @@ func (b *Budget) BackendCalls() int { return int(b.backendCalls.Load()) }
 
 // XML returns the limits for reading a document in this request.
 func (b *Budget) XML() xmltree.Limits { return xmltree.Limits{Depth: b.Depth, Meter: b} }
+
+// Recycle makes the request lend memory to its scripts' trees. The caller must call
+// release once the reply is written, and no tree may be read after that.
+func (b *Budget) Recycle() (release func()) {
+	b.pool = &xmltree.Pool{}
+	return b.pool.Release
+}
+
+// Pool returns what lends memory to trees that end with the request. It is nil for
+// scratch work, whose memory must go as soon as it is refunded.
+func (b *Budget) Pool() *xmltree.Pool {
+	if b.outer != nil {
+		return nil
+	}
+	return b.pool
+}
+
+// ReplyXML is XML for a backend's reply, which ends with the request.
+func (b *Budget) ReplyXML() xmltree.Limits {
+	return xmltree.Limits{Depth: b.Depth, Meter: b, Pool: b.Pool()}
+}
+
+// Outlive must be called before a message is handed to anything that may still read
+// it when the request has ended.
+func (b *Budget) Outlive() { b.pool.Keep() }
 
 // CountBackendCall charges one HTTP request.
 func (b *Budget) CountBackendCall() error { return b.count(&b.backendCalls) }

@@ -12,6 +12,7 @@ import (
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/weft/weft/internal/limits"
 	"github.com/weft/weft/internal/secrets"
 	"github.com/weft/weft/internal/xmltree"
 )
@@ -98,12 +99,18 @@ func (p *Probe) note(ctx context.Context, size int, change func(*notes)) {
 
 // Input keeps what the step in ctx starts from.
 func (p *Probe) Input(ctx context.Context, f xmltree.Fragment) {
-	p.note(ctx, 0, func(n *notes) { n.input = new(f) })
+	p.note(ctx, 0, func(n *notes) { n.input = keep(ctx, f) })
 }
 
 // Output keeps what the step in ctx gives.
 func (p *Probe) Output(ctx context.Context, f xmltree.Fragment) {
-	p.note(ctx, 0, func(n *notes) { n.output = new(f) })
+	p.note(ctx, 0, func(n *notes) { n.output = keep(ctx, f) })
+}
+
+// keep holds a fragment until the steps are shown, which is after the request.
+func keep(ctx context.Context, f xmltree.Fragment) *xmltree.Fragment {
+	limits.From(ctx).Outlive()
+	return &f
 }
 
 // Exchange keeps a request and its reply.

@@ -51,7 +51,7 @@ func Call(ctx context.Context, client *backend.Client, request Request) (*Reply,
 		return &Reply{HTTP: reply}, nil
 	}
 	var envelope *Envelope
-	document, err := Parse(reply.Header.Get("Content-Type"), reply.Body, budget.XML())
+	document, err := Parse(reply.Header.Get("Content-Type"), reply.Body, budget.ReplyXML())
 	if err == nil {
 		envelope, err = document.Open(budget.XML())
 	}

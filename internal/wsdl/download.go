@@ -72,12 +72,13 @@ func Download(name string, main Document, fetch Fetch) ([]Document, error) {
 		paths[part] = fmt.Sprintf("%s.parts/%s-%d.%s", name, name, i+1, kind)
 	}
 	for _, i := range r.imports {
-		i.attribute.Value = (&url.URL{Path: paths[i.target]}).String()
+		location := (&url.URL{Path: paths[i.target]}).String()
 		if i.from != file && i.target == file {
-			i.attribute.Value = "../" + i.attribute.Value
+			location = "../" + location
 		} else if i.from != file {
-			i.attribute.Value = path.Base(i.attribute.Value)
+			location = path.Base(location)
 		}
+		xmltree.SetValue(i.element, i.attribute, location)
 	}
 	var documents []Document
 	for _, part := range r.files {

@@ -78,7 +78,8 @@ type inclusion struct {
 
 // imported is an attribute that names another document.
 type imported struct {
-	attribute    *xmltree.Attr
+	element      *xmltree.Node
+	attribute    int
 	from, target *definition.File
 }
 
@@ -155,7 +156,7 @@ func (r *reader) follow(at component, attribute, includedIn string) {
 	}
 	for i, a := range at.Attr {
 		if a.Name.Local == attribute {
-			r.imports = append(r.imports, imported{&at.Attr[i], at.file, file})
+			r.imports = append(r.imports, imported{at.Node, i, at.file, file})
 		}
 	}
 }

@@ -26,6 +26,9 @@ type Builder struct {
 // NewBuilder returns a Builder that charges what it builds to meter.
 func NewBuilder(meter Meter) *Builder { return &Builder{arena: arena{meter: meter}} }
 
+// NewBuilder returns a Builder whose nodes are lent by p.
+func (p *Pool) NewBuilder(meter Meter) *Builder { return &Builder{arena: arena{meter: meter, pool: p}} }
+
 // Err returns the first error met.
 func (b *Builder) Err() error { return b.err }
 

@@ -1,12 +1,59 @@
 package xmltree
 
-import "unicode/utf8"
+import (
+	"encoding/binary"
+	"strings"
+	"unicode/utf8"
+)
+
+// Classes of bytes that need no second look.
+const (
+	inText  = 1 << iota // stands for itself in text
+	inValue             // and in an attribute's value
+	inName              // ASCII that may follow the start of a name
+)
+
+var classes = func() (table [256]uint8) {
+	for c := range table {
+		if !strings.ContainsRune("<>&", rune(c)) {
+			table[c] |= inText
+		}
+		if !strings.ContainsRune("<>&\"'\n\t", rune(c)) {
+			table[c] |= inValue
+		}
+		if c < utf8.RuneSelf && IsNameRune(rune(c), false) {
+			table[c] |= inName
+		}
+	}
+	return table
+}()
+
+// spanOf returns how many bytes of a class s starts with.
+func spanOf(s string, class uint8) int {
+	for i := range len(s) {
+		if classes[s[i]]&class == 0 {
+			return i
+		}
+	}
+	return len(s)
+}
+
+// printable reports whether the first eight bytes of s are all printable ASCII.
+func printable(s string) bool {
+	const each = 0x0101010101010101
+	word := binary.LittleEndian.Uint64([]byte(s[:8]))
+	return (word|(word-each*' '))&(each*0x80) == 0
+}
 
 // IllegalAt returns the offset of the first character that XML cannot hold,
 // counting invalid UTF-8 as one, or -1.
 func IllegalAt(s string) int {
 	for i := 0; i < len(s); {
-		if c := s[i]; c >= ' ' && c < utf8.RuneSelf {
+		if i+8 <= len(s) && printable(s[i:]) {
+			i += 8
+			continue
+		}
+		if c := s[i]; c >= ' ' && c < utf8.RuneSelf || c == '\n' {
 			i++
 			continue
 		}
@@ -29,10 +76,10 @@ func IsName(s string) bool { return s != "" && NameLength(s) == len(s) }
 
 // NameLength returns the length of the colon-free name that s starts with.
 func NameLength(s string) int {
+	if i := spanOf(s, inName); i > 0 && s[0] > '9' && (i == len(s) || s[i] < utf8.RuneSelf) {
+		return i
+	}
 	for i, r := range s {
-		if r|0x20 >= 'a' && r|0x20 <= 'z' {
-			continue
-		}
 		if !IsNameRune(r, i == 0) {
 			return i
 		}

@@ -17,6 +17,8 @@ const DefaultDepth = 256
 type Limits struct {
 	Depth int
 	Meter Meter
+	// Pool, unless nil, lends the memory of the nodes.
+	Pool *Pool
 }
 
 // OrDefault fills in what l leaves unset.
@@ -82,7 +84,7 @@ func ParseString(text string, limits Limits) (*Document, error) {
 	if strings.Contains(text, "\r") {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}
-	r := reader{text: text, limits: limits.OrDefault()}
+	r := reader{text: text, limits: limits.OrDefault(), marks: make([]int, 0, 8)}
 	root, err := r.document()
 	if err != nil {
 		return nil, err

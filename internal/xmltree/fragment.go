@@ -131,6 +131,7 @@ func (f Fragment) SoleElement() (Fragment, bool) {
 // it goes on working and err says so: callers stop at their next check.
 type arena struct {
 	meter Meter
+	pool  *Pool
 	slab  []Node
 	count int
 	err   error
@@ -144,13 +145,12 @@ func (a *arena) spend(bytes int) {
 
 func (a *arena) node(kind xmlquery.NodeType, data string) *Node {
 	if len(a.slab) == 0 {
-		size := min(max(a.count, 2), maxSlab)
-		a.spend(size * nodeSize)
-		a.slab = make([]Node, size)
+		a.slab = a.pool.takeNodes(max(a.count, 2))
+		a.spend(len(a.slab) * nodeSize)
 	}
 	n := &a.slab[0]
 	a.slab, a.count = a.slab[1:], a.count+1
-	n.Type, n.Data, n.LineNumber = kind, data, a.count
+	n.Type, n.Data, n.LineNumber = kind, data, a.count<<plainBits
 	return n
 }
 

@@ -6,6 +6,7 @@ package xmltree
 
 import (
 	"iter"
+	"math/bits"
 	"strings"
 	"unsafe"
 
@@ -62,10 +63,21 @@ func (n Name) String() string {
 	return n.Prefix + ":" + n.Local
 }
 
+// A node's LineNumber, its only spare field, holds its Order above its plainLength:
+// a table beside the tree would double the cost of parsing. On a 32-bit machine
+// there is no room for the second.
+const (
+	plainBits = (bits.UintSize - 32) * 3 / 4
+	maxPlain  = 1<<plainBits - 1
+)
+
 // Order is a number that grows in document order within one tree. In a parsed
-// tree it is the node's offset in the text. It is kept in LineNumber, the only
-// spare field, because a table beside the tree would double the cost of parsing.
-func Order(n *Node) int { return n.LineNumber }
+// tree it is the node's offset in the text.
+func Order(n *Node) int { return n.LineNumber >> plainBits }
+
+// plainLength, unless zero, is the length in the source of a parsed element's content,
+// and says that it stands there byte for byte as the writer would write it.
+func plainLength(n *Node) int { return n.LineNumber & maxPlain }
 
 // IsElement reports whether n is an element.
 func IsElement(n *Node) bool { return n.Type == xmlquery.ElementNode }
@@ -125,6 +137,14 @@ func Attribute(n *Node, namespace, local string) (value string, found bool) {
 	return "", false
 }
 
+// SetValue changes an element's index'th attribute, in a tree that nothing else shares.
+func SetValue(element *Node, index int, value string) {
+	element.Attr[index].Value = value
+	for n := element.Parent; n != nil; n = n.Parent {
+		n.LineNumber &^= maxPlain
+	}
+}
+
 // IsNil reports whether an element is marked xsi:nil.
 func IsNil(n *Node) bool {
 	value, _ := Attribute(n, NamespaceXSI, "nil")
@@ -147,7 +167,12 @@ func Text(n *Node) string {
 }
 
 // TrimSpace removes XML's four white space characters from both ends.
-func TrimSpace(s string) string { return strings.Trim(s, " \t\r\n") }
+func TrimSpace(s string) string {
+	if s != "" && s[0] > ' ' && s[len(s)-1] > ' ' {
+		return s
+	}
+	return strings.Trim(s, " \t\r\n")
+}
 
 func appendChild(parent, n *Node) {
 	n.Parent = parent

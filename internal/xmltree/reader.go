@@ -2,15 +2,11 @@ package xmltree
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/antchfx/xmlquery"
 )
-
-// maxSlab bounds how many nodes are allocated at once.
-const maxSlab = 1024
 
 // reader parses one document. Names and most text are slices of the source.
 type reader struct {
@@ -23,9 +19,12 @@ type reader struct {
 	bindings  bindings
 	marks     []int  // for each open element, the bindings to go back to
 	attrs     []Attr // of the tag being read
+	unescaped strings.Builder
 	nodeSlab  []Node
 	attrSlab  []Attr
 	nodesLeft int // an estimate, to size slabs
+	// respelled is the last offset at which the writer would not write what the source has.
+	respelled int
 }
 
 func (r *reader) fail(at int, format string, args ...any) error {
@@ -38,6 +37,22 @@ func (r *reader) skip(prefix string) bool {
 	found := strings.HasPrefix(r.rest(), prefix)
 	if found {
 		r.at += len(prefix)
+	}
+	return found
+}
+
+// peek returns the byte at an offset from here, or past the end 0, which XML cannot hold.
+func (r *reader) peek(offset int) byte {
+	if at := uint(r.at + offset); at < uint(len(r.text)) {
+		return r.text[at]
+	}
+	return 0
+}
+
+func (r *reader) skipByte(c byte) bool {
+	found := r.peek(0) == c
+	if found {
+		r.at++
 	}
 	return found
 }
@@ -62,15 +77,15 @@ func (r *reader) until(end, what string) (string, error) {
 
 func (r *reader) add(kind xmlquery.NodeType, data string, at int) (*Node, error) {
 	if len(r.nodeSlab) == 0 {
-		size := min(max(r.nodesLeft, 8, r.at/256), maxSlab)
-		if err := r.limits.Meter.Spend(size * nodeSize); err != nil {
+		r.nodeSlab = r.limits.Pool.takeNodes(max(r.nodesLeft, 8, r.at/256))
+		r.nodesLeft -= len(r.nodeSlab)
+		if err := r.limits.Meter.Spend(len(r.nodeSlab) * nodeSize); err != nil {
 			return nil, err
 		}
-		r.nodeSlab, r.nodesLeft = make([]Node, size), r.nodesLeft-size
 	}
 	n := &r.nodeSlab[0]
 	r.nodeSlab = r.nodeSlab[1:]
-	n.Type, n.Data, n.LineNumber = kind, data, at
+	n.Type, n.Data, n.LineNumber = kind, data, at<<plainBits
 	appendChild(r.open, n)
 	return n, nil
 }
@@ -79,7 +94,7 @@ func (r *reader) document() (*Node, error) {
 	if err := r.checkCharacters(); err != nil {
 		return nil, err
 	}
-	r.open = &Node{Type: xmlquery.DocumentNode, LineNumber: -1}
+	r.open = &Node{Type: xmlquery.DocumentNode, Data: r.text, LineNumber: -1 << plainBits}
 	r.nodesLeft = strings.Count(r.text, "<")
 	// Strictly nothing may precede the declaration, but PHP servers often send a blank line.
 	r.skipSpace()
@@ -148,94 +163,6 @@ func (r *reader) rootElement() error {
 	return err
 }
 
-const cdataStart = "<![CDATA["
-
-// characters reads a run of text and CDATA sections into one node.
-func (r *reader) characters() error {
-	start := r.at
-	var room [1]string
-	parts := room[:0]
-	for r.at < len(r.text) && (r.text[r.at] != '<' || strings.HasPrefix(r.rest(), cdataStart)) {
-		var part string
-		var err error
-		if r.skip(cdataStart) {
-			part, err = r.until("]]>", "a CDATA section")
-		} else {
-			part, err = r.plainText()
-		}
-		if err != nil {
-			return err
-		}
-		parts = append(parts, part)
-	}
-	text := strings.Join(parts, "")
-	if text == "" {
-		return nil
-	}
-	_, err := r.add(xmlquery.TextNode, text, start)
-	return err
-}
-
-func (r *reader) plainText() (string, error) {
-	start := r.at
-	raw := r.rest()
-	if end := strings.IndexByte(raw, '<'); end >= 0 {
-		raw = raw[:end]
-	}
-	r.at += len(raw)
-	if at := strings.Index(raw, "]]>"); at >= 0 {
-		return "", r.fail(start+at, `"]]>" outside a CDATA section`)
-	}
-	return r.unescape(raw, start)
-}
-
-func (r *reader) unescape(raw string, start int) (string, error) {
-	if strings.IndexByte(raw, '&') < 0 {
-		return raw, nil
-	}
-	var text strings.Builder
-	text.Grow(len(raw))
-	for rest := raw; ; {
-		before, after, found := strings.Cut(rest, "&")
-		text.WriteString(before)
-		if !found {
-			return text.String(), nil
-		}
-		name, after, closed := strings.Cut(after, ";")
-		c, known := entity(name)
-		if at := start + len(raw) - len(rest) + len(before); !closed || !known {
-			if closed && IsName(name) {
-				return "", r.fail(at, "unknown entity &%.40s; (XML knows only lt, gt, amp, quot and apos)", name)
-			}
-			return "", r.fail(at, `"&" starts no valid reference: write &amp; for an ampersand`)
-		}
-		text.WriteRune(c)
-		rest = after
-	}
-}
-
-func entity(name string) (rune, bool) {
-	switch name {
-	case "lt":
-		return '<', true
-	case "gt":
-		return '>', true
-	case "amp":
-		return '&', true
-	case "quot":
-		return '"', true
-	case "apos":
-		return '\'', true
-	}
-	digits, numeric := strings.CutPrefix(name, "#")
-	base := 10
-	if hex, found := strings.CutPrefix(digits, "x"); found {
-		digits, base = hex, 16
-	}
-	code, err := strconv.ParseUint(digits, base, 21)
-	return rune(code), numeric && err == nil && isChar(rune(code))
-}
-
 // markup reads a comment or a processing instruction.
 func (r *reader) markup() error {
 	start := r.at
@@ -262,7 +189,7 @@ func (r *reader) markup() error {
 		}
 		n, err := r.add(xmlquery.ProcessingInstruction, target, start)
 		if err == nil {
-			n.ProcInst = &xmlquery.ProcInstData{Target: target, Inst: text}
+			n.ProcInst, r.respelled = &xmlquery.ProcInstData{Target: target, Inst: text}, start
 		}
 		return err
 	}

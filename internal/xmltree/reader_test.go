@@ -107,6 +107,8 @@ var wellFormed = []string{
 	`<?xml version="1.0"?><!DOCTYPE a SYSTEM "a>.dtd" [<!ELEMENT a ANY>]><!--c--><a b='1' c="&lt;&#x41;&#10;"/><?p q?>`,
 	"<a>one<![CDATA[ <two> ]]>three\r\n&#13;<b/> <!-- c --><?p?></a>",
 	`<p:a xmlns:p="u" xmlns:q="u" xmlns="v"><q:b p:c="1" xml:lang="en"/><c xmlns=""><p:d xmlns:p="w"/></c></p:a>`,
+	`<r><a x="1&amp;'" y="">t &lt; u<b/><!--c--></a><a><b></b></a><a><b x = '"'/></a><a><b x="1" /></a><a><b>></b ></a><a>&#65;</a><a><![CDATA[]]><b/></a></r>`,
+	`<s:E xmlns:s="s" xmlns:t="t" xmlns="d"><s:B><a><t:b t:c="t:d">t:e</t:b><f/></a><a><b xmlns="d"/></a></s:B></s:E>`,
 	`<東京 é="😀">]]&gt;</東京>`,
 }
 
@@ -190,10 +192,57 @@ func TestAgreesWithEncodingXML(t *testing.T) {
 	}
 }
 
+// sameFromSourceAsFromNodes writes each element twice: as it is, and with nothing marked plain.
+func sameFromSourceAsFromNodes(t *testing.T, root *Node) {
+	elements := []*Node{root}
+	for i := 0; i < len(elements); i++ {
+		elements = slices.AppendSeq(elements, Elements(elements[i]))
+	}
+	some := Of(elements[:min(len(elements), 20)]...)
+	fromSource := some.String()
+	for _, n := range elements {
+		n.LineNumber &^= maxPlain
+	}
+	if fromNodes := some.String(); fromSource != fromNodes {
+		t.Fatalf("from the source %s\nfrom the nodes %s", fromSource, fromNodes)
+	}
+}
+
+func TestUntouchedContentIsWrittenFromItsSource(t *testing.T) {
+	root := mustParse(t, `<r><a><b c="d">e &amp; f</b></a><a><b c='d'/></a></r>`).Root
+	if maxPlain > 0 && plainLength(root.FirstChild) != len(`<b c="d">e &amp; f</b>`) || plainLength(root.LastChild) != 0 || plainLength(root) != 0 {
+		t.Error(plainLength(root.FirstChild), plainLength(root.LastChild), plainLength(root))
+	}
+}
+
+func TestAPoolErasesOnlyWhatIsNotKept(t *testing.T) {
+	text := "<r>" + strings.Repeat(`<a b="c">d</a>`, 3*slab) + "</r>"
+	read := func(p *Pool) *Node {
+		doc, err := ParseString(text, Limits{Pool: p})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return doc.Root
+	}
+	var kept, released Pool
+	survivor, erased := read(&kept), read(&released)
+	want, last := events(survivor, nil), erased.LastChild
+	kept.Keep()
+	kept.Release()
+	released.Release()
+	if erased.FirstChild != nil || last.Attr != nil {
+		t.Error("the memory was not taken back")
+	}
+	if reused := read(new(Pool)); !slices.Equal(events(reused, nil), want) || !slices.Equal(events(survivor, nil), want) {
+		t.Error("a tree was damaged")
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, text := range wellFormed {
 		f.Add(text)
 	}
+	f.Add("<r><a><b x=\"\n\"/></a><a><b\tx=\"\"/></a></r>")
 	for _, c := range malformed {
 		f.Add(c.text)
 	}
@@ -207,6 +256,7 @@ func FuzzParse(f *testing.F) {
 		if again := events(mustParse(t, written).Root, nil); !slices.Equal(got, again) {
 			t.Fatalf("changed by writing:\n got %q\nthen %q", got, again)
 		}
+		sameFromSourceAsFromNodes(t, doc.Root)
 		if strings.Contains(text[:Order(doc.Root)], "<!DOCTYPE") || strings.Contains(text, `"xmlns"`) || strings.Contains(text, `'xmlns'`) {
 			return // encoding/xml guesses where a DOCTYPE ends, and takes that namespace for a declaration
 		}

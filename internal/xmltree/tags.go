@@ -7,13 +7,18 @@ import (
 	"github.com/antchfx/xmlquery"
 )
 
+// word reads a name that has no colon.
+func (r *reader) word() string {
+	rest := r.rest()
+	length := NameLength(rest)
+	r.at += length
+	return rest[:length]
+}
+
 func (r *reader) name() (prefix, local string, err error) {
-	local = r.rest()[:NameLength(r.rest())]
-	r.at += len(local)
-	if local != "" && r.at < len(r.text) && r.text[r.at] == ':' {
+	if local = r.word(); local != "" && r.peek(0) == ':' {
 		r.at++
-		prefix, local = local, r.rest()[:NameLength(r.rest())]
-		r.at += len(local)
+		prefix, local = local, r.word()
 	}
 	switch {
 	case r.at == len(r.text):
@@ -43,10 +48,10 @@ func (r *reader) startTag() error {
 	if err != nil {
 		return err
 	}
-	var bound bool
-	n.Prefix = prefix
-	if n.NamespaceURI, bound = r.bindings.lookup(prefix); !bound {
+	if namespace, bound := r.bindings.lookup(prefix); !bound {
 		return r.fail(start, "the prefix %q is not declared", prefix)
+	} else if namespace != "" {
+		n.Prefix, n.NamespaceURI = prefix, namespace
 	}
 	if len(r.attrs) > 0 {
 		if err := r.keepAttributes(n); err != nil {
@@ -65,14 +70,22 @@ func (r *reader) startTag() error {
 func (r *reader) attributes() (empty bool, err error) {
 	r.attrs = r.attrs[:0]
 	for {
-		spaced := r.skipSpace()
 		switch {
-		case r.skip(">"):
+		case r.skipByte('>'):
 			return false, nil
 		case r.skip("/>"):
 			return true, nil
-		case !spaced && r.at < len(r.text):
+		}
+		start := r.at
+		if !r.skipSpace() && r.at < len(r.text) {
 			return false, r.fail(r.at, `expected a space, ">" or "/>"`)
+		}
+		ends := r.peek(0) == '>' || r.peek(0) == '/' && r.peek(1) == '>'
+		if ends || r.text[start:r.at] != " " {
+			r.respelled = start
+		}
+		if ends {
+			continue
 		}
 		if err := r.attribute(); err != nil {
 			return false, err
@@ -80,29 +93,21 @@ func (r *reader) attributes() (empty bool, err error) {
 	}
 }
 
-var attributeSpaces = strings.NewReplacer("\n", " ", "\t", " ")
-
 func (r *reader) attribute() error {
 	start := r.at
 	prefix, local, err := r.name()
 	if err != nil {
 		return err
 	}
-	r.skipSpace()
-	assigned := r.skip("=")
-	r.skipSpace()
-	if !assigned || !r.skip(`"`) && !r.skip(`'`) {
-		return r.fail(r.at, "the attribute %s needs a value in straight quotes", local)
+	if !r.skip(`="`) {
+		r.respelled = start
+		r.skipSpace()
+		assigned := r.skip("=")
+		if r.skipSpace(); !assigned || !r.skip(`"`) && !r.skip(`'`) {
+			return r.fail(r.at, "the attribute %s needs a value in straight quotes", local)
+		}
 	}
-	valueStart := r.at
-	raw, err := r.until(r.text[r.at-1:r.at], "an attribute value")
-	if err != nil {
-		return err
-	}
-	if at := strings.IndexByte(raw, '<'); at >= 0 {
-		return r.fail(valueStart+at, `"<" in an attribute value: write &lt;`)
-	}
-	value, err := r.unescape(attributeSpaces.Replace(raw), valueStart)
+	value, err := r.value()
 	if err != nil {
 		return err
 	}
@@ -111,11 +116,35 @@ func (r *reader) attribute() error {
 		if declared == "xmlns" || declared != "" && value == "" || (declared == "xml") != (value == NamespaceXML) {
 			return r.fail(start, "the prefix %q cannot be bound to %q", declared, value)
 		}
-		a = declaration(declared, value)
+		a, r.respelled = declaration(declared, value), start
 		r.bindings.bind(declared, value)
 	}
-	r.attrs = append(r.attrs, a)
-	return r.limits.Meter.Spend(attrSize)
+	if r.attrs = append(r.attrs, a); len(r.attrs) > fewAttributes {
+		return r.limits.Meter.Spend(attrSize) // a tag can be most of a document
+	}
+	return nil
+}
+
+var attributeSpaces = strings.NewReplacer("\n", " ", "\t", " ")
+
+// value reads an attribute's value, from after its opening quote.
+func (r *reader) value() (string, error) {
+	start, quote := r.at, r.text[r.at-1:r.at]
+	if end := start + spanOf(r.rest(), inValue); end < len(r.text) && r.text[end] == quote[0] {
+		r.at = end + 1
+		return r.text[start:end], nil
+	}
+	raw, err := r.until(quote, "an attribute value")
+	if err != nil {
+		return "", err
+	}
+	if at := strings.IndexByte(raw, '<'); at >= 0 {
+		return "", r.fail(start+at, `"<" in an attribute value: write &lt;`)
+	}
+	if strings.ContainsAny(raw, ">\n\t") {
+		r.respelled = start
+	}
+	return r.unescape(attributeSpaces.Replace(raw), start)
 }
 
 // keepAttributes resolves r.attrs and gives them to n.
@@ -144,7 +173,10 @@ func (r *reader) keepAttributes(n *Node) error {
 	}
 	count := len(r.attrs)
 	if len(r.attrSlab) < count {
-		r.attrSlab = make([]Attr, max(count, min(len(r.rest())/64, maxSlab/4)))
+		r.attrSlab = r.limits.Pool.takeAttrs(count, len(r.rest())/64)
+		if err := r.limits.Meter.Spend(len(r.attrSlab) * attrSize); err != nil {
+			return err
+		}
 	}
 	n.Attr, r.attrSlab = r.attrSlab[:count:count], r.attrSlab[count:]
 	copy(n.Attr, r.attrs)
@@ -167,8 +199,27 @@ func findAttr(attrs []Attr, key Name) int {
 }
 
 func (r *reader) endTag() error {
-	start := r.at
+	start, n := r.at, r.open
+	if n.FirstChild == nil {
+		r.respelled = start
+	} else if content := Order(n.FirstChild); r.respelled < content && start-content <= maxPlain {
+		n.LineNumber |= start - content
+	}
 	r.at += len("</")
+	if n.Prefix != "" && (!r.skip(n.Prefix) || !r.skip(":")) || !r.skip(n.Data) || !r.skipByte('>') {
+		if err := r.unusualEndTag(start); err != nil {
+			return err
+		}
+	}
+	r.depth--
+	r.bindings.undo(r.marks[r.depth])
+	r.open, r.marks = n.Parent, r.marks[:r.depth]
+	return nil
+}
+
+// unusualEndTag reads one that has white space in it, or is wrong.
+func (r *reader) unusualEndTag(start int) error {
+	r.at, r.respelled = start+len("</"), start
 	prefix, local, err := r.name()
 	if err != nil {
 		return err
@@ -180,8 +231,5 @@ func (r *reader) endTag() error {
 	if r.skipSpace(); !r.skip(">") {
 		return r.fail(r.at, `expected ">"`)
 	}
-	r.depth--
-	r.bindings.undo(r.marks[r.depth])
-	r.open, r.marks = r.open.Parent, r.marks[:r.depth]
 	return nil
 }

@@ -1,6 +1,7 @@
 package xmltree
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/antchfx/xmlquery"
@@ -38,6 +39,9 @@ type writer struct {
 	meter    Meter
 	charged  int
 	err      error
+	// source is the text that parent was parsed from.
+	parent *Node
+	source string
 }
 
 func (w *writer) charge() {
@@ -69,6 +73,10 @@ func (w *writer) node(n *Node, moved bool) {
 	}
 	if len(w.out)-w.charged >= meterStep {
 		w.charge()
+		// append would grow it by only a quarter each time.
+		if w.err == nil && cap(w.out)-len(w.out) < meterStep {
+			w.out = slices.Grow(w.out, len(w.out))
+		}
 	}
 }
 
@@ -93,14 +101,29 @@ func (w *writer) element(n *Node, moved bool) {
 		w.out = append(w.out, "/>"...)
 	} else {
 		w.out = append(w.out, '>')
-		for child := n.FirstChild; child != nil && w.err == nil; child = child.NextSibling {
-			w.node(child, false)
-		}
+		w.content(n)
 		w.out = append(w.out, "</"...)
 		w.name(n.Prefix, n.Data)
 		w.out = append(w.out, '>')
 	}
 	w.bindings.undo(mark)
+}
+
+func (w *writer) content(n *Node) {
+	if plainLength(n) == 0 {
+		for child := n.FirstChild; child != nil && w.err == nil; child = child.NextSibling {
+			w.node(child, false)
+		}
+		return
+	}
+	if n.Parent != w.parent {
+		document := n.Parent
+		for document.Parent != nil {
+			document = document.Parent
+		}
+		w.parent, w.source = n.Parent, document.Data
+	}
+	w.out = append(w.out, w.source[Order(n.FirstChild):][:plainLength(n)]...)
 }
 
 func (w *writer) name(prefix, local string) {

@@ -1,0 +1,82 @@
+package caddymodule
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/limits"
+)
+
+// balanced is a transport that sends each request through reverse_proxy.
+type balanced struct{ proxy *reverseproxy.Handler }
+
+// proxied is the state of one request through reverse_proxy, and its ResponseWriter.
+type proxied struct {
+	header  http.Header
+	status  int
+	body    []byte
+	bodyErr error
+	sent    bool
+}
+
+type proxiedKey struct{}
+
+// noServer stands where reverse_proxy looks up trusted proxies and log settings.
+var noServer = &caddyhttp.Server{}
+
+func (p *proxied) Header() http.Header            { return p.header }
+func (p *proxied) WriteHeader(status int)         { p.status = status }
+func (p *proxied) Write(data []byte) (int, error) { return len(data), nil }
+func (p *proxied) Flush()                         {}
+
+func (b balanced) RoundTrip(request *http.Request) (*http.Response, error) {
+	p := &proxied{header: http.Header{}}
+	ctx := context.WithValue(request.Context(), proxiedKey{}, p)
+	inbound := request.WithContext(ctx) // reverse_proxy copies the headers itself
+	inbound.URL = new(*request.URL)
+	inbound.URL.Scheme, inbound.URL.User = "", nil // the upstream decides on TLS
+	// reverse_proxy writes to the request's replacer and variables, which are plain
+	// maps. Calls run in parallel, so each needs its own.
+	inbound = caddyhttp.PrepareRequest(inbound, caddy.NewReplacer(), p, noServer)
+	err := b.proxy.ServeHTTP(p, inbound, nil)
+	switch err = cmp.Or(ctx.Err(), err, p.bodyErr); { // a cancelled request is a 499 with no error
+	case err != nil && !p.sent:
+		return nil, fmt.Errorf("%w: %w", backend.ErrNotSent, err)
+	case err != nil:
+		// Flattened, so that a refused connection on a later try does not pass for nothing sent.
+		return nil, cmp.Or(p.bodyErr, errors.New(err.Error()))
+	}
+	return &http.Response{
+		StatusCode: p.status, Header: p.header, Request: request,
+		ContentLength: int64(len(p.body)), Body: backend.Buffered{Buffer: bytes.NewBuffer(p.body)},
+	}, nil
+}
+
+// wholeReplies takes each reply's body for itself. Left to stream it,
+// reverse_proxy would copy it once more, and would panic if it were cut short.
+type wholeReplies struct{ transport http.RoundTripper }
+
+func (w wholeReplies) RoundTrip(request *http.Request) (*http.Response, error) {
+	p := request.Context().Value(proxiedKey{}).(*proxied)
+	response, err := send(w.transport, request)
+	if _, unreached := errors.AsType[reverseproxy.DialError](err); !unreached {
+		p.sent = true
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	p.body, p.bodyErr = backend.ReadAll(response.Body, response.ContentLength, limits.From(request.Context()))
+	emptied := *response
+	emptied.Body, emptied.ContentLength = http.NoBody, 0
+	return &emptied, nil
+}

@@ -1,0 +1,113 @@
+package xmltree
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/antchfx/xmlquery"
+)
+
+const cdataStart = "<![CDATA["
+
+// characters reads a run of text and CDATA sections into one node.
+func (r *reader) characters() error {
+	start := r.at
+	if end := start + spanOf(r.rest(), inText); end+1 < len(r.text) && r.text[end] == '<' && r.text[end+1] != '!' {
+		r.at = end
+		_, err := r.add(xmlquery.TextNode, r.text[start:end], start)
+		return err
+	}
+	var room [1]string
+	parts := room[:0]
+	for r.at < len(r.text) && (r.text[r.at] != '<' || strings.HasPrefix(r.rest(), cdataStart)) {
+		var part string
+		var err error
+		if r.skip(cdataStart) {
+			r.respelled = start
+			part, err = r.until("]]>", "a CDATA section")
+		} else {
+			part, err = r.plainText()
+		}
+		if err != nil {
+			return err
+		}
+		parts = append(parts, part)
+	}
+	text := strings.Join(parts, "")
+	if text == "" {
+		return nil
+	}
+	_, err := r.add(xmlquery.TextNode, text, start)
+	return err
+}
+
+func (r *reader) plainText() (string, error) {
+	start := r.at
+	raw := r.rest()
+	if end := strings.IndexByte(raw, '<'); end >= 0 {
+		raw = raw[:end]
+	}
+	r.at += len(raw)
+	if strings.IndexByte(raw, '>') >= 0 {
+		r.respelled = start
+		if at := strings.Index(raw, "]]>"); at >= 0 {
+			return "", r.fail(start+at, `"]]>" outside a CDATA section`)
+		}
+	}
+	return r.unescape(raw, start)
+}
+
+func (r *reader) unescape(raw string, start int) (string, error) {
+	if strings.IndexByte(raw, '&') < 0 {
+		return raw, nil
+	}
+	// Many texts share one buffer, which is only ever added to.
+	text := &r.unescaped
+	if text.Cap()-text.Len() < len(raw) {
+		text.Reset()
+		text.Grow(max(len(raw), min(len(r.rest())/4, 1024)))
+	}
+	from := text.Len()
+	for rest := raw; ; {
+		before, after, found := strings.Cut(rest, "&")
+		text.WriteString(before)
+		if !found {
+			return text.String()[from:], nil
+		}
+		name, after, closed := strings.Cut(after, ";")
+		c, known := entity(name)
+		if at := start + len(raw) - len(rest) + len(before); !closed || !known {
+			if closed && IsName(name) {
+				return "", r.fail(at, "unknown entity &%.40s; (XML knows only lt, gt, amp, quot and apos)", name)
+			}
+			return "", r.fail(at, `"&" starts no valid reference: write &amp; for an ampersand`)
+		}
+		if name != "amp" && name != "lt" && name != "gt" {
+			r.respelled = start
+		}
+		text.WriteRune(c)
+		rest = after
+	}
+}
+
+func entity(name string) (rune, bool) {
+	switch name {
+	case "lt":
+		return '<', true
+	case "gt":
+		return '>', true
+	case "amp":
+		return '&', true
+	case "quot":
+		return '"', true
+	case "apos":
+		return '\'', true
+	}
+	digits, numeric := strings.CutPrefix(name, "#")
+	base := 10
+	if hex, found := strings.CutPrefix(digits, "x"); found {
+		digits, base = hex, 16
+	}
+	code, err := strconv.ParseUint(digits, base, 21)
+	return rune(code), numeric && err == nil && isChar(rune(code))
+}
