@@ -5,8 +5,6 @@ package console
 import (
 	"embed"
 	"encoding/json"
-	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -175,10 +173,9 @@ func (c *Console) try(w http.ResponseWriter, r *http.Request) error {
 		return fault.New(http.StatusUnsupportedMediaType, "the Content-Type must be application/json")
 	}
 	var asked tryRequest
-	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, c.gateway.Limits.RequestBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return fault.New(http.StatusRequestEntityTooLarge, "the body is larger than the request_body limit of %s", limits.Size(c.gateway.Limits.RequestBody))
-	} else if err != nil || json.Unmarshal(data, &asked) != nil {
+	if data, err := c.gateway.ReadBody(w, r); err != nil {
+		return err
+	} else if json.Unmarshal(data, &asked) != nil {
 		return fault.Input("the body is not a trial")
 	}
 	if asked.Service != "weft.query" && !slices.Contains(c.gateway.Catalog.Snapshot().Match(c.views...), asked.Service) {

@@ -57,6 +57,18 @@ func bodyTooLarge(limit int64) error {
 	return fault.New(http.StatusRequestEntityTooLarge, "the body is larger than the request_body limit of %s", limits.Size(limit))
 }
 
+// ReadBody reads that of a request which no route serves, within the same limits.
+func (g *Gateway) ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	x := &exchange{Route: &Route{Gateway: g}, w: w, r: r}
+	ctx, cancel := x.begin(r.Context())
+	defer cancel()
+	defer g.inFlight.Add(-1)
+	if err := x.admit(); err != nil {
+		return nil, err
+	}
+	return x.body(ctx)
+}
+
 func (x *exchange) body(ctx context.Context) (data []byte, err error) {
 	if x.r.Body == nil || x.r.ContentLength == 0 {
 		return nil, nil

@@ -2,6 +2,7 @@ package wsdl
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/definition"
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/limits"
 	"github.com/weft/weft/internal/xmltree"
 )
 
@@ -29,11 +31,14 @@ func FromWeb(ctx context.Context, client *backend.Client) Fetch {
 		if err := reply.StatusFault(); err != nil {
 			return Document{}, err
 		}
-		// Written again as UTF-8, since a file has no header to name its charset.
 		_, charset := reply.MediaType()
 		data := reply.Body
-		if parsed, err := xmltree.Parse(data, charset, xmltree.Limits{}); err == nil && charset != "" && !strings.EqualFold(charset, "utf-8") {
-			data = written(parsed.Root)
+		parsed, err := xmltree.Parse(data, charset, limits.From(ctx).XML())
+		switch syntax, isSyntax := errors.AsType[*xmltree.SyntaxError](err); {
+		case err != nil && (!isSyntax || syntax.TooDeep): // a limit; the reader will report other mistakes
+			return Document{}, reply.Unreadable("XML", err)
+		case err == nil && charset != "" && !strings.EqualFold(charset, "utf-8"):
+			data = written(parsed.Root) // as UTF-8, since a file has no header to name its charset
 		}
 		return Document{reply.URL.String(), data}, nil
 	}

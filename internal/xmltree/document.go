@@ -48,6 +48,8 @@ type Position struct {
 type SyntaxError struct {
 	Position
 	Message string
+	// TooDeep means that the document passes Limits.Depth, and may be well-formed.
+	TooDeep bool
 }
 
 func (e *SyntaxError) Error() string {
@@ -64,7 +66,7 @@ func Parse(data []byte, label string, limits Limits) (*Document, error) {
 	}
 	text, err := charsets.Decode(data, label)
 	if err != nil {
-		return nil, &SyntaxError{Position{1, 1}, err.Error()}
+		return nil, &SyntaxError{Position: Position{1, 1}, Message: err.Error()}
 	}
 	return ParseString(text, limits)
 }

@@ -28,7 +28,7 @@ type reader struct {
 }
 
 func (r *reader) fail(at int, format string, args ...any) error {
-	return &SyntaxError{positionAt(r.text, at), fmt.Sprintf(format, args...)}
+	return &SyntaxError{Position: positionAt(r.text, at), Message: fmt.Sprintf(format, args...)}
 }
 
 func (r *reader) rest() string { return r.text[r.at:] }

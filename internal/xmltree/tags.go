@@ -2,6 +2,7 @@ package xmltree
 
 import (
 	"encoding/xml"
+	"fmt"
 	"strings"
 
 	"github.com/antchfx/xmlquery"
@@ -37,7 +38,7 @@ func (r *reader) startTag() error {
 		return err
 	}
 	if r.depth == r.limits.Depth {
-		return r.fail(start, "elements nest past the depth limit of %d", r.limits.Depth)
+		return &SyntaxError{positionAt(r.text, start), fmt.Sprintf("elements nest past the depth limit of %d", r.limits.Depth), true}
 	}
 	n, err := r.add(xmlquery.ElementNode, local, start)
 	if err != nil {
