@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/weft/weft/testenv"
 )
 
 var (
@@ -26,7 +28,7 @@ func TestDocs(t *testing.T) {
 		text := read(t, path)
 		for _, block := range fence.FindAllStringSubmatch(text, -1) {
 			switch language, name, content := block[1], block[2], block[3]; {
-			case strings.HasPrefix(name, "tutorial/"): // it has a test of its own
+			case strings.HasPrefix(name, "tutorial/"), name == "config": // they have tests of their own
 			case strings.HasPrefix(name, "examples/"):
 				if content != read(t, "../"+name) {
 					t.Errorf("%s shows another %s", path, name)
@@ -78,4 +80,18 @@ func TestDocs(t *testing.T) {
 	if len(commands) == 0 {
 		t.Error("no examples were found")
 	}
+}
+
+func TestTheJSONConfig(t *testing.T) {
+	t.Chdir("..")
+	backends, port := testenv.Start(), freePort(t)
+	defer backends.Close()
+	_, config, _ := strings.Cut(read(t, "docs/install.md"), "```json config\n{")
+	config, _, _ = strings.Cut(config, "```")
+	config = strings.NewReplacer("127.0.0.1:9000", backends.Address(), ":8080", ":"+port).Replace(config)
+	if err := loadJSON(t, []byte(`{"admin": {"disabled": true, "config": {"persist": false}},`+config)); err != nil {
+		t.Fatal(err)
+	}
+	g := &gateway{t: t, url: "http://127.0.0.1:" + port}
+	g.get("/offer/DVD").has(http.StatusOK, "<inStock>650</inStock>", "<price>18.50</price>")
 }

@@ -133,6 +133,10 @@ func load(t testing.TB, caddyfile string) error {
 	if err != nil {
 		return err
 	}
+	return loadJSON(t, config)
+}
+
+func loadJSON(t testing.TB, config []byte) error {
 	t.Cleanup(func() {
 		http.DefaultClient.CloseIdleConnections()
 		if err := caddy.Stop(); err != nil {

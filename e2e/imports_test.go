@@ -9,7 +9,7 @@ import (
 
 // layers are from the top down. A package imports only from layers below its own.
 var layers = []string{
-	"cmd/caddy cmd/demo e2e",
+	"cmd/caddy cmd/demo cmd/bench e2e",
 	"caddymodule",
 	"internal/cli internal/console internal/usertest",
 	"internal/edge",

@@ -1,0 +1,22 @@
+//go:build interop
+
+package main
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+// The run fails if a gateway's reply is wrong. Its figures mean nothing at this length.
+func TestInteropNginxAndWeftGiveTheSameAnswer(t *testing.T) {
+	t.Chdir("../..")
+	var out strings.Builder
+	err := run(t.Context(), options{modules: "/usr/lib/nginx/modules", rounds: 1, period: 50 * time.Millisecond}, &out)
+	if err != nil || strings.Count(out.String(), "of nginx") != 8 || strings.Count(out.String(), " times\n") != 2 {
+		t.Errorf("%v\n%s", err, &out)
+	}
+	if checkMerged([]byte(`<stock sum="1"/>`), small) == nil {
+		t.Error("a wrong reply passes")
+	}
+}
