@@ -36,14 +36,14 @@ func Unwrap(wrapper *xmltree.Node, signature service.Signature) (inputs Inputs, 
 		case xmltree.IsNil(n):
 			continue
 		case !declared && holdsGenericInputs(n):
-			inner, err := ReadData(n)
+			inner, err := readData(n)
 			if err != nil {
 				return nil, err
 			}
 			inputs = append(inputs, inner...)
 			continue
 		case !declared && (Is(n, "namevaluepair") || Is(n, "document") && len(n.Attr) > 0):
-			if in, err = ReadInput(n); err != nil {
+			if in, err = readInput(n); err != nil {
 				return nil, err
 			}
 		}

@@ -52,20 +52,20 @@ func Read(contents service.Contents, meter xmltree.Meter) (Inputs, error) {
 	case err != nil:
 		return nil, err
 	case len(nodes) == 1 && Is(nodes[0], "data"):
-		return ReadData(nodes[0])
+		return readData(nodes[0])
 	}
 	return Inputs{{IsDocument: true, Content: xmltree.Fragment(contents)}}, nil
 }
 
-// ReadData checks a data element against the generic schema.
-func ReadData(data *xmltree.Node) (Inputs, error) {
+// readData checks a data element against the generic schema.
+func readData(data *xmltree.Node) (Inputs, error) {
 	var inputs Inputs
 	for n := range xmltree.Children(data) {
 		if xmltree.IsText(n) && xmltree.TrimSpace(n.Data) != "" {
 			return nil, fault.Input("data may hold only namevaluepair and document elements, not text")
 		}
 		if xmltree.IsElement(n) {
-			in, err := ReadInput(n)
+			in, err := readInput(n)
 			if err != nil {
 				return nil, err
 			}
@@ -75,8 +75,8 @@ func ReadData(data *xmltree.Node) (Inputs, error) {
 	return inputs, nil
 }
 
-// ReadInput reads a namevaluepair or document element.
-func ReadInput(n *xmltree.Node) (Input, error) {
+// readInput reads a namevaluepair or document element.
+func readInput(n *xmltree.Node) (Input, error) {
 	name, named := xmltree.Attribute(n, "", "name")
 	switch {
 	case Is(n, "document"):

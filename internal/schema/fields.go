@@ -31,7 +31,7 @@ func (s *Set) Fields(t *Type) []service.Field {
 		add("@"+a.Name.Local, &a.Element, !a.Required || a.Default != "", false)
 	}
 	switch {
-	case t.DataSet || t.Open || t.IsSimple():
+	case t.DataSet || t.Open || t.isSimple():
 		return nil
 	case t.Item != nil:
 		add("item", t.Item, true, true)
@@ -53,7 +53,7 @@ func (s *Set) Fields(t *Type) []service.Field {
 
 func (s *Set) describe(field *service.Field, t *Type) {
 	switch field.Type = service.Document; {
-	case t.IsSimple():
+	case t.isSimple():
 		field.Type, _ = xsd.Builtin(t.Builtin)
 		for _, option := range t.Options {
 			normal, _ := xsd.Normal(field.Type, option)

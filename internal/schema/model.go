@@ -90,8 +90,8 @@ func (p *Particle) walk(optional, repeated bool, visit func(*Particle, bool, boo
 	}
 }
 
-// IsSimple reports whether an element of this type has text and nothing else.
-func (t *Type) IsSimple() bool { return t.Builtin != "" && len(t.Attributes) == 0 }
+// isSimple reports whether an element of this type has text and nothing else.
+func (t *Type) isSimple() bool { return t.Builtin != "" && len(t.Attributes) == 0 }
 
 // MayBeEmpty reports whether an element of this type needs no content.
 func (t *Type) MayBeEmpty() bool {

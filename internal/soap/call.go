@@ -106,7 +106,7 @@ func (said Fault) from(reply *backend.Reply) error {
 		}
 		return address
 	}))
-	f.Code, f.Transient = cmp.Or(said.Code, f.Code), !said.BlamesSender() && !said.declared
+	f.Code, f.Transient = cmp.Or(said.Code, f.Code), !said.blamesSender() && !said.declared
 	f.Cause = fmt.Errorf("%w: %s", f.Cause, said.Text)
 	return f
 }

@@ -95,8 +95,8 @@ func describe(n *xmltree.Node, parts *[]string) {
 	}
 }
 
-// BlamesSender reports whether sending the same message again would be useless.
-func (f Fault) BlamesSender() bool {
+// blamesSender reports whether sending the same message again would be useless.
+func (f Fault) blamesSender() bool {
 	class, _, _ := strings.Cut(f.Code, ".")
 	return class != "" && class != "Server" && class != "Receiver"
 }

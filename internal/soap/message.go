@@ -70,8 +70,8 @@ func (d *Document) Whole(limits xmltree.Limits) (Message, error) {
 	return m, err
 }
 
-// Following returns m as the next form of an earlier message, whose version and action it keeps.
-func (m Message) Following(earlier Message) Message {
+// following returns m as the next form of an earlier message, whose version and action it keeps.
+func (m Message) following(earlier Message) Message {
 	if m.Action, m.IsReply, m.firstBody = earlier.Action, earlier.IsReply, earlier.firstBody; m.Version != earlier.Version {
 		m.Shell = earlier.Shell
 	}

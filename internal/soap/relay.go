@@ -56,7 +56,7 @@ func (m Message) Handled(reply *backend.Reply, limits xmltree.Limits) (Message, 
 	case err != nil:
 		return m, cmp.Or(reply.StatusFault(), reply.Unreadable("SOAP", err))
 	}
-	return next.Following(m), reply.StatusFault()
+	return next.following(m), reply.StatusFault()
 }
 
 func (m Message) fault() (Fault, bool) {
