@@ -1,9 +1,6 @@
 package caddymodule
 
 import (
-	"fmt"
-	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,10 +11,8 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
-	"github.com/dustin/go-humanize"
 
 	"github.com/weft/weft/internal/fanout"
-	"github.com/weft/weft/internal/spelling"
 )
 
 func init() {
@@ -25,27 +20,6 @@ func init() {
 	httpcaddyfile.RegisterHandlerDirective("weft", parseHandler)
 	httpcaddyfile.RegisterDirectiveOrder("weft", httpcaddyfile.Before, "respond")
 }
-
-// options is the lines that a block may hold. Each function starts on its line's name.
-type options map[string]func() error
-
-func (o options) parse(d *caddyfile.Dispenser) error {
-	for nesting := d.Nesting(); d.NextBlock(nesting); {
-		name := d.Val()
-		if o[name] == nil {
-			return d.Errf("unknown option %s%s", name, spelling.Hint(name, maps.Keys(o)))
-		}
-		if err := o[name](); err != nil {
-			return err
-		}
-		if d.NextArg() {
-			return d.Errf("%s has too many arguments", name)
-		}
-	}
-	return nil
-}
-
-func position(d *caddyfile.Dispenser) string { return fmt.Sprintf("%s:%d", d.File(), d.Line()) }
 
 // parseHandler reads
 //
@@ -182,86 +156,4 @@ func (a *Auth) parse(d *caddyfile.Dispenser) error {
 			"ntlm USER PASSWORD, or wsse USER PASSWORD [text|digest]")
 	}
 	return nil
-}
-
-func (l *Limits) parse(d *caddyfile.Dispenser) error {
-	return options{
-		"request_body": size(d, &l.RequestBody),
-		"reply_body":   size(d, &l.ReplyBody),
-		"memory":       size(d, &l.Memory),
-		"timeout":      duration(d, &l.Timeout),
-		"calls":        count(d, &l.Calls, 1),
-		"nesting":      count(d, &l.Nesting, 1),
-		"depth":        count(d, &l.Depth, 1),
-		"oneway":       count(d, &l.Oneway, 1),
-		"in_flight":    count(d, &l.InFlight, 1),
-	}.parse(d)
-}
-
-// argument returns an option that takes one argument, which read must accept.
-func argument(d *caddyfile.Dispenser, want string, read func(string) bool) func() error {
-	return func() error {
-		if !d.NextArg() {
-			return d.ArgErr()
-		}
-		if !read(d.Val()) {
-			return d.Errf("want %s, not %s", want, d.Val())
-		}
-		return nil
-	}
-}
-
-func word(d *caddyfile.Dispenser, into *string) func() error {
-	return argument(d, "a word", func(text string) bool {
-		*into = text
-		return true
-	})
-}
-
-func count(d *caddyfile.Dispenser, into *int, least int) func() error {
-	return argument(d, fmt.Sprintf("a whole number from %d up", least), func(text string) bool {
-		n, err := strconv.Atoi(text)
-		*into = n
-		return err == nil && n >= least
-	})
-}
-
-func duration(d *caddyfile.Dispenser, into *caddy.Duration) func() error {
-	return argument(d, "a duration such as 5s", func(text string) bool {
-		parsed, err := caddy.ParseDuration(text)
-		*into = caddy.Duration(parsed)
-		return err == nil && parsed >= 0
-	})
-}
-
-func size(d *caddyfile.Dispenser, into *int64) func() error {
-	return argument(d, "a size such as 10MiB", func(text string) bool {
-		bytes, err := humanize.ParseBytes(text)
-		*into = int64(bytes)
-		return err == nil && bytes > 0 && bytes < math.MaxInt64/4
-	})
-}
-
-func words(d *caddyfile.Dispenser, into *[]string) func() error {
-	return func() error {
-		args := d.RemainingArgs()
-		if *into = append(*into, args...); len(args) == 0 {
-			return d.ArgErr()
-		}
-		return nil
-	}
-}
-
-func param(d *caddyfile.Dispenser, into *map[string]string) func() error {
-	return func() error {
-		var name, value string
-		if !d.Args(&name, &value) {
-			return d.ArgErr()
-		}
-		if *into == nil {
-			*into = map[string]string{}
-		}
-		(*into)[name] = value
-		return nil
-	}
 }

@@ -92,7 +92,7 @@ func (c *call) run(f *frame) error {
 		return err
 	}
 	f.lastReply = answer
-	f.run.degrade(answer.degraded...)
+	f.run.degraded.Add(answer.degraded...)
 	if c.inTemplate {
 		f.out.Append(answer.contents)
 	} else {

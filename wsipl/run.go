@@ -32,8 +32,8 @@ type run struct {
 	observer event.Observer
 	probe    *probe.Probe
 
+	degraded fault.Degraded
 	mu       sync.Mutex
-	degraded []string
 	failure  error
 }
 
@@ -136,7 +136,7 @@ func (r *run) finish(ctx context.Context, t *task, abandon context.CancelFunc) {
 		r.mu.Unlock()
 		abandon()
 	default:
-		r.degrade(t.name)
+		r.degraded.Add(t.name)
 	}
 }
 
@@ -157,7 +157,7 @@ func (r *run) perform(ctx context.Context, t *task, span trace.Span) (output xml
 	shown := secrets.Redact(ctx, caught)
 	span.RecordError(shown)
 	span.SetAttributes(tracing.Degraded.Bool(true))
-	r.degrade(t.name)
+	r.degraded.Add(t.name)
 	f = r.start.fork(ctx)
 	f.setContents(initial)
 	f.variables[t.handler.code] = expr.String(shown.Code)
@@ -181,17 +181,4 @@ func (t *task) raise(err error) *exception {
 
 func catchable(ctx context.Context, err error) bool {
 	return ctx.Err() == nil && !errors.Is(err, limits.ErrPassed)
-}
-
-func (r *run) degrade(names ...string) {
-	if len(names) == 0 {
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, name := range names {
-		if !slices.Contains(r.degraded, name) {
-			r.degraded = append(r.degraded, name)
-		}
-	}
 }

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"slices"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/definition"
@@ -80,7 +79,6 @@ func (b *bound) Call(ctx context.Context, request service.Message) (service.Mess
 			return service.Message{}, err
 		}
 		contents, err := r.execute(ctx)
-		slices.Sort(r.degraded)
-		return service.Message{Contents: service.Contents(contents), Degraded: slices.Compact(r.degraded)}, err
+		return service.Message{Contents: service.Contents(contents), Degraded: r.degraded.Names()}, err
 	})
 }

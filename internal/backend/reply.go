@@ -1,12 +1,7 @@
 package backend
 
 import (
-	"bytes"
-	"compress/gzip"
-	"compress/zlib"
-	"errors"
 	"fmt"
-	"io"
 	"mime"
 	"net/http"
 	"net/url"
@@ -14,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/limits"
 	"github.com/weft/weft/service"
 )
 
@@ -104,79 +98,4 @@ func (r *Reply) Fault(format string, args ...any) *service.Fault {
 // Unreadable blames this reply for err, unless err is a fault already.
 func (r *Reply) Unreadable(format string, err error) error {
 	return fault.Or(err, fault.Transient(r.Fault("the backend's reply is not %s: %v", format, err)))
-}
-
-func readBody(response *http.Response, budget *limits.Budget) ([]byte, error) {
-	body, err := ReadAll(response.Body, response.ContentLength, budget)
-	if err != nil {
-		return nil, err
-	}
-	return Decompress(body, response.Header, budget)
-}
-
-// Decompress undoes a reply's Content-Encoding, within the request's limits.
-func Decompress(body []byte, header http.Header, budget *limits.Budget) (_ []byte, err error) {
-	if len(body) == 0 {
-		return body, nil
-	}
-	var expanded io.Reader
-	switch coding := strings.ToLower(header.Get("Content-Encoding")); coding {
-	case "gzip", "x-gzip":
-		expanded, err = gzip.NewReader(bytes.NewReader(body))
-	case "deflate":
-		expanded, err = zlib.NewReader(bytes.NewReader(body))
-	case "br", "zstd":
-		return nil, fault.Backend("the backend's reply is compressed with %s, which was not asked for", coding)
-	default: // old servers put a charset or "none" here
-		return body, nil
-	}
-	if err != nil {
-		return nil, fault.Because(err, fault.Backend("the backend's reply cannot be decompressed"))
-	}
-	return ReadAll(expanded, -1, budget)
-}
-
-// Buffered is a response body that ReadAll has already read and charged for.
-type Buffered struct {
-	*bytes.Buffer
-}
-
-// Close does nothing.
-func (Buffered) Close() error { return nil }
-
-// ReadAll reads a reply's body within the request's limits. The length is -1 if
-// it is not known.
-func ReadAll(body io.Reader, length int64, budget *limits.Budget) ([]byte, error) {
-	if buffered, is := body.(Buffered); is {
-		return buffered.Bytes(), nil
-	}
-	tooLarge := func() error {
-		return fault.Backend("the backend's reply is larger than the reply_body limit of %s", limits.Size(budget.ReplyBody))
-	}
-	if body == http.NoBody {
-		return nil, nil
-	} else if length > budget.ReplyBody {
-		return nil, tooLarge()
-	}
-	// Charged as it grows, so that many replies at once cannot outrun the budget.
-	var data []byte
-	for {
-		if len(data) == cap(data) {
-			size := min(max(2*int64(cap(data)), min(length+1, 1<<20), 512), budget.ReplyBody+1)
-			if err := budget.Spend(int(size) - cap(data)); err != nil {
-				return nil, err
-			}
-			data = append(make([]byte, 0, size), data...)
-		}
-		n, err := body.Read(data[len(data):cap(data)])
-		data = data[:len(data)+n]
-		switch {
-		case int64(len(data)) > budget.ReplyBody:
-			return nil, tooLarge()
-		case errors.Is(err, io.EOF):
-			return data, nil
-		case err != nil:
-			return nil, fault.Because(err, fault.Transient(fault.Backend("the backend's reply was cut short")))
-		}
-	}
 }

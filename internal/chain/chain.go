@@ -103,6 +103,5 @@ func (b *bound) Call(ctx context.Context, request service.Message) (service.Mess
 		return service.Message{}, err
 	}
 	*shell = m.Shell
-	slices.Sort(r.degraded)
-	return service.Message{Header: service.Contents(m.Header), Contents: service.Contents(m.Body), Degraded: r.degraded}, nil
+	return service.Message{Header: service.Contents(m.Header), Contents: service.Contents(m.Body), Degraded: r.degraded.Names()}, nil
 }

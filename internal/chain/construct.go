@@ -3,8 +3,6 @@ package chain
 import (
 	"context"
 	"fmt"
-	"slices"
-	"sync"
 
 	"go.opentelemetry.io/otel/trace"
 
@@ -21,18 +19,7 @@ import (
 // run is the state of one message.
 type run struct {
 	*bound
-	mu       sync.Mutex
-	degraded []string
-}
-
-func (r *run) degrade(names ...string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, name := range names {
-		if !slices.Contains(r.degraded, name) {
-			r.degraded = append(r.degraded, name)
-		}
-	}
+	degraded fault.Degraded
 }
 
 // step is a handler or a construct.

@@ -52,11 +52,11 @@ func (h *handler) handle(ctx context.Context, r *run, m soap.Message) (out soap.
 	case err == nil && h.oneway:
 		return m, nil
 	case err == nil:
-		r.degrade(degraded...)
+		r.degraded.Add(degraded...)
 		return out, nil
 	case !h.mustPerform && ctx.Err() == nil && !errors.Is(err, limits.ErrPassed):
 		h.logFailure(ctx, r, err)
-		r.degrade(h.name)
+		r.degraded.Add(h.name)
 		return m, nil
 	}
 	f := fault.From(err)

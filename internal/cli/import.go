@@ -38,9 +38,7 @@ func (i Import) Save(ctx context.Context, out io.Writer) error {
 	}
 	ctx, cancel := limits.Ensure(ctx)
 	defer cancel()
-	// The operator asked for this WSDL, so its imports may be anywhere.
-	fromWeb := wsdl.FromWeb(ctx, backend.NewClient(service.Environment{Transport: i.Transport, Allow: func(*url.URL) bool { return true }}, nil))
-	fetch := remembered(fromWeb)
+	fetch := remembered(wsdl.FromWeb(ctx, unconfined(i.Transport)))
 	main, err := fetch("", i.URL)
 	if err != nil {
 		return withCause(err)
@@ -62,6 +60,11 @@ func (i Import) Save(ctx context.Context, out io.Writer) error {
 		_, err = fmt.Fprintf(out, "%s: %d operations, %d files\n", target, len(description.Addresses()), len(documents))
 	}
 	return err
+}
+
+// unconfined may go wherever imports and redirects lead, since the operator has asked for the address.
+func unconfined(transport http.RoundTripper) *backend.Client {
+	return backend.NewClient(service.Environment{Transport: transport, Allow: func(*url.URL) bool { return true }}, nil)
 }
 
 func remembered(fetch wsdl.Fetch) wsdl.Fetch {

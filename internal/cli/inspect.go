@@ -17,7 +17,6 @@ import (
 	"github.com/weft/weft/internal/limits"
 	"github.com/weft/weft/internal/page"
 	"github.com/weft/weft/internal/probe"
-	"github.com/weft/weft/service"
 )
 
 // Inspect is a look at a page.
@@ -62,9 +61,7 @@ func (i Inspect) Run(ctx context.Context, out io.Writer) error {
 
 func (i Inspect) fetch(ctx context.Context) (*backend.Reply, error) {
 	if address, err := url.Parse(i.Source); err == nil && backend.IsWeb(address) {
-		// The author asked for this page, so it may redirect anywhere.
-		client := backend.NewClient(service.Environment{Transport: i.Transport, Allow: func(*url.URL) bool { return true }}, nil)
-		reply, err := client.Do(ctx, backend.Request{Method: http.MethodGet, URL: address})
+		reply, err := unconfined(i.Transport).Do(ctx, backend.Request{Method: http.MethodGet, URL: address})
 		if err != nil {
 			return nil, err
 		}

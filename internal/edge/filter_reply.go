@@ -10,7 +10,6 @@ import (
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/charsets"
 	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/limits"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xmltree"
 )
@@ -47,7 +46,7 @@ func (h *heldReply) Write(data []byte) (int, error) {
 		return h.ResponseWriter.Write(data)
 	}
 	if h.err != nil || int64(len(h.body)+len(data)) > h.limit {
-		h.err = fault.Backend("the backend's reply is larger than the reply_body limit of %s", limits.Size(h.limit))
+		h.err = backend.TooLarge(h.limit)
 		return 0, h.err
 	}
 	h.body = append(h.body, data...)

@@ -19,7 +19,7 @@ type mirror struct {
 func (*mirror) Variable(int) expr.Value  { return nil }
 func (m *mirror) Limits() xmltree.Limits { return m.limits }
 
-var everyElement, _ = expr.Compile("//*", noNames{})
+var everyElement, _ = expr.Compile("//*", noNames)
 
 func (p *Page) mirrorOf(root *html.Node) (*mirror, error) {
 	if m := p.mirrors[root]; m != nil {

@@ -24,21 +24,16 @@ var (
 	beyondAntchfx = regexp.MustCompile(`\)\s*\[|\b(position|last|concat)\s*\(`)
 )
 
-// noNames is for expressions that have no variables, prefixes or added functions.
-type noNames struct{}
-
-func (noNames) Namespace(string) string                        { return "" }
-func (noNames) Variable(string) (int, error)                   { return 0, errors.New("XPATH has no variables") }
-func (noNames) Function(string, string) (expr.Extension, bool) { return expr.Extension{}, false }
+var noNames = expr.Prefixes(func(string) string { return "" })
 
 // ParseXPath reads an XPath 1.0 expression. In a row, a leading / starts at the row.
 func ParseXPath(source string, inRow bool) (Query, error) {
 	// antchfx/xpath ignores trailing tokens and gives no positions.
-	compiled, err := expr.Compile(source, noNames{})
+	compiled, err := expr.Compile(source, noNames)
 	text := strings.TrimSpace(source)
 	if err == nil && inRow && len(text) > 1 && text[0] == '/' {
 		text = "." + text
-		compiled, err = expr.Compile(text, noNames{})
+		compiled, err = expr.Compile(text, noNames)
 	}
 	if syntax, is := errors.AsType[*expr.SyntaxError](err); is {
 		return nil, &SyntaxError{syntax.Offset, syntax.Message}

@@ -22,7 +22,7 @@ type run struct {
 	arguments map[string]table.Value
 	began     time.Time
 	calls     *calls
-	degraded  []string
+	degraded  fault.Degraded
 }
 
 // execute sends the statement's rows to sink, and returns what was degraded.
@@ -43,7 +43,7 @@ func (s *statement) execute(ctx context.Context, arguments map[string]table.Valu
 		}
 	}
 	err := r.attempt(ctx, sink)
-	return r.degraded, err
+	return r.degraded.Names(), err
 }
 
 var errLearnt = errors.New("a view's columns have been learnt")
@@ -152,11 +152,7 @@ func (r *run) await(ctx context.Context, v *view, arguments table.Row, startScou
 			return nil, fault.Ended(ctx)
 		}
 	}
-	for _, name := range c.degraded {
-		if !slices.Contains(r.degraded, name) {
-			r.degraded = append(r.degraded, name)
-		}
-	}
+	r.degraded.Add(c.degraded...)
 	return c, c.err
 }
 

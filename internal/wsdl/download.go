@@ -33,7 +33,9 @@ func FromWeb(ctx context.Context, client *backend.Client) Fetch {
 		}
 		_, charset := reply.MediaType()
 		data := reply.Body
-		parsed, err := xmltree.Parse(data, charset, limits.From(ctx).XML())
+		scratch, refund := limits.Scratch(ctx)
+		defer refund()
+		parsed, err := xmltree.Parse(data, charset, limits.From(scratch).XML())
 		switch syntax, isSyntax := errors.AsType[*xmltree.SyntaxError](err); {
 		case err != nil && (!isSyntax || syntax.TooDeep): // a limit; the reader will report other mistakes
 			return Document{}, reply.Unreadable("XML", err)

@@ -1,0 +1,64 @@
+package caddymodule
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
+
+	"github.com/weft/weft/internal/limits"
+)
+
+// Limits bounds a request. Passing one is a fault that names it.
+type Limits struct {
+	// Bytes in a request's body. Default: 10 MiB
+	RequestBody int64 `json:"request_body,omitempty"`
+	// Bytes in a backend's reply, after decompression. Default: 32 MiB
+	ReplyBody int64 `json:"reply_body,omitempty"`
+	// Bytes that one request may read and build. Default: 256 MiB
+	Memory int64 `json:"memory,omitempty"`
+	// How long a request may take. Default: 30s
+	Timeout caddy.Duration `json:"timeout,omitempty"`
+	// Backend calls that one request may make. Default: 10000
+	Calls int `json:"calls,omitempty"`
+	// How deeply services may call each other. Default: 16
+	Nesting int `json:"nesting,omitempty"`
+	// How deeply XML or JSON may nest. Default: 256
+	Depth int `json:"depth,omitempty"`
+	// Requests that the gateway serves at once. Default: 4096
+	InFlight int `json:"in_flight,omitempty"`
+	// One-way handlers of chains that run at once. Default: 1024
+	Oneway int `json:"oneway,omitempty"`
+}
+
+// maxDepth keeps the depth and nesting limits within what a goroutine's stack holds.
+const maxDepth = 10_000
+
+func (l Limits) resolve() (limits.Limits, error) {
+	if min(l.RequestBody, l.ReplyBody, l.Memory, int64(l.Timeout), int64(min(l.Calls, l.Nesting, l.Depth, l.InFlight, l.Oneway))) < 0 {
+		return limits.Limits{}, errors.New("limits: none may be negative")
+	}
+	if max(l.Depth, l.Nesting) > maxDepth {
+		return limits.Limits{}, fmt.Errorf("limits: depth and nesting may be at most %d", maxDepth)
+	}
+	return limits.Limits{
+		RequestBody: l.RequestBody, ReplyBody: l.ReplyBody, Memory: l.Memory, Timeout: time.Duration(l.Timeout),
+		Calls: l.Calls, Nesting: l.Nesting, Depth: l.Depth, InFlight: l.InFlight, Oneway: l.Oneway,
+	}.OrDefault(), nil
+}
+
+func (l *Limits) parse(d *caddyfile.Dispenser) error {
+	return options{
+		"request_body": size(d, &l.RequestBody),
+		"reply_body":   size(d, &l.ReplyBody),
+		"memory":       size(d, &l.Memory),
+		"timeout":      duration(d, &l.Timeout),
+		"calls":        count(d, &l.Calls, 1),
+		"nesting":      count(d, &l.Nesting, 1),
+		"depth":        count(d, &l.Depth, 1),
+		"oneway":       count(d, &l.Oneway, 1),
+		"in_flight":    count(d, &l.InFlight, 1),
+	}.parse(d)
+}
