@@ -3,6 +3,7 @@ package e2e
 import (
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -33,5 +34,18 @@ func TestAOnewayHandlerKeepsItsMessageAfterTheRequest(t *testing.T) {
 	eventually(t, "the second attempt", func() bool { return len(retried) > 0 })
 	if body := <-retried; !strings.Contains(body, "<stock>"+padding+"</stock>") {
 		t.Errorf("%.300s", body)
+	}
+}
+
+// The console writes out the steps when the trial has ended.
+func TestTheConsoleShowsWhatATaskGaveAfterTheRequest(t *testing.T) {
+	g := setup{
+		files:  files{"s.wsipl": oneTask(getCall("/stock"))},
+		pages:  pages{"/stock": answersXML("<stock><item>bolt</item></stock>")},
+		routes: "weft /console weft.console {\nviews s\n}",
+	}.start(t)
+	shown := g.post("/console?try", "application/json", `{"service":"s"}`).has(http.StatusOK).body
+	if !regexp.MustCompile(`"title":"Gives","text":"[^"]*stock[^"]*bolt`).MatchString(shown) {
+		t.Error(shown)
 	}
 }

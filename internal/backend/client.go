@@ -89,12 +89,14 @@ func (c *Client) permits(u *url.URL, origin string) error {
 		fault.Backend("the call would go to an origin that is neither in the definition nor under allow"))
 }
 
+var asClient = []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindClient)}
+
 // exchange is one request and its reply, under a client span.
 func (c *Client) exchange(ctx context.Context, r Request, credentials *Credentials) (*Reply, error) {
 	if err := limits.From(ctx).CountBackendCall(); err != nil {
 		return nil, err
 	}
-	ctx, span := tracing.Start(ctx, r.Method, trace.WithSpanKind(trace.SpanKindClient))
+	ctx, span := tracing.Start(ctx, r.Method, asClient...)
 	if span.IsRecording() {
 		// The path and query are left out, because inputs are written into them.
 		port, _ := strconv.Atoi(portOf(r.URL))

@@ -1,6 +1,7 @@
 package xmltree
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
@@ -56,7 +57,7 @@ func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Message)
 }
 
-var encodingDeclaration = regexp.MustCompile(`^\s*<\?xml\s[^>]*encoding\s*=\s*["']([^"']*)`)
+var encodingDeclaration = regexp.MustCompile(`^<\?xml\s[^>]*encoding\s*=\s*["']([^"']*)`)
 
 // Parse reads a document. As in RFC 7303, its charset is given by its
 // byte-order mark, else by label (from Content-Type), else by its declaration.
@@ -72,7 +73,11 @@ func Parse(data []byte, label string, limits Limits) (*Document, error) {
 }
 
 func declaredCharset(data []byte) string {
-	match := encodingDeclaration.FindSubmatch(data[:min(len(data), 256)])
+	head := bytes.TrimSpace(data[:min(len(data), 256)])
+	if !bytes.HasPrefix(head, []byte("<?xml")) {
+		return ""
+	}
+	match := encodingDeclaration.FindSubmatch(head)
 	// A declaration that can be read as ASCII is not in UTF-16, whatever it says.
 	if match == nil || strings.HasPrefix(strings.ToLower(string(match[1])), "utf-16") {
 		return ""
