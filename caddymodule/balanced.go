@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -47,6 +48,7 @@ func (b balanced) RoundTrip(request *http.Request) (*http.Response, error) {
 	// reverse_proxy writes to the request's replacer and variables, which are plain
 	// maps. Calls run in parallel, so each needs its own.
 	inbound = caddyhttp.PrepareRequest(inbound, caddy.NewReplacer(), p, noServer)
+	keepForwarded(inbound)
 	err := b.proxy.ServeHTTP(p, inbound, nil)
 	switch err = cmp.Or(ctx.Err(), err, p.bodyErr); { // a cancelled request is a 499 with no error
 	case err != nil && !p.sent:
@@ -59,6 +61,21 @@ func (b balanced) RoundTrip(request *http.Request) (*http.Response, error) {
 		StatusCode: p.status, Header: p.header, Request: request,
 		ContentLength: int64(len(p.body)), Body: backend.Buffered{Buffer: bytes.NewBuffer(p.body)},
 	}, nil
+}
+
+var forwardedHeaders = []string{"X-Forwarded-For", "X-Forwarded-Proto", "X-Forwarded-Host"}
+
+// keepForwarded makes reverse_proxy pass on those that a definition has set, and add none.
+// It does so for a trusted client that has no address, and leaves out a header that is nil.
+func keepForwarded(r *http.Request) {
+	if !slices.ContainsFunc(forwardedHeaders, func(name string) bool { return r.Header[name] != nil }) {
+		return
+	}
+	caddyhttp.SetVar(r.Context(), caddyhttp.TrustedProxyVarKey, true)
+	r.RemoteAddr, r.Header = "@", r.Header.Clone()
+	for _, name := range forwardedHeaders {
+		r.Header[name] = r.Header.Values(name)
+	}
 }
 
 // wholeReplies takes each reply's body for itself. Left to stream it,

@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
 
 	"github.com/weft/weft/internal/backend"
@@ -89,10 +91,11 @@ func soleAddress(config json.RawMessage) (string, bool) {
 }
 
 func (a alias) RoundTrip(request *http.Request) (*http.Response, error) {
-	outbound := *request
+	// The transport may write to the client's variables, a plain map, and calls run in parallel.
+	outbound := request.WithContext(context.WithValue(request.Context(), caddyhttp.VarsCtxKey, nil))
 	outbound.URL, outbound.Host = new(*request.URL), cmp.Or(request.Host, request.URL.Host)
 	outbound.URL.Scheme, outbound.URL.Host, outbound.URL.User = "http", a.address, nil
-	response, err := send(a.transport, &outbound)
+	response, err := send(a.transport, outbound)
 	if _, unreached := errors.AsType[reverseproxy.DialError](err); unreached {
 		err = fmt.Errorf("%w: %w", backend.ErrNotSent, err)
 	}

@@ -140,10 +140,29 @@ func TestCallsGoOnlyWhereAllowed(t *testing.T) {
 
 // reverse_proxy dies of concurrent map writes if parallel calls share a context.
 func TestParallelCallsThroughAnUpstream(t *testing.T) {
+	setup{files: files{"s.wsipl": callEach}, pages: numbered}.start(t).callInParallel()
+}
+
+// For the race detector: the transport notes the proxy in the request's variables, a plain map.
+func TestParallelCallsThroughAProxyFromTheEnvironment(t *testing.T) {
+	t.Parallel()
 	g := setup{
-		files: files{"s.wsipl": oneTask(`<w:compose><w:for-each select="//namevaluepair" parallel="16">` + getCall("/{.}") + `</w:for-each></w:compose>`)},
-		pages: pages{"/{n}": func(w http.ResponseWriter, r *http.Request) { answersXML("<n>"+r.PathValue("n")+"</n>")(w, r) }},
-	}.start(t)
+		files:   files{"s.wsipl": strings.Replace(callEach, "backend.test", "alias.test", 1)},
+		options: "upstream alias.test {\nto behind-the-proxy.test:80\n}",
+	}.folder(t)
+	process, proxy := caddyProcess(t, g.dir, "run"), serve(t, numbered).URL
+	process.Env = append(process.Env, "HTTP_PROXY="+proxy, "NO_PROXY=", "no_proxy=")
+	launch(t, process)
+	g.awaitText("/s?n=0", "<n>0</n>")
+	g.callInParallel()
+}
+
+var (
+	callEach = oneTask(`<w:compose><w:for-each select="//namevaluepair" parallel="16">` + getCall("/{.}") + `</w:for-each></w:compose>`)
+	numbered = pages{"/{n}": func(w http.ResponseWriter, r *http.Request) { answersXML("<n>"+r.PathValue("n")+"</n>")(w, r) }}
+)
+
+func (g *gateway) callInParallel() {
 	var clients sync.WaitGroup
 	for client := range 4 {
 		var query, want string
@@ -168,6 +187,22 @@ func TestAnUpstreamKeepsTheHostAndAddress(t *testing.T) {
 	g := s.start(t)
 	g.get("/bare").is("<result>bare.test:8443/a%2Fb%20c?d=%C3%A9 ann</result>")
 	g.get("/rich").is("<result>rich.test:8443/a%2Fb%20c?d=%C3%A9 ann!</result>")
+}
+
+func TestAnUpstreamKeepsTheForwardedHeadersOfAScript(t *testing.T) {
+	server := serve(t, pages{"/": func(w http.ResponseWriter, r *http.Request) {
+		answers(http.StatusOK, "text/plain", fmt.Sprint(r.Header["X-Forwarded-For"], r.Header["X-Forwarded-Proto"], r.Header["X-Forwarded-Host"]))(w, r)
+	}}).Listener.Addr().String()
+	s := setup{files: files{}, options: fmt.Sprintf("upstream one.test {\nto %s\n}\nupstream two.test {\nto %[1]s %[1]s\n}", server)}
+	for _, name := range []string{"one", "two"} {
+		s.files[name+".wsipl"] = oneTask(`<w:call style="HTTP" url="http://` + name + `.test/"><w:header name="x-forwarded-for" value="192.0.2.1"/></w:call>`)
+		s.files[name+"Bare.wsipl"] = oneTask(`<w:call style="HTTP" url="http://` + name + `.test/"/>`)
+	}
+	g := s.start(t)
+	for _, path := range []string{"/one", "/two"} {
+		g.get(path).is("<result>[192.0.2.1] [] []</result>")
+		g.get(path+"Bare", "X-Forwarded-For: 192.0.2.2").is("<result>[] [] []</result>")
+	}
 }
 
 func TestUpstreamBalancesAmongHealthyServers(t *testing.T) {

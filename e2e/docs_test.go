@@ -82,6 +82,17 @@ func TestDocs(t *testing.T) {
 	}
 }
 
+func TestTheReadmesCaddyfileIsValid(t *testing.T) {
+	t.Parallel()
+	_, caddyfile, _ := strings.Cut(read(t, "../README.md"), "```caddyfile\n")
+	caddyfile, _, _ = strings.Cut(caddyfile, "```")
+	validate := caddyProcess(t, "..", "validate", "--adapter", "caddyfile", "--config", "-")
+	validate.Stdin = strings.NewReader(caddyfile)
+	if output, err := validate.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
 func TestTheJSONConfig(t *testing.T) {
 	t.Chdir("..")
 	backends, port := testenv.Start(), freePort(t)

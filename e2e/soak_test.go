@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -94,7 +93,8 @@ type soak struct {
 	*gateway
 	sent   atomic.Int64
 	mu     sync.Mutex
-	counts map[int]int // by status
+	counts map[int]int    // by status
+	right  map[string]int // by kind
 }
 
 var soakKinds = append(slices.Clone(kinds), "cached", "edited", "told")
@@ -116,7 +116,9 @@ func (s *soak) request(n int) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.counts[r.status]++
+	if s.counts[r.status]++; !isNamed {
+		s.right[kind]++
+	}
 }
 
 // run sends requests up to a number, and disturbs the gateway at even steps on the way.
@@ -191,12 +193,13 @@ func TestSoak(t *testing.T) {
 			}
 		},
 	}
-	s := &soak{gateway: g, counts: map[int]int{}}
+	s := &soak{gateway: g, counts: map[int]int{}, right: map[string]int{}}
 	s.sent.Store(dripsAt)
 	s.run(4, 100, nil) // so that what is made once has been made
 	restart()
 	before, began := resourcesInUse(), time.Now()
 	clear(s.counts)
+	clear(s.right)
 	s.run(connections, int(s.sent.Load())+requests, slices.Repeat(disturbances, rounds))
 	took := time.Since(began)
 	restart() // which ends the idle connections
@@ -213,8 +216,13 @@ func TestSoak(t *testing.T) {
 		t.Error("resources were not given back")
 		_ = pprof.Lookup("goroutine").WriteTo(t.Output(), 1) // it only helps to find them
 	}
-	if s.counts[http.StatusOK] < requests/2 || !slices.Contains(slices.Collect(maps.Keys(s.counts)), http.StatusGatewayTimeout) {
-		t.Error("too few requests succeeded, or none timed out")
+	for _, kind := range soakKinds {
+		if s.right[kind] < requests/len(soakKinds)/2 {
+			t.Errorf("%s succeeded only %d times", kind, s.right[kind])
+		}
+	}
+	if s.counts[http.StatusGatewayTimeout] == 0 {
+		t.Error("no request timed out")
 	}
 	if text := g.log(); strings.Contains(text, "panic") || strings.Contains(text, "internal error") {
 		t.Error("the log shows a panic")

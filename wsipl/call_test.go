@@ -139,3 +139,21 @@ func TestSecretInputsAreMaskedInEverySpelling(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+// readsTwice is a user's transport, which need not check for a request without a body.
+type readsTwice struct{}
+
+func (readsTwice) RoundTrip(r *http.Request) (*http.Response, error) {
+	again, err := r.GetBody()
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"text/plain"}}, ContentLength: -1,
+		Body: io.NopCloser(io.MultiReader(strings.NewReader("sent:"), r.Body, again))}, err
+}
+
+func TestATransportCanAlwaysReadTheBody(t *testing.T) {
+	for method, want := range map[string]string{"GET": "sent:", "POST": "sent:a=1a=1"} {
+		call := `<w:call style="HTTP" method="` + method + `" url="http://backend.test/"><w:param name="a" value="1"/></w:call>`
+		if got := outcome(t, oneTask(call), service.Environment{Transport: readsTwice{}}, service.Message{}); got != want {
+			t.Errorf("%s: got %s, want %s", method, got, want)
+		}
+	}
+}

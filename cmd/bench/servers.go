@@ -47,8 +47,8 @@ func (b *bench) startCaddy(environment ...string) (*server, error) {
 		return nil, err
 	}
 	command := exec.CommandContext(b.ctx, binary, "run")
-	command.Env = append(environment, "XDG_DATA_HOME="+b.dir, "XDG_CONFIG_HOME="+b.dir,
-		"OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf", "OTEL_EXPORTER_OTLP_ENDPOINT="+b.backend.URL)
+	command.Env = append([]string{"XDG_DATA_HOME=" + b.dir, "XDG_CONFIG_HOME=" + b.dir,
+		"OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf", "OTEL_EXPORTER_OTLP_ENDPOINT=" + b.backend.URL}, environment...)
 	return b.start(command, "Caddyfile")
 }
 

@@ -99,9 +99,7 @@ func (c *Credentials) withToken(transport http.RoundTripper, request *http.Reque
 		}
 		secrets.With(ctx, token.AccessToken)
 		signed := request.Clone(ctx)
-		if request.Body != nil {
-			signed.Body, _ = request.GetBody() // reads from memory
-		}
+		signed.Body, _ = request.GetBody() // reads from memory
 		token.SetAuthHeader(signed)
 		response, err := transport.RoundTrip(signed)
 		if err != nil || response.StatusCode != http.StatusUnauthorized || attempt > 0 {

@@ -60,10 +60,11 @@ func (r Request) prepare(ctx context.Context) *http.Request {
 		Method: r.Method, URL: &target, Host: target.Host, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 		Header: http.Header{"User-Agent": {"Weft"}, "Accept-Encoding": {"gzip"}}, ContentLength: int64(len(r.Body)),
 	}).WithContext(ctx)
+	request.GetBody = func() (io.ReadCloser, error) { return http.NoBody, nil }
 	if body := r.Body; len(body) > 0 {
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-		request.Body, _ = request.GetBody() // reads from memory
 	}
+	request.Body, _ = request.GetBody() // reads from memory
 	if user := r.URL.User; user != nil {
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)

@@ -11,6 +11,8 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -46,6 +48,33 @@ func TestConcurrentMissesShareOneCall(t *testing.T) {
 		leave()
 		if callers.Wait(); calls.Load() != 2 {
 			t.Errorf("%d calls, want one more after the first caller left", calls.Load())
+		}
+	})
+}
+
+func TestASharedReplyOutlivesTheRequestThatFetchedIt(t *testing.T) {
+	kept := otter.Must(&otter.Options[cacheKey, keptReply]{})
+	synctest.Test(t, func(t *testing.T) {
+		const stock = "<stock><item>bolt</item></stock>"
+		answer := make(chan struct{})
+		c := &cache{kept: kept, count: func(string) {}, next: func(ctx context.Context, _ service.Message) (service.Message, error) {
+			<-answer
+			document, err := xmltree.ParseString(stock, limits.From(ctx).ReplyXML())
+			return service.Message{Contents: service.Contents(document.Fragment())}, err
+		}}
+		go func() {
+			ctx, cancel := limits.Begin(t.Context(), limits.Limits{}.OrDefault())
+			defer cancel()
+			defer limits.From(ctx).Recycle()()
+			_, _ = c.call(ctx, service.Message{})
+		}()
+		synctest.Wait()
+		var shared service.Message
+		go func() { shared, _ = c.call(t.Context(), service.Message{}) }()
+		synctest.Wait()
+		close(answer)
+		if synctest.Wait(); shared.Contents.String() != stock {
+			t.Error(shared.Contents)
 		}
 	})
 }
