@@ -16,9 +16,9 @@ import (
 	"github.com/caddyserver/caddy/v2"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/catalog"
-	"github.com/weft/weft/internal/edge"
-	"github.com/weft/weft/internal/fanout"
+	"github.com/weft/weft/internal/backend/fanout"
+	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/gateway/catalog"
 )
 
 func init() { caddy.RegisterModule(new(App)) }
@@ -50,13 +50,13 @@ type App struct {
 	// Events and their rules. Without it, none are made and no NATS is started.
 	Events *Events `json:"events,omitempty"`
 
-	gateway     *edge.Gateway
+	gateway     *httpapi.Gateway
 	stopServing context.CancelFunc
 	log         *slog.Logger // unless nil, in place of Caddy's
 	// isCommand means that no server will run.
 	isCommand  bool
 	sharedKeys []any
-	workers    []*edge.Worker
+	workers    []*httpapi.Worker
 	leaves     []func() // of the workers' subjects
 	builtins   map[string]catalog.Builtin
 	watching   sync.WaitGroup
@@ -69,7 +69,7 @@ func (*App) CaddyModule() caddy.ModuleInfo {
 
 // Provision loads the definitions, so that caddy validate checks them too.
 func (a *App) Provision(ctx caddy.Context) (err error) {
-	a.gateway = &edge.Gateway{Log: cmp.Or(a.log, ctx.Slogger())}
+	a.gateway = &httpapi.Gateway{Log: cmp.Or(a.log, ctx.Slogger())}
 	a.gateway.Serving, a.stopServing = context.WithCancel(context.Background())
 	if a.gateway.Limits, err = a.Limits.resolve(); err != nil {
 		return err

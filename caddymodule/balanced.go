@@ -14,7 +14,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/request/limits"
 )
 
 // balanced is a transport that sends each request through reverse_proxy.

@@ -1,11 +1,11 @@
 package caddymodule
 
 import (
-	"github.com/weft/weft/internal/catalog"
-	"github.com/weft/weft/internal/console"
-	"github.com/weft/weft/internal/edge"
-	"github.com/weft/weft/internal/query"
-	"github.com/weft/weft/internal/wsmed"
+	"github.com/weft/weft/internal/front/console"
+	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/gateway/catalog"
+	"github.com/weft/weft/internal/lang/sql"
+	"github.com/weft/weft/internal/lang/wsmed"
 	"github.com/weft/weft/service"
 )
 
@@ -15,11 +15,11 @@ func builtins(config catalog.Config) map[string]catalog.Builtin {
 	none := func([]service.Service) []service.Service { return nil }
 	return map[string]catalog.Builtin{
 		"weft.query": {NeedsViews: true, Make: func(views []service.Service) []service.Service {
-			return []service.Service{query.ScopeOf(views).Service()}
+			return []service.Service{sql.ScopeOf(views).Service()}
 		}},
-		"weft.wsmed": {NeedsViews: true, Make: mediator.Services},
-		console.Name: {NeedsViews: true, Make: none},
-		edge.Events:  {Make: none},
-		edge.Publish: {Make: none},
+		"weft.wsmed":    {NeedsViews: true, Make: mediator.Services},
+		console.Name:    {NeedsViews: true, Make: none},
+		httpapi.Events:  {Make: none},
+		httpapi.Publish: {Make: none},
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
 
-	"github.com/weft/weft/internal/fanout"
+	"github.com/weft/weft/internal/backend/fanout"
 )
 
 func init() {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
-	"github.com/weft/weft/internal/broker"
-	"github.com/weft/weft/internal/chain"
-	"github.com/weft/weft/internal/edge"
+	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/lang/chain"
+	"github.com/weft/weft/internal/nats"
 )
 
 // detachedKey is in shared, so that a reload need not wait for one-way handlers.
@@ -21,8 +21,8 @@ func (a *App) chainHost() (host chain.Host) {
 	if a.gateway.Monitor != nil {
 		host.Request = a.gateway.Monitor.Broker().Request
 	} else if a.isCommand {
-		host.Request = func(context.Context, string, broker.Packet) (broker.Packet, error) {
-			return broker.Packet{}, errors.New("a command does not connect to NATS")
+		host.Request = func(context.Context, string, nats.Packet) (nats.Packet, error) {
+			return nats.Packet{}, errors.New("a command does not connect to NATS")
 		}
 	}
 	return host
@@ -30,10 +30,10 @@ func (a *App) chainHost() (host chain.Host) {
 
 func (a *App) provisionWorkers(working *chain.Detached) error {
 	for subject, name := range a.Events.Serve {
-		if err := errors.Join(broker.CheckSubject(subject), a.checkDefined(name)); err != nil {
+		if err := errors.Join(nats.CheckSubject(subject), a.checkDefined(name)); err != nil {
 			return fmt.Errorf("events: serve %s: %w", subject, err)
 		}
-		a.workers = append(a.workers, &edge.Worker{Gateway: a.gateway, Subject: subject, Service: name, Spans: a.gateway.Monitor.Spans(), Working: working})
+		a.workers = append(a.workers, &httpapi.Worker{Gateway: a.gateway, Subject: subject, Service: name, Spans: a.gateway.Monitor.Spans(), Working: working})
 	}
 	return nil
 }

@@ -9,8 +9,8 @@ import (
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/cli"
-	"github.com/weft/weft/internal/rules"
+	"github.com/weft/weft/internal/events/rules"
+	"github.com/weft/weft/internal/workbench/cli"
 )
 
 func init() {

@@ -16,10 +16,10 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyevents"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/broker"
-	"github.com/weft/weft/internal/catalog"
-	"github.com/weft/weft/internal/monitor"
-	"github.com/weft/weft/internal/rules"
+	"github.com/weft/weft/internal/events/monitor"
+	"github.com/weft/weft/internal/events/rules"
+	"github.com/weft/weft/internal/gateway/catalog"
+	"github.com/weft/weft/internal/nats"
 	"github.com/weft/weft/service"
 )
 
@@ -81,7 +81,7 @@ func (e *Events) parse(d *caddyfile.Dispenser) error {
 	}.parse(d)
 }
 
-func (e *Events) brokerConfig() (c broker.Config, err error) {
+func (e *Events) brokerConfig() (c nats.Config, err error) {
 	paths, err := expandAll([]string{e.Store, e.Credentials, e.CA})
 	if err == nil {
 		c.URLs, err = expandAll(e.NATS)
@@ -112,7 +112,7 @@ func (e *Events) brokerConfig() (c broker.Config, err error) {
 
 func (e *Events) monitorConfig() (c monitor.Config, err error) {
 	c = monitor.Config{
-		Settings: broker.Settings{
+		Settings: nats.Settings{
 			Retain: cmp.Or(time.Duration(e.Retain), 7*24*time.Hour), Size: cmp.Or(e.Size, 1<<30),
 			Deduplicate: cmp.Or(time.Duration(e.Deduplicate), 10*time.Minute), Replicas: e.Replicas,
 		},

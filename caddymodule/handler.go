@@ -12,8 +12,8 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"github.com/weft/weft/internal/console"
-	"github.com/weft/weft/internal/edge"
+	"github.com/weft/weft/internal/front/console"
+	"github.com/weft/weft/internal/front/httpapi"
 )
 
 func init() { caddy.RegisterModule(new(Handler)) }
@@ -44,7 +44,7 @@ type Handler struct {
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 
-	route   *edge.Route
+	route   *httpapi.Route
 	console *console.Console
 }
 
@@ -60,9 +60,9 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		return err
 	}
 	app := loaded.(*App)
-	h.route = &edge.Route{Gateway: app.gateway, Patterns: h.Services, Views: h.Views, Accept: h.Accept, Format: edge.Format(h.Format), Namespace: cmp.Or(h.Namespace, edge.DefaultNamespace)}
-	if h.Format != "" && !slices.Contains(edge.Formats, h.route.Format) {
-		return located(h.DeclaredAt, fmt.Errorf("unknown format %q; want one of %v", h.Format, edge.Formats))
+	h.route = &httpapi.Route{Gateway: app.gateway, Patterns: h.Services, Views: h.Views, Accept: h.Accept, Format: httpapi.Format(h.Format), Namespace: cmp.Or(h.Namespace, httpapi.DefaultNamespace)}
+	if h.Format != "" && !slices.Contains(httpapi.Formats, h.route.Format) {
+		return located(h.DeclaredAt, fmt.Errorf("unknown format %q; want one of %v", h.Format, httpapi.Formats))
 	}
 	if err := app.checkNames(h.Services, h.DeclaredAt, ctx.Slogger()); err != nil {
 		return err
@@ -90,9 +90,9 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 }
 
 func (h *Handler) checkEvents(app *App) error {
-	publishes := slices.Contains(h.Services, edge.Publish)
+	publishes := slices.Contains(h.Services, httpapi.Publish)
 	switch {
-	case app.Events == nil && (publishes || slices.Contains(h.Services, edge.Events)):
+	case app.Events == nil && (publishes || slices.Contains(h.Services, httpapi.Events)):
 		return errors.New("weft.events and weft.publish need an events block in the weft option")
 	case len(h.Accept) > 0 && !publishes:
 		return errors.New("accept is only for weft.publish")
@@ -107,7 +107,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, _ caddyhttp.
 		return nil
 	}
 	original := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
-	particulars := edge.Particulars{Address: &url.URL{Scheme: "http", Host: r.Host, Path: original.URL.Path}}
+	particulars := httpapi.Particulars{Address: &url.URL{Scheme: "http", Host: r.Host, Path: original.URL.Path}}
 	if r.TLS != nil {
 		particulars.Address.Scheme = "https"
 	}

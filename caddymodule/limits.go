@@ -8,7 +8,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 
-	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/request/limits"
 )
 
 // Limits bounds a request. Passing one is a fault that names it.

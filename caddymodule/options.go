@@ -10,7 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 	"github.com/dustin/go-humanize"
 
-	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/source/spelling"
 )
 
 // options is the lines that a block may hold. Each function starts on its line's name.

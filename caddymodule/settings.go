@@ -10,7 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/catalog"
+	"github.com/weft/weft/internal/gateway/catalog"
 )
 
 // Settings changes how some services are called. What it leaves out is left to

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/catalog"
-	"github.com/weft/weft/internal/cli"
-	"github.com/weft/weft/internal/edge"
-	"github.com/weft/weft/internal/secrets"
-	"github.com/weft/weft/internal/usertest"
+	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/gateway/catalog"
+	"github.com/weft/weft/internal/request/secrets"
+	"github.com/weft/weft/internal/workbench/cli"
+	"github.com/weft/weft/internal/workbench/usertest"
 )
 
 // goOffline lets the definitions load where there are no backends, and no secrets.
@@ -82,7 +82,7 @@ func runCommand(from *source) *cobra.Command {
 			return err
 		}
 		if *asJSON {
-			trial.Format = edge.JSON
+			trial.Format = httpapi.JSON
 		}
 		return cli.Run(command.Context(), os.Stdout, os.Stderr, app.gateway, trial, *traced)
 	})

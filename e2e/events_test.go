@@ -402,7 +402,7 @@ func TestNATSRunsOnlyWithEvents(t *testing.T) {
 		t.Error(clock)
 	}
 	g.awaitLog("the rules are not evaluated")
-	eventually(t, "NATS and the monitor end", func() bool { return goroutinesOf("nats-io")+goroutinesOf("internal/monitor") == 0 })
+	eventually(t, "NATS and the monitor end", func() bool { return goroutinesOf("nats-io")+goroutinesOf("internal/events/monitor") == 0 })
 }
 
 func TestMistakesInEventSettings(t *testing.T) {

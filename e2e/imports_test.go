@@ -7,48 +7,74 @@ import (
 	"testing"
 )
 
-// layers are from the top down. A package imports only from layers below its own.
-var layers = []string{
-	"cmd/caddy cmd/demo cmd/bench e2e",
-	"caddymodule",
-	"internal/cli internal/console internal/usertest",
-	"internal/edge",
-	"internal/catalog",
-	"internal/wsmed",
-	"wsipl widl internal/query internal/monitor internal/chain",
-	"internal/wsdl internal/page internal/table internal/rules internal/broker",
-	"internal/soap internal/htmltree internal/schema",
-	"internal/backend internal/expr",
-	"internal/fanout internal/generic internal/openapi internal/clientgen",
-	"internal/jsonxml internal/tracing internal/probe",
-	"internal/limits internal/secrets internal/event",
-	"internal/fault internal/xsd internal/definition internal/spelling",
-	"service",
-	"internal/xmltree",
-	"internal/charsets internal/outline testenv",
+const modulePath = "github.com/weft/weft/"
+
+// A group is some folders, each with all the packages under it.
+type group []string
+
+func (g group) has(path string) bool {
+	return slices.ContainsFunc(g, func(folder string) bool {
+		return path == folder || strings.HasPrefix(path, folder+"/")
+	})
 }
 
-func TestImportsRunOneWay(t *testing.T) {
-	const module = "github.com/weft/weft/"
-	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+var (
+	caddyItself = group{"github.com/caddyserver"}
+	programs    = group{"cmd", "e2e"}
+	caddyHosts  = group{"cmd", "e2e", "caddymodule"}
+	fronts      = group{"internal/front", "internal/workbench"}
+	gatewayCore = group{"internal/gateway"}
+	languages   = group{"wsipl", "widl", "internal/lang/sql", "internal/lang/chain", "internal/lang/wsmed", "internal/events/rules"}
+	// The foundations know nothing of any one kind of service.
+	foundations = group{"service", "internal/backend", "internal/soap", "internal/signature", "internal/request", "internal/source", "internal/xml", "internal/nats"}
+	callers     = group{"internal/backend", "internal/soap"}
+)
+
+// importRules are the architecture. Each says whether one package must not import another.
+var importRules = []struct {
+	rule    string
+	forbids func(from, to string) bool
+}{
+	{"only caddymodule and the programs know Caddy", func(from, to string) bool {
+		return (caddyItself.has(to) || to == "caddymodule") && !caddyHosts.has(from)
+	}},
+	{"nothing below a front knows one", func(from, to string) bool {
+		return fronts.has(to) && !fronts.has(from) && !caddyHosts.has(from)
+	}},
+	{"only the fronts know the gateway", func(from, to string) bool {
+		return gatewayCore.has(to) && !gatewayCore.has(from) && !fronts.has(from) && !caddyHosts.has(from)
+	}},
+	{"a language imports no other, but for WSMED, whose queries are SQL", func(from, to string) bool {
+		return languages.has(from) && languages.has(to) && (from != "internal/lang/wsmed" || to != "internal/lang/sql")
+	}},
+	{"the foundations import only each other", func(from, to string) bool {
+		return foundations.has(from) && !foundations.has(to) && !caddyItself.has(to)
+	}},
+	{"among the foundations, only SOAP needs the HTTP client", func(from, to string) bool {
+		return foundations.has(from) && callers.has(to) && !callers.has(from)
+	}},
+	{"the fake backends and the product know nothing of each other", func(from, to string) bool {
+		return from == "testenv" || to == "testenv" && !programs.has(from)
+	}},
+}
+
+func TestImportsFollowTheArchitecture(t *testing.T) {
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, modulePath+"...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	layerOf := func(path string) int {
-		return slices.IndexFunc(layers, func(layer string) bool {
-			return slices.Contains(strings.Fields(layer), strings.TrimPrefix(path, module))
-		})
-	}
 	for line := range strings.Lines(string(listing)) {
 		paths := strings.Fields(line)
-		own := layerOf(paths[0])
-		if own < 0 {
-			t.Errorf("%s is in no layer", paths[0])
-		}
+		from := strings.TrimPrefix(paths[0], modulePath)
 		for _, imported := range paths[1:] {
-			upwards := strings.HasPrefix(imported, module) && (layerOf(imported) <= own || imported == module+"testenv" && own > 0)
-			if upwards || strings.HasPrefix(imported, "github.com/caddyserver/") && own > layerOf("caddymodule") {
-				t.Errorf("%s may not import %s", paths[0], imported)
+			to, isOurs := strings.CutPrefix(imported, modulePath)
+			if !isOurs && !caddyItself.has(to) {
+				continue
+			}
+			for _, r := range importRules {
+				if r.forbids(from, to) {
+					t.Errorf("%s imports %s, but %s", from, to, r.rule)
+				}
 			}
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/antchfx/xmlquery"
 
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // Contents is a read-only list of XML nodes. The zero value is empty. Copying

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/page"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/lang/page"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // BenchmarkTable sets extracting three columns beside parsing their page.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/page"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/lang/page"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 const (
@@ -182,14 +182,14 @@ func (c *compiler) query(e element, named regions) page.Query {
 }
 
 // reference returns nil for an absent attribute.
-func (c *compiler) reference(v definition.Value, named regions) page.Query {
+func (c *compiler) reference(v source.Value, named regions) page.Query {
 	if !v.Given() {
 		return nil
 	}
 	return c.parsed(v, func(text string) (page.Query, error) { return page.ParseReference(text, named) })
 }
 
-func (c *compiler) parsed(v definition.Value, parse func(string) (page.Query, error)) page.Query {
+func (c *compiler) parsed(v source.Value, parse func(string) (page.Query, error)) page.Query {
 	query, err := parse(v.Text)
 	if err == nil {
 		return query

@@ -10,16 +10,16 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/page"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/lang/page"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
 // compiler turns a file into a Definition. It goes on after a problem, so what
 // it builds may be run only if the file has none.
 type compiler struct {
-	*definition.File
+	*source.File
 	definition *Definition
 	base       *url.URL
 	operations map[string]*operation
@@ -45,7 +45,7 @@ type operation struct {
 	retries        int
 }
 
-func compile(file *definition.File) *Definition {
+func compile(file *source.File) *Definition {
 	c := &compiler{
 		File: file, definition: &Definition{},
 		operations: map[string]*operation{}, inputs: map[string]*[]input{}, outputs: map[string]*binding{},
@@ -110,7 +110,7 @@ func (c *compiler) bindingKind(n *xmltree.Node) string {
 	}
 	for i, a := range n.Attr {
 		if strings.EqualFold(a.Name.Local, "TYPE") {
-			return strings.ToUpper(c.Choice(definition.ValueAt(n, i), "Output", "Input"))
+			return strings.ToUpper(c.Choice(source.ValueAt(n, i), "Output", "Input"))
 		}
 	}
 	return "OUTPUT"
@@ -119,7 +119,7 @@ func (c *compiler) bindingKind(n *xmltree.Node) string {
 func (c *compiler) operation(op *operation, e element) {
 	c.children(e.node)
 	*op = operation{
-		signature: service.Signature{Name: definition.Name(c.Path) + "." + c.name(e)},
+		signature: service.Signature{Name: source.Name(c.Path) + "." + c.name(e)},
 		node:      e.node,
 		method:    c.Choice(e.get("METHOD"), http.MethodGet, http.MethodPost),
 		output:    cmp.Or(lookup(c, e.get("OUTPUT"), "output binding", c.outputs), &binding{}),
@@ -147,7 +147,7 @@ const gapMark = "0weftgap0"
 
 var unfilledGap = regexp.MustCompile(`%([A-Za-z_][\w-]{2,})%`)
 
-func (c *compiler) address(op *operation, v definition.Value) {
+func (c *compiler) address(op *operation, v source.Value) {
 	text := strings.TrimSpace(v.Text)
 	for at := 0; at < len(text); at++ {
 		for i := range op.inputs {

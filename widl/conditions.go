@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/page"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/lang/page"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // reading is what a binding made of a page.

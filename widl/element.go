@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/spelling"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/source/spelling"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // attributes lists the elements of the language and what each may carry, beside
@@ -46,15 +46,15 @@ func (c *compiler) children(parent *xmltree.Node, names ...string) (found []*xml
 // element is an element's attributes by their names in upper case.
 type element struct {
 	node       *xmltree.Node
-	attributes map[string]definition.Value
+	attributes map[string]source.Value
 }
 
-func (e element) get(name string) definition.Value { return e.attributes[name] }
+func (e element) get(name string) source.Value { return e.attributes[name] }
 
 func (c *compiler) element(n *xmltree.Node, kind string) element {
-	e := element{n, map[string]definition.Value{}}
+	e := element{n, map[string]source.Value{}}
 	for i, a := range n.Attr {
-		name, v := strings.ToUpper(a.Name.Local), definition.ValueAt(n, i)
+		name, v := strings.ToUpper(a.Name.Local), source.ValueAt(n, i)
 		switch _, declares := xmltree.Declares(a); {
 		case declares || a.NamespaceURI != "" || name == "COMMENT":
 		case e.get(name).Given():
@@ -69,7 +69,7 @@ func (c *compiler) element(n *xmltree.Node, kind string) element {
 	return e
 }
 
-func (c *compiler) required(e element, name string) definition.Value {
+func (c *compiler) required(e element, name string) source.Value {
 	if !e.get(name).Given() {
 		c.Errorf(e.node, "%s needs the attribute %s", e.node.Data, name)
 	}
@@ -87,7 +87,7 @@ func (c *compiler) name(e element) string {
 
 // lookup finds what an attribute names, in any letter case. It returns nil if the
 // attribute is absent or wrong.
-func lookup[T any](c *compiler, v definition.Value, what string, known map[string]*T) *T {
+func lookup[T any](c *compiler, v source.Value, what string, known map[string]*T) *T {
 	found := known[strings.ToLower(v.Text)]
 	if found == nil && v.Given() {
 		c.ValueErrorf(v, 0, "there is no %s named %q%s", what, v.Text, spelling.Hint(v.Text, maps.Keys(known)))

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/page"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/lang/page"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weft/weft/internal/jsonxml"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 	"github.com/weft/weft/widl"
 )

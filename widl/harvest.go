@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/generic"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -38,8 +38,8 @@ func (h *harvest) contents(order []service.Field, meter xmltree.Meter) (xmltree.
 
 // feed returns the inputs for the next service of a chain: these values, and
 // those earlier inputs that they do not replace.
-func (h *harvest) feed(next *operation, earlier generic.Inputs, meter xmltree.Meter) (generic.Inputs, error) {
-	inputs := slices.DeleteFunc(slices.Clone(earlier), func(in generic.Input) bool { return h.values[in.Name] != nil })
+func (h *harvest) feed(next *operation, earlier inputs.List, meter xmltree.Meter) (inputs.List, error) {
+	given := slices.DeleteFunc(slices.Clone(earlier), func(in inputs.Input) bool { return h.values[in.Name] != nil })
 	for name, parts := range h.values {
 		for _, part := range parts {
 			nodes, err := part.Nodes(meter)
@@ -48,15 +48,15 @@ func (h *harvest) feed(next *operation, earlier generic.Inputs, meter xmltree.Me
 			}
 			for _, n := range nodes {
 				if !xmltree.IsNil(n) {
-					inputs = append(inputs, generic.Input{Name: name, Value: xmltree.Text(n)})
+					given = append(given, inputs.Input{Name: name, Value: xmltree.Text(n)})
 				}
 			}
 		}
 	}
 	for i := range next.inputs {
-		if in := &next.inputs[i]; !in.Optional && len(in.values(inputs)) == 0 {
+		if in := &next.inputs[i]; !in.Optional && len(in.values(given)) == 0 {
 			return nil, fault.Backend("the page has no %s for %s", in.Name, next.signature.Name)
 		}
 	}
-	return inputs, nil
+	return given, nil
 }

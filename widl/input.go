@@ -9,10 +9,10 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/generic"
-	"github.com/weft/weft/internal/page"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/lang/page"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -57,7 +57,7 @@ func (c *compiler) inputBinding(binding *xmltree.Node) (inputs []input) {
 	return inputs
 }
 
-func (in *input) values(given generic.Inputs) []string {
+func (in *input) values(given inputs.List) []string {
 	if in.fixed != nil {
 		return in.fixed
 	}
@@ -72,7 +72,7 @@ type prepared struct {
 	header http.Header
 }
 
-func (op *operation) prepare(given generic.Inputs) (p *prepared, err error) {
+func (op *operation) prepare(given inputs.List) (p *prepared, err error) {
 	p = &prepared{op, page.Submission{Method: op.method, Charset: op.charset}, http.Header{}}
 	if op.user != "" {
 		(&http.Request{Header: p.header}).SetBasicAuth(op.user, op.password)

@@ -10,8 +10,8 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
 )
 
 // maxAccounts bounds the sets of credentials whose logins one file keeps.

@@ -8,9 +8,9 @@ import (
 	"net/url"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/page"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/lang/page"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // errStartOver follows a new login after the first page. The link to the next

@@ -6,21 +6,21 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/xsd"
+	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/service"
 )
 
-var types = map[string]service.Type{
+var typeNames = map[string]service.Type{
 	"String": service.String, "Integer": service.Long, "Decimal": service.Decimal, "Boolean": service.Boolean, "Date": service.Date,
 }
 
 // valueType reads a TYPE, and counts its pairs of brackets.
-func (c *compiler) valueType(v definition.Value) (kind service.Type, depth int) {
+func (c *compiler) valueType(v source.Value) (kind service.Type, depth int) {
 	for v.Text = strings.TrimSpace(v.Text); depth < 2 && strings.HasSuffix(v.Text, "[]"); depth++ {
 		v.Text = strings.TrimSuffix(v.Text, "[]")
 	}
-	return types[c.Choice(v, "String", "Integer", "Decimal", "Boolean", "Date")], depth
+	return typeNames[c.Choice(v, "String", "Integer", "Decimal", "Boolean", "Date")], depth
 }
 
 // spellingOnPage is how a page writes values of a type.
@@ -77,14 +77,14 @@ func dateLayout(format string) string {
 func (s *spellingOnPage) read(text string) (string, bool) {
 	switch s.kind {
 	case service.Long, service.Decimal:
-		if normal, fits := xsd.Normal(s.kind, text); fits && !s.decimalComma {
+		if normal, fits := types.Normal(s.kind, text); fits && !s.decimalComma {
 			return normal, true
 		}
 		plain, fits := s.plainNumber(text)
 		if !fits {
 			return "", false
 		}
-		return xsd.Normal(s.kind, plain)
+		return types.Normal(s.kind, plain)
 	case service.Boolean:
 		switch strings.ToLower(text) {
 		case "true", "yes", "y", "on", "1":

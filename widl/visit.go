@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/generic"
-	"github.com/weft/weft/internal/limits"
-	"github.com/weft/weft/internal/page"
-	"github.com/weft/weft/internal/secrets"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/lang/page"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request/retry"
+	"github.com/weft/weft/internal/request/secrets"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -26,7 +27,7 @@ const maxChain = 16
 type visit struct {
 	*site
 	first    *operation
-	inputs   generic.Inputs
+	inputs   inputs.List
 	safe     bool
 	jar      *jar
 	session  *session // that jar started from, if first has a LOGIN
@@ -35,7 +36,7 @@ type visit struct {
 	degraded []string
 }
 
-func (s *site) call(ctx context.Context, op *operation, inputs generic.Inputs) (service.Message, error) {
+func (s *site) call(ctx context.Context, op *operation, inputs inputs.List) (service.Message, error) {
 	v := &visit{site: s, first: op, inputs: inputs, safe: backend.MayRepeat(ctx, op.signature.Safe), jar: newJar(nil)}
 	contents, err := v.run(ctx)
 	if err != nil && v.sent {
@@ -62,7 +63,7 @@ func (v *visit) run(ctx context.Context) (xmltree.Fragment, error) {
 }
 
 // perform runs one service over all its pages.
-func (v *visit) perform(ctx context.Context, op *operation, inputs generic.Inputs) (*harvest, error) {
+func (v *visit) perform(ctx context.Context, op *operation, inputs inputs.List) (*harvest, error) {
 	ctx, cancel := limits.Within(secrets.With(ctx, op.secrets(inputs)...), op.timeout, "the site")
 	defer cancel()
 	p, err := op.prepare(inputs)
@@ -81,7 +82,7 @@ func (v *visit) perform(ctx context.Context, op *operation, inputs generic.Input
 	return found, err
 }
 
-func (op *operation) secrets(inputs generic.Inputs) []string {
+func (op *operation) secrets(inputs inputs.List) []string {
 	values := []string{op.password}
 	for i := range op.inputs {
 		if op.inputs[i].Secret {
@@ -124,7 +125,7 @@ func (v *visit) settle(ctx context.Context, p *prepared, link *url.URL) (*page.P
 		if retries++; retries > allowed {
 			return nil, read, err
 		}
-		if err := backend.Sleep(ctx, wait); err != nil {
+		if err := retry.Sleep(ctx, wait); err != nil {
 			return nil, read, err
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"net/url"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/generic"
-	"github.com/weft/weft/internal/outline"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/source/outline"
 	"github.com/weft/weft/service"
 )
 
@@ -27,8 +27,8 @@ type Definition struct {
 // Parse compiles a file. The path is not opened: it gives the services the first
 // part of their names and appears in errors, each of which reads
 // "path:line:column: cause".
-func Parse(path string, source []byte) (*Definition, error) {
-	file, err := definition.Open(path, source)
+func Parse(path string, data []byte) (*Definition, error) {
+	file, err := source.Open(path, data)
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ type bound struct {
 func (b bound) Signature() service.Signature { return b.operation.signature }
 
 func (b bound) Call(ctx context.Context, request service.Message) (service.Message, error) {
-	return generic.Serve(ctx, b.operation.signature, request, func(ctx context.Context, inputs generic.Inputs) (service.Message, error) {
-		return b.site.call(ctx, b.operation, inputs)
+	return inputs.Serve(ctx, b.operation.signature, request, func(ctx context.Context, given inputs.List) (service.Message, error) {
+		return b.site.call(ctx, b.operation, given)
 	})
 }
 

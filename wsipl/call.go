@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weft/weft/internal/limits"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 type call struct {

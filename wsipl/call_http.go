@@ -10,11 +10,12 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/charsets"
-	"github.com/weft/weft/internal/htmltree"
-	"github.com/weft/weft/internal/jsonxml"
-	"github.com/weft/weft/internal/limits"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/xml/charsets"
+	"github.com/weft/weft/internal/xml/htmltree"
+	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/mediatype"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -120,7 +121,7 @@ func readReply(ctx context.Context, answer *backend.Reply, mediaType, charset st
 	switch {
 	case len(answer.Body) == 0:
 		return contents, answer.Unreadable("usable", errors.New("it is empty"))
-	case backend.IsXML(mediaType):
+	case mediatype.IsXML(mediaType):
 		document, err := xmltree.Parse(answer.Body, charset, budget.ReplyXML())
 		if err != nil {
 			return contents, answer.Unreadable("XML", err)
@@ -132,14 +133,14 @@ func readReply(ctx context.Context, answer *backend.Reply, mediaType, charset st
 			return contents, answer.Unreadable("HTML", err)
 		}
 		return page.Fragment(budget)
-	case !backend.IsJSON(mediaType) && !strings.HasPrefix(mediaType, "text/"):
+	case !mediatype.IsJSON(mediaType) && !strings.HasPrefix(mediaType, "text/"):
 		return contents, answer.Unreadable("XML, JSON, HTML or text", fmt.Errorf("its Content-Type is %.60q", mediaType))
 	}
 	text, err := charsets.Decode(answer.Body, charset)
 	if err != nil {
 		return contents, answer.Unreadable("text", err)
 	}
-	if backend.IsJSON(mediaType) {
+	if mediatype.IsJSON(mediaType) {
 		if contents, err = jsonxml.Parse(text, budget.XML()); err != nil {
 			return contents, answer.Unreadable("JSON", err)
 		}

@@ -5,17 +5,17 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/limits"
-	"github.com/weft/weft/internal/spelling"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/source/spelling"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
 type serviceCall struct {
 	callParts
 	name  string
-	place definition.Place
+	place source.Place
 }
 
 func (c *compiler) serviceCall(n *xmltree.Node, parts callParts) *serviceCall {
@@ -34,7 +34,7 @@ func (s *serviceCall) bind(env service.Environment) (service.Service, error) {
 		callee = env.Lookup(s.name)
 	}
 	if callee == nil {
-		return nil, &definition.UnknownService{Place: s.place, Name: s.name}
+		return nil, &source.UnknownService{Place: s.place, Name: s.name}
 	}
 	signature := callee.Signature()
 	if signature.Generic || s.body.given {

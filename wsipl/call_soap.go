@@ -6,10 +6,10 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/soap"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 type soapCall struct {
@@ -91,7 +91,7 @@ func (s *soapCall) rpcBody(f *frame) (xmltree.Fragment, error) {
 		}
 		// Many RPC servers go by position, so a param is never left out.
 		if len(values) == 0 {
-			values = generic.Inputs{{}}
+			values = inputs.List{{}}
 		}
 		for _, value := range values {
 			s.params[i].write(b, value)
@@ -101,7 +101,7 @@ func (s *soapCall) rpcBody(f *frame) (xmltree.Fragment, error) {
 	return b.Fragment()
 }
 
-func (p *param) write(b *xmltree.Builder, value generic.Input) {
+func (p *param) write(b *xmltree.Builder, value inputs.Input) {
 	b.Start(p.element)
 	defer b.End()
 	if p.kind.Local == "" {

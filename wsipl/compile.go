@@ -7,17 +7,17 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/generic"
-	"github.com/weft/weft/internal/spelling"
-	"github.com/weft/weft/internal/tracing"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/tracing"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/source/spelling"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // compiler turns a file into a Script. It goes on after a problem, so what it
 // builds may be run only if the file has none.
 type compiler struct {
-	*definition.File
+	*source.File
 	script     *Script
 	namespaces xmltree.Scopes
 	sourceName string
@@ -51,11 +51,11 @@ type handler struct {
 	calls                       []string
 }
 
-func compile(file *definition.File) *Script {
+func compile(file *source.File) *Script {
 	c := &compiler{File: file, script: &Script{}, tasks: map[string]*task{}, globals: map[string]int{}}
-	c.script.signature.Name, c.script.signature.Safe = definition.Name(file.Path), true
+	c.script.signature.Name, c.script.signature.Safe = source.Name(file.Path), true
 	if !isOurs(file.Root) || file.Root.Data != "script" {
-		c.Errorf(file.Root, "the root must be script in the namespace %s", generic.Namespace)
+		c.Errorf(file.Root, "the root must be script in the namespace %s", inputs.Namespace)
 		return nil
 	}
 	c.checkAttributes(file.Root, attributes["script"])
@@ -129,7 +129,7 @@ func (c *compiler) compileHandler(n *xmltree.Node, g graph) {
 }
 
 // findTask returns nil after reporting an unknown name.
-func (c *compiler) findTask(v definition.Value, name string) *task {
+func (c *compiler) findTask(v source.Value, name string) *task {
 	t := c.tasks[name]
 	if t == nil && v.Given() {
 		c.ValueErrorf(v, strings.Index(v.Text, name), "unknown task %s%s", name, spelling.Hint(name, maps.Keys(c.tasks)))

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/weft/weft/internal/expr"
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
 )
 
 var (
@@ -73,7 +73,7 @@ func (c *compiler) instruction(n *xmltree.Node) instruction {
 }
 
 type branch struct {
-	test *expr.Expr // nil for otherwise
+	test *xpath.Expr // nil for otherwise
 	body block
 }
 

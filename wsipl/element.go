@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/generic"
-	"github.com/weft/weft/internal/spelling"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/source/spelling"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // attributes lists the elements of the language, and what each may carry.
@@ -46,7 +46,7 @@ var attributes = map[string][]string{
 	"field":             {"name", "type", "repeated"},
 }
 
-func isOurs(n *xmltree.Node) bool { return xmltree.IsElement(n) && n.NamespaceURI == generic.Namespace }
+func isOurs(n *xmltree.Node) bool { return xmltree.IsElement(n) && n.NamespaceURI == inputs.Namespace }
 
 // significant yields child elements, and text that is more than white space.
 func significant(parent *xmltree.Node) iter.Seq[*xmltree.Node] {
@@ -79,7 +79,7 @@ func (c *compiler) expect(n *xmltree.Node, names []string) bool {
 	case xmltree.IsText(n):
 		c.Errorf(n.Parent, "%s cannot hold the text %.20q", parent, xmltree.TrimSpace(n.Data))
 	case !isOurs(n) && slices.Contains(names, n.Data):
-		c.Errorf(n, "%s is not in the namespace %s", name, generic.Namespace)
+		c.Errorf(n, "%s is not in the namespace %s", name, inputs.Namespace)
 	case !isOurs(n):
 		c.Errorf(n, "%s cannot stand in %s; elements of your own belong in compose or initial-content", name, parent)
 	case !exists:
@@ -99,23 +99,23 @@ func (c *compiler) checkAttributes(n *xmltree.Node, known []string) {
 		if _, declares := xmltree.Declares(a); declares {
 			continue
 		}
-		if a.NamespaceURI == generic.Namespace || a.NamespaceURI == "" && !slices.Contains(known, a.Name.Local) {
-			c.ValueErrorf(definition.ValueAt(n, i), 0, "unknown attribute %s on %s%s",
+		if a.NamespaceURI == inputs.Namespace || a.NamespaceURI == "" && !slices.Contains(known, a.Name.Local) {
+			c.ValueErrorf(source.ValueAt(n, i), 0, "unknown attribute %s on %s%s",
 				xmltree.AttrName(a), xmltree.NameOf(n), spelling.Hint(a.Name.Local, slices.Values(known)))
 		}
 	}
 }
 
-func optional(n *xmltree.Node, name string) definition.Value {
+func optional(n *xmltree.Node, name string) source.Value {
 	for i, a := range n.Attr {
 		if a.Name.Local == name && a.Name.Space == "" {
-			return definition.ValueAt(n, i)
+			return source.ValueAt(n, i)
 		}
 	}
-	return definition.Value{}
+	return source.Value{}
 }
 
-func (c *compiler) required(n *xmltree.Node, name string) definition.Value {
+func (c *compiler) required(n *xmltree.Node, name string) source.Value {
 	v := optional(n, name)
 	if !v.Given() {
 		c.Errorf(n, "%s needs the attribute %s", xmltree.NameOf(n), name)
@@ -124,7 +124,7 @@ func (c *compiler) required(n *xmltree.Node, name string) definition.Value {
 }
 
 // name reads an attribute that must be an XML name without a colon.
-func (c *compiler) name(v definition.Value) string {
+func (c *compiler) name(v source.Value) string {
 	if v.Given() && !xmltree.IsName(v.Text) {
 		c.ValueErrorf(v, 0, "%q is not a valid name", v.Text)
 	}

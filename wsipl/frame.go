@@ -4,25 +4,25 @@ import (
 	"context"
 	"slices"
 
-	"github.com/weft/weft/internal/expr"
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
 )
 
 // frame is the state of one task, or of one round of a parallel loop.
 type frame struct {
 	run       *run
 	ctx       context.Context
-	variables []expr.Value
+	variables []xpath.Value
 	contents  xmltree.Fragment
-	root      expr.Focus       // of contents, made when an expression first needs it
-	selected  expr.Focus       // by a loop; the zero value stands for root
+	root      xpath.Focus      // of contents, made when an expression first needs it
+	selected  xpath.Focus      // by a loop; the zero value stands for root
 	out       *xmltree.Builder // inside a template
 	lastReply reply
 }
 
-func (f *frame) Variable(slot int) expr.Value { return f.variables[slot] }
-func (f *frame) Limits() xmltree.Limits       { return f.run.budget.XML() }
+func (f *frame) Variable(slot int) xpath.Value { return f.variables[slot] }
+func (f *frame) Limits() xmltree.Limits        { return f.run.budget.XML() }
 
 func (f *frame) fork(ctx context.Context) *frame {
 	own := *f
@@ -30,23 +30,23 @@ func (f *frame) fork(ctx context.Context) *frame {
 	return &own
 }
 
-func (f *frame) setContents(contents xmltree.Fragment) { f.contents, f.root = contents, expr.Focus{} }
+func (f *frame) setContents(contents xmltree.Fragment) { f.contents, f.root = contents, xpath.Focus{} }
 
-func (f *frame) eval(x *expr.Expr) (expr.Value, error) {
+func (f *frame) eval(x *xpath.Expr) (xpath.Value, error) {
 	if f.selected.Size > 0 {
 		return x.Eval(f.ctx, f, f.selected)
 	}
 	if f.root.Size == 0 {
-		root, err := expr.Root(f.contents, f.run.budget)
+		root, err := xpath.Root(f.contents, f.run.budget)
 		if err != nil {
 			return nil, err
 		}
-		f.root = expr.Focus{Node: root, Position: 1, Size: 1}
+		f.root = xpath.Focus{Node: root, Position: 1, Size: 1}
 	}
 	return x.Eval(f.ctx, f, f.root)
 }
 
-func (f *frame) test(x *expr.Expr) (bool, error) {
+func (f *frame) test(x *xpath.Expr) (bool, error) {
 	value, err := f.eval(x)
 	return err == nil && value.Boolean(), err
 }

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/expr"
-	"github.com/weft/weft/internal/fanout"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/backend/fanout"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
 )
 
 type forEach struct {
-	selection *expr.Expr
+	selection *xpath.Expr
 	sorts     []sortKey
 	variables block // the loop-variables, which see the selected node
 	body      block
@@ -25,7 +25,7 @@ type forEach struct {
 }
 
 type sortKey struct {
-	selection           *expr.Expr // nil for the node itself
+	selection           *xpath.Expr // nil for the node itself
 	numeric, descending bool
 }
 
@@ -85,7 +85,7 @@ func (l *forEach) run(f *frame) error {
 	if err != nil {
 		return err
 	}
-	nodes, isNodes := value.(expr.NodeSet)
+	nodes, isNodes := value.(xpath.NodeSet)
 	if !isNodes {
 		return errors.New("for-each needs nodes, and was given a string, number or boolean")
 	}
@@ -106,18 +106,18 @@ func (l *forEach) run(f *frame) error {
 	return nil
 }
 
-func (l *forEach) round(f *frame, nodes []expr.Node, i int) error {
-	f.selected = expr.Focus{Node: nodes[i], Position: i + 1, Size: len(nodes)}
+func (l *forEach) round(f *frame, nodes []xpath.Node, i int) error {
+	f.selected = xpath.Focus{Node: nodes[i], Position: i + 1, Size: len(nodes)}
 	if err := l.variables.run(f); err != nil {
 		return err
 	}
 	if !l.inTemplate {
-		f.selected = expr.Focus{}
+		f.selected = xpath.Focus{}
 	}
 	return l.body.run(f)
 }
 
-func (l *forEach) runTogether(f *frame, nodes []expr.Node) error {
+func (l *forEach) runTogether(f *frame, nodes []xpath.Node) error {
 	pace := fanout.NewPace(f.ctx)
 	if l.width > 0 {
 		pace = fanout.Fixed(l.width)
@@ -138,7 +138,7 @@ func (l *forEach) runTogether(f *frame, nodes []expr.Node) error {
 }
 
 // sorted keeps document order among nodes whose keys are equal.
-func (l *forEach) sorted(f *frame, nodes []expr.Node) ([]expr.Node, error) {
+func (l *forEach) sorted(f *frame, nodes []xpath.Node) ([]xpath.Node, error) {
 	if len(l.sorts) == 0 {
 		return nodes, nil
 	}
@@ -147,15 +147,15 @@ func (l *forEach) sorted(f *frame, nodes []expr.Node) ([]expr.Node, error) {
 		number float64
 	}
 	type row struct {
-		node expr.Node
+		node xpath.Node
 		keys []key
 	}
 	rows := make([]row, len(nodes))
 	for i, node := range nodes {
-		f.selected, rows[i] = expr.Focus{Node: node, Position: i + 1, Size: len(nodes)}, row{node, make([]key, len(l.sorts))}
+		f.selected, rows[i] = xpath.Focus{Node: node, Position: i + 1, Size: len(nodes)}, row{node, make([]key, len(l.sorts))}
 		for k, sort := range l.sorts {
 			var (
-				value expr.Value = expr.NodeSet{node}
+				value xpath.Value = xpath.NodeSet{node}
 				err   error
 			)
 			if sort.selection != nil {
@@ -181,7 +181,7 @@ func (l *forEach) sorted(f *frame, nodes []expr.Node) ([]expr.Node, error) {
 		}
 		return 0
 	})
-	ordered := make([]expr.Node, len(rows))
+	ordered := make([]xpath.Node, len(rows))
 	for i := range rows {
 		ordered[i] = rows[i].node
 	}

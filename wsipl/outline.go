@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/outline"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/source/outline"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // describeCall notes a call for the outline of the task or handler being compiled.

@@ -7,17 +7,17 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/expr"
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/generic"
-	"github.com/weft/weft/internal/spelling"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/source/spelling"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
 )
 
 type param struct {
 	name  string
-	value source
+	value valueSource
 	// For RPC. kind is the xsi:type, if any.
 	element, kind xmltree.Name
 }
@@ -29,7 +29,7 @@ var schemaTypes = strings.Fields(`string boolean decimal float double duration d
 
 func (c *compiler) param(n *xmltree.Node, inRPC bool) param {
 	name := c.required(n, "name")
-	p := param{name: name.Text, value: c.source(n)}
+	p := param{name: name.Text, value: c.valueSource(n)}
 	if !inRPC || !name.Given() {
 		return p
 	}
@@ -43,7 +43,7 @@ func (c *compiler) param(n *xmltree.Node, inRPC bool) param {
 	return p
 }
 
-func (c *compiler) paramType(v definition.Value) xmltree.Name {
+func (c *compiler) paramType(v source.Value) xmltree.Name {
 	name, valid := resolve(v.Text, c.namespaces.At(v.Element))
 	if valid && name.Prefix != "" {
 		return name
@@ -56,46 +56,46 @@ func (c *compiler) paramType(v definition.Value) xmltree.Name {
 
 // inputs gives a value for each selected node. One that holds elements becomes a
 // document of its children.
-func (p *param) inputs(f *frame) (generic.Inputs, error) {
+func (p *param) inputs(f *frame) (inputs.List, error) {
 	value, err := p.value.eval(f)
 	if err != nil {
 		return nil, err
 	}
-	nodes, isNodes := value.(expr.NodeSet)
+	nodes, isNodes := value.(xpath.NodeSet)
 	if !isNodes {
-		return generic.Inputs{{Name: p.name, Value: value.String()}}, nil
+		return inputs.List{{Name: p.name, Value: value.String()}}, nil
 	}
-	inputs := make(generic.Inputs, len(nodes))
+	given := make(inputs.List, len(nodes))
 	for i, n := range nodes {
 		if content, holdsElements := n.Content(); holdsElements {
-			inputs[i] = generic.Input{Name: p.name, IsDocument: true, Content: content, Element: n.Element()}
+			given[i] = inputs.Input{Name: p.name, IsDocument: true, Content: content, Element: n.Element()}
 		} else {
-			inputs[i] = generic.Input{Name: p.name, Value: n.String(), Element: n.Element()}
+			given[i] = inputs.Input{Name: p.name, Value: n.String(), Element: n.Element()}
 		}
 	}
-	return inputs, nil
+	return given, nil
 }
 
-func evalParams(f *frame, params []param) (all generic.Inputs, err error) {
+func evalParams(f *frame, params []param) (all inputs.List, err error) {
 	for i := range params {
-		inputs, err := params[i].inputs(f)
+		given, err := params[i].inputs(f)
 		if err != nil {
 			return nil, err
 		}
 		// A null is left out, as it is when a client sends one.
-		all = append(all, slices.DeleteFunc(inputs, func(in generic.Input) bool { return in.Element != nil && xmltree.IsNil(in.Element) })...)
+		all = append(all, slices.DeleteFunc(given, func(in inputs.Input) bool { return in.Element != nil && xmltree.IsNil(in.Element) })...)
 	}
 	return all, nil
 }
 
 type header struct {
 	name  string
-	value source
+	value valueSource
 }
 
 func (c *compiler) header(n *xmltree.Node) header {
 	name := c.required(n, "name")
-	h := header{http.CanonicalHeaderKey(name.Text), c.source(n)}
+	h := header{http.CanonicalHeaderKey(name.Text), c.valueSource(n)}
 	if name.Given() && (!httpguts.ValidHeaderFieldName(h.name) || slices.Contains([]string{"Host", "Content-Length", "Transfer-Encoding"}, h.name)) {
 		c.ValueErrorf(name, 0, "%q is not a header that a call can set", name.Text)
 	}

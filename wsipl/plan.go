@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // inclusion is one include of a task.

@@ -10,15 +10,16 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/weft/weft/internal/event"
-	"github.com/weft/weft/internal/expr"
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/generic"
-	"github.com/weft/weft/internal/limits"
-	"github.com/weft/weft/internal/probe"
-	"github.com/weft/weft/internal/secrets"
-	"github.com/weft/weft/internal/tracing"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/events/event"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request/recorder"
+	"github.com/weft/weft/internal/request/secrets"
+	"github.com/weft/weft/internal/request/tracing"
+	"github.com/weft/weft/internal/request/vclock"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
 	"github.com/weft/weft/service"
 )
 
@@ -30,7 +31,7 @@ type run struct {
 	start    frame     // the source as contents, and the globals
 	outcomes []outcome // by task
 	observer event.Observer
-	probe    *probe.Probe
+	probe    *recorder.Recorder
 
 	degraded fault.Degraded
 	mu       sync.Mutex
@@ -43,7 +44,7 @@ type outcome struct {
 	output xmltree.Fragment
 	err    error
 	span   trace.SpanContext
-	heard  *event.Carrier
+	heard  *vclock.Carrier
 }
 
 // exception is a fault, and the task of this script in which it arose.
@@ -55,14 +56,14 @@ type exception struct {
 func (e *exception) Error() string { return e.fault.Error() }
 func (e *exception) Unwrap() error { return e.fault }
 
-func (b *bound) begin(ctx context.Context, header service.Contents, inputs generic.Inputs) (*run, error) {
+func (b *bound) begin(ctx context.Context, header service.Contents, inputs inputs.List) (*run, error) {
 	r := &run{bound: b, budget: limits.From(ctx), header: xmltree.Fragment(header), outcomes: make([]outcome, len(b.script.tasks))}
-	r.observer, r.probe = event.ObserverOf(ctx), probe.From(ctx)
+	r.observer, r.probe = event.ObserverOf(ctx), recorder.From(ctx)
 	source, err := inputs.Contents(r.budget)
 	if err != nil {
 		return nil, err
 	}
-	r.start = frame{run: r, ctx: ctx, variables: make([]expr.Value, b.script.slots), contents: xmltree.Fragment(source)}
+	r.start = frame{run: r, ctx: ctx, variables: make([]xpath.Value, b.script.slots), contents: xmltree.Fragment(source)}
 	for _, global := range b.script.globals {
 		if err := global.run(&r.start); err != nil {
 			return nil, err
@@ -95,7 +96,7 @@ func (r *run) execute(ctx context.Context) (xmltree.Fragment, error) {
 	}
 	others.Wait()
 	for _, o := range r.outcomes {
-		event.CarrierOf(ctx).Hear(o.heard.Clock())
+		vclock.CarrierOf(ctx).Hear(o.heard.Clock())
 	}
 	return r.outcomes[r.script.response.index].output, r.failure
 }
@@ -113,7 +114,7 @@ func (r *run) finish(ctx context.Context, t *task, abandon context.CancelFunc) {
 	o := &r.outcomes[t.index]
 	defer close(o.ended)
 	links := make([]trace.Link, len(t.includes))
-	ctx, o.heard = event.CarrierOf(ctx).Fork(ctx)
+	ctx, o.heard = vclock.CarrierOf(ctx).Fork(ctx)
 	for i, included := range t.includes {
 		<-r.outcomes[included.index].ended
 		links[i].SpanContext = r.outcomes[included.index].span
@@ -160,10 +161,10 @@ func (r *run) perform(ctx context.Context, t *task, span trace.Span) (output xml
 	r.degraded.Add(t.name)
 	f = r.start.fork(ctx)
 	f.setContents(initial)
-	f.variables[t.handler.code] = expr.String(shown.Code)
-	f.variables[t.handler.status] = expr.Number(shown.Status)
-	f.variables[t.handler.message] = expr.String(shown.Message)
-	f.variables[t.handler.task] = expr.String(caught.task)
+	f.variables[t.handler.code] = xpath.String(shown.Code)
+	f.variables[t.handler.status] = xpath.Number(shown.Status)
+	f.variables[t.handler.message] = xpath.String(shown.Message)
+	f.variables[t.handler.task] = xpath.String(caught.task)
 	err = t.handler.body.run(f)
 	return f.contents, err
 }

@@ -11,8 +11,8 @@ import (
 	"net/url"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/generic"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/service"
 )
 
@@ -29,8 +29,8 @@ type Script struct {
 
 // Parse compiles a script. The path is not opened: it gives the service its name
 // and appears in errors, each of which reads "path:line:column: cause".
-func Parse(path string, source []byte) (*Script, error) {
-	file, err := definition.Open(path, source)
+func Parse(path string, data []byte) (*Script, error) {
+	file, err := source.Open(path, data)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +73,8 @@ type bound struct {
 func (b *bound) Signature() service.Signature { return b.signature }
 
 func (b *bound) Call(ctx context.Context, request service.Message) (service.Message, error) {
-	return generic.Serve(ctx, b.signature, request, func(ctx context.Context, inputs generic.Inputs) (service.Message, error) {
-		r, err := b.begin(ctx, request.Header, inputs)
+	return inputs.Serve(ctx, b.signature, request, func(ctx context.Context, given inputs.List) (service.Message, error) {
+		r, err := b.begin(ctx, request.Header, given)
 		if err != nil {
 			return service.Message{}, err
 		}

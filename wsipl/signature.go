@@ -3,8 +3,8 @@ package wsipl
 import (
 	"slices"
 
-	"github.com/weft/weft/internal/xmltree"
-	"github.com/weft/weft/internal/xsd"
+	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -40,19 +40,19 @@ func (c *compiler) compileResponse(responses []*xmltree.Node) {
 
 // fields reads input, output or field elements.
 func (c *compiler) fields(elements []*xmltree.Node) (fields []service.Field) {
-	types := make([]string, len(xsd.Types))
-	for i, t := range xsd.Types {
-		types[i] = string(t)
+	typeList := make([]string, len(types.Types))
+	for i, t := range types.Types {
+		typeList[i] = string(t)
 	}
 	for _, n := range elements {
 		kind, fallback := optional(n, "type"), optional(n, "default")
 		field := service.Field{
-			Name: c.name(c.required(n, "name")), Type: service.Type(c.Choice(kind, types...)),
+			Name: c.name(c.required(n, "name")), Type: service.Type(c.Choice(kind, typeList...)),
 			Repeated: c.Flag(optional(n, "repeated")), Secret: c.Flag(optional(n, "secret")), Optional: fallback.Given(),
 		}
 		if fallback.Text != "" {
 			var fits bool
-			if field.Default, fits = xsd.Normal(field.Type, fallback.Text); !fits || field.Type == service.Document {
+			if field.Default, fits = types.Normal(field.Type, fallback.Text); !fits || field.Type == service.Document {
 				c.ValueErrorf(fallback, 0, "the default is not of type %s", field.Type)
 			}
 		}

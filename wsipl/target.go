@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // target is the url of a call.

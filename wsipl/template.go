@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/expr"
-	"github.com/weft/weft/internal/generic"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
 )
 
 // template compiles the content of n as a template.
@@ -34,7 +34,7 @@ func (c *compiler) templateInstruction(n *xmltree.Node) instruction {
 	case "element":
 		return &element{name: c.computedName(n), content: c.block(n), scope: c.namespaces.At(n)}
 	case "attribute":
-		return &attribute{c.computedName(n), c.source(n), c.namespaces.At(n)}
+		return &attribute{c.computedName(n), c.valueSource(n), c.namespaces.At(n)}
 	case "text":
 		if child := xmltree.FirstElement(n); child != nil {
 			c.Errorf(child, "text may hold only text")
@@ -81,7 +81,7 @@ func (t text) run(f *frame) error {
 	return nil
 }
 
-type valueOf struct{ selection *expr.Expr }
+type valueOf struct{ selection *xpath.Expr }
 
 func (v valueOf) run(f *frame) error {
 	value, err := f.eval(v.selection)
@@ -91,14 +91,14 @@ func (v valueOf) run(f *frame) error {
 	return err
 }
 
-type copyOf struct{ selection *expr.Expr }
+type copyOf struct{ selection *xpath.Expr }
 
 func (c copyOf) run(f *frame) error {
 	value, err := f.eval(c.selection)
 	if err != nil {
 		return err
 	}
-	nodes, isNodes := value.(expr.NodeSet)
+	nodes, isNodes := value.(xpath.NodeSet)
 	if !isNodes {
 		f.out.Text(value.String())
 	}
@@ -128,12 +128,12 @@ func (c *compiler) literal(n *xmltree.Node) instruction {
 	}
 	for i, a := range n.Attr {
 		switch _, declares := xmltree.Declares(a); {
-		case declares && a.Value != generic.Namespace:
+		case declares && a.Value != inputs.Namespace:
 			e.declares = append(e.declares, a)
-		case a.NamespaceURI == generic.Namespace:
-			c.ValueErrorf(definition.ValueAt(n, i), 0, "unknown attribute %s", xmltree.AttrName(a))
+		case a.NamespaceURI == inputs.Namespace:
+			c.ValueErrorf(source.ValueAt(n, i), 0, "unknown attribute %s", xmltree.AttrName(a))
 		case !declares:
-			value := source{text: c.valueTemplate(definition.ValueAt(n, i))}
+			value := valueSource{text: c.valueTemplate(source.ValueAt(n, i))}
 			e.content = append(e.content, &attribute{nodeName{fixed: xmltree.AttrName(a)}, value, e.scope})
 		}
 	}
@@ -160,7 +160,7 @@ func (e *element) run(f *frame) error {
 
 type attribute struct {
 	name  nodeName
-	value source
+	value valueSource
 	scope *xmltree.Scope
 }
 
@@ -187,7 +187,7 @@ type nodeName struct {
 func (c *compiler) computedName(n *xmltree.Node) nodeName {
 	written, scope := c.required(n, "name"), c.namespaces.At(n)
 	name := nodeName{text: c.valueTemplate(written)}
-	if inherited := scope.Lookup(""); n.Data == "element" && inherited != generic.Namespace {
+	if inherited := scope.Lookup(""); n.Data == "element" && inherited != inputs.Namespace {
 		name.unprefixed = inherited
 	}
 	if namespace := optional(n, "namespace"); namespace.Given() {

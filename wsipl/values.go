@@ -3,18 +3,18 @@ package wsipl
 import (
 	"strings"
 
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/expr"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
 )
 
 // valueTemplate is text with {expressions} in it.
 type valueTemplate struct {
 	texts       []string // one more than there are expressions
-	expressions []*expr.Expr
+	expressions []*xpath.Expr
 }
 
-func (c *compiler) valueTemplate(v definition.Value) valueTemplate {
+func (c *compiler) valueTemplate(v source.Value) valueTemplate {
 	var (
 		t    valueTemplate
 		text []byte
@@ -78,47 +78,47 @@ func (t valueTemplate) eval(f *frame) (string, error) {
 	return text, err
 }
 
-// source is where an element takes its value from: its select attribute, its
+// valueSource is where an element takes its value from: its select attribute, its
 // value attribute or its content.
-type source struct {
-	selection *expr.Expr
+type valueSource struct {
+	selection *xpath.Expr
 	text      valueTemplate
 	content   block
 }
 
-func (c *compiler) source(n *xmltree.Node) source {
+func (c *compiler) valueSource(n *xmltree.Node) valueSource {
 	selection, value := optional(n, "select"), optional(n, "value")
 	if selection.Given() && value.Given() || (selection.Given() || value.Given()) && hasContent(n) {
 		c.Errorf(n, "%s is given its value in more than one way", xmltree.NameOf(n))
 	}
 	switch name, isVariable := strings.CutPrefix(value.Text, "$"); {
 	case selection.Given():
-		return source{selection: c.expression(selection)}
+		return valueSource{selection: c.expression(selection)}
 	case isVariable && xmltree.IsName(name):
-		return source{selection: c.expression(value)}
+		return valueSource{selection: c.expression(value)}
 	case hasContent(n):
-		return source{content: c.template(n)}
+		return valueSource{content: c.template(n)}
 	}
-	return source{text: c.valueTemplate(value)}
+	return valueSource{text: c.valueTemplate(value)}
 }
 
-func (s source) eval(f *frame) (expr.Value, error) {
+func (s valueSource) eval(f *frame) (xpath.Value, error) {
 	switch {
 	case s.selection != nil:
 		return f.eval(s.selection)
 	case s.content == nil:
 		text, err := s.text.eval(f)
-		return expr.String(text), err
+		return xpath.String(text), err
 	}
 	built, err := f.build(s.content)
 	if err != nil {
 		return nil, err
 	}
-	root, err := expr.Root(built, f.run.budget)
-	return expr.NodeSet{root}, err
+	root, err := xpath.Root(built, f.run.budget)
+	return xpath.NodeSet{root}, err
 }
 
-func (s source) string(f *frame) (string, error) {
+func (s valueSource) string(f *frame) (string, error) {
 	value, err := s.eval(f)
 	if err != nil {
 		return "", err

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/weft/weft/internal/definition"
-	"github.com/weft/weft/internal/expr"
-	"github.com/weft/weft/internal/spelling"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/source/spelling"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
 )
 
 // scope is the variables visible at a point of the script.
@@ -64,7 +64,7 @@ func (c *compiler) compileGlobals(elements []*xmltree.Node) {
 		c.children(n)
 		c.name(c.required(n, "name"))
 		c.scope.read = nil
-		assignments[slot] = &assignment{optional(n, "name").Text, slot, source{selection: c.expression(c.required(n, "select"))}}
+		assignments[slot] = &assignment{optional(n, "name").Text, slot, valueSource{selection: c.expression(c.required(n, "select"))}}
 		needs[slot] = c.scope.read
 	}
 	order, cycle := dependencyOrder(needs)
@@ -80,14 +80,14 @@ func (c *compiler) compileGlobals(elements []*xmltree.Node) {
 type assignment struct {
 	name  string
 	slot  int
-	value source
+	value valueSource
 }
 
 func (c *compiler) assignment(n *xmltree.Node) instruction {
 	if !hasContent(n) {
 		c.required(n, "select")
 	}
-	value := c.source(n) // first, so that it sees the old variable
+	value := c.valueSource(n) // first, so that it sees the old variable
 	name := c.name(c.required(n, "name"))
 	return &assignment{name, c.declare(n, name), value}
 }
@@ -117,16 +117,16 @@ func (n names) Variable(name string) (int, error) {
 }
 
 // expression compiles a whole attribute, and returns nil for an absent one.
-func (c *compiler) expression(v definition.Value) *expr.Expr {
+func (c *compiler) expression(v source.Value) *xpath.Expr {
 	if !v.Given() {
 		return nil
 	}
 	return c.expressionAt(v, 0, len(v.Text))
 }
 
-func (c *compiler) expressionAt(v definition.Value, start, end int) *expr.Expr {
-	x, err := expr.Compile(v.Text[start:end], names{c.scope, c.namespaces.At(v.Element)})
-	if syntax, is := errors.AsType[*expr.SyntaxError](err); is {
+func (c *compiler) expressionAt(v source.Value, start, end int) *xpath.Expr {
+	x, err := xpath.Compile(v.Text[start:end], names{c.scope, c.namespaces.At(v.Element)})
+	if syntax, is := errors.AsType[*xpath.SyntaxError](err); is {
 		c.ValueErrorf(v, start+syntax.Offset, "%s", syntax.Message)
 	}
 	return x

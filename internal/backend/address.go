@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/request/fault"
 )
 
 // Address is a URL with gaps. Values are percent-encoded into the gaps, so they

@@ -9,8 +9,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/limits"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
 )
 
 func readBody(response *http.Response, budget *limits.Budget) ([]byte, error) {

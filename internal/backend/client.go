@@ -14,11 +14,11 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/weft/weft/internal/event"
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/limits"
-	"github.com/weft/weft/internal/probe"
-	"github.com/weft/weft/internal/tracing"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request/recorder"
+	"github.com/weft/weft/internal/request/tracing"
+	"github.com/weft/weft/internal/request/vclock"
 	"github.com/weft/weft/service"
 )
 
@@ -117,9 +117,9 @@ func (c *Client) exchange(ctx context.Context, r Request, credentials *Credentia
 
 func (c *Client) send(ctx context.Context, r Request, credentials *Credentials) (reply *Reply, err error) {
 	request := r.prepare(ctx)
-	if watching := probe.From(ctx); watching != nil {
+	if watching := recorder.From(ctx); watching != nil {
 		defer func() {
-			x := &probe.Exchange{Method: r.Method, URL: request.URL, Header: request.Header, Body: r.Body}
+			x := &recorder.Exchange{Method: r.Method, URL: request.URL, Header: request.Header, Body: r.Body}
 			if reply != nil {
 				x.Status, x.ReplyHeader, x.ReplyBody = reply.Status, reply.Header, reply.Body
 			}
@@ -131,7 +131,7 @@ func (c *Client) send(ctx context.Context, r Request, credentials *Credentials) 
 		return nil, failure(ctx, r.URL, err)
 	}
 	defer response.Body.Close()
-	event.CarrierOf(ctx).Receive(response.Header)
+	vclock.CarrierOf(ctx).Receive(response.Header)
 	if r.Jar != nil {
 		r.Jar.SetCookies(r.URL, response.Cookies())
 	}

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/secrets"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/secrets"
 )
 
 // Scheme is a way to authenticate to a backend.

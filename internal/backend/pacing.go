@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/weft/weft/internal/fanout"
-	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/backend/fanout"
+	"github.com/weft/weft/internal/request/retry"
 )
 
 // maxOverloads is how often an adaptive fan-out repeats a call that its own
@@ -45,7 +45,7 @@ func (c *Client) paced(ctx context.Context, r Request, credentials *Credentials)
 		if deadline, has := ctx.Deadline(); has && time.Until(deadline) < wait {
 			return reply, nil
 		}
-		if err := Sleep(ctx, wait); err != nil {
+		if err := retry.Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
 	}
@@ -82,14 +82,4 @@ func (r *Reply) retryAfter(backoff time.Duration) time.Duration {
 		return wait + max(0, time.Until(when))
 	}
 	return wait
-}
-
-// Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return fault.Ended(ctx)
-	}
 }

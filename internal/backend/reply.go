@@ -2,13 +2,12 @@ package backend
 
 import (
 	"fmt"
-	"mime"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
-	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/service"
 )
 
@@ -27,35 +26,8 @@ func (r *Reply) MediaType() (mediaType, charset string) {
 	if !strings.Contains(header, ";") {
 		return strings.ToLower(header), ""
 	}
-	mediaType, params := ParseMediaType(header)
+	mediaType, params := mediatype.Parse(header)
 	return mediaType, params["charset"]
-}
-
-var mediaParameter = regexp.MustCompile(`;\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))`)
-
-// ParseMediaType reads a Content-Type. Package mime would drop every parameter
-// over one that lacks its quotes, such as action=urn:sum, and SOAP stacks send those.
-func ParseMediaType(header string) (mediaType string, params map[string]string) {
-	mediaType, params, err := mime.ParseMediaType(header)
-	if err == nil {
-		return mediaType, params
-	}
-	params = map[string]string{}
-	for _, match := range mediaParameter.FindAllStringSubmatch(header, -1) {
-		params[strings.ToLower(match[1])] = match[2] + match[3]
-	}
-	mediaType, _, _ = strings.Cut(header, ";")
-	return strings.ToLower(strings.TrimSpace(mediaType)), params
-}
-
-// IsXML reports whether a media type is one of XML's.
-func IsXML(mediaType string) bool {
-	return strings.HasSuffix(mediaType, "/xml") || strings.HasSuffix(mediaType, "+xml")
-}
-
-// IsJSON reports whether a media type is one of JSON's.
-func IsJSON(mediaType string) bool {
-	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
 }
 
 // Degraded returns what another gateway says that it had to stand in for.

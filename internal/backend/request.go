@@ -9,9 +9,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/weft/weft/internal/event"
-	"github.com/weft/weft/internal/fault"
-	"github.com/weft/weft/internal/tracing"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/tracing"
+	"github.com/weft/weft/internal/request/vclock"
 )
 
 // Request is an HTTP request whose body can be sent again.
@@ -84,7 +84,7 @@ func (r Request) prepare(ctx context.Context) *http.Request {
 // AddContext sets the headers that tie a request to what has led to it.
 func AddContext(ctx context.Context, header http.Header) {
 	tracing.Inject(ctx, header)
-	event.CarrierOf(ctx).Send(header)
+	vclock.CarrierOf(ctx).Send(header)
 	if id := MessageID(ctx); id != "" {
 		header.Set(MessageIDHeader, id)
 	}

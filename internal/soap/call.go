@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/limits"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // Request is one call of an operation.

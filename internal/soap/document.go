@@ -9,8 +9,8 @@ import (
 	"mime/multipart"
 	"strings"
 
-	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xml/mediatype"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // Document is the XML of a message, with any attachments.
@@ -22,13 +22,13 @@ type Document struct {
 // Parse reads a body that is XML or, as with MTOM, multipart/related.
 func Parse(contentType string, body []byte, limits xmltree.Limits) (*Document, error) {
 	d := &Document{}
-	mediaType, params := backend.ParseMediaType(contentType)
+	mediaType, params := mediatype.Parse(contentType)
 	if mediaType == "multipart/related" {
 		root, err := d.unpack(body, params["boundary"], contentID(params["start"]), limits.OrDefault().Meter)
 		if err != nil {
 			return nil, fmt.Errorf("its MIME parts cannot be read: %w", err)
 		}
-		_, params = backend.ParseMediaType(root.contentType)
+		_, params = mediatype.Parse(root.contentType)
 		body = root.data
 	}
 	parsed, err := xmltree.Parse(body, params["charset"], limits)

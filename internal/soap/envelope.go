@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // Version is a version of SOAP, as the namespace of its envelope.

@@ -3,8 +3,8 @@ package soap
 import (
 	"testing"
 
-	"github.com/weft/weft/internal/limits"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // FuzzOpen checks that whatever is accepted can be written and read again.

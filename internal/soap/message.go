@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weft/weft/internal/generic"
-	"github.com/weft/weft/internal/limits"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -193,7 +193,7 @@ func (m Message) Through(ctx context.Context, s service.Service) (out Message, d
 		out.Header, out.Body = xmltree.Fragment(reply.Header), xmltree.Fragment(reply.Contents)
 		return out, reply.Degraded, err
 	}
-	if request.Contents, err = generic.FromBody(m.Body, signature, limits.From(ctx)); err != nil {
+	if request.Contents, err = inputs.FromBody(m.Body, signature, limits.From(ctx)); err != nil {
 		return m, nil, err
 	}
 	reply, err := s.Call(context.WithValue(ctx, shellKey{}, (*Shell)(nil)), request)

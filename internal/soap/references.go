@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 const (

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xml/mediatype"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // Relayed returns the headers and the body of a request that hands the message to a handler.
@@ -24,7 +25,7 @@ const replyHeader = "Weft-Reply"
 
 // Received reads what Relayed has written.
 func Received(header http.Header, body []byte, limits xmltree.Limits) (m Message, err error) {
-	_, params := backend.ParseMediaType(header.Get("Content-Type"))
+	_, params := mediatype.Parse(header.Get("Content-Type"))
 	document, err := xmltree.Parse(body, params["charset"], limits)
 	if err == nil {
 		m, err = Whole(document.Root)
@@ -35,7 +36,7 @@ func Received(header http.Header, body []byte, limits xmltree.Limits) (m Message
 
 // ActionIn returns the SOAP action of a request.
 func ActionIn(header http.Header) string {
-	_, params := backend.ParseMediaType(header.Get("Content-Type"))
+	_, params := mediatype.Parse(header.Get("Content-Type"))
 	return cmp.Or(strings.Trim(header.Get("SOAPAction"), `"`), strings.Trim(params["action"], `"`))
 }
 

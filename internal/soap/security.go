@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/xmltree"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 const wss = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-"

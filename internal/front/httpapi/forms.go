@@ -1,0 +1,81 @@
+package httpapi
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/xml/charsets"
+	"github.com/weft/weft/internal/xml/mediatype"
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+// inputSize is about what an Input costs, with room for its list to grow.
+const inputSize = 128
+
+// pairs reads a query or form. Unlike url.ParseQuery it keeps their order, and
+// does not drop one that holds a semicolon.
+func pairs(encoded, charset string, meter xmltree.Meter) (given inputs.List, err error) {
+	unescape := func(text string) (string, error) {
+		text, err := url.QueryUnescape(text)
+		if err != nil || charset == "" {
+			return text, err
+		}
+		return charsets.Decode([]byte(text), charset)
+	}
+	for pair := range strings.SplitSeq(encoded, "&") {
+		if pair == "" {
+			continue
+		}
+		rawName, rawValue, _ := strings.Cut(pair, "=")
+		name, nameErr := unescape(rawName)
+		value, valueErr := unescape(rawValue)
+		if nameErr != nil || valueErr != nil {
+			return nil, fault.Input("the input %+.40q has a %% that starts no escape, or an unknown charset", rawName)
+		}
+		if err := meter.Spend(inputSize); err != nil {
+			return nil, err
+		}
+		given = append(given, inputs.Input{Name: name, Value: value})
+	}
+	return given, nil
+}
+
+func decodeForm(data []byte, charset string, meter xmltree.Meter) (inputs.List, error) {
+	text, err := charsets.Decode(data, "") // for a byte-order mark; charset is that of the escapes
+	if err != nil {
+		return nil, fault.Input("the form cannot be read: %v", err)
+	}
+	// curl labels any body as a form unless told otherwise.
+	if text = strings.Trim(text, "\r\n"); strings.HasPrefix(text, "<") || strings.HasPrefix(text, "{") {
+		return nil, fault.New(http.StatusUnsupportedMediaType, "the body looks like XML or JSON, but its Content-Type is that of a form")
+	}
+	return pairs(text, charset, meter)
+}
+
+func decodeMultipart(data []byte, boundary string, meter xmltree.Meter) (given inputs.List, err error) {
+	for parts := multipart.NewReader(bytes.NewReader(data), boundary); ; {
+		part, err := parts.NextPart()
+		if err == io.EOF { // a wrapped EOF is a body cut short
+			return given, nil
+		} else if err != nil {
+			return nil, fault.Input("the multipart form cannot be read: %v", err)
+		}
+		_, params := mediatype.Parse(part.Header.Get("Content-Type"))
+		content, readErr := io.ReadAll(part)
+		value, decodeErr := charsets.Decode(content, params["charset"])
+		if err := cmp.Or(readErr, decodeErr); err != nil {
+			return nil, fault.Input("the input %+.40q cannot be read: %v", part.FormName(), err)
+		}
+		if err := meter.Spend(inputSize + len(value)); err != nil {
+			return nil, err
+		}
+		given = append(given, inputs.Input{Name: part.FormName(), Value: value})
+	}
+}

@@ -1,0 +1,130 @@
+package page
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/weft/weft/internal/request/fault"
+)
+
+// Query is a compiled object reference, XPath expression or CSS selector.
+type Query interface {
+	// String returns the query as it was written.
+	String() string
+	// Lists says how many of its steps can select more than one thing.
+	Lists() int
+	find(p *Page, from Match, visit func(Match) bool) error
+}
+
+// Miss says which step of a query found nothing.
+type Miss struct {
+	Step string
+	// Everywhere means that no other row can do better, as with a heading that
+	// the table does not have.
+	Everywhere bool
+}
+
+func (m *Miss) Error() string { return "nothing matches " + m.Step }
+
+// Match is one thing that a query selects. As a starting point, the zero Match
+// is the whole page.
+type Match struct {
+	// Lacks, unless empty, is the step that found nothing under an entry of a
+	// list. The match then only keeps that entry's place.
+	Lacks string
+	// Row counts the runs of the query's last list, for a list of lists. A run
+	// that is empty gives one match with Vacant set.
+	Row    int
+	Vacant bool
+	// Empty is set, with Vacant, on the one match of a whole list that is empty.
+	Empty bool
+	// False marks the result of an XPath expression that is false or zero.
+	False bool
+
+	holder   *html.Node // of an empty list
+	node     *html.Node
+	property string
+	span     *span
+}
+
+// Find visits the matches in order until visit says no. It returns a [*Miss] if
+// the page lacks something that the query takes for granted.
+func (p *Page) Find(q Query, from Match, visit func(Match) bool) error {
+	err := q.find(p, from, visit)
+	if p.stopped {
+		return fault.Ended(p.ctx)
+	}
+	return err
+}
+
+type first struct {
+	Match
+	err error
+}
+
+// First returns the first match that is not just a place kept, or a [*Miss].
+func (p *Page) First(q Query, from Match) (Match, error) {
+	if r, is := q.(*reference); !is || !r.fromDoc && r.region == nil {
+		return p.first(q, from)
+	}
+	// The same for every row of a record, so it is searched for once.
+	known, found := p.firsts[q]
+	if !found {
+		if p.firsts == nil {
+			p.firsts = map[Query]first{}
+		}
+		known.Match, known.err = p.first(q, from)
+		p.firsts[q] = known
+	}
+	return known.Match, known.err
+}
+
+func (p *Page) first(q Query, from Match) (found Match, err error) {
+	lacks := q.String()
+	err = p.Find(q, from, func(m Match) bool {
+		if m.Lacks != "" {
+			lacks = m.Lacks
+		}
+		found = m
+		return m.node == nil
+	})
+	if err == nil && found.node == nil {
+		err = &Miss{Step: lacks}
+	}
+	return found, err
+}
+
+// Text returns the text, value or other property that a match stands for.
+func (p *Page) Text(m Match) string {
+	text, _ := finder{p, m.span}.property(m.node, m.property)
+	return text
+}
+
+// IsLines reports whether a query selects lines of text, and not parts of the tree.
+func IsLines(q Query) bool {
+	r, is := q.(*reference)
+	return is && slices.ContainsFunc(r.steps, func(s step) bool { return s.move == toLines })
+}
+
+// IsDeadLink reports whether a match is an anchor that leads to no other page.
+func (p *Page) IsDeadLink(m Match) bool {
+	href := strings.TrimSpace(attributeOr(m.node, "href", ""))
+	return m.node.DataAtom == atom.A && (m.property == "" || m.property == "href") && (href == "" || href[0] == '#')
+}
+
+// Link returns a match's text, or its href if the query named no property.
+func (p *Page) Link(m Match) string {
+	if m.property == "" && has(m.node, "href") {
+		m.property = "href"
+	}
+	return p.Text(m)
+}
+
+// finder looks at a page, or at a region of it.
+type finder struct {
+	page *Page
+	span *span // nil for the whole page
+}

@@ -1,0 +1,190 @@
+package sql
+
+import (
+	"strings"
+
+	"github.com/weft/weft/internal/signature/table"
+	"github.com/weft/weft/service"
+)
+
+// SQLite ranks any text above any number, and every parameter arrives as text. So
+// Weft works out, from its neighbours, what type a parameter is meant to have.
+
+// numeric is the type of a computed number, whole or not.
+const numeric service.Type = "numeric"
+
+const (
+	comparisons      = "= == != <> < <= > >= is"
+	numericFunctions = "abs avg ceil ceiling count floor instr julianday length mod pow power round sqrt sum total trunc unixepoch"
+	textFunctions    = "concat concat_ws date datetime format hex lower ltrim printf replace rtrim strftime substr substring time trim upper"
+	// choices give back one of their arguments.
+	choices = "coalesce ifnull max min nullif"
+)
+
+func isText(t service.Type) bool {
+	return t == service.String || t == service.Date || t == service.DateTime
+}
+
+func isKnown(t service.Type) bool { return t != "" && t != service.Any }
+
+// operandType describes the operand that ends at token last. It has no type if
+// that is not certain.
+func (s *statement) operandType(last int) table.Column {
+	if known, found := s.types[last]; found {
+		return known
+	}
+	s.types[last] = table.Column{} // as an alias can lead back here
+	var column table.Column
+	switch t := s.tokens.at(last); {
+	case t.kind == number:
+		column.Type = numeric
+	case t.kind == literal && !isTruth(t.value):
+		column.Type = service.String
+	case s.tokens.closes(last):
+		column = s.groupType(t.parent)
+	default:
+		column = s.columnAt(last)
+	}
+	s.types[last] = column
+	return column
+}
+
+func (s *statement) groupType(open int) table.Column {
+	ts, isCase := s.tokens, s.tokens[open].is("case")
+	switch function := ts.at(open - 1); {
+	case isCase:
+	case function.is(numericFunctions):
+		return table.Column{Type: numeric}
+	case function.is(textFunctions):
+		return table.Column{Type: service.String}
+	case function.isName() && !function.is(choices), ts.at(open + 1).is("select with values"):
+		return table.Column{}
+	}
+	for i := open + 1; i < ts[open].closer; i = max(i, ts[i].closer) + 1 {
+		if ts[i-1].is("then else") || !isCase && ts[i-1].is("( , distinct") {
+			if column := s.typeFrom(i); isKnown(column.Type) {
+				return column
+			}
+		}
+	}
+	return table.Column{}
+}
+
+func (s *statement) operatorType(i int) table.Column {
+	ts := s.tokens
+	besideParameter := ts.at(i-1).kind == parameter || ts.at(i+1).kind == parameter
+	joins := ts.at(i-1).kind == literal || ts.at(i+1).kind == literal ||
+		besideParameter && (isText(s.operandType(i-1).Type) || isText(s.operandType(ts.operandEnd(i+1)).Type))
+	if ts[i].is("||") || ts[i].is("+") && joins {
+		return table.Column{Type: service.String}
+	}
+	return table.Column{Type: numeric}
+}
+
+// typeFrom describes the expression that starts at token first.
+func (s *statement) typeFrom(first int) table.Column {
+	last := s.tokens.operandEnd(first)
+	if s.tokens.at(last + 1).is(arithmetic) {
+		return s.operatorType(last + 1)
+	}
+	return s.operandType(last)
+}
+
+// typeUpTo describes the expression that ends at token last, or at a NOT after it.
+func (s *statement) typeUpTo(last int) table.Column {
+	if s.tokens.at(last).is("not") {
+		last--
+	}
+	if before := s.tokens.operandStart(last) - 1; s.tokens.at(before).is(arithmetic) {
+		return s.operatorType(before)
+	}
+	return s.operandType(last)
+}
+
+// columnAt describes the column, or the alias, that token i names.
+func (s *statement) columnAt(i int) (found table.Column) {
+	views, aliases := s.owners(i)
+	name, meanings := s.tokens.at(i).value, []table.Column(nil)
+	for _, v := range views {
+		for _, columns := range [][]table.Column{v.Inputs, v.Outputs, v.further} {
+			if at := table.Index(columns, name); at >= 0 {
+				meanings = append(meanings, columns[at])
+			}
+		}
+	}
+	for _, last := range aliases {
+		if !strings.EqualFold(s.tokens.at(last).value, name) { // as in "active as active"
+			meanings = append(meanings, s.typeUpTo(last))
+		}
+	}
+	for at, meaning := range meanings {
+		if at > 0 && found.Type != meaning.Type {
+			return table.Column{}
+		} else if !found.Secret {
+			found = meaning
+		}
+	}
+	return found
+}
+
+// usage is what the place of an operand calls for.
+type usage struct {
+	table.Column
+	compared bool
+	// chosen: it gets there through a function such as coalesce, or as a result of CASE.
+	chosen bool
+}
+
+// usageOf looks at the neighbours of the operand from token first to token last.
+func (s *statement) usageOf(first, last int) usage {
+	ts := s.tokens
+	before, after, open := ts.at(first-1), ts.at(last+1), ts[first].parent
+	if after.is(arithmetic) {
+		return usage{Column: s.operatorType(last + 1)}
+	} else if before.is(arithmetic) {
+		return usage{Column: s.operatorType(first - 1)}
+	} else if column, compared := s.counterpart(first, last); compared {
+		return usage{Column: column, compared: true}
+	}
+	isArgument := open >= 0 && before.is("( ,") && after.is(", )") && !ts[open+1].is("select with values")
+	switch function := ts.at(open - 1); {
+	case isArgument && function.is("in"):
+		return usage{Column: s.typeUpTo(open - 2), compared: true}
+	case isArgument && !function.isName():
+		return s.usageOf(open, ts[open].closer)
+	case isArgument && function.is(choices), open >= 0 && before.is("then else") && after.is("when else end"):
+		u := s.usageOf(ts.operandStart(ts[open].closer), ts[open].closer)
+		if !isKnown(u.Type) {
+			u.Column = s.operandType(ts[open].closer)
+		}
+		u.chosen, u.compared = true, u.compared || function.is("min max")
+		return u
+	}
+	return usage{}
+}
+
+// counterpart describes the other side of a comparison, if the operand is in one.
+func (s *statement) counterpart(first, last int) (column table.Column, compared bool) {
+	ts := s.tokens
+	before, after, open := ts.at(first-1), ts.at(last+1), ts[first].parent
+	if after.is("not") {
+		after, last = ts.at(last+2), last+1
+	}
+	switch {
+	case after.is("is") && ts.at(last+2).is("not"), after.is("in"):
+		return s.typeFrom(last + 3), true
+	case after.is(comparisons + " between"), after.is("when") && before.is("case"):
+		return s.typeFrom(last + 2), true
+	case before.is(comparisons + " between"):
+		return s.typeUpTo(first - 2), true
+	case before.is("not") && ts.at(first-2).is("is"):
+		return s.typeUpTo(first - 3), true
+	case before.is("when") && after.is("then") && open >= 0 && !ts[open+1].is("when"):
+		return s.typeFrom(open + 1), true
+	case before.is("and"):
+		if low := ts.chainStart(first - 2); ts.at(low - 1).is("between") {
+			return s.typeUpTo(low - 2), true
+		}
+	}
+	return column, false
+}

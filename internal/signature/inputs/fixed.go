@@ -1,0 +1,35 @@
+package inputs
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/weft/weft/service"
+)
+
+// Fix returns the inputs with the fixed ones in place of any of the same names.
+// One that is fixed as "" is left out. It overwrites the list.
+func (inputs List) Fix(fixed map[string]string) List {
+	if len(fixed) == 0 {
+		return inputs
+	}
+	inputs = slices.DeleteFunc(inputs, func(in Input) bool {
+		_, is := fixed[in.Name]
+		return is
+	})
+	for _, name := range slices.Sorted(maps.Keys(fixed)) {
+		if fixed[name] != "" {
+			inputs = append(inputs, Input{Name: name, Value: fixed[name]})
+		}
+	}
+	return inputs
+}
+
+// Without returns a signature that does not list the fixed inputs.
+func Without(signature service.Signature, fixed map[string]string) service.Signature {
+	signature.Inputs = slices.DeleteFunc(slices.Clone(signature.Inputs), func(input service.Field) bool {
+		_, is := fixed[input.Name]
+		return is
+	})
+	return signature
+}

@@ -1,0 +1,161 @@
+// Package inputs reads, builds and checks the one form that every request
+// takes: a data element holding namevaluepair and document elements.
+package inputs
+
+import (
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// Namespace is WSIPL's. A client may put the generic message in it.
+const Namespace = "http://www.csis.hku.hk/~wsipl"
+
+// Input is a pair or a document.
+type Input struct {
+	Name string // a document need not have one
+	// Value is a pair's text.
+	Value string
+	// Content is what is inside a document.
+	Content    xmltree.Fragment
+	IsDocument bool
+	// Element, if not nil, is the element whose attributes the input keeps.
+	Element *xmltree.Node
+}
+
+// List is a request in order, repeats included.
+type List []Input
+
+// Values returns the text of the pairs with that name.
+func (inputs List) Values(name string) (values []string) {
+	for _, in := range inputs {
+		if in.Name == name && !in.IsDocument {
+			values = append(values, in.Value)
+		}
+	}
+	return values
+}
+
+// Is reports whether n is the generic message's element of that name.
+func Is(n *xmltree.Node, local string) bool {
+	return n.Data == local && (n.NamespaceURI == "" || n.NamespaceURI == Namespace)
+}
+
+// Read returns the inputs in the contents of a request.
+func Read(contents service.Contents, meter xmltree.Meter) (List, error) {
+	if xmltree.Fragment(contents).IsEmpty() {
+		return nil, nil
+	}
+	sole, _ := xmltree.Fragment(contents).SoleElement()
+	nodes, err := sole.Nodes(meter)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(nodes) == 1 && Is(nodes[0], "data"):
+		return readData(nodes[0])
+	}
+	return List{{IsDocument: true, Content: xmltree.Fragment(contents)}}, nil
+}
+
+// readData checks a data element against the generic schema.
+func readData(data *xmltree.Node) (List, error) {
+	var inputs List
+	for n := range xmltree.Children(data) {
+		if xmltree.IsText(n) && xmltree.TrimSpace(n.Data) != "" {
+			return nil, fault.Input("data may hold only namevaluepair and document elements, not text")
+		}
+		if xmltree.IsElement(n) {
+			in, err := readInput(n)
+			if err != nil {
+				return nil, err
+			}
+			inputs = append(inputs, in)
+		}
+	}
+	return inputs, nil
+}
+
+// readInput reads a namevaluepair or document element.
+func readInput(n *xmltree.Node) (Input, error) {
+	name, named := xmltree.Attribute(n, "", "name")
+	switch {
+	case Is(n, "document"):
+		return Input{Name: name, IsDocument: true, Content: xmltree.Inside(n), Element: n}, nil
+	case !Is(n, "namevaluepair"):
+		return Input{}, fault.Input("data may hold only namevaluepair and document elements, not %s", xmltree.NameOf(n))
+	case !named:
+		return Input{}, fault.Input("a namevaluepair needs a name attribute")
+	case xmltree.FirstElement(n) != nil:
+		return Input{}, fault.Input("the namevaluepair %s may hold only text; elements belong in a document", name)
+	}
+	return Input{Name: name, Value: xmltree.Text(n), Element: n}, nil
+}
+
+// Contents returns the data element that carries the inputs.
+func (inputs List) Contents(meter xmltree.Meter) (service.Contents, error) {
+	b := xmltree.NewBuilder(meter)
+	b.Start(xmltree.Name{Local: "data"})
+	for _, in := range inputs {
+		if b.Err() != nil {
+			break
+		}
+		if xmltree.IllegalAt(in.Name) >= 0 || xmltree.IllegalAt(in.Value) >= 0 {
+			return service.Contents{}, fault.Input("the input %+.40q is not UTF-8, or holds a control character", in.Name)
+		}
+		in.build(b)
+	}
+	b.End()
+	data, err := b.Fragment()
+	return service.Contents(data), err
+}
+
+var (
+	nameAttribute = xmltree.Name{Local: "name"}
+	// displacedName keeps an element's own name attribute, whose place the input's name takes.
+	displacedName = xmltree.Name{Prefix: "wsipl", Local: "name", Namespace: Namespace}
+)
+
+func (in Input) isGeneric() bool {
+	return Is(in.Element, "document") || Is(in.Element, "namevaluepair")
+}
+
+// Fill gives the open element of b the input's own attributes and content.
+func (in Input) Fill(b *xmltree.Builder, override ...xmltree.Attr) {
+	if in.Element != nil {
+		for _, a := range in.Element.Attr {
+			if xmltree.AttrName(a) == displacedName {
+				b.Attr(nameAttribute, a.Value)
+			} else if xmltree.AttrName(a) != nameAttribute || !in.isGeneric() {
+				b.CopyAttr(in.Element, a)
+			}
+		}
+	}
+	for _, a := range override {
+		b.Attr(xmltree.AttrName(a), a.Value)
+	}
+	b.Text(in.Value)
+	b.Append(in.Content)
+}
+
+func (in Input) build(b *xmltree.Builder) {
+	if in.IsDocument {
+		b.Start(xmltree.Name{Local: "document"})
+	} else {
+		b.Start(xmltree.Name{Local: "namevaluepair"})
+	}
+	if in.Element != nil {
+		for _, a := range in.Element.Attr {
+			if xmltree.AttrName(a) == nameAttribute && !in.isGeneric() {
+				b.Attr(displacedName, a.Value)
+			} else {
+				b.CopyAttr(in.Element, a)
+			}
+		}
+	}
+	if in.Name != "" || !in.IsDocument {
+		b.Attr(nameAttribute, in.Name)
+	}
+	b.Text(in.Value)
+	b.Append(in.Content)
+	b.End()
+}

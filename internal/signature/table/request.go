@@ -1,0 +1,84 @@
+package table
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// Request returns the request that has a value for each input column. A NULL is left out.
+func (t *Table) Request(arguments Row, limits xmltree.Limits) (service.Message, error) {
+	var all inputs.List
+	for _, p := range t.inputs.parts {
+		given, err := p.inputsFrom(arguments, limits)
+		if err != nil {
+			return service.Message{}, fault.Or(err, fault.Input("the input %s cannot be read as JSON or XML: %v", p.field.Name, err))
+		}
+		all = append(all, given...)
+	}
+	contents, err := all.Contents(limits.Meter)
+	return service.Message{Contents: contents}, err
+}
+
+func (p *part) inputsFrom(arguments Row, limits xmltree.Limits) (inputs.List, error) {
+	if p.parts != nil {
+		object := p.jsonFrom(arguments)
+		if object == nil {
+			return nil, nil
+		}
+		return inputs.List{{Name: p.field.Name, Value: string(object)}}, nil
+	}
+	switch v := arguments[p.column]; {
+	case v.IsNull():
+		return nil, nil
+	case len(p.field.Fields) == 0 && p.field.Type == service.Document:
+		parsed, err := xmltree.ParseString("<input>"+v.Text+"</input>", limits)
+		if err != nil {
+			return nil, err
+		}
+		return inputs.List{{Name: p.field.Name, IsDocument: true, Content: xmltree.Inside(parsed.Root)}}, nil
+	case p.field.Repeated && isStructure(v.Text):
+		list, err := jsonxml.Decode(v.Text, limits)
+		if err != nil {
+			return nil, err
+		}
+		list.Key = p.field.Name
+		return inputs.FromJSON(list, p.field, limits.Meter)
+	default:
+		return inputs.List{{Name: p.field.Name, Value: v.Text}}, nil
+	}
+}
+
+func isStructure(text string) bool {
+	text = strings.TrimSpace(text)
+	return (strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{")) && json.Valid([]byte(text))
+}
+
+// jsonFrom puts a split input together again. It is nil if there is nothing to send.
+func (p *part) jsonFrom(arguments Row) (encoded json.RawMessage) {
+	if p.parts == nil {
+		if v := arguments[p.column]; p.holdsJSON() && isStructure(v.Text) {
+			encoded = json.RawMessage(v.Text)
+		} else if !v.IsNull() {
+			encoded, _ = json.Marshal(v.Text) // a string always encodes
+		}
+		return encoded
+	}
+	members := map[string]json.RawMessage{}
+	for _, child := range p.parts {
+		if member := child.jsonFrom(arguments); member != nil {
+			members[jsonxml.KeyOf(child.field.Name)] = member
+		}
+	}
+	if len(members) > 0 || p.isRequired() {
+		encoded, _ = json.Marshal(members) // each member is valid JSON
+	}
+	return encoded
+}
+
+func (p *part) isRequired() bool { return p == nil || !p.field.Optional && p.parent.isRequired() }

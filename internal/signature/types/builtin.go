@@ -1,0 +1,41 @@
+package types
+
+import (
+	"strings"
+
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// Builtin returns the field type that holds every value of one of XML Schema's
+// simple types, and whether there is a type of that name.
+func Builtin(name string) (service.Type, bool) {
+	switch name {
+	case "int", "short", "byte", "unsignedShort", "unsignedByte":
+		return service.Int, true
+	case "long", "unsignedInt":
+		return service.Long, true
+	case "decimal", "integer", "unsignedLong", "positiveInteger", "negativeInteger", "nonPositiveInteger", "nonNegativeInteger":
+		return service.Decimal, true
+	case "double", "float":
+		return service.Double, true
+	case "boolean", "date", "dateTime":
+		return service.Type(name), true
+	case "string", "normalizedString", "token", "language", "Name", "NCName", "QName", "NOTATION", "anyURI", "anySimpleType",
+		"ID", "IDREF", "IDREFS", "ENTITY", "ENTITIES", "NMTOKEN", "NMTOKENS", "base64Binary", "base64", "hexBinary",
+		"time", "timeInstant", "duration", "gYear", "gYearMonth", "gMonth", "gMonthDay", "gDay":
+		return service.String, true
+	}
+	return service.String, false
+}
+
+// TypeOf returns the type that an element's xsi:type names, or else String.
+func TypeOf(n *xmltree.Node) service.Type {
+	name, _ := xmltree.Attribute(n, xmltree.NamespaceXSI, "type")
+	return typeNamed(name)
+}
+
+func typeNamed(qualified string) service.Type {
+	t, _ := Builtin(qualified[strings.IndexByte(qualified, ':')+1:])
+	return t
+}

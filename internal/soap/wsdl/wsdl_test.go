@@ -1,0 +1,220 @@
+package wsdl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// sample describes one operation, Op. Only what differs from document/literal need be set.
+type sample struct {
+	form, types, input, output string // the last two are the parts of the messages
+	style, use, header, fault  string
+}
+
+func (s sample) text(address string) string {
+	return fmt.Sprintf(`<definitions xmlns="http://schemas.xmlsoap.org/wsdl/" xmlns:w="http://schemas.xmlsoap.org/wsdl/" xmlns:soap="http://schemas.xmlsoap.org/wsdl/soap/"
+ xmlns:enc="http://schemas.xmlsoap.org/soap/encoding/" xmlns:x="http://www.w3.org/2001/XMLSchema" xmlns:t="urn:t" targetNamespace="urn:t">
+<types><schema xmlns="http://www.w3.org/2001/XMLSchema" targetNamespace="urn:t" elementFormDefault="%s">
+%s</schema></types>
+<message name="In">%s</message><message name="Out">%s</message>
+<portType name="P"><operation name="Op"><input message="t:In"/><output message="t:Out"/>%[9]s</operation></portType>
+<binding name="B" type="t:P"><soap:binding style="%[5]s"/><operation name="Op"><soap:operation soapAction="act"/>
+<input><soap:body use="%[6]s" namespace="urn:rpc"/>%[7]s</input><output><soap:body use="%[6]s" namespace="urn:rpc"/></output></operation></binding>
+<service name="S"><port name="P" binding="t:B"><soap:address location="%[8]s"/></port></service></definitions>`,
+		cmp.Or(s.form, "unqualified"), s.types, cmp.Or(s.input, `<part name="p" element="t:Op"/>`), s.output,
+		cmp.Or(s.style, "document"), cmp.Or(s.use, "literal"), s.header, address, s.fault)
+}
+
+func wrapper(name, content string) string {
+	return `<element name="` + name + `"><complexType>` + content + `</complexType></element>`
+}
+
+func noImports(string, string) (Document, error) { return Document{}, errors.New("it is not there") }
+
+var markup = regexp.MustCompile(` xmlns:\w+="[^"]*"|</?\w+:(Envelope|Body)[^>]*>|<\?xml.*?>\s*| \w+:encodingStyle="[^"]*"`)
+
+// call returns what was sent, without the envelope and prefix declarations, and the reply as JSON or the fault.
+func (s sample) call(t *testing.T, query, reply string) (sent, result string) {
+	t.Helper()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		sent = markup.ReplaceAllString(string(body), "")
+		w.Header().Set("Content-Type", "text/xml")
+		fmt.Fprintf(w, `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>%s</s:Body></s:Envelope>`, reply)
+	}))
+	defer server.Close()
+	description, err := Read("s", Document{"s.wsdl", []byte(s.text(server.URL))}, noImports)
+	if err != nil {
+		t.Fatal(err)
+	}
+	op := description.Bind(backend.NewClient(service.Environment{}, description.Addresses()))[0]
+	inputs, _ := url.ParseQuery(query)
+	message, err := op.Call(t.Context(), service.Request(inputs))
+	if err != nil {
+		return sent, err.Error()
+	}
+	text, err := jsonxml.Marshal(xmltree.Fragment(message.Contents), op.Signature().Outputs, xmltree.Unmetered)
+	if err != nil {
+		return sent, err.Error()
+	}
+	return sent, string(text)
+}
+
+const (
+	ab      = `<sequence><element name="a" type="x:string"/><element name="b" type="x:int" minOccurs="0"/></sequence>`
+	either  = `<choice><element name="a" type="x:string"/><element name="b" type="x:string"/></choice>`
+	derived = `<complexType name="Base">` + ab + `</complexType><complexType name="More"><complexContent><extension base="t:Base">
+		<sequence><element name="c" type="t:More" minOccurs="0"/></sequence><attribute name="id" type="x:int"/></extension></complexContent></complexType>`
+	numbers = `<complexType name="Numbers"><complexContent><restriction base="enc:Array"><attribute ref="enc:arrayType" w:arrayType="x:int[]"/></restriction></complexContent></complexType>`
+)
+
+func TestRequests(t *testing.T) {
+	nested := sample{types: derived + wrapper("Op", `<sequence><element name="v" type="t:More"/></sequence>`)}
+	base := sample{types: derived + wrapper("Op", `<sequence><element name="v" type="t:Base"/></sequence>`)}
+	mixed := sample{types: wrapper("Op", `<sequence><element name="v"><complexType mixed="true"><sequence><element name="b" type="x:string" minOccurs="0"/></sequence></complexType></element></sequence>`)}
+	for name, c := range map[string]struct {
+		sample
+		query, want string
+	}{
+		"in the schema's order": {sample{types: wrapper("Op", ab)}, "b=1&a=<", `<n1:Op><a>&lt;</a><b>1</b></n1:Op>`},
+		"qualified":             {sample{form: "qualified", types: wrapper("Op", ab)}, "a=x", `<n1:Op><n1:a>x</n1:a></n1:Op>`},
+		"ref":                   {sample{types: `<element name="r" type="x:int"/>` + wrapper("Op", `<sequence><element ref="t:r" maxOccurs="2"/></sequence>`)}, "r=1&r=2", `<n1:Op><n1:r>1</n1:r><n1:r>2</n1:r></n1:Op>`},
+		"bare":                  {sample{types: `<element name="Op" type="x:string"/>`}, "Op=x", `<n1:Op>x</n1:Op>`},
+		"base fields first":     {nested, `v={"c":{"a":"y"},"@id":3,"a":"x"}`, `<n1:Op><v id="3"><a>x</a><c><a>y</a></c></v></n1:Op>`},
+		"a nested typo":         {nested, `v={"a":"x","cc":{}}`, "there is no input v.cc"},
+		"a nested type":         {nested, `v={"a":"x","b":"many"}`, "v.b must be of type int"},
+		"a subtype":             {base, `v={"@xsi:type":"More","a":"x","c":{"a":"y"}}`, `<v xsi:type="n1:More"><a>x</a><c><a>y</a></c></v>`},
+		"not a subtype":         {nested, `v={"@xsi:type":"Base","a":"x"}`, "v cannot be of the type Base"},
+		"mixed text":            {mixed, `v={"%23text":"a<"}`, `<v>a&lt;</v>`},
+		"mixed content":         {mixed, `v=<v>a<b>c</b>d</v>`, `<v>a<b>c</b>d</v>`},
+		"text among parts":      {nested, `v={"%23text":"x","a":"x"}`, "v must have parts, not text"},
+		"a choice":              {sample{types: wrapper("Op", either)}, "b=x", `<n1:Op><b>x</b></n1:Op>`},
+		"both of a choice":      {sample{types: wrapper("Op", either)}, "a=x&b=x", "the schema has a choice"},
+		"none of a choice":      {sample{types: wrapper("Op", either)}, "", "needs one of a, b"},
+		"nillable":              {sample{types: wrapper("Op", `<sequence><element name="a" type="x:int" nillable="true"/></sequence>`)}, "", `<a xsi:nil="true"/>`},
+		"an enumeration": {
+			sample{types: wrapper("Op", `<all><element name="a"><simpleType><restriction base="x:string"><enumeration value="on"/></restriction></simpleType></element></all>`)},
+			"a=off", "must be one of on",
+		},
+		"a header": {
+			sample{types: `<element name="Key" type="x:string"/>` + wrapper("Op", ab), input: `<part name="p" element="t:Op"/><part name="h" element="t:Key"/>`, header: `<soap:header message="t:In" part="h"/>`},
+			"a=x&Key=k", `Header><n1:Key>k</n1:Key></`,
+		},
+		"a group":          {sample{types: `<group name="G">` + ab + `</group>` + wrapper("Op", `<group ref="t:G"/>`)}, "b=1&a=x", `<n1:Op><a>x</a><b>1</b></n1:Op>`},
+		"any":              {sample{types: wrapper("Op", `<sequence><element name="a" type="x:string"/><any/></sequence>`)}, "more=y&a=x", `<n1:Op><a>x</a><more>y</more></n1:Op>`},
+		"a misspelt input": {sample{types: wrapper("Op", `<all><element name="street" type="x:string" minOccurs="0"/></all>`)}, "stret=x", "did you mean street?"},
+		"rpc/literal":      {sample{style: "rpc", input: `<part name="a" type="x:int"/>`}, "a=1", `:Op><a>1</a></`},
+		"rpc/encoded":      {sample{style: "rpc", use: "encoded", types: numbers, input: `<part name="a" type="t:Numbers"/>`}, "a=1&a=2", `arrayType="xsd:int[2]"><item xsi:type="xsd:int">1</item>`},
+	} {
+		sent, result := c.call(t, c.query, "")
+		if got := regexp.MustCompile(`\bns\d*:`).ReplaceAllString(cmp.Or(sent, result), "n1:"); !strings.Contains(got, c.want) {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
+		}
+	}
+}
+
+func TestReplies(t *testing.T) {
+	wrapped := sample{
+		types:  wrapper("Op", "") + wrapper("R", `<sequence><element name="code" type="x:string"/><element name="n" type="x:long" maxOccurs="unbounded"/></sequence>`),
+		output: `<part name="p" element="t:R"/>`,
+	}
+	faulty := wrapped
+	faulty.fault = `<fault name="f" message="t:Out"/>`
+	rpc := sample{style: "rpc", use: "encoded", types: numbers, input: " ", output: `<part name="result" type="t:Numbers"/>`}
+	for _, c := range []struct {
+		sample
+		reply, want string
+	}{
+		{wrapped, `<R><code>007</code><n>9007199254740993</n></R>`, `{"code":"007","n":[9007199254740993]}`},
+		{wrapped, `<Other/>`, "not the reply that its WSDL describes"},
+		{faulty, `<s:Fault><faultcode>s:Client</faultcode><faultstring>no</faultstring><detail><R><code>E7</code></R></detail></s:Fault>`, "no (R; code: E7)"},
+		{wrapped, ``, "nothing in its Body"},
+		{rpc, `<OpResponse><return href="#1"/></OpResponse><multiRef id="1"><i>4</i></multiRef>`, `{"result":[4]}`},
+	} {
+		if _, got := c.call(t, "", c.reply); !strings.Contains(got, c.want) {
+			t.Errorf("%s:\n got %s\nwant %s", c.reply, got, c.want)
+		}
+	}
+}
+
+func TestWhichPortsGiveServices(t *testing.T) {
+	plain := sample{types: wrapper("Op", "")}.text("http://one/")
+	binding := regexp.MustCompile(`(?s)<binding .*</binding>`).FindString(plain)
+	binding = strings.Replace(binding, `name="B"`, `name="B12" xmlns:soap="`+namespaceSOAP12+`"`, 1)
+	both := strings.Replace(plain, `<service name="S">`, binding+`<service name="S"><port name="P12" binding="t:B12"><address xmlns="`+namespaceSOAP12+`" location="http://two/"/></port>`, 1)
+	for text, want := range map[string]string{
+		both: "[http://one/]",
+		regexp.MustCompile(`<service .*</service>`).ReplaceAllString(plain, ""): "[]",
+	} {
+		description, err := Read("s", Document{"s.wsdl", []byte(text)}, noImports)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(description.Addresses()); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestWhatIsLeftOutGetsAWarning(t *testing.T) {
+	plain := sample{types: wrapper("Op", "")}.text("http://h/")
+	for text, want := range map[string]string{
+		strings.Replace(plain, `<soap:binding `, `<soap:binding transport="urn:jms" `, 1):                                               "the port P is left out, because its transport urn:jms is not HTTP",
+		sample{types: wrapper("Op", ""), header: `<multipartRelated xmlns="http://schemas.xmlsoap.org/wsdl/mime/"/>`}.text("http://h/"): "Op is left out, because multipartRelated",
+		strings.Replace(plain, `<input message="t:In"/>`, "", 1):                                                                        "Op is left out, because it has no input",
+	} {
+		description, err := Read("s", Document{"s.wsdl", []byte(text)}, noImports)
+		if got := fmt.Sprint(description.Warnings); !strings.Contains(got, want) || len(description.operations) > 0 {
+			t.Errorf("got %s, %v and %d operations, want %s", got, err, len(description.operations), want)
+		}
+	}
+}
+
+var unusable = map[string]string{
+	sample{types: `<element name="Op" type="t:Absent"/>`}.text("http://h/"):        "s.wsdl:4:1: ",
+	sample{types: `<import schemaLocation="gone.xsd"/>`}.text("http://h/"):         "s.wsdl:4:1: the import gone.xsd cannot be read",
+	sample{types: wrapper("Op", "")}.text("REPLACE_ME"):                            `s.wsdl:9:48: the address of the port P is "REPLACE_ME"`,
+	strings.Replace(sample{}.text("http://h/"), `binding="t:B"`, `binding="C"`, 1): `the binding "C" is not defined`,
+	`<description/>`: "s.wsdl:1:1: description is WSDL 2.0",
+}
+
+func TestAnUnusableWSDLNamesItsLine(t *testing.T) {
+	for text, want := range unusable {
+		if _, err := Read("s", Document{"s.wsdl", []byte(text)}, noImports); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for text := range unusable {
+		f.Add(text)
+	}
+	f.Add(sample{types: derived + wrapper("Op", either)}.text("http://h/"))
+	f.Add(sample{style: "rpc", use: "encoded", types: numbers, input: `<part name="a" type="t:Numbers"/>`}.text("http://h/"))
+	f.Fuzz(func(t *testing.T, text string) {
+		description, err := Read("s", Document{"s.wsdl", []byte(text)}, noImports)
+		if err != nil {
+			return
+		}
+		for _, op := range description.operations {
+			_, _ = op.body(nil, xmltree.Unmetered) // it may refuse, but not panic
+			if _, err := Publish([]Operation{{"Op", op.signature}}, "urn:t", "http://h/"); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}

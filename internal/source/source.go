@@ -1,0 +1,179 @@
+// Package source reports what is wrong in a definition file, and where.
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+// Name returns the name that a file gives to what it defines.
+func Name(path string) string {
+	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+}
+
+// Place is a position in a file.
+type Place struct {
+	Path string
+	xmltree.Position
+}
+
+// Start returns the first position of a file.
+func Start(path string) Place { return Place{path, xmltree.Position{Line: 1, Column: 1}} }
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d:%d", p.Path, p.Line, p.Column) }
+
+// Errorf returns a problem at p.
+func (p Place) Errorf(format string, args ...any) *Problem {
+	return &Problem{p, fmt.Sprintf(format, args...)}
+}
+
+// Attributes returns p as attributes of a span.
+func (p Place) Attributes() []attribute.KeyValue {
+	if p.Path == "" {
+		return nil
+	}
+	return []attribute.KeyValue{attribute.String("code.file.path", p.Path), attribute.Int("code.line.number", p.Line)}
+}
+
+// Problem is one mistake in a file.
+type Problem struct {
+	Place
+	Message string
+}
+
+func (p *Problem) Error() string { return p.String() + ": " + p.Message }
+
+// UnknownService is a call of a service that does not exist.
+type UnknownService struct {
+	Place
+	Name string
+	// Hint is filled in by whoever knows the names that do exist.
+	Hint string
+}
+
+func (u *UnknownService) Error() string {
+	return u.Errorf("unknown service %s%s", u.Name, u.Hint).Error()
+}
+
+// maxProblems keeps a file that is all wrong from flooding the log.
+const maxProblems = 50
+
+// File is an XML definition being read. It gathers problems, so that an author
+// sees them all at once.
+type File struct {
+	Path     string
+	Root     *xmltree.Node
+	document *xmltree.Document
+	problems []*Problem
+}
+
+// Open parses a file's bytes.
+func Open(path string, data []byte) (*File, error) {
+	document, err := xmltree.Parse(slices.Clone(data), "", xmltree.Limits{})
+	if syntax, is := errors.AsType[*xmltree.SyntaxError](err); is {
+		return nil, Place{path, syntax.Position}.Errorf("%s", syntax.Message)
+	} else if err != nil {
+		return nil, Start(path).Errorf("%v", err)
+	}
+	return &File{Path: path, Root: document.Root, document: document}, nil
+}
+
+// Place returns where a node starts.
+func (f *File) Place(n *xmltree.Node) Place { return Place{f.Path, f.document.Position(n)} }
+
+// Errorf notes a problem with a node.
+func (f *File) Errorf(n *xmltree.Node, format string, args ...any) {
+	if len(f.problems) < maxProblems {
+		f.problems = append(f.problems, f.Place(n).Errorf(format, args...))
+	}
+}
+
+// Value is an attribute in a File. The zero Value is one that is absent.
+type Value struct {
+	Text    string
+	Element *xmltree.Node
+	index   int
+}
+
+// ValueAt returns an element's index'th attribute.
+func ValueAt(element *xmltree.Node, index int) Value {
+	return Value{element.Attr[index].Value, element, index}
+}
+
+// Given reports whether the attribute is there.
+func (v Value) Given() bool { return v.Element != nil }
+
+// Name returns the attribute's name as it is written.
+func (v Value) Name() string { return xmltree.AttrName(v.Element.Attr[v.index]).String() }
+
+// ValueErrorf notes a problem that lies offset bytes into a given attribute.
+func (f *File) ValueErrorf(v Value, offset int, format string, args ...any) {
+	if len(f.problems) < maxProblems {
+		place := Place{f.Path, f.document.ValuePosition(v.Element, v.index, offset)}
+		f.problems = append(f.problems, place.Errorf(format, args...))
+	}
+}
+
+// Choice returns the option that an attribute names in any letter case. The
+// first option is the default.
+func (f *File) Choice(v Value, options ...string) string {
+	i := slices.IndexFunc(options, func(option string) bool { return strings.EqualFold(option, strings.TrimSpace(v.Text)) })
+	if i < 0 && v.Given() {
+		f.ValueErrorf(v, 0, "%s is %q, and must be one of %s", v.Name(), v.Text, strings.Join(options, ", "))
+	}
+	return options[max(i, 0)]
+}
+
+// Flag reads an attribute that is true or false, and false by default.
+func (f *File) Flag(v Value) bool { return f.Choice(v, "false", "true") == "true" }
+
+// Count reads a whole number that is at least least.
+func (f *File) Count(v Value, least, absent int) int {
+	if !v.Given() {
+		return absent
+	}
+	n, err := strconv.Atoi(strings.TrimSpace(v.Text))
+	if err != nil || n < least {
+		f.ValueErrorf(v, 0, "%s is %q, and must be a whole number from %d up", v.Name(), v.Text, least)
+	}
+	return n
+}
+
+// Duration reads a time such as 500ms, or a bare number of seconds. It is zero
+// if absent.
+func (f *File) Duration(v Value) time.Duration {
+	if !v.Given() {
+		return 0
+	}
+	text := strings.TrimSpace(v.Text)
+	if strings.Trim(text, "0123456789.") == "" {
+		text += "s"
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		f.ValueErrorf(v, 0, "%s is %q, and must be a number of seconds or a time such as 500ms", v.Name(), v.Text)
+	}
+	return d
+}
+
+// Err returns the problems noted, in the file's order, or nil.
+func (f *File) Err() error {
+	slices.SortStableFunc(f.problems, func(a, b *Problem) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	var all []error
+	for _, p := range slices.CompactFunc(slices.Clone(f.problems), func(a, b *Problem) bool { return *a == *b }) {
+		all = append(all, p)
+	}
+	return errors.Join(all...)
+}

@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/weft/weft/internal/request/limits"
+)
+
+func TestProgressIsRedrawnAndThenErased(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := limits.Ensure(t.Context())
+		defer cancel()
+		var terminal strings.Builder
+		stop := showProgress(&terminal, limits.From(ctx))
+		time.Sleep(250 * time.Millisecond)
+		stop()
+		if got, want := terminal.String(), "\r0 calls, 0.1 s\r0 calls, 0.2 s\r\033[K"; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}

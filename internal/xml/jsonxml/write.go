@@ -1,0 +1,228 @@
+package jsonxml
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// Marshal writes contents as a JSON object. The fields decide what is a list, a
+// number or a boolean, so that the shape does not depend on the data. Contents
+// that contradict them are a fault.
+func Marshal(contents xmltree.Fragment, fields []service.Field, meter xmltree.Meter) ([]byte, error) {
+	nodes, err := contents.Nodes(meter)
+	if err != nil {
+		return nil, err
+	}
+	w := newWriter(meter)
+	w.object(nil, nodes, fields)
+	return w.out.Bytes(), w.err
+}
+
+// MarshalField writes the elements of one field as the value that Marshal would
+// give it.
+func MarshalField(elements []*xmltree.Node, field *service.Field, meter xmltree.Meter) ([]byte, error) {
+	w := newWriter(meter)
+	if field.Repeated || len(elements) != 1 {
+		w.list(elements, field)
+	} else {
+		w.element(elements[0], field)
+	}
+	return w.out.Bytes(), w.err
+}
+
+func newWriter(meter xmltree.Meter) *writer {
+	w := &writer{meter: meter}
+	w.strings = json.NewEncoder(&w.out)
+	w.strings.SetEscapeHTML(false)
+	return w
+}
+
+type writer struct {
+	out     bytes.Buffer
+	strings *json.Encoder
+	meter   xmltree.Meter
+	charged int
+	typed   bool // inside a field of type Any
+	err     error
+}
+
+// member is the elements that share a key.
+type member struct {
+	name     string
+	field    *service.Field
+	elements []*xmltree.Node
+}
+
+// members groups elements by local name: the declared first, then the rest in
+// the order in which they appear.
+func members(nodes []*xmltree.Node, fields []service.Field) []member {
+	all := make([]member, len(fields))
+	index := make(map[string]int, len(fields))
+	for i := range fields {
+		all[i], index[fields[i].Name] = member{name: fields[i].Name, field: &fields[i]}, i
+	}
+	for _, n := range nodes {
+		if !xmltree.IsElement(n) {
+			continue
+		}
+		i, seen := index[n.Data]
+		if !seen {
+			i, index[n.Data] = len(all), len(all)
+			all = append(all, member{name: n.Data})
+		}
+		all[i].elements = append(all[i].elements, n)
+	}
+	return all
+}
+
+func (w *writer) object(attributes []xmltree.Attr, nodes []*xmltree.Node, fields []service.Field) {
+	w.out.WriteByte('{')
+	for _, a := range attributes {
+		w.key("@" + xmltree.AttrName(a).String())
+		w.text(a.Value, FieldNamed(fields, "@"+a.Name.Local))
+	}
+	for _, m := range members(nodes, fields) {
+		w.member(m)
+	}
+	var text strings.Builder
+	for _, n := range nodes {
+		if xmltree.IsText(n) {
+			text.WriteString(n.Data)
+		}
+	}
+	if xmltree.TrimSpace(text.String()) != "" {
+		w.key("#text")
+		w.text(text.String(), FieldNamed(fields, "#text"))
+	}
+	w.out.WriteByte('}')
+}
+
+// FieldNamed returns nil if there is no such field.
+func FieldNamed(fields []service.Field, name string) *service.Field {
+	for i := range fields {
+		if fields[i].Name == name {
+			return &fields[i]
+		}
+	}
+	return nil
+}
+
+func (w *writer) text(text string, field *service.Field) {
+	if field == nil {
+		w.string(text)
+	} else {
+		w.scalar(text, field)
+	}
+}
+
+func (w *writer) member(m member) {
+	switch {
+	case m.field != nil && m.field.Repeated, m.field == nil && len(m.elements) > 1:
+		w.key(KeyOf(m.name))
+		w.list(m.elements, m.field)
+	case len(m.elements) > 1:
+		w.fail(fault.Backend("the output %s is declared once but came %d times", m.name, len(m.elements)))
+	case len(m.elements) == 1:
+		w.key(KeyOf(m.name))
+		w.element(m.elements[0], m.field)
+	}
+}
+
+func (w *writer) list(elements []*xmltree.Node, field *service.Field) {
+	w.out.WriteByte('[')
+	for _, element := range elements {
+		w.separate()
+		w.element(element, field)
+	}
+	w.out.WriteByte(']')
+}
+
+func (w *writer) element(n *xmltree.Node, field *service.Field) {
+	if w.err != nil {
+		return
+	}
+	attributes := slices.DeleteFunc(slices.Clone(n.Attr), isMarkup)
+	hasChildren := xmltree.FirstElement(n) != nil
+	if field != nil && field.Type == service.Any && !w.typed {
+		w.typed = true
+		defer func() { w.typed = false }()
+	}
+	switch {
+	case xmltree.IsNil(n) && (field != nil || len(attributes) == 0):
+		w.out.WriteString("null")
+	case field != nil && len(field.Fields) == 1 && field.Fields[0].Inline:
+		w.list(slices.Collect(xmltree.Elements(n)), &field.Fields[0])
+	case field != nil && len(field.Fields) > 0:
+		w.object(attributes, slices.Collect(xmltree.Children(n)), field.Fields)
+	case field != nil && field.Type == service.DataSet:
+		tables, rows := types.ReadDataSet(n)
+		w.object(nil, rows, tables)
+	case field != nil && field.Type != service.Document && field.Type != service.Any:
+		if hasChildren {
+			w.fail(fault.Backend("the output %s is declared %s but holds elements", field.Name, field.Type))
+		}
+		w.scalar(xmltree.Text(n), field)
+	case hasChildren || len(attributes) > 0:
+		w.object(attributes, slices.Collect(xmltree.Children(n)), nil)
+	case w.typed:
+		w.scalar(xmltree.Text(n), &service.Field{Name: n.Data, Type: types.TypeOf(n)})
+	default:
+		w.string(xmltree.Text(n))
+	}
+}
+
+// isMarkup reports whether an attribute is about the XML and not the data.
+func isMarkup(a xmltree.Attr) bool {
+	_, declares := xmltree.Declares(a)
+	return declares || a.NamespaceURI == xmltree.NamespaceXSI || types.IsDataSetMarkup(a) ||
+		strings.HasPrefix(a.NamespaceURI, "http://schemas.xmlsoap.org/soap/") ||
+		strings.HasPrefix(a.NamespaceURI, "http://www.w3.org/2003/05/soap-")
+}
+
+func (w *writer) scalar(text string, field *service.Field) {
+	normal, fits := types.Normal(field.Type, text)
+	switch {
+	case !fits && xmltree.TrimSpace(text) == "":
+		w.out.WriteString("null")
+	case !fits:
+		w.fail(fault.Backend("the output %s is declared %s but holds %.40q", field.Name, field.Type, text))
+	case types.IsLiteral(field.Type) && !types.IsNotFinite(normal):
+		w.out.WriteString(normal)
+	default:
+		w.string(normal)
+	}
+}
+
+func (w *writer) separate() {
+	if last := w.out.Bytes()[w.out.Len()-1]; last != '{' && last != '[' {
+		w.out.WriteByte(',')
+	}
+}
+
+func (w *writer) key(key string) {
+	w.separate()
+	w.string(key)
+	w.out.WriteByte(':')
+}
+
+func (w *writer) string(s string) {
+	w.fail(w.strings.Encode(s))
+	w.out.Truncate(w.out.Len() - 1) // Encode ends with a newline
+	if size := w.out.Cap(); size > w.charged {
+		w.fail(w.meter.Spend(size - w.charged))
+		w.charged = size
+	}
+}
+
+func (w *writer) fail(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}

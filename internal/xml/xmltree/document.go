@@ -1,0 +1,134 @@
+package xmltree
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/weft/weft/internal/xml/charsets"
+)
+
+// DefaultDepth is how deeply elements may nest unless Limits says otherwise.
+const DefaultDepth = 256
+
+// Limits bounds what a reader builds. The zero value allows DefaultDepth and
+// any amount of memory.
+type Limits struct {
+	Depth int
+	Meter Meter
+	// Pool, unless nil, lends the memory of the nodes.
+	Pool *Pool
+}
+
+// OrDefault fills in what l leaves unset.
+func (l Limits) OrDefault() Limits {
+	if l.Depth == 0 {
+		l.Depth = DefaultDepth
+	}
+	if l.Meter == nil {
+		l.Meter = Unmetered
+	}
+	return l
+}
+
+// Document is a parsed XML document.
+type Document struct {
+	// Root is the one top-level element. Its Parent is the document node.
+	Root *Node
+	text string
+}
+
+// Position is a place in a document, counted in characters from 1.
+type Position struct {
+	Line, Column int
+}
+
+// SyntaxError says where and why a document is not acceptable XML.
+type SyntaxError struct {
+	Position
+	Message string
+	// TooDeep means that the document passes Limits.Depth, and may be well-formed.
+	TooDeep bool
+}
+
+func (e *SyntaxError) Error() string {
+	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Message)
+}
+
+var encodingDeclaration = regexp.MustCompile(`^<\?xml\s[^>]*encoding\s*=\s*["']([^"']*)`)
+
+// Parse reads a document. As in RFC 7303, its charset is given by its
+// byte-order mark, else by label (from Content-Type), else by its declaration.
+func Parse(data []byte, label string, limits Limits) (*Document, error) {
+	if label == "" {
+		label = declaredCharset(data)
+	}
+	text, err := charsets.Decode(data, label)
+	if err != nil {
+		return nil, &SyntaxError{Position: Position{1, 1}, Message: err.Error()}
+	}
+	return ParseString(text, limits)
+}
+
+func declaredCharset(data []byte) string {
+	head := bytes.TrimSpace(data[:min(len(data), 256)])
+	if !bytes.HasPrefix(head, []byte("<?xml")) {
+		return ""
+	}
+	match := encodingDeclaration.FindSubmatch(head)
+	// A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+	if match == nil || strings.HasPrefix(strings.ToLower(string(match[1])), "utf-16") {
+		return ""
+	}
+	return string(match[1])
+}
+
+// ParseString reads a document that is already text, ignoring the charset that
+// it declares.
+func ParseString(text string, limits Limits) (*Document, error) {
+	if strings.Contains(text, "\r") {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	}
+	r := reader{text: text, limits: limits.OrDefault(), marks: make([]int, 0, 8)}
+	root, err := r.document()
+	if err != nil {
+		return nil, err
+	}
+	return &Document{root, text}, nil
+}
+
+// Fragment returns the root element alone.
+func (d *Document) Fragment() Fragment { return Of(d.Root) }
+
+// Position returns where one of the document's nodes starts.
+func (d *Document) Position(n *Node) Position { return positionAt(d.text, Order(n)) }
+
+// ValuePosition returns the place that lies offset bytes into the value of an
+// element's index'th attribute.
+func (d *Document) ValuePosition(element *Node, index, offset int) Position {
+	at := Order(element)
+	for i := 0; ; i++ {
+		at += strings.IndexAny(d.text[at:], `"'`) + 1
+		if i == index {
+			break
+		}
+		at += strings.IndexByte(d.text[at:], d.text[at-1]) + 1
+	}
+	value := element.Attr[index].Value
+	for _, r := range value[:min(offset, len(value))] {
+		if d.text[at] == '&' {
+			at += strings.IndexByte(d.text[at:], ';') + 1
+		} else {
+			at += utf8.RuneLen(r)
+		}
+	}
+	return positionAt(d.text, at)
+}
+
+func positionAt(text string, offset int) Position {
+	before := text[:offset]
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	return Position{strings.Count(before, "\n") + 1, utf8.RuneCountInString(line) + 1}
+}

@@ -1,0 +1,41 @@
+package xpath
+
+import (
+	"fmt"
+
+	"github.com/weft/weft/internal/request/recorder"
+)
+
+// advise tells an author who is watching about the commonest mistake: a name that has
+// selected nothing, but would in another namespace.
+func (s *step) advise(e *evaluation, from NodeSet) {
+	if s.test.local == "" || s.test.anyNamespace {
+		return
+	}
+	if !e.lookedForProbe {
+		e.probe, e.lookedForProbe = recorder.From(e.ctx), true
+	}
+	if e.probe == nil {
+		return
+	}
+	loose := step{axis: s.axis, test: s.test}
+	if len(loose.fromAll(e, from, true)) > 0 {
+		return // its predicates are why
+	}
+	loose.test.anyNamespace = true
+	for _, n := range loose.fromAll(e, from, true) {
+		name, remedy := s.test.local, "write it with no prefix"
+		if found := n.name().Namespace; found != "" {
+			remedy = fmt.Sprintf("declare xmlns:p=%q, and write p:%s", found, name)
+		}
+		e.probe.Advise(e.ctx, fmt.Sprintf("in %q, %s selects nothing in %s, but would in %s; %s",
+			e.source, name, describeNamespace(s.test.namespace), describeNamespace(n.name().Namespace), remedy))
+	}
+}
+
+func describeNamespace(namespace string) string {
+	if namespace == "" {
+		return "no namespace"
+	}
+	return "the namespace " + namespace
+}

@@ -1,0 +1,188 @@
+package xpath
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+// document puts a root over nodes that are shared with other trees, and so
+// cannot point to it themselves.
+type document struct {
+	serial uint64 // orders nodes of different documents
+	tops   []*xmltree.Node
+}
+
+var documents atomic.Uint64
+
+// Node is a node as XPath sees it. Two Nodes are the same node if they are equal.
+type Node struct {
+	document *document
+	tree     *xmltree.Node // nil for the root; the owner of an attribute or namespace
+	top      int32         // which of document.tops holds it; -1 for the root
+	part     int32         // above 0 an attribute, below 0 a namespace; both count from 1
+}
+
+// Root returns a root node whose children are the nodes of f.
+func Root(f xmltree.Fragment, meter xmltree.Meter) (Node, error) {
+	tops, err := f.Nodes(meter)
+	return Node{document: &document{documents.Add(1), tops}, top: -1}, err
+}
+
+func (n Node) root() Node { return Node{document: n.document, top: -1} }
+
+func (n Node) at(tree *xmltree.Node) Node { return Node{n.document, tree, n.top, 0} }
+
+func (n Node) topAt(i int32) (Node, bool) {
+	if i < 0 || int(i) >= len(n.document.tops) {
+		return Node{}, false
+	}
+	return Node{n.document, n.document.tops[i], i, 0}, true
+}
+
+func (n Node) isTop() bool { return n.document.tops[n.top] == n.tree }
+
+// Element returns the tree node if n is an element, else nil.
+func (n Node) Element() *xmltree.Node {
+	if n.tree == nil || n.part != 0 || !xmltree.IsElement(n.tree) {
+		return nil
+	}
+	return n.tree
+}
+
+func (n Node) parent() (Node, bool) {
+	switch {
+	case n.tree == nil:
+		return Node{}, false
+	case n.part != 0:
+		return n.at(n.tree), true
+	case n.isTop():
+		return n.root(), true
+	}
+	return n.at(n.tree.Parent), true
+}
+
+// child returns the first child, or the last.
+func (n Node) child(last bool) (Node, bool) {
+	switch {
+	case n.tree == nil && last:
+		return n.topAt(int32(len(n.document.tops) - 1))
+	case n.tree == nil:
+		return n.topAt(0)
+	case n.part != 0 || n.tree.FirstChild == nil:
+		return Node{}, false
+	case last:
+		return n.at(n.tree.LastChild), true
+	}
+	return n.at(n.tree.FirstChild), true
+}
+
+// sibling returns the next sibling, or the previous.
+func (n Node) sibling(previous bool) (Node, bool) {
+	switch {
+	case n.tree == nil || n.part != 0:
+		return Node{}, false
+	case n.isTop() && previous:
+		return n.topAt(n.top - 1)
+	case n.isTop():
+		return n.topAt(n.top + 1)
+	case previous:
+		return n.at(n.tree.PrevSibling), n.tree.PrevSibling != nil
+	}
+	return n.at(n.tree.NextSibling), n.tree.NextSibling != nil
+}
+
+// namespaces returns the prefixes in scope at an element, sorted, and their URIs.
+func (n Node) namespaces() ([]string, map[string]string) {
+	var scopes xmltree.Scopes
+	bound := scopes.At(n.tree).All()
+	maps.DeleteFunc(bound, func(_, namespace string) bool { return namespace == "" })
+	bound["xml"] = xmltree.NamespaceXML
+	return slices.Sorted(maps.Keys(bound)), bound
+}
+
+func (n Node) name() xmltree.Name {
+	switch {
+	case n.tree == nil:
+		return xmltree.Name{}
+	case n.part > 0:
+		return xmltree.AttrName(n.tree.Attr[n.part-1])
+	case n.part < 0:
+		prefixes, _ := n.namespaces()
+		return xmltree.Name{Local: prefixes[-n.part-1]}
+	case xmltree.IsElement(n.tree) || n.tree.ProcInst != nil:
+		return xmltree.NameOf(n.tree)
+	}
+	return xmltree.Name{}
+}
+
+// String returns the node's string value.
+func (n Node) String() string {
+	switch {
+	case n.tree == nil:
+		var text strings.Builder
+		for _, top := range n.document.tops {
+			if xmltree.IsElement(top) || xmltree.IsText(top) {
+				text.WriteString(xmltree.Text(top))
+			}
+		}
+		return text.String()
+	case n.part > 0:
+		return n.tree.Attr[n.part-1].Value
+	case n.part < 0:
+		prefixes, bound := n.namespaces()
+		return bound[prefixes[-n.part-1]]
+	}
+	return xmltree.Text(n.tree)
+}
+
+// CopyTo adds the node to what b is building. A root gives its children.
+func (n Node) CopyTo(b *xmltree.Builder) {
+	switch {
+	case n.tree == nil:
+		b.Append(xmltree.Of(n.document.tops...))
+	case n.part > 0:
+		b.CopyAttr(n.tree, n.tree.Attr[n.part-1])
+	case n.part < 0:
+		var scopes xmltree.Scopes
+		b.DeclareMentioned(n.name().Local+":x", scopes.At(n.tree))
+	default:
+		b.Share(n.tree)
+	}
+}
+
+func documentOrder(a, b Node) int {
+	switch {
+	case a.document != b.document:
+		return cmp.Compare(a.document.serial, b.document.serial)
+	case a.top != b.top:
+		return cmp.Compare(a.top, b.top)
+	case a.tree != b.tree:
+		return cmp.Compare(xmltree.Order(a.tree), xmltree.Order(b.tree))
+	case a.part <= 0 && b.part <= 0:
+		return cmp.Compare(b.part, a.part)
+	}
+	return cmp.Compare(a.part, b.part)
+}
+
+func inDocumentOrder(nodes []Node) NodeSet {
+	if !slices.IsSortedFunc(nodes, documentOrder) {
+		slices.SortFunc(nodes, documentOrder)
+	}
+	return slices.Compact(nodes)
+}
+
+// Content returns the children of an element or root, if any is an element.
+func (n Node) Content() (content xmltree.Fragment, holdsElements bool) {
+	switch {
+	case n.tree == nil && slices.ContainsFunc(n.document.tops, xmltree.IsElement):
+		return xmltree.Of(n.document.tops...), true
+	case n.Element() != nil && xmltree.FirstElement(n.tree) != nil:
+		return xmltree.Inside(n.tree), true
+	}
+	return content, false
+}

@@ -1,0 +1,59 @@
+package xpath
+
+import (
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+// Nodes returns the nodes of f as a node-set.
+func Nodes(f xmltree.Fragment, meter xmltree.Meter) (NodeSet, error) {
+	root, err := Root(f, meter)
+	nodes := make(NodeSet, len(root.document.tops))
+	for i := range nodes {
+		nodes[i], _ = root.topAt(int32(i))
+	}
+	return nodes, err
+}
+
+func distinctValues(i invocation) Value {
+	var firsts NodeSet
+	seen := map[string]bool{}
+	for _, n := range i.nodes() {
+		if text := i.text(n); !i.proceed() {
+			break
+		} else if !seen[text] {
+			seen[text], firsts = true, append(firsts, n)
+		}
+	}
+	return firsts
+}
+
+func parseXML(i invocation) Value {
+	return i.parse("XML", func(text string) (xmltree.Fragment, error) {
+		document, err := xmltree.ParseString(text, i.frame.Limits())
+		if err != nil {
+			return xmltree.Fragment{}, err
+		}
+		return document.Fragment(), nil
+	})
+}
+
+func parseJSON(i invocation) Value {
+	return i.parse("JSON", func(text string) (xmltree.Fragment, error) { return jsonxml.Parse(text, i.frame.Limits()) })
+}
+
+func (i invocation) parse(format string, read func(string) (xmltree.Fragment, error)) Value {
+	if nodes, is := i.args[0].(NodeSet); is && len(nodes) == 0 {
+		return nodes
+	}
+	f, err := read(i.string(0))
+	if err != nil {
+		return i.fail(fault.Or(err, fault.Backend("the text given to %s() is not %s: %v", i.call.name, format, err)))
+	}
+	root, err := Root(f, i.frame.Limits().Meter)
+	if err != nil {
+		return i.fail(err)
+	}
+	return NodeSet{root}
+}

@@ -1,0 +1,180 @@
+package xpath
+
+import (
+	"math"
+	"slices"
+)
+
+type (
+	constant struct{ value Value }
+	variable struct {
+		name string
+		slot int
+	}
+	negation struct{ operand term }
+	binary   struct {
+		operator    string
+		left, right term
+	}
+)
+
+func (c *constant) eval(*evaluation, focus) Value { return c.value }
+
+func (v *variable) eval(e *evaluation, _ focus) Value {
+	if value := e.frame.Variable(v.slot); value != nil {
+		return value
+	}
+	return e.failf("$%s has no value: the instruction that sets it did not run", v.name)
+}
+
+func (n *negation) eval(e *evaluation, f focus) Value { return Number(-n.operand.eval(e, f).Number()) }
+
+func (b *binary) eval(e *evaluation, f focus) Value {
+	switch b.operator {
+	case "or":
+		return Boolean(e.holds(b.left, f) || e.holds(b.right, f))
+	case "and":
+		return Boolean(e.holds(b.left, f) && e.holds(b.right, f))
+	}
+	left, right := b.left.eval(e, f), b.right.eval(e, f)
+	switch b.operator {
+	case "|":
+		return inDocumentOrder(slices.Concat(e.nodeSet(left, "|"), e.nodeSet(right, "|")))
+	case "+":
+		return Number(left.Number() + right.Number())
+	case "-":
+		return Number(left.Number() - right.Number())
+	case "*":
+		return Number(left.Number() * right.Number())
+	case "div":
+		return Number(left.Number() / right.Number())
+	case "mod":
+		return Number(math.Mod(left.Number(), right.Number()))
+	}
+	return Boolean(b.compare(e, f, left, right))
+}
+
+func (b *binary) compare(e *evaluation, f focus, left, right Value) bool {
+	leftSet, leftIsSet := left.(NodeSet)
+	rightSet, rightIsSet := right.(NodeSet)
+	_, leftIsBoolean := left.(Boolean)
+	_, rightIsBoolean := right.(Boolean)
+	switch {
+	case leftIsSet && rightIsSet:
+		return b.compareSets(e, f, leftSet, rightSet)
+	case leftIsSet && rightIsBoolean, leftIsBoolean && rightIsSet:
+		return b.compareAtoms(Boolean(left.Boolean()), Boolean(right.Boolean()))
+	case leftIsSet:
+		return e.some(leftSet, func(text string) bool { return b.compareAtoms(String(text), right) })
+	case rightIsSet:
+		return e.some(rightSet, func(text string) bool { return b.compareAtoms(left, String(text)) })
+	}
+	return b.compareAtoms(left, right)
+}
+
+func (b *binary) compareAtoms(left, right Value) bool {
+	switch b.operator {
+	case "=":
+		return equal(left, right)
+	case "!=":
+		return !equal(left, right)
+	}
+	return b.compareNumbers(left.Number(), right.Number())
+}
+
+func (b *binary) compareNumbers(left, right float64) bool {
+	switch b.operator {
+	case "<":
+		return left < right
+	case "<=":
+		return left <= right
+	case ">":
+		return left > right
+	}
+	return left >= right
+}
+
+func equal(left, right Value) bool {
+	switch {
+	case either[Boolean](left, right):
+		return left.Boolean() == right.Boolean()
+	case either[Number](left, right):
+		return left.Number() == right.Number()
+	}
+	return left.String() == right.String()
+}
+
+func either[T Value](left, right Value) bool {
+	_, leftIs := left.(T)
+	_, rightIs := right.(T)
+	return leftIs || rightIs
+}
+
+// digest is what comparisons need to know of a node-set.
+type digest struct {
+	texts           map[string]bool
+	least, greatest float64
+}
+
+// compareSets digests one side, so that it costs the sum of the sizes and not
+// their product.
+func (b *binary) compareSets(e *evaluation, f focus, left, right NodeSet) bool {
+	if len(right) == 1 && len(left) == 1 {
+		return b.compareAtoms(String(left.String()), String(right.String()))
+	}
+	_, flipped := b.left.(*invariant)
+	known, source, others := right, b.right, left
+	if flipped {
+		known, source, others = left, b.left, right
+	}
+	d := e.digest(source, f, known)
+	return e.some(others, func(text string) bool {
+		switch b.operator {
+		case "=":
+			return d.texts[text]
+		case "!=":
+			return len(d.texts) > 1 || len(d.texts) == 1 && !d.texts[text]
+		}
+		number := String(text).Number()
+		if flipped {
+			return b.compareNumbers(d.least, number) || b.compareNumbers(d.greatest, number)
+		}
+		return b.compareNumbers(number, d.least) || b.compareNumbers(number, d.greatest)
+	})
+}
+
+func (e *evaluation) digest(source term, f focus, nodes NodeSet) *digest {
+	known := &memo{}
+	if i, is := source.(*invariant); is {
+		known = i.memo(e, f)
+	}
+	if known.digest == nil {
+		d := &digest{texts: make(map[string]bool, len(nodes)), least: math.NaN(), greatest: math.NaN()}
+		e.some(nodes, func(text string) bool {
+			d.texts[text] = true
+			number := String(text).Number()
+			if number < d.least || math.IsNaN(d.least) {
+				d.least = number
+			}
+			if number > d.greatest || math.IsNaN(d.greatest) {
+				d.greatest = number
+			}
+			return false
+		})
+		known.digest = d
+	}
+	return known.digest
+}
+
+// some reports whether the string value of any node passes.
+func (e *evaluation) some(nodes NodeSet, passes func(string) bool) bool {
+	for _, n := range nodes {
+		if !e.proceed() {
+			break
+		}
+		if passes(e.text(n)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,209 @@
+package xpath
+
+import (
+	"slices"
+
+	"github.com/antchfx/xmlquery"
+
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+// path applies steps to start, or to the context node if start is nil.
+type path struct {
+	start term
+	steps []*step
+}
+
+type step struct {
+	axis axis
+	test nodeTest
+	// filters are the leading predicates that do not depend on position. They
+	// are applied as the axis is walked.
+	filters []term
+	ranked  []term
+	// enough, unless zero, is how many nodes that pass filters can matter to ranked.
+	enough int
+}
+
+// filter is a node-set with predicates.
+type filter struct {
+	set        term
+	predicates []term
+}
+
+type rootTerm struct{}
+
+func (rootTerm) eval(_ *evaluation, f focus) Value { return NodeSet{f.node.root()} }
+
+func (p *path) eval(e *evaluation, f focus) Value { return p.nodes(e, f, false) }
+
+// nodes returns what the path selects, or with anyOne just a part that is empty
+// only if the whole is.
+func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
+	nodes := NodeSet{f.node}
+	if p.start != nil {
+		nodes = e.nodeSet(p.start.eval(e, f), "a path")
+	}
+	// Children of nodes that do not hold one another are found in document order.
+	ordered := len(nodes) <= 1
+	for i, s := range p.steps {
+		from := nodes
+		switch firstOnly := anyOne && i == len(p.steps)-1; {
+		case len(s.ranked) > 0:
+			nodes = s.fromEach(e, from)
+		case s.axis == child && s.test.kind == xmlquery.ElementNode && len(s.filters) == 0 && !firstOnly:
+			nodes = s.namedChildren(e, from)
+		default:
+			nodes = s.fromAll(e, from, firstOnly)
+		}
+		if ordered = ordered && s.axis <= self; !ordered {
+			nodes = inDocumentOrder(nodes)
+		}
+		if len(nodes) == 0 && len(from) > 0 {
+			s.advise(e, from)
+		}
+	}
+	return nodes
+}
+
+func (s *step) accepts(e *evaluation, n Node) bool {
+	if !s.test.matches(n, s.axis) {
+		return false
+	}
+	for _, predicate := range s.filters {
+		if !e.holds(predicate, focus{node: n}) {
+			return false
+		}
+	}
+	return true
+}
+
+// namedChildren takes the commonest step, a bare name, straight along the tree.
+func (s *step) namedChildren(e *evaluation, from NodeSet) (found NodeSet) {
+	keep := func(n Node) {
+		if len(found) == cap(found) {
+			found = slices.Grow(found, max(len(from), 3*len(found))) // append grows a long list by only a quarter
+		}
+		found = append(found, n)
+	}
+	for _, n := range from {
+		switch {
+		case n.tree == nil:
+			for i := 0; i < len(n.document.tops) && e.proceed(); i++ {
+				if top, _ := n.topAt(int32(i)); s.test.matches(top, child) {
+					keep(top)
+				}
+			}
+		case n.part == 0:
+			for c := n.tree.FirstChild; c != nil && e.proceed(); c = c.NextSibling {
+				if xmltree.IsElement(c) && s.test.matchesName(c.Data, c.NamespaceURI) {
+					keep(n.at(c))
+				}
+			}
+		}
+	}
+	return found
+}
+
+// fromAll takes a step in which position does not matter. The axes of different
+// starting nodes overlap, and visiting each node once keeps the step linear.
+func (s *step) fromAll(e *evaluation, from NodeSet, anyOne bool) NodeSet {
+	var (
+		found    []Node
+		furthest Node
+		visited  map[Node]bool
+	)
+	if len(from) > 1 && s.axis >= followingSibling && s.axis != parent && s.axis != preceding {
+		visited = make(map[Node]bool, len(from))
+	}
+	visit := func(n Node) bool {
+		if visited != nil {
+			if visited[n] {
+				return false // and so was the rest of this axis
+			}
+			visited[n] = true
+		}
+		if n.part == 0 {
+			furthest = n
+		}
+		if s.accepts(e, n) {
+			found = append(found, n)
+		}
+		return e.proceed() && (!anyOne || len(found) == 0)
+	}
+	downwards := s.axis == descendant || s.axis == descendantOrSelf
+	for i, n := range from {
+		switch {
+		case e.err != nil || anyOne && len(found) > 0:
+			return found
+		case downwards && n.part == 0 && furthest.document != nil && documentOrder(n, furthest) <= 0:
+		case s.axis == preceding && i+1 < len(from) && from[i+1].document == n.document:
+		default:
+			s.axis.walk(n, visit)
+		}
+	}
+	if s.axis >= parent && len(from) == 1 {
+		slices.Reverse(found)
+	}
+	return found
+}
+
+// fromEach takes a step whose predicates count from each starting node.
+func (s *step) fromEach(e *evaluation, from NodeSet) NodeSet {
+	var found, candidates []Node
+	visit := func(n Node) bool {
+		if s.accepts(e, n) {
+			candidates = append(candidates, n)
+		}
+		return e.proceed() && (s.enough == 0 || len(candidates) < s.enough)
+	}
+	distinct := len(from)
+	for _, n := range from {
+		if e.err != nil {
+			return nil
+		}
+		candidates = candidates[:0]
+		s.axis.walk(n, visit)
+		found = append(found, e.keep(candidates, s.ranked)...)
+		// Overlapping axes would otherwise pile up the same nodes.
+		if s.axis > self && len(found) > 4*distinct {
+			found = inDocumentOrder(found)
+			distinct = max(distinct, len(found))
+		}
+	}
+	return found
+}
+
+func (t *filter) eval(e *evaluation, f focus) Value {
+	nodes, predicates := e.nodeSet(t.set.eval(e, f), "a predicate"), t.predicates
+	if t.indexesDirectly() {
+		// So that $rows[$i] in a loop does not cost the length of $rows.
+		if index, is := predicates[0].eval(e, f).(Number); is {
+			if i := int(index); Number(i) == index && i >= 1 && i <= len(nodes) {
+				return NodeSet(e.keep([]Node{nodes[i-1]}, predicates[1:]))
+			}
+			return NodeSet{}
+		}
+	}
+	return NodeSet(e.keep(slices.Clone(nodes), predicates))
+}
+
+func (t *filter) indexesDirectly() bool { return needsOf(t.predicates[0]) == 0 }
+
+// keep overwrites nodes with those that pass every predicate.
+func (e *evaluation) keep(nodes []Node, predicates []term) []Node {
+	for _, predicate := range predicates {
+		kept := nodes[:0]
+		for i, n := range nodes {
+			if !e.proceed() {
+				return nil
+			}
+			value := predicate.eval(e, focus{n, i + 1, len(nodes)})
+			if number, is := value.(Number); is && number == Number(i+1) || !is && value.Boolean() {
+				kept = append(kept, n)
+			}
+		}
+		nodes = kept
+	}
+	return nodes
+}

@@ -1,0 +1,113 @@
+package xpath
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+// scanner reads tokens on demand, because in XPath only the parser knows
+// whether "*" and "div" are operators. It keeps its first error, and from then
+// on is at the end.
+type scanner struct {
+	source string
+	at     int
+	err    *SyntaxError
+}
+
+func (s *scanner) failAt(offset int, format string, args ...any) {
+	if s.err == nil {
+		s.err = &SyntaxError{offset, fmt.Sprintf(format, args...)}
+	}
+	s.at = len(s.source)
+}
+
+func (s *scanner) expected(what string) {
+	found := "the end"
+	if rest := s.rest(); rest != "" {
+		found = fmt.Sprintf("%.12q", rest)
+	}
+	s.failAt(s.at, "expected %s, found %s", what, found)
+}
+
+// rest skips white space and returns what is left.
+func (s *scanner) rest() string {
+	rest := strings.TrimLeft(s.source[s.at:], " \t\r\n")
+	s.at = len(s.source) - len(rest)
+	return rest
+}
+
+func (s *scanner) sees(token string) bool { return strings.HasPrefix(s.rest(), token) }
+
+func (s *scanner) take(token string) bool {
+	if !s.sees(token) {
+		return false
+	}
+	// A word must not be the start of a longer name; "5 div2" is an error.
+	if length := xmltree.NameLength(token); length > 0 && xmltree.NameLength(s.rest()) > length {
+		return false
+	}
+	s.at += len(token)
+	return true
+}
+
+func (s *scanner) need(token string) {
+	if !s.take(token) {
+		s.expected(token)
+	}
+}
+
+// name takes a name without a colon, right where the scanner stands.
+func (s *scanner) name() string {
+	start := s.at
+	s.at += xmltree.NameLength(s.source[start:])
+	return s.source[start:s.at]
+}
+
+// qualifiedName takes "a" or "p:a". With wildcards, either part may be "*".
+func (s *scanner) qualifiedName(wildcards bool) (prefix, local string) {
+	part := func() string {
+		if wildcards && strings.HasPrefix(s.source[s.at:], "*") {
+			s.at++
+			return "*"
+		}
+		return s.name()
+	}
+	s.rest()
+	local = part()
+	if colon := s.at; local != "" && strings.HasPrefix(s.source[colon:], ":") {
+		s.at++
+		if second := part(); second != "" {
+			return local, second
+		}
+		s.at = colon
+	}
+	return "", local
+}
+
+func (s *scanner) literal() (string, bool) {
+	if !s.sees(`"`) && !s.sees("'") {
+		return "", false
+	}
+	rest := s.rest()
+	text, _, closed := strings.Cut(rest[1:], rest[:1])
+	if !closed {
+		s.failAt(s.at, "this string is never closed")
+		return "", true
+	}
+	s.at += len(text) + 2
+	return text, true
+}
+
+func (s *scanner) number() (Number, bool) {
+	const digits = "0123456789"
+	rest := s.rest()
+	after := strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(rest, digits), "."), digits)
+	text := rest[:len(rest)-len(after)]
+	if text == "" || text == "." {
+		return 0, false
+	}
+	s.at += len(text)
+	return Number(String(text).Number()), true
+}

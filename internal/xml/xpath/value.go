@@ -1,0 +1,75 @@
+package xpath
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+// Value is a String, a Number, a Boolean or a NodeSet. Its methods are XPath's
+// conversions.
+type Value interface {
+	String() string
+	Number() float64
+	Boolean() bool
+}
+
+type (
+	// String is XPath's string.
+	String string
+	// Number is XPath's number.
+	Number float64
+	// Boolean is XPath's boolean.
+	Boolean bool
+	// NodeSet is in document order, has no repeats and is never changed.
+	NodeSet []Node
+)
+
+func (s String) String() string { return string(s) }
+func (s String) Boolean() bool  { return s != "" }
+func (s String) Number() float64 {
+	text := xmltree.TrimSpace(string(s))
+	for i, c := range []byte(text) {
+		if (c < '0' || c > '9') && c != '.' && (c != '-' || i > 0) {
+			return math.NaN()
+		}
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil && !math.IsInf(number, 0) {
+		return math.NaN()
+	}
+	return number
+}
+
+func (n Number) Number() float64 { return float64(n) }
+func (n Number) Boolean() bool   { return n != 0 && !math.IsNaN(float64(n)) }
+func (n Number) String() string {
+	switch {
+	case n == 0: // negative zero too
+		return "0"
+	case math.IsInf(float64(n), 1):
+		return "Infinity"
+	case math.IsInf(float64(n), -1):
+		return "-Infinity"
+	}
+	return strconv.FormatFloat(float64(n), 'f', -1, 64)
+}
+
+func (b Boolean) String() string { return strconv.FormatBool(bool(b)) }
+func (b Boolean) Boolean() bool  { return bool(b) }
+func (b Boolean) Number() float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (s NodeSet) Boolean() bool   { return len(s) > 0 }
+func (s NodeSet) Number() float64 { return String(s.String()).Number() }
+func (s NodeSet) String() string {
+	if len(s) == 0 {
+		return ""
+	}
+	return s[0].String()
+}
