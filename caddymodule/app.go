@@ -1,6 +1,12 @@
-// Package caddymodule registers Weft with Caddy: the app "weft", the handler
-// "http.handlers.weft", and the Caddyfile's weft option and directive.
-// Import it for that effect, or name it to xcaddy.
+// Package caddymodule registers Weft with Caddy. Import it for that effect, or name it to xcaddy.
+//
+// It is the only package that knows Caddy, and it does little but turn config into the
+// gateway and its fronts. Start reading at [App.Provision], which is the app "weft" and the
+// Caddyfile's global option. [Handler] and [Filter] are the directives weft and weft_filter,
+// upstream.go makes transports of reverse_proxy, and command.go adds "caddy weft".
+//
+// Other modules can extend Weft in two namespaces. One in weft.auth is an [Authenticator],
+// and one in weft.services is a service.Service. docs/extending.md has an example of each.
 package caddymodule
 
 import (
@@ -9,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -17,8 +24,10 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/fanout"
-	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/front/natsworker"
+	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/gateway/catalog"
+	"github.com/weft/weft/service"
 )
 
 func init() { caddy.RegisterModule(new(App)) }
@@ -32,6 +41,9 @@ type App struct {
 	// The configs of reverse_proxy handlers, by host name. A call to such a host
 	// goes through that handler, which decides the address and TLS.
 	Upstreams caddy.ModuleMap `json:"upstreams,omitempty"`
+
+	// Services that are written in Go, by their names.
+	ProvideRaw caddy.ModuleMap `json:"provide,omitempty" caddy:"namespace=weft.services inline_key=module"`
 
 	// The origins that computed URLs, redirects and links may reach, beside those
 	// written in a definition. A host may start with "*.".
@@ -50,16 +62,16 @@ type App struct {
 	// Events and their rules. Without it, none are made and no NATS is started.
 	Events *Events `json:"events,omitempty"`
 
-	gateway     *httpapi.Gateway
+	gateway     *gateway.Gateway
 	stopServing context.CancelFunc
 	log         *slog.Logger // unless nil, in place of Caddy's
 	// isCommand means that no server will run.
-	isCommand  bool
-	sharedKeys []any
-	workers    []*httpapi.Worker
-	leaves     []func() // of the workers' subjects
-	builtins   map[string]catalog.Builtin
-	watching   sync.WaitGroup
+	isCommand bool
+	// sharedKeys are those that the app holds in shared.
+	sharedKeys   []any
+	workers      []*natsworker.Worker
+	unsubscribes []func() // of the workers
+	watching     sync.WaitGroup
 }
 
 // CaddyModule returns the Caddy module information.
@@ -68,16 +80,8 @@ func (*App) CaddyModule() caddy.ModuleInfo {
 }
 
 // Provision loads the definitions, so that caddy validate checks them too.
-func (a *App) Provision(ctx caddy.Context) (err error) {
-	a.gateway = &httpapi.Gateway{Log: cmp.Or(a.log, ctx.Slogger())}
-	a.gateway.Serving, a.stopServing = context.WithCancel(context.Background())
-	if a.gateway.Limits, err = a.Limits.resolve(); err != nil {
-		return err
-	}
-	if a.gateway.Fanout, err = fanout.Parse(strings.Fields(a.Fanout)); err != nil {
-		return err
-	}
-	if err := ctx.GetMetricsRegistry().Register(a.gateway.Fanout); err != nil {
+func (a *App) Provision(ctx caddy.Context) error {
+	if err := a.provisionGateway(ctx); err != nil {
 		return err
 	}
 	config, err := a.catalogConfig(ctx)
@@ -85,16 +89,19 @@ func (a *App) Provision(ctx caddy.Context) (err error) {
 		return err
 	}
 	if a.Events != nil {
-		if config.Monitor, err = a.provisionEvents(ctx, config); err != nil {
+		a.gateway.Monitor, err = a.provisionEvents(ctx, config)
+		if err != nil {
 			return fmt.Errorf("events: %w", err)
 		}
 	}
-	a.gateway.Monitor, a.builtins = config.Monitor, builtins(config)
+	config.Monitor = a.gateway.Monitor
 	config.Chains = a.chainHost()
-	config.Builtins = a.builtins
-	if a.gateway.Catalog, err = catalog.Open(config); err != nil {
+	a.gateway.Catalog, err = catalog.Open(config)
+	if err != nil {
 		return err
 	}
+
+	// What names a service can be checked only now.
 	for _, s := range a.Settings {
 		if err := a.checkNames(s.Match, s.DeclaredAt, a.gateway.Log); err != nil {
 			return err
@@ -106,9 +113,25 @@ func (a *App) Provision(ctx caddy.Context) (err error) {
 	return nil
 }
 
+// provisionGateway makes one that has no catalog yet.
+func (a *App) provisionGateway(ctx caddy.Context) (err error) {
+	a.gateway = &gateway.Gateway{Log: cmp.Or(a.log, ctx.Slogger())}
+	a.gateway.Serving, a.stopServing = context.WithCancel(context.Background())
+	a.gateway.Limits, err = a.Limits.resolve()
+	if err != nil {
+		return err
+	}
+	a.gateway.Fanout, err = fanout.Parse(strings.Fields(a.Fanout))
+	if err != nil {
+		return err
+	}
+	return ctx.GetMetricsRegistry().Register(a.gateway.Fanout)
+}
+
 // shared holds what must outlive both the old and the new config of a reload.
 var shared = caddy.NewUsagePool()
 
+// share returns the value under a key, and makes it unless another config has.
 func (a *App) share(key any, create func() caddy.Destructor) any {
 	a.sharedKeys = append(a.sharedKeys, key)
 	value, _, _ := shared.LoadOrNew(key, func() (caddy.Destructor, error) { return create(), nil })
@@ -123,28 +146,40 @@ func (a *App) folders() ([]string, error) {
 }
 
 func (a *App) catalogConfig(ctx caddy.Context) (config catalog.Config, err error) {
-	config.Log, config.Metrics = a.gateway.Log, catalog.NewMetrics(ctx.GetMetricsRegistry())
-	if config.Folders, err = a.folders(); err != nil {
-		return config, err
-	}
-	origins, err := expandAll(a.Allow)
+	config.Log = a.gateway.Log
+	config.Metrics = catalog.NewMetrics(ctx.GetMetricsRegistry())
+	config.Folders, err = a.folders()
 	if err != nil {
 		return config, err
 	}
-	allowed, err := backend.ParseAllowed(origins)
+	config.Allow, err = a.allowed()
 	if err != nil {
 		return config, err
 	}
-	config.Allow = allowed.Has
 	for _, s := range a.Settings {
-		rule, err := s.rule()
+		block, err := s.block(ctx)
 		if err != nil {
 			return config, located(s.DeclaredAt, fmt.Errorf("service %s: %w", strings.Join(s.Match, " "), err))
 		}
-		config.Rules = append(config.Rules, rule)
+		config.Settings = append(config.Settings, block)
 	}
 	config.Transport, err = loadUpstreams(ctx, a.Upstreams)
+	if err != nil {
+		return config, err
+	}
+	config.Builtins = builtins(service.Environment{Transport: config.Transport, Allow: config.Allow})
+	config.Endpoints = endpoints
+	config.Provided, err = a.loadProvided(ctx)
 	return config, err
+}
+
+func (a *App) allowed() (func(*url.URL) bool, error) {
+	origins, err := expandAll(a.Allow)
+	if err != nil {
+		return nil, err
+	}
+	allowed, err := backend.ParseAllowed(origins)
+	return allowed.Has, err
 }
 
 // checkNames refuses an unknown name. A pattern may be waiting for a new file.
@@ -155,7 +190,7 @@ func (a *App) checkNames(patterns []string, declaredAt string, log *slog.Logger)
 	snapshot := a.gateway.Catalog.Snapshot()
 	for _, pattern := range patterns {
 		switch {
-		case len(snapshot.Match(pattern)) > 0, a.builtins[pattern].Make != nil:
+		case len(snapshot.Match(pattern)) > 0, isBuiltin(pattern):
 		case catalog.IsPattern(pattern):
 			log.Warn("no service matches the pattern yet", "pattern", pattern)
 		default:
@@ -165,6 +200,7 @@ func (a *App) checkNames(patterns []string, declaredAt string, log *slog.Logger)
 	return nil
 }
 
+// located says in an error where in the Caddyfile its cause is.
 func located(declaredAt string, err error) error {
 	if declaredAt == "" || err == nil {
 		return err
@@ -195,7 +231,8 @@ func (a *App) Stop() error {
 	if a.stopServing != nil {
 		a.stopServing()
 	}
-	if a.watching.Wait(); a.gateway != nil && a.gateway.Monitor != nil {
+	a.watching.Wait()
+	if a.gateway != nil && a.gateway.Monitor != nil {
 		a.gateway.Monitor.Stop()
 	}
 	return nil
@@ -204,14 +241,15 @@ func (a *App) Stop() error {
 // Cleanup waits for one-way handlers and then stops NATS, unless the next config has them too.
 func (a *App) Cleanup() (err error) {
 	// Not in Stop, which may come while this gateway's own requests still need its workers.
-	for _, leave := range a.leaves {
-		leave()
+	for _, unsubscribe := range a.unsubscribes {
+		unsubscribe()
 	}
 	for _, key := range slices.Backward(a.sharedKeys) {
 		_, failed := shared.Delete(key)
 		err = errors.Join(err, failed)
 	}
-	a.sharedKeys, a.leaves = nil, nil
+	a.sharedKeys = nil
+	a.unsubscribes = nil
 	return err
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request"
 )
 
 // balanced is a transport that sends each request through reverse_proxy.
@@ -29,6 +29,7 @@ type proxied struct {
 	sent    bool
 }
 
+// proxiedKey lets wholeReplies, which is under reverse_proxy, find the request's proxied.
 type proxiedKey struct{}
 
 // noServer stands where reverse_proxy looks up trusted proxies and log settings.
@@ -39,18 +40,20 @@ func (p *proxied) WriteHeader(status int)         { p.status = status }
 func (p *proxied) Write(data []byte) (int, error) { return len(data), nil }
 func (p *proxied) Flush()                         {}
 
-func (b balanced) RoundTrip(request *http.Request) (*http.Response, error) {
+func (b balanced) RoundTrip(req *http.Request) (*http.Response, error) {
 	p := &proxied{header: http.Header{}}
-	ctx := context.WithValue(request.Context(), proxiedKey{}, p)
-	inbound := request.WithContext(ctx) // reverse_proxy copies the headers itself
-	inbound.URL = new(*request.URL)
-	inbound.URL.Scheme, inbound.URL.User = "", nil // the upstream decides on TLS
+	ctx := context.WithValue(req.Context(), proxiedKey{}, p)
+	inbound := req.WithContext(ctx) // reverse_proxy copies the headers itself
+	inbound.URL = new(*req.URL)
+	inbound.URL.Scheme = "" // the upstream decides on TLS
+	inbound.URL.User = nil
 	// reverse_proxy writes to the request's replacer and variables, which are plain
 	// maps. Calls run in parallel, so each needs its own.
 	inbound = caddyhttp.PrepareRequest(inbound, caddy.NewReplacer(), p, noServer)
 	keepForwarded(inbound)
 	err := b.proxy.ServeHTTP(p, inbound, nil)
-	switch err = cmp.Or(ctx.Err(), err, p.bodyErr); { // a cancelled request is a 499 with no error
+	err = cmp.Or(ctx.Err(), err, p.bodyErr) // to reverse_proxy, a cancelled request is a 499 and no error
+	switch {
 	case err != nil && !p.sent:
 		return nil, fmt.Errorf("%w: %w", backend.ErrNotSent, err)
 	case err != nil:
@@ -58,8 +61,11 @@ func (b balanced) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, cmp.Or(p.bodyErr, errors.New(err.Error()))
 	}
 	return &http.Response{
-		StatusCode: p.status, Header: p.header, Request: request,
-		ContentLength: int64(len(p.body)), Body: backend.Buffered{Buffer: bytes.NewBuffer(p.body)},
+		StatusCode:    p.status,
+		Header:        p.header,
+		Request:       req,
+		ContentLength: int64(len(p.body)),
+		Body:          backend.Buffered{Buffer: bytes.NewBuffer(p.body)},
 	}, nil
 }
 
@@ -72,7 +78,8 @@ func keepForwarded(r *http.Request) {
 		return
 	}
 	caddyhttp.SetVar(r.Context(), caddyhttp.TrustedProxyVarKey, true)
-	r.RemoteAddr, r.Header = "@", r.Header.Clone()
+	r.RemoteAddr = "@" // as from a Unix socket
+	r.Header = r.Header.Clone()
 	for _, name := range forwardedHeaders {
 		r.Header[name] = r.Header.Values(name)
 	}
@@ -82,9 +89,9 @@ func keepForwarded(r *http.Request) {
 // reverse_proxy would copy it once more, and would panic if it were cut short.
 type wholeReplies struct{ transport http.RoundTripper }
 
-func (w wholeReplies) RoundTrip(request *http.Request) (*http.Response, error) {
-	p := request.Context().Value(proxiedKey{}).(*proxied)
-	response, err := send(w.transport, request)
+func (w wholeReplies) RoundTrip(req *http.Request) (*http.Response, error) {
+	p := req.Context().Value(proxiedKey{}).(*proxied)
+	response, err := send(w.transport, req)
 	if _, unreached := errors.AsType[reverseproxy.DialError](err); !unreached {
 		p.sent = true
 	}
@@ -92,8 +99,9 @@ func (w wholeReplies) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	p.body, p.bodyErr = backend.ReadAll(response.Body, response.ContentLength, limits.From(request.Context()))
+	p.body, p.bodyErr = backend.ReadAll(response.Body, response.ContentLength, request.From(req.Context()).Budget)
 	emptied := *response
-	emptied.Body, emptied.ContentLength = http.NoBody, 0
+	emptied.Body = http.NoBody
+	emptied.ContentLength = 0
 	return &emptied, nil
 }

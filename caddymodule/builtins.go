@@ -1,25 +1,35 @@
 package caddymodule
 
 import (
+	"slices"
+
 	"github.com/weft/weft/internal/front/console"
 	"github.com/weft/weft/internal/front/httpapi"
 	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/lang/sql"
 	"github.com/weft/weft/internal/lang/wsmed"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/service"
 )
 
-func builtins(config catalog.Config) map[string]catalog.Builtin {
-	mediator := wsmed.New(service.Environment{Transport: config.Transport, Allow: config.Allow})
-	// These speak HTTP themselves.
-	none := func([]service.Service) []service.Service { return nil }
-	return map[string]catalog.Builtin{
-		"weft.query": {NeedsViews: true, Make: func(views []service.Service) []service.Service {
-			return []service.Service{sql.ScopeOf(views).Service()}
-		}},
-		"weft.wsmed":    {NeedsViews: true, Make: mediator.Services},
-		console.Name:    {NeedsViews: true, Make: none},
-		httpapi.Events:  {Make: none},
-		httpapi.Publish: {Make: none},
-	}
+// The names that a route can bind and no file defines.
+var (
+	// builtinServices are those that the catalog makes, with builtins.
+	builtinServices = []string{"weft.query", "weft.wsmed"}
+	// endpoints are no services. A front answers them itself.
+	endpoints = []string{console.Name, httpapi.Events, httpapi.Publish}
+)
+
+func isBuiltin(name string) bool {
+	return slices.Contains(builtinServices, name) || slices.Contains(endpoints, name)
+}
+
+// needsViews reports whether a name is that of a built-in which calls other services.
+func needsViews(name string) bool {
+	return slices.Contains(builtinServices, name) || name == console.Name
+}
+
+func builtins(env service.Environment) map[string]catalog.Builtin {
+	query := func(views []service.Service) []guard.Kind { return []guard.Kind{sql.ScopeOf(views).Service()} }
+	return map[string]catalog.Builtin{"weft.query": query, "weft.wsmed": wsmed.New(env).Services}
 }

@@ -2,7 +2,6 @@ package caddymodule
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2"
@@ -62,21 +61,9 @@ func parseApp(d *caddyfile.Dispenser, earlier any) (any, error) {
 		"upstream": func() error { return app.parseUpstream(d) },
 		"service":  func() error { return app.parseSettings(d) },
 		"limits":   func() error { return app.Limits.parse(d) },
-		"events": func() error {
-			if app.Events != nil {
-				return d.Err("events may be given only once")
-			}
-			app.Events = new(Events)
-			return app.Events.parse(d)
-		},
-		"fanout": func() error {
-			policy := d.RemainingArgs()
-			if _, err := fanout.Parse(policy); err != nil {
-				return d.WrapErr(err)
-			}
-			app.Fanout = strings.Join(policy, " ")
-			return nil
-		},
+		"provide":  func() error { return app.parseProvide(d) },
+		"events":   func() error { return app.parseEvents(d) },
+		"fanout":   func() error { return app.parseFanout(d) },
 	}.parse(d)
 	return httpcaddyfile.App{Name: "weft", Value: caddyconfig.JSON(app, nil)}, err
 }
@@ -91,7 +78,8 @@ func (a *App) parseUpstream(d *caddyfile.Dispenser) error {
 	}
 	// With the host in the place of the directive's name, this is a reverse_proxy.
 	segment := d.NextSegment()
-	if slices.ContainsFunc(segment, func(t caddyfile.Token) bool { return t.Text == "handle_response" || t.Text == "replace_status" }) {
+	needsClient := func(t caddyfile.Token) bool { return t.Text == "handle_response" || t.Text == "replace_status" }
+	if slices.ContainsFunc(segment, needsClient) {
 		return d.WrapErr(errHandleResponse)
 	}
 	var proxy reverseproxy.Handler
@@ -109,51 +97,27 @@ func (a *App) parseUpstream(d *caddyfile.Dispenser) error {
 }
 
 func (a *App) parseSettings(d *caddyfile.Dispenser) error {
-	s := Settings{DeclaredAt: position(d), Match: d.RemainingArgs()}
-	if len(s.Match) == 0 {
-		return d.ArgErr()
+	var s Settings
+	if err := s.parse(d); err != nil {
+		return err
 	}
-	err := options{
-		"safe": func() (err error) {
-			if s.Safe = new(true); d.NextArg() {
-				if *s.Safe, err = strconv.ParseBool(d.Val()); err != nil {
-					return d.Errf("safe takes true or false, not %s", d.Val())
-				}
-			}
-			return nil
-		},
-		"timeout": func() error { s.Timeout = new(caddy.Duration); return duration(d, s.Timeout)() },
-		"cache":   func() error { s.Cache = new(caddy.Duration); return duration(d, s.Cache)() },
-		"retries": func() error { s.Retries = new(int); return count(d, s.Retries, 0)() },
-		"breaker": func() error {
-			s.Breaker = new(Breaker)
-			if err := count(d, &s.Breaker.Failures, 0)(); err != nil || s.Breaker.Failures == 0 {
-				return err
-			}
-			return duration(d, &s.Breaker.OpenFor)()
-		},
-		"param": param(d, &s.Params),
-		"auth":  func() error { s.Auth = new(Auth); return s.Auth.parse(d) },
-	}.parse(d)
 	a.Settings = append(a.Settings, s)
-	return err
+	return nil
 }
 
-// parse never quotes an argument in its error, as it may be a password.
-func (a *Auth) parse(d *caddyfile.Dispenser) error {
-	d.Args(&a.Scheme)
-	switch args := d.RemainingArgs(); {
-	case a.Scheme == "bearer" && len(args) == 1:
-		a.Secret = args[0]
-	case a.Scheme == "oauth2" && len(args) >= 3:
-		a.TokenURL, a.User, a.Secret, a.Scopes = args[0], args[1], args[2], args[3:]
-	case a.Scheme == "wsse" && len(args) == 3 && (args[2] == "text" || args[2] == "digest"):
-		a.User, a.Secret, a.Digest = args[0], args[1], args[2] == "digest"
-	case (a.Scheme == "basic" || a.Scheme == "ntlm" || a.Scheme == "wsse") && len(args) == 2:
-		a.User, a.Secret = args[0], args[1]
-	default:
-		return d.Err("auth takes: basic USER PASSWORD, bearer TOKEN, oauth2 TOKEN_URL CLIENT_ID SECRET [SCOPE...], " +
-			"ntlm USER PASSWORD, or wsse USER PASSWORD [text|digest]")
+func (a *App) parseEvents(d *caddyfile.Dispenser) error {
+	if a.Events != nil {
+		return d.Err("events may be given only once")
 	}
+	a.Events = new(Events)
+	return a.Events.parse(d)
+}
+
+func (a *App) parseFanout(d *caddyfile.Dispenser) error {
+	policy := d.RemainingArgs()
+	if _, err := fanout.Parse(policy); err != nil {
+		return d.WrapErr(err)
+	}
+	a.Fanout = strings.Join(policy, " ")
 	return nil
 }

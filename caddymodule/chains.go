@@ -7,7 +7,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
-	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/front/natsworker"
 	"github.com/weft/weft/internal/lang/chain"
 	"github.com/weft/weft/internal/nats"
 )
@@ -33,18 +33,18 @@ func (a *App) provisionWorkers(working *chain.Detached) error {
 		if err := errors.Join(nats.CheckSubject(subject), a.checkDefined(name)); err != nil {
 			return fmt.Errorf("events: serve %s: %w", subject, err)
 		}
-		a.workers = append(a.workers, &httpapi.Worker{Gateway: a.gateway, Subject: subject, Service: name, Spans: a.gateway.Monitor.Spans(), Working: working})
+		a.workers = append(a.workers, &natsworker.Worker{Gateway: a.gateway, Subject: subject, Service: name, Working: working})
 	}
 	return nil
 }
 
 func (a *App) startWorkers() error {
 	for _, w := range a.workers {
-		leave, err := a.gateway.Monitor.Broker().Serve(w.Subject, w.Take)
+		unsubscribe, err := a.gateway.Monitor.Broker().Serve(w.Subject, w.Take)
 		if err != nil {
 			return fmt.Errorf("events: serve %s: %w", w.Subject, err)
 		}
-		a.leaves = append(a.leaves, leave)
+		a.unsubscribes = append(a.unsubscribes, unsubscribe)
 	}
 	return nil
 }

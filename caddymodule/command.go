@@ -23,8 +23,10 @@ func init() {
 			flags.StringArrayVar(&from.folders, "services", nil, "a folder of definitions, in place of those in the config")
 			flags.StringVarP(&from.config, "config", "c", "", "the config to take the weft app from (default: ./Caddyfile, unless --services is given)")
 			flags.StringVarP(&from.adapter, "adapter", "a", "", "the config's adapter")
-			root.AddCommand(listCommand(from), importCommand(from), queryCommand(from), replayCommand(),
-				lintCommand(from), runCommand(from), testCommand(from), graphCommand(from), genCommand(from), inspectCommand(from))
+			root.AddCommand(
+				listCommand(from), importCommand(from), queryCommand(from), replayCommand(), lintCommand(from),
+				runCommand(from), testCommand(from), graphCommand(from), genCommand(from), inspectCommand(from),
+			)
 		},
 	})
 }
@@ -40,33 +42,48 @@ type source struct {
 // read returns the app's config, and a context to provision it in that starts nothing.
 func (s *source) read() (*App, caddy.Context, error) {
 	quiet := caddy.BaseLog{Level: "WARN", EncoderRaw: json.RawMessage(`{"format": "console", "time_key": "", "name_key": ""}`)}
-	ctx, err := caddy.ProvisionContext(&caddy.Config{Logging: &caddy.Logging{Logs: map[string]*caddy.CustomLog{"default": {BaseLog: quiet}}}})
-	var config struct{ Apps struct{ Weft App } }
-	if err == nil && (s.config != "" || len(s.folders) == 0) {
-		var data []byte
-		if data, _, _, err = caddycmd.LoadConfig(s.config, s.adapter); len(data) > 0 {
-			err = json.Unmarshal(data, &config)
-		}
+	logging := &caddy.Logging{Logs: map[string]*caddy.CustomLog{"default": {BaseLog: quiet}}}
+	ctx, err := caddy.ProvisionContext(&caddy.Config{Logging: logging})
+	if err != nil {
+		return nil, ctx, err
 	}
-	config.Apps.Weft.isCommand = true
+	app, err := s.readApp()
+	if err != nil {
+		return nil, ctx, err
+	}
+	app.isCommand = true
 	if len(s.folders) > 0 {
-		config.Apps.Weft.Services = s.folders
+		app.Services = s.folders
 	}
-	return &config.Apps.Weft, ctx, err
+	return app, ctx, nil
+}
+
+// readApp returns an empty app if there is no config, or if only folders were asked for.
+func (s *source) readApp() (*App, error) {
+	var config struct{ Apps struct{ Weft App } }
+	app := &config.Apps.Weft
+	if s.config == "" && len(s.folders) > 0 {
+		return app, nil
+	}
+	data, _, _, err := caddycmd.LoadConfig(s.config, s.adapter)
+	if len(data) == 0 {
+		return app, err
+	}
+	return app, json.Unmarshal(data, &config)
 }
 
 // withApp makes the RunE of a command that needs the definitions loaded.
 func (s *source) withApp(run func(*cobra.Command, *App, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		app, ctx, err := s.read()
+		if err != nil {
+			return err
+		}
 		app.Events = nil // a command's calls are not the gateway's
 		if s.isOffline {
 			app.goOffline()
 		}
-		if err == nil {
-			err = app.Provision(ctx)
-		}
-		if err != nil {
+		if err := app.Provision(ctx); err != nil {
 			return err
 		}
 		return run(command, app, args)
@@ -111,8 +128,10 @@ func importCommand(from *source) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		wanted.URL, wanted.Folder = args[0], folders[0]
-		if wanted.Transport, err = loadUpstreams(ctx, app.Upstreams); err != nil {
+		wanted.URL = args[0]
+		wanted.Folder = folders[0]
+		wanted.Transport, err = loadUpstreams(ctx, app.Upstreams)
+		if err != nil {
 			return err
 		}
 		return wanted.Save(command.Context(), os.Stdout)
@@ -125,7 +144,9 @@ func replayCommand() *cobra.Command {
 	command := &cobra.Command{Use: "replay RULES LOG", Short: "Gives the verdicts of a rules file on a log of CloudEvents", Args: cobra.ExactArgs(2)}
 	command.Flags().IntVar(&wanted.Keep, "keep", rules.DefaultKeep, "how many occurrences one operator, rule or fluent may hold")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		if wanted.Rules, wanted.Log = args[0], args[1]; wanted.Keep < 1 {
+		wanted.Rules = args[0]
+		wanted.Log = args[1]
+		if wanted.Keep < 1 {
 			return errors.New("--keep must be at least 1")
 		}
 		return wanted.Run(os.Stdout, os.Stderr)

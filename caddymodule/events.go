@@ -72,7 +72,7 @@ func (e *Events) parse(d *caddyfile.Dispenser) error {
 		"retain":      duration(d, &e.Retain),
 		"size":        size(d, &e.Size),
 		"deduplicate": duration(d, &e.Deduplicate),
-		"lateness":    func() error { e.Lateness = new(caddy.Duration); return duration(d, e.Lateness)() },
+		"lateness":    optionalDuration(d, &e.Lateness),
 		"buffer":      size(d, &e.Buffer),
 		"keep":        count(d, &e.Keep, 1),
 		"record":      words(d, &e.Record),
@@ -81,63 +81,95 @@ func (e *Events) parse(d *caddyfile.Dispenser) error {
 	}.parse(d)
 }
 
-func (e *Events) brokerConfig() (c nats.Config, err error) {
-	paths, err := expandAll([]string{e.Store, e.Credentials, e.CA})
-	if err == nil {
-		c.URLs, err = expandAll(e.NATS)
+// natsConfig says which NATS to use.
+func (e *Events) natsConfig() (nats.Config, error) {
+	if e.Sync != "" && e.Sync != "always" {
+		return nats.Config{}, fmt.Errorf("sync takes always, not %s", e.Sync)
 	}
-	switch isEmbedded := len(e.NATS) == 0; {
-	case err != nil:
-		return c, err
-	case e.Sync != "" && e.Sync != "always":
-		return c, fmt.Errorf("sync takes always, not %s", e.Sync)
-	case !isEmbedded && e.Store+e.Sync != "":
-		return c, errors.New("store and sync are for the embedded server, and cannot stand with nats")
-	case isEmbedded && (e.Credentials+e.CA != "" || e.Replicas > 1):
-		return c, errors.New("credentials, ca and replicas need nats")
-	case isEmbedded:
-		c.SyncAlways = e.Sync != ""
-		c.Store, err = filepath.Abs(cmp.Or(paths[0], filepath.Join(caddy.AppDataDir(), "weft", "events")))
-		return c, err
+	if len(e.NATS) == 0 {
+		return e.embeddedConfig()
 	}
-	for _, address := range c.URLs {
+	return e.externalConfig()
+}
+
+func (e *Events) embeddedConfig() (nats.Config, error) {
+	if e.Credentials != "" || e.CA != "" || e.Replicas > 1 {
+		return nats.Config{}, errors.New("credentials, ca and replicas need nats")
+	}
+	store, err := expand(e.Store)
+	if err != nil {
+		return nats.Config{}, err
+	}
+	store, err = filepath.Abs(cmp.Or(store, filepath.Join(caddy.AppDataDir(), "weft", "events")))
+	return nats.Config{Store: store, SyncAlways: e.Sync != ""}, err
+}
+
+func (e *Events) externalConfig() (nats.Config, error) {
+	if e.Store != "" || e.Sync != "" {
+		return nats.Config{}, errors.New("store and sync are for the embedded server, and cannot stand with nats")
+	}
+	urls, err := expandAll(e.NATS)
+	if err != nil {
+		return nats.Config{}, err
+	}
+	for _, address := range urls {
 		// Checked here, because the library's error would quote the password.
-		if u, err := url.Parse(address); err != nil || u.Host == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
-			return c, errors.New("nats takes URLs such as nats://user:password@host:4222 or tls://host:4222")
+		u, err := url.Parse(address)
+		if err != nil || u.Host == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
+			return nats.Config{}, errors.New("nats takes URLs such as nats://user:password@host:4222 or tls://host:4222")
 		}
 	}
-	c.Credentials, c.CA = paths[1], paths[2]
-	return c, nil
+	c := nats.Config{URLs: urls, Credentials: e.Credentials, CA: e.CA}
+	err = expandInPlace(&c.Credentials, &c.CA)
+	return c, err
 }
 
 func (e *Events) monitorConfig() (c monitor.Config, err error) {
 	c = monitor.Config{
 		Settings: nats.Settings{
-			Retain: cmp.Or(time.Duration(e.Retain), 7*24*time.Hour), Size: cmp.Or(e.Size, 1<<30),
-			Deduplicate: cmp.Or(time.Duration(e.Deduplicate), 10*time.Minute), Replicas: e.Replicas,
+			Retain:      cmp.Or(time.Duration(e.Retain), 7*24*time.Hour),
+			Size:        cmp.Or(e.Size, 1<<30),
+			Deduplicate: cmp.Or(time.Duration(e.Deduplicate), 10*time.Minute),
+			Replicas:    e.Replicas,
 		},
-		Lateness: time.Second, Buffer: cmp.Or(e.Buffer, 32<<20), Keep: e.Keep, Record: e.Record, Remotes: map[string]*url.URL{},
+		Lateness: time.Second,
+		Buffer:   cmp.Or(e.Buffer, 32<<20),
+		Keep:     e.Keep,
+		Record:   e.Record,
 	}
 	if e.Lateness != nil {
 		c.Lateness = time.Duration(*e.Lateness)
 	}
-	if min(c.Retain, c.Deduplicate) < time.Second || c.Size < 1<<20 || c.Replicas > 5 || min(int64(c.Lateness), c.Buffer, int64(c.Keep), int64(c.Replicas)) < 0 {
+	isTooSmall := min(c.Retain, c.Deduplicate) < time.Second || c.Size < 1<<20
+	isNegative := c.Lateness < 0 || c.Buffer < 0 || c.Keep < 0 || c.Replicas < 0
+	if isTooSmall || isNegative || c.Replicas > 5 {
 		return c, errors.New("retain and deduplicate must be at least 1s, size at least 1MiB, replicas at most 5, and nothing negative")
 	}
-	for name, written := range e.Spaces {
-		address, err := expand(written)
-		if err != nil {
-			return c, fmt.Errorf("space %s: %w", name, err)
-		}
-		if c.Remotes[name], err = url.Parse(address); err != nil || !backend.IsWeb(c.Remotes[name]) || !rules.IsSpaceName(name) {
-			return c, fmt.Errorf("space %s: want a space's name, and a URL that starts with http:// or https://", name)
-		}
+	c.Remotes, err = e.remotes()
+	if err != nil {
+		return c, err
 	}
 	return c, c.Record.Check()
 }
 
+func (e *Events) remotes() (map[string]*url.URL, error) {
+	remotes := map[string]*url.URL{}
+	for name, written := range e.Spaces {
+		address, err := expand(written)
+		if err != nil {
+			return nil, fmt.Errorf("space %s: %w", name, err)
+		}
+		u, err := url.Parse(address)
+		if err != nil || !backend.IsWeb(u) || !rules.IsSpaceName(name) {
+			return nil, fmt.Errorf("space %s: want a space's name, and a URL that starts with http:// or https://", name)
+		}
+		remotes[name] = u
+	}
+	return remotes, nil
+}
+
 func (a *App) provisionEvents(ctx caddy.Context, services catalog.Config) (*monitor.Monitor, error) {
-	where, err := a.Events.brokerConfig()
+	where, err := a.Events.natsConfig()
 	if err != nil {
 		return nil, err
 	}
@@ -151,11 +183,18 @@ func (a *App) provisionEvents(ctx caddy.Context, services catalog.Config) (*moni
 	}
 	caddyEvents := loaded.(*caddyevents.App)
 	config.Environment = service.Environment{Transport: services.Transport, Allow: services.Allow}
-	config.Begin, config.Log = a.gateway.Begin, a.gateway.Log
+	config.Begin = a.gateway.Begin
+	config.Log = a.gateway.Log
 	config.Announce = func(v *rules.Verdict) {
 		caddyEvents.Emit(ctx, "weft_verdict", map[string]any{
-			"id": v.ID, "space": v.Space, "rule": v.Rule, "verdict": string(v.Outcome), "happened": v.Happened, "detected": v.Detected,
-			"bindings": v.Bindings.ByName(), "witnesses": v.Witnesses,
+			"id":        v.ID,
+			"space":     v.Space,
+			"rule":      v.Rule,
+			"verdict":   string(v.Outcome),
+			"happened":  v.Happened,
+			"detected":  v.Detected,
+			"bindings":  v.Bindings.ByName(),
+			"witnesses": v.Witnesses,
 		})
 	}
 	// Caddy may stop its servers first, and they would wait for subscribers for ever.
@@ -163,6 +202,7 @@ func (a *App) provisionEvents(ctx caddy.Context, services catalog.Config) (*moni
 		return nil, err
 	}
 
+	// Configs that name the same NATS share one node.
 	key := strings.Join(append([]string{where.Store, where.Credentials, where.CA}, where.URLs...), "\n")
 	node := a.share(key, func() caddy.Destructor { return monitor.NewNode(where) }).(*monitor.Node)
 	if node.Config.SyncAlways != where.SyncAlways {

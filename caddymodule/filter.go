@@ -9,7 +9,7 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/front/filter"
 )
 
 func init() {
@@ -31,7 +31,7 @@ type Filter struct {
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 
-	filter *httpapi.Filter
+	filter *filter.Filter
 }
 
 // CaddyModule returns the Caddy module information.
@@ -73,7 +73,7 @@ func (f *Filter) Provision(ctx caddy.Context) error {
 	if f.Request == "" && f.Response == "" {
 		return located(f.DeclaredAt, errors.New("weft_filter needs a service for request or response"))
 	}
-	f.filter = &httpapi.Filter{Route: httpapi.Route{Gateway: app.gateway}, Request: f.Request, Response: f.Response}
+	f.filter = &filter.Filter{Gateway: app.gateway, Request: f.Request, Response: f.Response}
 	return located(f.DeclaredAt, errors.Join(app.checkDefined(f.Request), app.checkDefined(f.Response)))
 }
 

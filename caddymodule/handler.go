@@ -12,6 +12,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/front/console"
 	"github.com/weft/weft/internal/front/httpapi"
 )
@@ -60,33 +61,51 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		return err
 	}
 	app := loaded.(*App)
-	h.route = &httpapi.Route{Gateway: app.gateway, Patterns: h.Services, Views: h.Views, Accept: h.Accept, Format: httpapi.Format(h.Format), Namespace: cmp.Or(h.Namespace, httpapi.DefaultNamespace)}
-	if h.Format != "" && !slices.Contains(httpapi.Formats, h.route.Format) {
-		return located(h.DeclaredAt, fmt.Errorf("unknown format %q; want one of %v", h.Format, httpapi.Formats))
+	h.route = &httpapi.Route{
+		Gateway:   app.gateway,
+		Patterns:  h.Services,
+		Binding:   app.gateway.Bind(h.Services, h.Views),
+		Accept:    h.Accept,
+		Format:    codec.Format(h.Format),
+		Namespace: cmp.Or(h.Namespace, codec.DefaultNamespace),
 	}
+	if slices.Contains(h.Services, console.Name) {
+		h.console = console.New(app.gateway, h.Views)
+	}
+
 	if err := app.checkNames(h.Services, h.DeclaredAt, ctx.Slogger()); err != nil {
 		return err
 	}
-	if err := h.checkEvents(app); err != nil {
+	if err := cmp.Or(h.checkOptions(), h.checkEvents(app), h.checkViews()); err != nil {
 		return located(h.DeclaredAt, err)
 	}
-	if slices.Contains(h.Services, console.Name) {
-		if h.console = console.New(app.gateway, h.Views); len(h.Services) > 1 || len(h.Params) > 0 {
-			return located(h.DeclaredAt, errors.New("weft.console needs a route of its own, with no param"))
-		}
-	}
-	caller := slices.IndexFunc(h.Services, func(name string) bool { return app.builtins[name].NeedsViews })
-	switch {
-	case caller < 0 && len(h.Views) > 0:
-		return located(h.DeclaredAt, errors.New("views is only for built-in services that call others, such as weft.query"))
-	case caller < 0:
+	if len(h.Views) == 0 {
 		return nil
-	case len(h.Views) == 0:
-		return located(h.DeclaredAt, fmt.Errorf("%s needs views: the names or patterns of the services that it may call", h.Services[caller]))
-	case slices.ContainsFunc(h.Views, func(name string) bool { return app.builtins[name].Make != nil }):
-		return located(h.DeclaredAt, errors.New("a built-in service cannot be among the views"))
 	}
 	return app.checkNames(h.Views, h.DeclaredAt, ctx.Slogger())
+}
+
+func (h *Handler) checkOptions() error {
+	if h.Format != "" && !slices.Contains(codec.Formats, h.route.Format) {
+		return fmt.Errorf("unknown format %q; want one of %v", h.Format, codec.Formats)
+	}
+	if h.console != nil && (len(h.Services) > 1 || len(h.Params) > 0) {
+		return errors.New("weft.console needs a route of its own, with no param")
+	}
+	return nil
+}
+
+func (h *Handler) checkViews() error {
+	caller := slices.IndexFunc(h.Services, needsViews)
+	switch {
+	case caller < 0 && len(h.Views) > 0:
+		return errors.New("views is only for built-in services that call others, such as weft.query")
+	case caller >= 0 && len(h.Views) == 0:
+		return fmt.Errorf("%s needs views: the names or patterns of the services that it may call", h.Services[caller])
+	case slices.ContainsFunc(h.Views, isBuiltin):
+		return errors.New("a built-in service cannot be among the views")
+	}
+	return nil
 }
 
 func (h *Handler) checkEvents(app *App) error {
@@ -104,26 +123,34 @@ func (h *Handler) checkEvents(app *App) error {
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, _ caddyhttp.Handler) error {
 	if h.console != nil {
 		h.console.ServeHTTP(w, r)
-		return nil
+	} else {
+		h.route.Serve(w, r, h.routeRequest(r))
 	}
+	return nil
+}
+
+// routeRequest returns what Caddy knows of a request, and the route's params for it.
+func (h *Handler) routeRequest(r *http.Request) httpapi.RouteRequest {
 	original := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
-	particulars := httpapi.Particulars{Address: &url.URL{Scheme: "http", Host: r.Host, Path: original.URL.Path}}
+	known := httpapi.RouteRequest{Address: &url.URL{Scheme: "http", Host: r.Host, Path: original.URL.Path}}
 	if r.TLS != nil {
-		particulars.Address.Scheme = "https"
+		known.Address.Scheme = "https"
 	}
-	if len(h.Params) > 0 {
-		particulars.Fixed = make(map[string]string, len(h.Params))
+	if len(h.Params) == 0 {
+		return known
 	}
+
+	known.Params = make(map[string]string, len(h.Params))
 	replacer := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer)
 	for name, written := range h.Params {
 		// Once only: a second pass would expand {env.*} in the client's own text.
 		value := replacer.ReplaceKnown(written, "")
-		if particulars.Fixed[name] = value; !comesFromURL(written) {
-			particulars.Secrets = append(particulars.Secrets, value)
+		known.Params[name] = value
+		if !comesFromURL(written) {
+			known.Secrets = append(known.Secrets, value)
 		}
 	}
-	h.route.Serve(w, r, particulars)
-	return nil
+	return known
 }
 
 // comesFromURL reports whether a param is one placeholder for a part of the

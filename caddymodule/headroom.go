@@ -3,6 +3,7 @@ package caddymodule
 import (
 	"os"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/caddyserver/caddy/v2"
 )
 
@@ -13,11 +14,21 @@ type headroom []byte
 
 type headroomKey struct{}
 
-func newHeadroom() caddy.Destructor {
+const headroomSize = 32 << 20
+
+func newHeadroom() caddy.Destructor { return headroomUnder(memlimit.FromCgroup) }
+
+// headroomUnder returns none if the process has a memory limit, since the headroom would count
+// against that and take its room from requests. It asks the cgroup and not the runtime, because
+// where the cgroup has no limit, Caddy gives the runtime one from the machine's whole memory.
+func headroomUnder(cgroupLimit memlimit.Provider) headroom {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return headroom(nil) // the operator has chosen
+		return nil // the operator has chosen
 	}
-	return make(headroom, 32<<20)
+	if _, err := cgroupLimit(); err == nil {
+		return nil
+	}
+	return make(headroom, headroomSize)
 }
 
 func (headroom) Destruct() error { return nil }

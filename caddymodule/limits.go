@@ -37,15 +37,24 @@ type Limits struct {
 const maxDepth = 10_000
 
 func (l Limits) resolve() (limits.Limits, error) {
-	if min(l.RequestBody, l.ReplyBody, l.Memory, int64(l.Timeout), int64(min(l.Calls, l.Nesting, l.Depth, l.InFlight, l.Oneway))) < 0 {
+	leastSize := min(l.RequestBody, l.ReplyBody, l.Memory)
+	leastCount := min(l.Calls, l.Nesting, l.Depth, l.InFlight, l.Oneway)
+	if leastSize < 0 || leastCount < 0 || l.Timeout < 0 {
 		return limits.Limits{}, errors.New("limits: none may be negative")
 	}
 	if max(l.Depth, l.Nesting) > maxDepth {
 		return limits.Limits{}, fmt.Errorf("limits: depth and nesting may be at most %d", maxDepth)
 	}
 	return limits.Limits{
-		RequestBody: l.RequestBody, ReplyBody: l.ReplyBody, Memory: l.Memory, Timeout: time.Duration(l.Timeout),
-		Calls: l.Calls, Nesting: l.Nesting, Depth: l.Depth, InFlight: l.InFlight, Oneway: l.Oneway,
+		RequestBody: l.RequestBody,
+		ReplyBody:   l.ReplyBody,
+		Memory:      l.Memory,
+		Timeout:     time.Duration(l.Timeout),
+		Calls:       l.Calls,
+		Nesting:     l.Nesting,
+		Depth:       l.Depth,
+		InFlight:    l.InFlight,
+		Oneway:      l.Oneway,
 	}.OrDefault(), nil
 }
 

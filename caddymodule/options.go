@@ -70,6 +70,14 @@ func duration(d *caddyfile.Dispenser, into *caddy.Duration) func() error {
 	})
 }
 
+// optionalDuration is for a setting in which zero differs from none.
+func optionalDuration(d *caddyfile.Dispenser, into **caddy.Duration) func() error {
+	return func() error {
+		*into = new(caddy.Duration)
+		return duration(d, *into)()
+	}
+}
+
 func size(d *caddyfile.Dispenser, into *int64) func() error {
 	return argument(d, "a size such as 10MiB", func(text string) bool {
 		bytes, err := humanize.ParseBytes(text)
@@ -81,9 +89,10 @@ func size(d *caddyfile.Dispenser, into *int64) func() error {
 func words(d *caddyfile.Dispenser, into *[]string) func() error {
 	return func() error {
 		args := d.RemainingArgs()
-		if *into = append(*into, args...); len(args) == 0 {
+		if len(args) == 0 {
 			return d.ArgErr()
 		}
+		*into = append(*into, args...)
 		return nil
 	}
 }
@@ -100,4 +109,26 @@ func param(d *caddyfile.Dispenser, into *map[string]string) func() error {
 		(*into)[name] = value
 		return nil
 	}
+}
+
+// unmarshalModule reads the rest of a line, from a module's name on. A module that has no
+// syntax of its own can be named too, with no arguments.
+func unmarshalModule(d *caddyfile.Dispenser, info caddy.ModuleInfo) (caddy.Module, error) {
+	module := info.New()
+	if unmarshaler, is := module.(caddyfile.Unmarshaler); is {
+		return module, unmarshaler.UnmarshalCaddyfile(d.NewFromNextSegment())
+	}
+	if d.NextArg() {
+		return nil, d.Errf("the module %s takes no arguments", info.ID)
+	}
+	return module, nil
+}
+
+// moduleNames returns the last part of the id of each module in a namespace.
+func moduleNames(namespace string) []string {
+	var names []string
+	for _, info := range caddy.GetModules(namespace) {
+		names = append(names, info.ID.Name())
+	}
+	return names
 }

@@ -3,13 +3,12 @@ package caddymodule
 import (
 	"errors"
 	"fmt"
-	"net/url"
-	"regexp"
+	"strconv"
 	"time"
 
 	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 
-	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/gateway/catalog"
 )
 
@@ -55,83 +54,91 @@ type Breaker struct {
 	OpenFor caddy.Duration `json:"open_for"`
 }
 
-// Auth is a service's credentials. Global placeholders are expanded when the
-// config loads.
-type Auth struct {
-	// One of basic, bearer, oauth2, ntlm and wsse.
-	Scheme string `json:"scheme"`
-	// The user's name, or the OAuth2 client's id.
-	User string `json:"user,omitempty"`
-	// The password, the bearer token or the OAuth2 client's secret.
-	Secret string `json:"secret"`
-	// For wsse: send a digest of the password, and not the password itself.
-	Digest bool `json:"digest,omitempty"`
-	// For oauth2: where the client credentials grant is made, and its scopes.
-	TokenURL string   `json:"token_url,omitempty"`
-	Scopes   []string `json:"scopes,omitempty"`
+// parse reads
+//
+//	service <pattern...> {
+//		safe [true|false]
+//		timeout <duration>
+//		retries <count>
+//		breaker <failures> <duration>
+//		cache <duration>
+//		param <name> <value>
+//		auth <scheme> <args...>
+//	}
+func (s *Settings) parse(d *caddyfile.Dispenser) error {
+	s.DeclaredAt = position(d)
+	s.Match = d.RemainingArgs()
+	if len(s.Match) == 0 {
+		return d.ArgErr()
+	}
+	return options{
+		"safe":    func() error { return s.parseSafe(d) },
+		"timeout": optionalDuration(d, &s.Timeout),
+		"retries": func() error {
+			s.Retries = new(int)
+			return count(d, s.Retries, 0)()
+		},
+		"breaker": func() error {
+			s.Breaker = new(Breaker)
+			return s.Breaker.parse(d)
+		},
+		"cache": optionalDuration(d, &s.Cache),
+		"param": param(d, &s.Params),
+		"auth": func() error {
+			s.Auth = new(Auth)
+			return s.Auth.parse(d)
+		},
+	}.parse(d)
 }
 
-func (s Settings) rule() (rule catalog.Rule, err error) {
-	rule.Patterns, rule.Params = s.Match, map[string]string{}
-	rule.Safe, rule.Retries = s.Safe, s.Retries
-	rule.Timeout, rule.Cache = (*time.Duration)(s.Timeout), (*time.Duration)(s.Cache)
-	if s.Breaker != nil {
-		rule.Breaker = &catalog.Breaker{Failures: s.Breaker.Failures, OpenFor: time.Duration(s.Breaker.OpenFor)}
+func (s *Settings) parseSafe(d *caddyfile.Dispenser) error {
+	given := "true"
+	d.Args(&given)
+	safe, err := strconv.ParseBool(given)
+	if err != nil {
+		return d.Errf("safe takes true or false, not %s", given)
 	}
+	s.Safe = &safe
+	return nil
+}
+
+func (b *Breaker) parse(d *caddyfile.Dispenser) error {
+	if err := count(d, &b.Failures, 0)(); err != nil {
+		return err
+	}
+	if b.Failures == 0 {
+		return nil
+	}
+	return duration(d, &b.OpenFor)()
+}
+
+// block returns the settings for the catalog, with their placeholders expanded.
+func (s Settings) block(ctx caddy.Context) (block catalog.ServiceBlock, err error) {
 	if s.Timeout != nil && *s.Timeout < 0 {
-		return rule, errors.New("timeout is negative")
+		return block, errors.New("timeout is negative")
+	}
+	block.Patterns = s.Match
+	block.Settings = catalog.Settings{
+		Safe:    s.Safe,
+		Timeout: (*time.Duration)(s.Timeout),
+		Retries: s.Retries,
+		Cache:   (*time.Duration)(s.Cache),
+		Params:  map[string]string{},
+	}
+	if s.Breaker != nil {
+		block.Breaker = &catalog.Breaker{Failures: s.Breaker.Failures, OpenFor: time.Duration(s.Breaker.OpenFor)}
 	}
 	for name, value := range s.Params {
-		if rule.Params[name], err = expand(value); err != nil {
-			return rule, fmt.Errorf("param %s: %w", name, err)
+		block.Params[name], err = expand(value)
+		if err != nil {
+			return block, fmt.Errorf("param %s: %w", name, err)
 		}
 	}
 	if s.Auth != nil {
-		if rule.Credentials, err = s.Auth.credentials(); err != nil {
-			return rule, fmt.Errorf("auth: %w", err)
+		block.Credentials, err = s.Auth.load(ctx)
+		if err != nil {
+			return block, fmt.Errorf("auth: %w", err)
 		}
 	}
-	return rule, nil
-}
-
-func (a *Auth) credentials() (*backend.Credentials, error) {
-	expanded, err := expandAll([]string{a.User, a.Secret, a.TokenURL})
-	if err != nil {
-		return nil, err
-	}
-	c := &backend.Credentials{Scheme: backend.Scheme(a.Scheme), User: expanded[0], Secret: expanded[1], TokenURL: expanded[2], Scopes: a.Scopes}
-	switch c.Scheme {
-	case backend.Basic, backend.Bearer, backend.NTLM:
-	case backend.WSSEText:
-		if a.Digest {
-			c.Scheme = backend.WSSEDigest
-		}
-	case backend.OAuth2:
-		if u, err := url.Parse(c.TokenURL); err != nil || !backend.IsWeb(u) {
-			return nil, errors.New("the token URL must start with http:// or https://")
-		}
-	default:
-		return nil, fmt.Errorf("unknown scheme %q; want basic, bearer, oauth2, ntlm or wsse", a.Scheme)
-	}
-	return c, nil
-}
-
-// expand fills in global placeholders. One that is empty is an error, because a
-// key that is silently missing is hard to trace.
-func expand(text string) (string, error) {
-	return caddy.NewReplacer().ReplaceOrErr(text, true, placeholder.MatchString(text))
-}
-
-// placeholder tells a mistyped one, or one that needs a request, from a password
-// that happens to hold braces.
-var placeholder = regexp.MustCompile(`\{[a-z_]+(\.[\w./-]+)+\}`)
-
-func expandAll(texts []string) (expanded []string, err error) {
-	expanded = make([]string, len(texts))
-	for i, text := range texts {
-		if expanded[i], err = expand(text); err != nil {
-			return nil, err
-		}
-	}
-	return expanded, nil
+	return block, nil
 }

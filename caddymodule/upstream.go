@@ -23,7 +23,9 @@ import (
 type upstreams map[string]http.RoundTripper
 
 func (u upstreams) RoundTrip(request *http.Request) (*http.Response, error) {
-	return cmp.Or(u[strings.ToLower(request.URL.Host)], u[strings.ToLower(request.URL.Hostname())], backend.Direct).RoundTrip(request)
+	withPort := u[strings.ToLower(request.URL.Host)]
+	withoutPort := u[strings.ToLower(request.URL.Hostname())]
+	return cmp.Or(withPort, withoutPort, backend.Direct).RoundTrip(request)
 }
 
 func loadUpstreams(ctx caddy.Context, configs caddy.ModuleMap) (upstreams, error) {
@@ -42,7 +44,7 @@ func loadUpstreams(ctx caddy.Context, configs caddy.ModuleMap) (upstreams, error
 			return nil, fmt.Errorf("upstream %s: %w", host, errHandleResponse)
 		}
 		if address, is := soleAddress(config); is {
-			all[strings.ToLower(host)] = alias{address, proxy.Transport}
+			all[strings.ToLower(host)] = alias{address: address, transport: proxy.Transport}
 			continue
 		}
 		proxy.Transport = wholeReplies{proxy.Transport}
@@ -60,12 +62,18 @@ func withIdleConnections(config json.RawMessage) json.RawMessage {
 		Protocol string `json:"protocol"`
 		reverseproxy.HTTPTransport
 	}{Protocol: "http"}
-	if json.Unmarshal(config, &handler) != nil || handler == nil ||
-		handler["transport"] != nil && caddy.StrictUnmarshalJSON(handler["transport"], &transport) != nil || transport.Protocol != "http" {
+	if err := json.Unmarshal(config, &handler); err != nil || handler == nil {
 		return config
 	}
-	keepAlive := cmp.Or(transport.KeepAlive, &reverseproxy.KeepAlive{})
-	keepAlive.MaxIdleConnsPerHost, transport.KeepAlive = cmp.Or(keepAlive.MaxIdleConnsPerHost, backend.IdleConnections), keepAlive
+	if given := handler["transport"]; given != nil {
+		if err := caddy.StrictUnmarshalJSON(given, &transport); err != nil || transport.Protocol != "http" {
+			return config
+		}
+	}
+	if transport.KeepAlive == nil {
+		transport.KeepAlive = new(reverseproxy.KeepAlive)
+	}
+	transport.KeepAlive.MaxIdleConnsPerHost = cmp.Or(transport.KeepAlive.MaxIdleConnsPerHost, backend.IdleConnections)
 	handler["transport"] = caddyconfig.JSON(transport, nil)
 	return caddyconfig.JSON(handler, nil)
 }
@@ -93,8 +101,11 @@ func soleAddress(config json.RawMessage) (string, bool) {
 func (a alias) RoundTrip(request *http.Request) (*http.Response, error) {
 	// The transport may write to the client's variables, a plain map, and calls run in parallel.
 	outbound := request.WithContext(context.WithValue(request.Context(), caddyhttp.VarsCtxKey, nil))
-	outbound.URL, outbound.Host = new(*request.URL), cmp.Or(request.Host, request.URL.Host)
-	outbound.URL.Scheme, outbound.URL.Host, outbound.URL.User = "http", a.address, nil
+	outbound.Host = cmp.Or(request.Host, request.URL.Host)
+	outbound.URL = new(*request.URL)
+	outbound.URL.Scheme = "http"
+	outbound.URL.Host = a.address
+	outbound.URL.User = nil
 	response, err := send(a.transport, outbound)
 	if _, unreached := errors.AsType[reverseproxy.DialError](err); unreached {
 		err = fmt.Errorf("%w: %w", backend.ErrNotSent, err)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/workbench/cli"
@@ -43,7 +43,8 @@ func readTests(app *App, paths []string, snapshot *catalog.Snapshot) (files []*u
 	paths, err = catalog.TestFiles(paths)
 	for _, path := range paths {
 		file, problem := usertest.Read(path, snapshot)
-		files, err = append(files, file), errors.Join(err, problem)
+		files = append(files, file)
+		err = errors.Join(err, problem)
 	}
 	return files, err
 }
@@ -59,7 +60,8 @@ func lintCommand(from *source) *cobra.Command {
 		app.goOffline()
 		app.log = slog.New(lint)
 		var snapshot *catalog.Snapshot
-		if lint.Add(app.Provision(ctx)); app.gateway.Catalog != nil {
+		lint.Add(app.Provision(ctx))
+		if app.gateway.Catalog != nil {
 			snapshot = app.gateway.Catalog.Snapshot()
 		}
 		_, err = readTests(app, nil, snapshot)
@@ -82,7 +84,7 @@ func runCommand(from *source) *cobra.Command {
 			return err
 		}
 		if *asJSON {
-			trial.Format = httpapi.JSON
+			trial.Format = codec.JSON
 		}
 		return cli.Run(command.Context(), os.Stdout, os.Stderr, app.gateway, trial, *traced)
 	})
@@ -102,11 +104,12 @@ func testCommand(from *source) *cobra.Command {
 			return err
 		}
 		path, err := usertest.Record(command.Context(), os.Stderr, app.gateway, trial)
-		if err == nil {
-			fmt.Println(path)
-			fmt.Fprintln(os.Stderr, "The case holds what the backends sent. Read it before you commit it.")
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Println(path)
+		fmt.Fprintln(os.Stderr, "The case holds what the backends sent. Read it before you commit it.")
+		return nil
 	})
 	play := from.withApp(func(command *cobra.Command, app *App, args []string) error {
 		files, err := readTests(app, args, app.gateway.Catalog.Snapshot())
@@ -163,10 +166,14 @@ func inspectCommand(from *source) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if wanted.Transport, err = loadUpstreams(ctx, app.Upstreams); err != nil {
+		wanted.Transport, err = loadUpstreams(ctx, app.Upstreams)
+		if err != nil {
 			return err
 		}
-		wanted.Source, wanted.Reference = args[0], append(args, "")[1]
+		wanted.Source = args[0]
+		if len(args) > 1 {
+			wanted.Reference = args[1]
+		}
 		return wanted.Run(command.Context(), os.Stdout)
 	}
 	return command

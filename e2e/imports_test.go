@@ -27,7 +27,8 @@ var (
 	languages   = group{"wsipl", "widl", "internal/lang/sql", "internal/lang/chain", "internal/lang/wsmed", "internal/events/rules"}
 	// The foundations know nothing of any one kind of service.
 	foundations = group{"service", "internal/backend", "internal/soap", "internal/signature", "internal/request", "internal/source", "internal/xml", "internal/nats"}
-	callers     = group{"internal/backend", "internal/soap"}
+	httpClient  = group{"internal/backend"}
+	soapClient  = group{"internal/soap"}
 )
 
 // importRules are the architecture. Each says whether one package must not import another.
@@ -51,7 +52,7 @@ var importRules = []struct {
 		return foundations.has(from) && !foundations.has(to) && !caddyItself.has(to)
 	}},
 	{"among the foundations, only SOAP needs the HTTP client", func(from, to string) bool {
-		return foundations.has(from) && callers.has(to) && !callers.has(from)
+		return foundations.has(from) && httpClient.has(to) && !httpClient.has(from) && !soapClient.has(from)
 	}},
 	{"the fake backends and the product know nothing of each other", func(from, to string) bool {
 		return from == "testenv" || to == "testenv" && !programs.has(from)

@@ -1,8 +1,7 @@
 package service
 
 import (
-	"maps"
-	"net/url"
+	"fmt"
 	"slices"
 
 	"github.com/antchfx/xmlquery"
@@ -26,26 +25,55 @@ func ParseXML(document []byte) (Contents, error) {
 // Node returns a copy of the nodes as the children of a new document node.
 // The caller may query and change it.
 func (c Contents) Node() *xmlquery.Node {
-	document, _ := xmltree.Fragment(c).Detached(xmltree.Unmetered) // only a meter can refuse
+	document, err := xmltree.Fragment(c).Detached(xmltree.Unmetered)
+	mustBeReadable(err)
 	return document
 }
 
 // String returns the nodes as XML.
 func (c Contents) String() string { return xmltree.Fragment(c).String() }
 
-// Request returns the message that carries the given inputs.
-func Request(inputs url.Values) Message {
+// Text returns a text node. Whatever the text holds, it never becomes markup.
+func Text(text string) Contents {
 	b := xmltree.NewBuilder(xmltree.Unmetered)
-	b.Start(xmltree.Name{Local: "data"})
-	for _, name := range slices.Sorted(maps.Keys(inputs)) {
-		for _, value := range inputs[name] {
-			b.Start(xmltree.Name{Local: "namevaluepair"})
-			b.Attr(xmltree.Name{Local: "name"}, name)
-			b.Text(value)
-			b.End()
-		}
+	b.Text(text)
+	return built(b)
+}
+
+// Element returns an element in no namespace. It panics if the name is not an XML name
+// with no colon. For attributes and namespaces, use [ParseXML].
+func Element(name string, children ...Contents) Contents {
+	if !xmltree.IsName(name) {
+		panic(fmt.Sprintf("service: %q is not a name for an XML element", name))
+	}
+	b := xmltree.NewBuilder(xmltree.Unmetered)
+	b.Start(xmltree.Name{Local: name})
+	for _, child := range children {
+		b.Append(xmltree.Fragment(child))
 	}
 	b.End()
-	data, _ := b.Fragment() // only a meter can refuse
-	return Message{Contents: Contents(data)}
+	return built(b)
+}
+
+// Join returns the nodes of all the parts, in order.
+func Join(parts ...Contents) Contents {
+	b := xmltree.NewBuilder(xmltree.Unmetered)
+	for _, part := range parts {
+		b.Append(xmltree.Fragment(part))
+	}
+	return built(b)
+}
+
+func built(b *xmltree.Builder) Contents {
+	nodes, err := b.Fragment()
+	mustBeReadable(err)
+	return Contents(nodes)
+}
+
+// mustBeReadable guards a read that has no meter. That can fail only for a tree that the
+// gateway has taken back, and it keeps every tree that it hands to a service in Go.
+func mustBeReadable(err error) {
+	if err != nil {
+		panic("service: " + err.Error())
+	}
 }

@@ -1,5 +1,11 @@
 package service
 
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+)
+
 // Fault is why a call failed. All but Cause may be shown to the client. A fault
 // can reach several callers, so copy it before changing it.
 type Fault struct {
@@ -14,6 +20,20 @@ type Fault struct {
 	Transient bool
 	// Cause holds details for the log, such as a backend's address.
 	Cause error
+
+	// Detail is XML that tells the client more, such as which field was wrong.
+	Detail Contents
+	// Header holds SOAP header blocks to send with the fault.
+	Header Contents
+	// HTTPHeader, unless nil, is added to the HTTP headers that report the fault. It is
+	// a pointer so that faults can be compared.
+	HTTPHeader *http.Header
+}
+
+// NewFault returns a fault whose code is its status. A status from 400 to 499 blames the
+// caller. The client is shown the message.
+func NewFault(status int, format string, args ...any) *Fault {
+	return &Fault{Status: status, Code: strconv.Itoa(status), Message: fmt.Sprintf(format, args...)}
 }
 
 func (f *Fault) Error() string {

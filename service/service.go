@@ -1,6 +1,11 @@
 // Package service holds the words that all of Weft shares. A script, a scraped
 // page and anything else that can be called is a [Service]: it has a
 // [Signature], takes a [Message] and answers with a Message or a [Fault].
+//
+// A service written in Go reads its request with [Message.Inputs] and
+// [Message.Documents]. It builds its reply with [Element], [Text] and [Join], or with
+// [ParseXML], and refuses a call with [NewFault]. docs/extending.md shows how to add
+// one to a gateway.
 package service
 
 import (
@@ -15,17 +20,6 @@ type Service interface {
 	Signature() Signature
 	// Call answers a request. Its error is a [*Fault].
 	Call(ctx context.Context, request Message) (Message, error)
-}
-
-// Message is a request or a reply.
-type Message struct {
-	// Header holds SOAP header blocks.
-	Header Contents
-	// Contents is the body. A request's is one data element, as [Request] makes,
-	// unless the signature is verbatim.
-	Contents Contents
-	// Degraded names, in a reply, what failed and had something stand in for it.
-	Degraded []string
 }
 
 // Environment is what a definition needs from the program that runs it. With

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/lang/page"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -39,7 +40,8 @@ func BenchmarkTable(b *testing.B) {
 			var parsing, extracting time.Duration
 			for b.Loop() {
 				start := time.Now()
-				parsed, err := page.Parse(b.Context(), reply, "utf-8")
+				ctx, cancel := request.Ensure(b.Context())
+				parsed, err := page.Parse(ctx, reply, "utf-8")
 				if err != nil {
 					b.Fatal(err)
 				}
@@ -47,7 +49,9 @@ func BenchmarkTable(b *testing.B) {
 				if _, err := definition.operations[0].output.read(parsed, nil, false, xmltree.Unmetered); err != nil {
 					b.Fatal(err)
 				}
-				parsing, extracting = parsing+between.Sub(start), extracting+time.Since(between)
+				parsing += between.Sub(start)
+				extracting += time.Since(between)
+				cancel()
 			}
 			b.ReportMetric(float64(extracting.Nanoseconds())/float64(b.N), "extract-ns/op")
 			b.ReportMetric(100*extracting.Seconds()/parsing.Seconds(), "%-of-parsing")

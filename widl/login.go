@@ -10,6 +10,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 )
@@ -72,7 +73,11 @@ func (v *visit) logIn(ctx context.Context) error {
 			if err != nil && (ctx.Err() != nil || errors.Is(err, limits.ErrPassed)) {
 				return err // this caller's trouble, not the account's
 			}
-			latest = &session{signIn.jar.received, err}
+			latest = &session{cookies: signIn.jar.received}
+			if err != nil {
+				// Masked now, since the other callers that get it do not know this one's secrets.
+				latest.err = request.From(ctx).Secrets.Redact(err)
+			}
 			a.latest.Store(latest)
 		}
 	}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/lang/page"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/retry"
-	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
@@ -53,9 +53,9 @@ func (v *visit) run(ctx context.Context) (xmltree.Fragment, error) {
 			return xmltree.Fragment{}, err
 		}
 		if op = found.chain; op == nil {
-			return found.contents(v.first.signature.Outputs, limits.From(ctx))
+			return found.contents(v.first.signature.Outputs, request.From(ctx).Budget)
 		}
-		if inputs, err = found.feed(op, inputs, limits.From(ctx)); err != nil {
+		if inputs, err = found.feed(op, inputs, request.From(ctx).Budget); err != nil {
 			return xmltree.Fragment{}, err
 		}
 	}
@@ -64,7 +64,8 @@ func (v *visit) run(ctx context.Context) (xmltree.Fragment, error) {
 
 // perform runs one service over all its pages.
 func (v *visit) perform(ctx context.Context, op *operation, inputs inputs.List) (*harvest, error) {
-	ctx, cancel := limits.Within(secrets.With(ctx, op.secrets(inputs)...), op.timeout, "the site")
+	request.From(ctx).Secrets.Add(op.secrets(inputs)...)
+	ctx, cancel := limits.Within(ctx, op.timeout, "the site")
 	defer cancel()
 	p, err := op.prepare(inputs)
 	if err != nil {
@@ -92,41 +93,54 @@ func (op *operation) secrets(inputs inputs.List) []string {
 	return values
 }
 
+// pageBackoff is the wait before a page is asked for again, unless a condition gives one.
+var pageBackoff = retry.Backoff{First: 50 * time.Millisecond, Longest: 1600 * time.Millisecond}
+
 // settle gets a page, the first if link is nil, until it is one that the binding
 // takes or refuses: not a call to log in or to try again.
-func (v *visit) settle(ctx context.Context, p *prepared, link *url.URL) (*page.Page, reading, error) {
-	for retries := 0; ; {
+func (v *visit) settle(ctx context.Context, p *prepared, link *url.URL) (current *page.Page, read reading, err error) {
+	ended := pageBackoff.Do(ctx, func(retries int) retry.Decision {
+		var mayRetry bool
+		current, read, mayRetry, err = v.attemptLoggedIn(ctx, p, link)
+		if err != nil {
+			return retry.Decision{Retry: mayRetry && retries < p.retries}
+		}
+		if read.again == nil {
+			return retry.Decision{}
+		}
+		err = fault.Backend("after %d retries: %s", retries, read.again.explain(current))
+		allowed := read.again.retries
+		if allowed < 0 {
+			allowed = cmp.Or(p.retries, defaultRetries)
+		}
+		return retry.Decision{Retry: retries < allowed, Wait: read.again.wait}
+	})
+	if err := cmp.Or(ended, err); err != nil {
+		return nil, read, err
+	}
+	return current, read, nil
+}
+
+// attemptLoggedIn is attempt, made again after a new login if the site asks for one.
+// With an error, mayRetry says whether asking for the page again is safe and may help.
+func (v *visit) attemptLoggedIn(ctx context.Context, p *prepared, link *url.URL) (_ *page.Page, _ reading, mayRetry bool, _ error) {
+	for {
 		current, read, err := v.attempt(ctx, p, link)
-		var (
-			allowed int
-			wait    = 50 * time.Millisecond << min(retries, 5)
-		)
-		switch {
-		case err == nil && read.again == nil:
-			return current, read, nil
-		case err == nil && read.again.kind == onLogin:
-			if v.first.login == nil || v.renewed {
-				return nil, read, fault.Backend("the site asks for a login: %s", read.again.explain(current))
-			}
-			if err := v.renewLogin(ctx); err != nil {
-				return nil, read, err
-			} else if link != nil {
-				return nil, read, errStartOver
-			}
-			continue
-		case err == nil:
-			err = fault.Backend("after %d retries: %s", retries, read.again.explain(current))
-			if allowed, wait = read.again.retries, cmp.Or(read.again.wait, wait); allowed < 0 {
-				allowed = cmp.Or(p.retries, defaultRetries)
-			}
-		case fault.From(err).Transient && (v.safe || errors.Is(err, backend.ErrNotSent)):
-			allowed = p.retries
+		if err != nil {
+			mayRetry = fault.From(err).Transient && (v.safe || errors.Is(err, backend.ErrNotSent))
+			return nil, read, mayRetry, err
 		}
-		if retries++; retries > allowed {
-			return nil, read, err
+		if read.again == nil || read.again.kind != onLogin {
+			return current, read, false, nil
 		}
-		if err := retry.Sleep(ctx, wait); err != nil {
-			return nil, read, err
+		if v.first.login == nil || v.renewed {
+			return nil, read, false, fault.Backend("the site asks for a login: %s", read.again.explain(current))
+		}
+		if err := v.renewLogin(ctx); err != nil {
+			return nil, read, false, err
+		}
+		if link != nil {
+			return nil, read, false, errStartOver
 		}
 	}
 }
@@ -153,7 +167,7 @@ func (v *visit) attempt(ctx context.Context, p *prepared, link *url.URL) (*page.
 	if reply.Status == http.StatusUnauthorized && v.first.login != nil {
 		return current, reading{again: unauthorized}, nil
 	}
-	read, err := p.output.read(current, reply.StatusFault(), link != nil, limits.From(ctx))
+	read, err := p.output.read(current, reply.StatusFault(), link != nil, request.From(ctx).Budget)
 	return current, read, err
 }
 
@@ -183,19 +197,19 @@ func (p *prepared) fillForm(current *page.Page, reply *backend.Reply) (*page.Sub
 }
 
 func (v *visit) fetch(ctx context.Context, p *prepared, s *page.Submission, referrer *url.URL) (*page.Page, *backend.Reply, error) {
-	request, err := s.Request()
+	req, err := s.Request()
 	if err != nil {
 		return nil, nil, err
 	}
-	request.Jar, request.Operation = v.jar, p.signature.Name
-	request.Header.Set("Accept", "text/html, application/xml;q=0.9, */*;q=0.8")
-	if referrer != nil && backend.Origin(referrer) == backend.Origin(request.URL) {
-		request.Header.Set("Referer", referrer.Scheme+"://"+referrer.Host+referrer.RequestURI())
+	req.Jar, req.Operation = v.jar, p.signature.Name
+	req.Header.Set("Accept", "text/html, application/xml;q=0.9, */*;q=0.8")
+	if referrer != nil && backend.Origin(referrer) == backend.Origin(req.URL) {
+		req.Header.Set("Referer", referrer.Scheme+"://"+referrer.Host+referrer.RequestURI())
 	}
-	if p.sameOrigin(request) {
-		maps.Copy(request.Header, p.header)
+	if p.sameOrigin(req) {
+		maps.Copy(req.Header, p.header)
 	}
-	reply, err := v.client.Do(ctx, request)
+	reply, err := v.client.Do(ctx, req)
 	if v.sent = v.sent || !errors.Is(err, backend.ErrNotSent); err != nil {
 		return nil, nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"net/url"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
 	"github.com/weft/weft/service"
@@ -51,7 +51,7 @@ func (d *Definition) Bind(env service.Environment) []service.Service {
 	s := &site{client: backend.NewClient(env, d.origins), logins: newLogins()}
 	services := make([]service.Service, len(d.operations))
 	for i, op := range d.operations {
-		services[i] = bound{s, op}
+		services[i] = guard.Standalone(bound{site: s, operation: op})
 	}
 	return services
 }
@@ -69,10 +69,8 @@ type bound struct {
 
 func (b bound) Signature() service.Signature { return b.operation.signature }
 
-func (b bound) Call(ctx context.Context, request service.Message) (service.Message, error) {
-	return inputs.Serve(ctx, b.operation.signature, request, func(ctx context.Context, given inputs.List) (service.Message, error) {
-		return b.site.call(ctx, b.operation, given)
-	})
+func (b bound) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
+	return b.site.call(ctx, b.operation, call.Inputs)
 }
 
 func (b bound) Outline() *outline.Graph {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/xml/charsets"
 	"github.com/weft/weft/internal/xml/htmltree"
 	"github.com/weft/weft/internal/xml/jsonxml"
@@ -117,7 +117,7 @@ func (h *httpCall) marshal(f *frame) (data []byte, contentType string, err error
 
 // readReply goes by the reply's Content-Type alone.
 func readReply(ctx context.Context, answer *backend.Reply, mediaType, charset string) (contents xmltree.Fragment, err error) {
-	budget := limits.From(ctx)
+	budget := request.From(ctx).Budget
 	switch {
 	case len(answer.Body) == 0:
 		return contents, answer.Unreadable("usable", errors.New("it is empty"))

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -59,14 +59,14 @@ func (s *serviceCall) bind(env service.Environment) (service.Service, error) {
 }
 
 func (s *serviceCall) send(ctx context.Context, f *frame) (reply, error) {
-	request, err := s.request(f)
+	message, err := s.request(f)
 	if err != nil {
 		return reply{}, err
 	}
-	if ctx, err = limits.Descend(ctx); err != nil {
+	if ctx, err = request.Descend(ctx); err != nil {
 		return reply{}, err
 	}
-	answer, err := f.run.callees[s].Call(ctx, request)
+	answer, err := f.run.callees[s].Call(ctx, message)
 	return reply{contents: xmltree.Fragment(answer.Contents), header: xmltree.Fragment(answer.Header), degraded: answer.Degraded}, err
 }
 

@@ -10,11 +10,10 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/weft/weft/internal/events/event"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/recorder"
-	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/request/vclock"
 	"github.com/weft/weft/internal/signature/inputs"
@@ -30,7 +29,7 @@ type run struct {
 	header   xmltree.Fragment
 	start    frame     // the source as contents, and the globals
 	outcomes []outcome // by task
-	observer event.Observer
+	observer request.AssignmentObserver
 	probe    *recorder.Recorder
 
 	degraded fault.Degraded
@@ -44,7 +43,7 @@ type outcome struct {
 	output xmltree.Fragment
 	err    error
 	span   trace.SpanContext
-	heard  *vclock.Carrier
+	clock  *vclock.Carrier
 }
 
 // exception is a fault, and the task of this script in which it arose.
@@ -57,8 +56,10 @@ func (e *exception) Error() string { return e.fault.Error() }
 func (e *exception) Unwrap() error { return e.fault }
 
 func (b *bound) begin(ctx context.Context, header service.Contents, inputs inputs.List) (*run, error) {
-	r := &run{bound: b, budget: limits.From(ctx), header: xmltree.Fragment(header), outcomes: make([]outcome, len(b.script.tasks))}
-	r.observer, r.probe = event.ObserverOf(ctx), recorder.From(ctx)
+	state := request.From(ctx)
+	r := &run{bound: b, budget: state.Budget, header: xmltree.Fragment(header), outcomes: make([]outcome, len(b.script.tasks))}
+	r.observer = state.OnAssignment
+	r.probe = state.Recorder
 	source, err := inputs.Contents(r.budget)
 	if err != nil {
 		return nil, err
@@ -95,8 +96,9 @@ func (r *run) execute(ctx context.Context) (xmltree.Fragment, error) {
 		r.finish(ctx, t, cancel)
 	}
 	others.Wait()
+	clock := request.From(ctx).Clock
 	for _, o := range r.outcomes {
-		vclock.CarrierOf(ctx).Hear(o.heard.Clock())
+		clock.Merge(o.clock.Clock())
 	}
 	return r.outcomes[r.script.response.index].output, r.failure
 }
@@ -114,11 +116,11 @@ func (r *run) finish(ctx context.Context, t *task, abandon context.CancelFunc) {
 	o := &r.outcomes[t.index]
 	defer close(o.ended)
 	links := make([]trace.Link, len(t.includes))
-	ctx, o.heard = vclock.CarrierOf(ctx).Fork(ctx)
+	ctx, o.clock = request.Fork(ctx)
 	for i, included := range t.includes {
 		<-r.outcomes[included.index].ended
 		links[i].SpanContext = r.outcomes[included.index].span
-		o.heard.Hear(r.outcomes[included.index].heard.Clock())
+		o.clock.Merge(r.outcomes[included.index].clock.Clock())
 	}
 	ctx, span := tracing.Start(ctx, t.spanName, trace.WithLinks(links...), t.spanAttributes)
 	o.span = span.SpanContext()
@@ -155,7 +157,7 @@ func (r *run) perform(ctx context.Context, t *task, span trace.Span) (output xml
 	}
 
 	caught := t.raise(err)
-	shown := secrets.Redact(ctx, caught)
+	shown := request.From(ctx).Secrets.Redact(caught)
 	span.RecordError(shown)
 	span.SetAttributes(tracing.Degraded.Bool(true))
 	r.degraded.Add(t.name)

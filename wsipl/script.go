@@ -11,7 +11,7 @@ import (
 	"net/url"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/service"
 )
@@ -60,7 +60,7 @@ func (s *Script) Bind(env service.Environment) (service.Service, error) {
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
 	}
-	return b, nil
+	return guard.Standalone(b), nil
 }
 
 type bound struct {
@@ -72,13 +72,14 @@ type bound struct {
 
 func (b *bound) Signature() service.Signature { return b.signature }
 
-func (b *bound) Call(ctx context.Context, request service.Message) (service.Message, error) {
-	return inputs.Serve(ctx, b.signature, request, func(ctx context.Context, given inputs.List) (service.Message, error) {
-		r, err := b.begin(ctx, request.Header, given)
-		if err != nil {
-			return service.Message{}, err
-		}
-		contents, err := r.execute(ctx)
-		return service.Message{Contents: service.Contents(contents), Degraded: r.degraded.Names()}, err
-	})
+// ReportsAssignments tells the monitor that rules can watch the script's variables.
+func (*bound) ReportsAssignments() {}
+
+func (b *bound) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
+	r, err := b.begin(ctx, call.Message.Header, call.Inputs)
+	if err != nil {
+		return service.Message{}, err
+	}
+	contents, err := r.execute(ctx)
+	return service.Message{Contents: service.Contents(contents), Degraded: r.degraded.Names()}, err
 }

@@ -51,15 +51,12 @@ func (a *Address) Fill(values []string) (*url.URL, error) {
 		gaps[i] = len(text)
 		text += strings.ReplaceAll(url.QueryEscape(value), "+", "%20") + a.texts[i+1]
 	}
-	for _, at := range gaps {
-		if strings.ContainsAny(text[:at], "?#") {
-			break
+	for _, gap := range gaps {
+		if strings.ContainsAny(text[:gap], "?#") {
+			break // the rest are past the path
 		}
-		segment := text[strings.LastIndexByte(text[:at], '/')+1:] + "/"
-		if segment = segment[:strings.IndexAny(segment, "/?#")]; segment == "." || segment == ".." {
-			return nil, fault.Input("a value would make a . or .. segment in a backend's URL")
-		} else if segment == "" && !a.EmptySegments {
-			return nil, fault.Input("an empty value would leave out a segment of a backend's URL")
+		if err := a.checkSegment(segmentAt(text, gap)); err != nil {
+			return nil, err
 		}
 	}
 	u, err := url.Parse(text)
@@ -67,6 +64,26 @@ func (a *Address) Fill(values []string) (*url.URL, error) {
 		return nil, fault.Input("a value does not fit in a backend's URL")
 	}
 	return u, nil
+}
+
+// segmentAt returns the segment of a URL's path that an offset lies in.
+func segmentAt(text string, offset int) string {
+	segment := text[strings.LastIndexByte(text[:offset], '/')+1:]
+	if end := strings.IndexAny(segment, "/?#"); end >= 0 {
+		return segment[:end]
+	}
+	return segment
+}
+
+// checkSegment refuses the values that no encoding can keep from changing the path.
+func (a *Address) checkSegment(segment string) error {
+	if segment == "." || segment == ".." {
+		return fault.Input("a value would make a . or .. segment in a backend's URL")
+	}
+	if segment == "" && !a.EmptySegments {
+		return fault.Input("an empty value would leave out a segment of a backend's URL")
+	}
+	return nil
 }
 
 // AddQuery returns u with an encoded query after any that it has.

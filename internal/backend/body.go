@@ -64,14 +64,15 @@ func ReadAll(body io.Reader, length int64, budget *limits.Budget) ([]byte, error
 	}
 	if body == http.NoBody {
 		return nil, nil
-	} else if length > budget.ReplyBody {
+	}
+	if length > budget.ReplyBody {
 		return nil, TooLarge(budget.ReplyBody)
 	}
 	// Charged as it grows, so that many replies at once cannot outrun the budget.
 	var data []byte
 	for {
 		if len(data) == cap(data) {
-			size := min(max(2*int64(cap(data)), min(length+1, 1<<20), 512), budget.ReplyBody+1)
+			size := min(nextSize(cap(data), length), budget.ReplyBody+1)
 			if err := budget.Spend(int(size) - cap(data)); err != nil {
 				return nil, err
 			}
@@ -88,4 +89,11 @@ func ReadAll(body io.Reader, length int64, budget *limits.Budget) ([]byte, error
 			return nil, fault.Because(err, fault.Transient(fault.Backend("the backend's reply was cut short")))
 		}
 	}
+}
+
+// nextSize is what a full buffer grows to. A Content-Length is trusted only up to a MiB,
+// and the extra byte lets the end of the body be seen without growing again.
+func nextSize(capacity int, length int64) int64 {
+	announced := min(length+1, 1<<20)
+	return max(2*int64(capacity), announced, 512)
 }

@@ -1,5 +1,11 @@
-// Package backend makes the HTTP requests of every kind of service. It decides
-// where they may go, follows redirects, adds credentials and bounds replies.
+// Package backend makes the HTTP requests of every kind of service.
+//
+// Each definition file has a [Client], which knows the origins that the file may call.
+// Start reading at [Client.Do]. A request goes down through these steps: Do follows
+// redirects; paced checks the origin and waits for room in a fan-out; exchange counts and
+// traces it; and send adds the credentials of the [Caller], hands it to the transport and
+// reads the whole reply within the request's limits. The transport is [Direct], or one of
+// Caddy's upstreams.
 package backend
 
 import (
@@ -14,17 +20,17 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/recorder"
 	"github.com/weft/weft/internal/request/tracing"
-	"github.com/weft/weft/internal/request/vclock"
 	"github.com/weft/weft/service"
 )
 
 const maxRedirects = 10
 
-// ErrNotSent is among the causes of a fault if no connection was made.
+// ErrNotSent is among the causes of a fault if no connection was made. Even an unsafe call
+// may then be made again.
 var ErrNotSent = errors.New("no connection was made")
 
 // AfterSending returns err without ErrNotSent, for a call in which an earlier
@@ -40,8 +46,8 @@ func AfterSending(err error) error {
 // Client makes the requests of one definition file.
 type Client struct {
 	transport http.RoundTripper
-	allow     func(*url.URL) bool
-	written   map[string]bool
+	allow     func(*url.URL) bool // may be nil
+	written   map[string]bool     // the origins that the file spells out
 }
 
 // NewClient returns a client that may reach the origins written in the file,
@@ -59,10 +65,10 @@ func NewClient(env service.Environment, written []*url.URL) *Client {
 
 // Do sends a request and follows its redirects. A reply of any status is a
 // success here; see [Reply.StatusFault].
-func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
-	credentials := c.Credentials(ctx, request.URL)
+func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
+	credentials := c.Credentials(ctx, r.URL)
 	for hop := 0; ; hop++ {
-		reply, err := c.paced(ctx, request, credentials)
+		reply, err := c.paced(ctx, r, credentials)
 		if err != nil && hop > 0 {
 			return nil, AfterSending(err)
 		}
@@ -70,38 +76,45 @@ func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
 			return reply, err
 		}
 		if hop == maxRedirects {
-			return nil, fault.Because(reply.cause(), fault.Backend("the backend redirected more than %d times", maxRedirects))
+			return nil, reply.Fault("the backend redirected more than %d times", maxRedirects)
 		}
-		if request, err = request.redirected(reply); err != nil {
+		r, err = r.redirected(reply)
+		if err != nil {
 			return nil, err
 		}
-		if Origin(request.URL) != Origin(reply.URL) {
+		// They stay dropped, even if a later redirect leads back.
+		if Origin(r.URL) != Origin(reply.URL) {
 			credentials = nil
 		}
 	}
 }
 
-func (c *Client) permits(u *url.URL, origin string) error {
-	if IsWeb(u) && (c.written[origin] || c.allow != nil && c.allow(u)) {
+func (c *Client) checkPermitted(u *url.URL, origin string) error {
+	isListed := c.written[origin] || c.allow != nil && c.allow(u)
+	if IsWeb(u) && isListed {
 		return nil
 	}
-	return fault.Because(fmt.Errorf("%s: %w", origin, ErrNotSent),
-		fault.Backend("the call would go to an origin that is neither in the definition nor under allow"))
+	cause := fmt.Errorf("%s: %w", origin, ErrNotSent)
+	return fault.Because(cause, fault.Backend("the call would go to an origin that is neither in the definition nor under allow"))
 }
 
 var asClient = []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindClient)}
 
 // exchange is one request and its reply, under a client span.
 func (c *Client) exchange(ctx context.Context, r Request, credentials *Credentials) (*Reply, error) {
-	if err := limits.From(ctx).CountBackendCall(); err != nil {
+	if err := request.From(ctx).Budget.CountBackendCall(); err != nil {
 		return nil, err
 	}
 	ctx, span := tracing.Start(ctx, r.Method, asClient...)
 	if span.IsRecording() {
 		// The path and query are left out, because inputs are written into them.
 		port, _ := strconv.Atoi(portOf(r.URL))
-		span.SetAttributes(attribute.String("http.request.method", r.Method), attribute.String("url.scheme", r.URL.Scheme),
-			attribute.String("server.address", r.URL.Hostname()), attribute.Int("server.port", port))
+		span.SetAttributes(
+			attribute.String("http.request.method", r.Method),
+			attribute.String("url.scheme", r.URL.Scheme),
+			attribute.String("server.address", r.URL.Hostname()),
+			attribute.Int("server.port", port),
+		)
 	}
 	reply, err := c.send(ctx, r, credentials)
 	outcome := err
@@ -115,34 +128,44 @@ func (c *Client) exchange(ctx context.Context, r Request, credentials *Credentia
 	return reply, err
 }
 
+// send makes one round trip, and reads the whole reply.
 func (c *Client) send(ctx context.Context, r Request, credentials *Credentials) (reply *Reply, err error) {
-	request := r.prepare(ctx)
-	if watching := recorder.From(ctx); watching != nil {
-		defer func() {
-			x := &recorder.Exchange{Method: r.Method, URL: request.URL, Header: request.Header, Body: r.Body}
-			if reply != nil {
-				x.Status, x.ReplyHeader, x.ReplyBody = reply.Status, reply.Header, reply.Body
-			}
-			watching.Exchange(ctx, x)
-		}()
+	state := request.From(ctx)
+	req := r.prepare(ctx)
+	if state.Recorder != nil {
+		defer func() { state.Recorder.Exchange(ctx, exchangeOf(req, r.Body, reply)) }()
 	}
-	response, err := credentials.roundTrip(c, request)
+
+	response, err := credentials.roundTrip(req, c.transport)
 	if err != nil {
 		return nil, failure(ctx, r.URL, err)
 	}
 	defer response.Body.Close()
-	vclock.CarrierOf(ctx).Receive(response.Header)
+	state.Clock.Receive(response.Header)
 	if r.Jar != nil {
 		r.Jar.SetCookies(r.URL, response.Cookies())
 	}
-	body, err := readBody(response, limits.From(ctx))
+
+	body, err := readBody(response, state.Budget)
 	if err != nil {
 		return nil, failure(ctx, r.URL, err)
 	}
 	return &Reply{Status: response.StatusCode, Header: response.Header, Body: body, URL: r.URL}, nil
 }
 
-// failure says what went wrong without saying where: that is for the log.
+// exchangeOf is what a recorder keeps of a request. The reply is nil if none came.
+func exchangeOf(req *http.Request, body []byte, reply *Reply) *recorder.Exchange {
+	x := &recorder.Exchange{Method: req.Method, URL: req.URL, Header: req.Header, Body: body}
+	if reply != nil {
+		x.Status = reply.Status
+		x.ReplyHeader = reply.Header
+		x.ReplyBody = reply.Body
+	}
+	return x
+}
+
+// failure returns the fault for a request that got no whole reply. Its message leaves out
+// the address, which is for the log alone.
 func failure(ctx context.Context, u *url.URL, err error) error {
 	if ctx.Err() != nil {
 		return fault.Ended(ctx)
@@ -154,7 +177,8 @@ func failure(ctx context.Context, u *url.URL, err error) error {
 	if errors.Is(err, ErrNotSent) {
 		message = "the backend could not be reached"
 	}
-	f := fault.From(fault.Or(err, fault.Transient(fault.Backend("%s", message))))
+	fallback := fault.Transient(fault.Backend("%s", message))
+	f := fault.From(fault.Or(err, fallback))
 	if f.Cause == nil {
 		f.Cause = fmt.Errorf("%s: %w", describe(u), err)
 	}

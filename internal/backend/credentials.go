@@ -2,68 +2,44 @@ package backend
 
 import (
 	"context"
-	"encoding/base64"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
-	"sync"
-	"sync/atomic"
+	"slices"
+	"strings"
 
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
-
-	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/secrets"
 )
 
-// Scheme is a way to authenticate to a backend.
-type Scheme string
+// Authenticator is a way to authenticate to a backend. Package auth has Weft's own, and
+// caddymodule lets other modules add more.
+type Authenticator interface {
+	// Authenticate adds credentials to a request, which it may change, and sends it with next.
+	Authenticate(req *http.Request, next http.RoundTripper) (*http.Response, error)
+}
 
-// The schemes. The WS-Security ones go in a SOAP header, which package soap adds.
-const (
-	Basic      Scheme = "basic"
-	Bearer     Scheme = "bearer"
-	OAuth2     Scheme = "oauth2"
-	NTLM       Scheme = "ntlm"
-	WSSEText   Scheme = "wsse"
-	WSSEDigest Scheme = "wsse digest"
-)
+// SecretHolder is an Authenticator or a service that is configured with secrets.
+type SecretHolder interface {
+	Secrets() []string
+}
 
 // Credentials are what a service shows to its backends.
 type Credentials struct {
-	Scheme Scheme
-	// User is a client id for OAuth2. Secret is a password, token or client secret.
-	User, Secret string
-	TokenURL     string
-	Scopes       []string
-
-	token    atomic.Pointer[oauth2.Token]
-	once     sync.Once
-	fetching chan struct{} // a lock that a cancelled call can stop waiting for
+	Authenticator Authenticator
+	secrets       []string
 }
 
-type credentialsKey struct{}
-
-// WithCredentials sets the credentials for the calls made under ctx. Nil takes
-// away those of a calling service.
-func WithCredentials(ctx context.Context, c *Credentials) context.Context {
-	if c != nil {
-		ctx = secrets.With(ctx, c.Secret, base64.StdEncoding.EncodeToString([]byte(c.User+":"+c.Secret)))
-	} else if ctx.Value(credentialsKey{}) == nil {
-		return ctx
+// NewCredentials returns those that an authenticator gives.
+func NewCredentials(a Authenticator) *Credentials {
+	c := &Credentials{Authenticator: a}
+	if holder, is := a.(SecretHolder); is {
+		c.secrets = holder.Secrets()
 	}
-	return context.WithValue(ctx, credentialsKey{}, c)
+	return c
 }
 
-// CredentialsOf returns what WithCredentials set, or nil.
-func CredentialsOf(ctx context.Context) *Credentials {
-	credentials, _ := ctx.Value(credentialsKey{}).(*Credentials)
-	return credentials
-}
-
-// Credentials returns what a request to u should carry, or nil. They are for the
-// origins written in the definition; if it has none, they are for any allowed one.
+// Credentials returns what a request to u should carry, or nil. They are only for the
+// origins written in the definition. If it has none, they are for any allowed origin.
 func (c *Client) Credentials(ctx context.Context, u *url.URL) *Credentials {
 	credentials := CredentialsOf(ctx)
 	if credentials == nil || len(c.written) > 0 && !c.written[Origin(u)] {
@@ -72,67 +48,53 @@ func (c *Client) Credentials(ctx context.Context, u *url.URL) *Credentials {
 	return credentials
 }
 
-func (c *Credentials) roundTrip(client *Client, request *http.Request) (*http.Response, error) {
-	if c != nil {
-		switch c.Scheme {
-		case Basic:
-			request.SetBasicAuth(c.User, c.Secret)
-		case Bearer:
-			request.Header.Set("Authorization", "Bearer "+c.Secret)
-		case NTLM:
-			request = request.WithContext(context.WithValue(request.Context(), ntlmKey{}, c))
-		case OAuth2:
-			return c.withToken(client.transport, request)
-		}
+// roundTrip sends a request with the credentials, if c is not nil.
+func (c *Credentials) roundTrip(req *http.Request, transport http.RoundTripper) (*http.Response, error) {
+	if c == nil {
+		return transport.RoundTrip(req)
 	}
-	return client.transport.RoundTrip(request)
+	next := &additionsKeeper{
+		transport: transport,
+		secrets:   request.From(req.Context()).Secrets,
+		address:   *req.URL,
+		header:    req.Header.Clone(),
+	}
+	return c.Authenticator.Authenticate(req, next)
 }
 
-// withToken tries once more with a new token if the backend refuses the old
-// one, as it may have been revoked before its time.
-func (c *Credentials) withToken(transport http.RoundTripper, request *http.Request) (*http.Response, error) {
-	ctx := request.Context()
-	for attempt := 0; ; attempt++ {
-		token, err := c.currentToken(ctx, transport)
-		if err != nil {
-			return nil, err
-		}
-		secrets.With(ctx, token.AccessToken)
-		signed := request.Clone(ctx)
-		signed.Body, _ = request.GetBody() // reads from memory
-		token.SetAuthHeader(signed)
-		response, err := transport.RoundTrip(signed)
-		if err != nil || response.StatusCode != http.StatusUnauthorized || attempt > 0 {
-			return response, err
-		}
-		response.Body.Close()
-		c.token.CompareAndSwap(token, nil)
-	}
+// additionsKeeper is the transport under an authenticator. It makes a secret of whatever
+// that has added to the headers and the query, so that no scheme can forget to.
+type additionsKeeper struct {
+	transport http.RoundTripper
+	secrets   *secrets.Set
+	// These are the request's own, from before the authenticator had it.
+	address url.URL
+	header  http.Header
 }
 
-func (c *Credentials) currentToken(ctx context.Context, transport http.RoundTripper) (*oauth2.Token, error) {
-	if token := c.token.Load(); token.Valid() {
-		return token, nil
+func (k *additionsKeeper) RoundTrip(req *http.Request) (*http.Response, error) {
+	// Any other request is the authenticator's own, such as one for a token.
+	if req.URL.Host == k.address.Host && req.URL.Path == k.address.Path {
+		k.keepAdded(k.header, req.Header)
+		if req.URL.RawQuery != k.address.RawQuery {
+			k.keepAdded(k.address.Query(), req.URL.Query())
+		}
 	}
-	c.once.Do(func() { c.fetching = make(chan struct{}, 1) })
-	select {
-	case c.fetching <- struct{}{}:
-		defer func() { <-c.fetching }()
-	case <-ctx.Done():
-		return nil, fault.Ended(ctx)
+	return k.transport.RoundTrip(req)
+}
+
+// keepAdded compares two sets of headers, or two queries.
+func (k *additionsKeeper) keepAdded(before, after map[string][]string) {
+	for name, values := range after {
+		for _, value := range values {
+			if slices.Contains(before[name], value) {
+				continue
+			}
+			// In "Bearer abc" the secret is abc, which a backend may quote alone.
+			if _, token, hasScheme := strings.Cut(value, " "); hasScheme && name == "Authorization" {
+				value = token
+			}
+			k.secrets.Add(value)
+		}
 	}
-	if token := c.token.Load(); token.Valid() {
-		return token, nil
-	}
-	client := &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	config := clientcredentials.Config{ClientID: c.User, ClientSecret: c.Secret, TokenURL: c.TokenURL, Scopes: c.Scopes}
-	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
-	if err != nil {
-		f := fault.Because(fmt.Errorf("%w: %s", ErrNotSent, err.Error()), fault.Backend("no OAuth2 token could be obtained"))
-		refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
-		f.Transient = !refused || refusal.Response.StatusCode >= http.StatusInternalServerError
-		return nil, f
-	}
-	c.token.Store(token)
-	return token, nil
 }

@@ -35,7 +35,7 @@ func ParseAllowed(entries []string) (Allowed, error) {
 	var allowed Allowed
 	for _, entry := range entries {
 		u, err := url.Parse(entry)
-		if err != nil || !IsWeb(u) || u.User != nil || u.RequestURI() != "/" || strings.Contains(strings.TrimPrefix(u.Host, "*."), "*") {
+		if err != nil || !isOriginPattern(u) {
 			return nil, fmt.Errorf("allow %s: want an origin with no path, such as https://api.example.com or https://*.example.com:8443", entry)
 		}
 		allowed = append(allowed, u)
@@ -43,11 +43,17 @@ func ParseAllowed(entries []string) (Allowed, error) {
 	return allowed, nil
 }
 
+func isOriginPattern(u *url.URL) bool {
+	hasStrayStar := strings.Contains(strings.TrimPrefix(u.Host, "*."), "*")
+	return IsWeb(u) && u.User == nil && u.RequestURI() == "/" && !hasStrayStar
+}
+
 // Has reports whether u's origin is on the list.
 func (a Allowed) Has(u *url.URL) bool {
 	host := strings.ToLower(u.Hostname())
 	return slices.ContainsFunc(a, func(entry *url.URL) bool {
 		wanted, wild := strings.CutPrefix(strings.ToLower(entry.Hostname()), "*")
-		return entry.Scheme == u.Scheme && portOf(entry) == portOf(u) && (host == wanted || wild && strings.HasSuffix(host, wanted))
+		hostMatches := host == wanted || wild && strings.HasSuffix(host, wanted)
+		return hostMatches && entry.Scheme == u.Scheme && portOf(entry) == portOf(u)
 	})
 }

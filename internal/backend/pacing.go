@@ -2,7 +2,6 @@ package backend
 
 import (
 	"context"
-	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"time"
@@ -11,75 +10,77 @@ import (
 	"github.com/weft/weft/internal/request/retry"
 )
 
-// maxOverloads is how often an adaptive fan-out repeats a call that its own
-// width may have caused the backend to refuse.
+// maxOverloads is how often an adaptive fan-out repeats a call that its own width may
+// have caused the backend to refuse.
 const maxOverloads = 6
 
-type safeKey struct{}
+// overloadBackoff is short, because the window has shrunk by the time that a call comes back.
+var overloadBackoff = retry.Backoff{First: 8 * time.Millisecond, Longest: 240 * time.Millisecond, Jitter: 1.0 / 3}
 
-// WithSafety says whether the service that runs under ctx may repeat its calls.
-func WithSafety(ctx context.Context, safe bool) context.Context {
-	return context.WithValue(ctx, safeKey{}, safe)
-}
-
-// MayRepeat returns what WithSafety said, or else the default.
-func MayRepeat(ctx context.Context, byDefault bool) bool {
-	if safe, said := ctx.Value(safeKey{}).(bool); said {
-		return safe
-	}
-	return byDefault
-}
-
-// paced makes an exchange within the origin's window, if a fan-out governs it.
-func (c *Client) paced(ctx context.Context, r Request, credentials *Credentials) (*Reply, error) {
+// paced makes an exchange. If an adaptive fan-out governs the call, it waits for a place
+// in the origin's window, and comes back after a reply that says "too many".
+func (c *Client) paced(ctx context.Context, r Request, credentials *Credentials) (reply *Reply, err error) {
 	origin := Origin(r.URL)
-	if err := c.permits(r.URL, origin); err != nil {
+	if err := c.checkPermitted(r.URL, origin); err != nil {
 		return nil, err
 	}
-	for attempt := 0; ; attempt++ {
-		reply, governed, err := c.inWindow(ctx, origin, r, credentials)
-		if err != nil || !governed || !reply.overloaded() || attempt == maxOverloads || !MayRepeat(ctx, r.Method == http.MethodGet) {
-			return reply, err
-		}
-		wait := reply.retryAfter(5 * time.Millisecond << attempt)
-		if deadline, has := ctx.Deadline(); has && time.Until(deadline) < wait {
-			return reply, nil
-		}
-		if err := retry.Sleep(ctx, wait); err != nil {
-			return nil, err
-		}
+	if !fanout.IsAdaptive(ctx) {
+		return c.exchange(ctx, r, credentials)
 	}
+
+	mayRepeat := MayRepeat(ctx, r.Method == http.MethodGet)
+	ended := overloadBackoff.Do(ctx, func(retries int) retry.Decision {
+		reply, err = c.exchangeInWindow(ctx, origin, r, credentials)
+		if err != nil || !reply.isOverload() || !mayRepeat || retries == maxOverloads {
+			return retry.Decision{}
+		}
+		// The backend's own refusal says more than a timeout would.
+		asked := reply.retryAfter()
+		wait := asked + overloadBackoff.First<<retries
+		if deadline, has := ctx.Deadline(); has && time.Until(deadline) < wait {
+			return retry.Decision{}
+		}
+		_ = retry.Sleep(ctx, asked) // the backoff that follows notices the end
+		return retry.Decision{Retry: true}
+	})
+	if ended != nil {
+		return nil, ended
+	}
+	return reply, err
 }
 
-func (c *Client) inWindow(ctx context.Context, origin string, r Request, credentials *Credentials) (reply *Reply, governed bool, err error) {
+func (c *Client) exchangeInWindow(ctx context.Context, origin string, r Request, credentials *Credentials) (*Reply, error) {
 	slot, err := fanout.Enter(ctx, origin, r.Operation)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	outcome := fanout.Failed
 	defer func() { slot.Leave(outcome) }()
-	switch reply, err = c.exchange(ctx, r, credentials); {
-	case err != nil:
-	case reply.overloaded():
+
+	reply, err := c.exchange(ctx, r, credentials)
+	if err != nil {
+		return nil, err
+	}
+	if reply.isOverload() {
 		outcome = fanout.Overloaded
-	case reply.Status < http.StatusMultipleChoices:
+	} else if reply.Status < http.StatusMultipleChoices {
 		outcome = fanout.Answered
 	}
-	return reply, slot != nil, err
+	return reply, nil
 }
 
-func (r *Reply) overloaded() bool {
+func (r *Reply) isOverload() bool {
 	return r.Status == http.StatusTooManyRequests || r.Status == http.StatusServiceUnavailable
 }
 
-// retryAfter is the wait that the backend asks for, plus up to twice backoff.
-func (r *Reply) retryAfter(backoff time.Duration) time.Duration {
-	wait, asked := backoff+rand.N(backoff), r.Header.Get("Retry-After")
+// retryAfter is the wait that the backend asks for, or zero.
+func (r *Reply) retryAfter() time.Duration {
+	asked := r.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(asked, 10, 31); err == nil {
-		return wait + time.Duration(seconds)*time.Second
+		return time.Duration(seconds) * time.Second
 	}
 	if when, err := http.ParseTime(asked); err == nil {
-		return wait + max(0, time.Until(when))
+		return max(0, time.Until(when))
 	}
-	return wait
+	return 0
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/weft/weft/internal/request/fault"
@@ -23,16 +24,32 @@ type Reply struct {
 // MediaType returns the reply's type in lower case, and its charset.
 func (r *Reply) MediaType() (mediaType, charset string) {
 	header := r.Header.Get("Content-Type")
-	if !strings.Contains(header, ";") {
+	if !strings.Contains(header, ";") { // the usual case, which needs no parser
 		return strings.ToLower(header), ""
 	}
 	mediaType, params := mediatype.Parse(header)
 	return mediaType, params["charset"]
 }
 
+// DegradedHeader lists, on a reply, what failed and had something stand in for it.
+const DegradedHeader = "Weft-Degraded"
+
+// AddDegraded adds names to that header.
+func AddDegraded(header http.Header, names []string) {
+	if len(names) == 0 {
+		return
+	}
+	all := header.Values(DegradedHeader)
+	for _, name := range names {
+		all = append(all, url.PathEscape(name))
+	}
+	header.Set(DegradedHeader, strings.Join(all, ", "))
+}
+
 // Degraded returns what another gateway says that it had to stand in for.
-func (r *Reply) Degraded() (names []string) {
-	for name := range strings.FieldsSeq(strings.ReplaceAll(r.Header.Get("Weft-Degraded"), ",", " ")) {
+func (r *Reply) Degraded() []string {
+	var names []string
+	for name := range strings.FieldsSeq(strings.ReplaceAll(r.Header.Get(DegradedHeader), ",", " ")) {
 		if plain, err := url.PathUnescape(name); err == nil {
 			name = plain
 		}
@@ -56,9 +73,11 @@ func (r *Reply) StatusFault() error {
 	if r.Status < http.StatusMultipleChoices {
 		return nil
 	}
-	f := r.Fault("the backend answered %s", strings.TrimSpace(fmt.Sprint(r.Status, " ", http.StatusText(r.Status))))
-	f.Code = fmt.Sprint(r.Status)
-	f.Transient = r.Status >= http.StatusInternalServerError || r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout
+	code := strconv.Itoa(r.Status)
+	f := r.Fault("the backend answered %s", strings.TrimSpace(code+" "+http.StatusText(r.Status)))
+	f.Code = code
+	f.Transient = r.Status >= http.StatusInternalServerError ||
+		r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout
 	return f
 }
 

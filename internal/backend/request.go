@@ -5,14 +5,17 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/tracing"
-	"github.com/weft/weft/internal/request/vclock"
 )
+
+// MessageIDHeader carries the id that a message keeps through all its handlers and retries.
+const MessageIDHeader = "Weft-Message-Id"
 
 // Request is an HTTP request whose body can be sent again.
 type Request struct {
@@ -21,30 +24,32 @@ type Request struct {
 	Header http.Header
 	Body   []byte
 	Jar    http.CookieJar // may be nil
-	// Operation is the same for requests that should take about as long.
+	// Operation is the same for requests that should take about as long. A fan-out
+	// compares their latencies.
 	Operation string
 	// KeepsMethod makes a fault of a redirect that would drop the body.
 	KeepsMethod bool
 }
 
+// redirected returns the request that follows a redirect.
 func (r Request) redirected(reply *Reply) (Request, error) {
 	target, err := r.URL.Parse(reply.Header.Get("Location"))
 	if err != nil {
-		return r, fault.Because(reply.cause(), fault.Backend("the backend redirected to an address that is not a URL"))
+		return r, reply.Fault("the backend redirected to an address that is not a URL")
 	}
 	r.Header = r.Header.Clone()
-	// As in browsers. A DELETE turned into a GET would succeed and delete nothing.
-	if reply.Status == http.StatusSeeOther && r.Method != http.MethodHead || reply.Status < http.StatusSeeOther && r.Method == http.MethodPost {
+	if becomesGet(r.Method, reply.Status) {
 		if r.KeepsMethod {
 			return r, reply.StatusFault()
 		}
-		r.Method, r.Body = http.MethodGet, nil
+		r.Method = http.MethodGet
+		r.Body = nil
 		r.Header.Del("Content-Type")
 	}
 	if Origin(target) != Origin(r.URL) {
 		// Any header, and the body, may hold a key or a password.
 		if len(r.Body) > 0 {
-			return r, fault.Because(reply.cause(), fault.Backend("the backend asked for the request's body to go to another origin, which allow cannot permit"))
+			return r, reply.Fault("the backend asked for the request's body to go to another origin, which allow cannot permit")
 		}
 		r.Header = http.Header{"Accept": r.Header["Accept"]}
 	}
@@ -52,45 +57,70 @@ func (r Request) redirected(reply *Reply) (Request, error) {
 	return r, nil
 }
 
+// becomesGet follows browsers. A 301 or 302 changes only a POST, because a DELETE that
+// was turned into a GET would succeed and delete nothing.
+func becomesGet(method string, status int) bool {
+	switch status {
+	case http.StatusSeeOther:
+		return method != http.MethodHead
+	case http.StatusMovedPermanently, http.StatusFound:
+		return method == http.MethodPost
+	}
+	return false
+}
+
+// prepare returns the request for a transport. It does not use http.NewRequest, which
+// would need the URL written out only to parse it again.
 func (r Request) prepare(ctx context.Context) *http.Request {
 	target := *r.URL
-	target.Host, target.RawQuery = strings.TrimSuffix(target.Host, ":"), EscapeStrays(target.RawQuery)
-	// Not NewRequest, which would need the URL written out to parse it again.
-	request := (&http.Request{
-		Method: r.Method, URL: &target, Host: target.Host, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: http.Header{"User-Agent": {"Weft"}, "Accept-Encoding": {"gzip"}}, ContentLength: int64(len(r.Body)),
-	}).WithContext(ctx)
-	request.GetBody = func() (io.ReadCloser, error) { return http.NoBody, nil }
-	if body := r.Body; len(body) > 0 {
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	target.Host = strings.TrimSuffix(target.Host, ":")
+	target.RawQuery = EscapeStrays(target.RawQuery)
+
+	req := &http.Request{
+		Method:        r.Method,
+		URL:           &target,
+		Host:          target.Host,
+		Proto:         "HTTP/1.1",
+		ProtoMajor:    1,
+		ProtoMinor:    1,
+		Header:        http.Header{"User-Agent": {"Weft"}, "Accept-Encoding": {"gzip"}},
+		ContentLength: int64(len(r.Body)),
+		GetBody:       bodyGetter(r.Body),
 	}
-	request.Body, _ = request.GetBody() // reads from memory
+	req.Body, _ = req.GetBody() // reads from memory
+
 	if user := r.URL.User; user != nil {
 		password, _ := user.Password()
-		request.SetBasicAuth(user.Username(), password)
+		req.SetBasicAuth(user.Username(), password)
 	}
-	for name, values := range r.Header {
-		request.Header[name] = values
-	}
+	maps.Copy(req.Header, r.Header)
 	if r.Jar != nil {
 		for _, cookie := range r.Jar.Cookies(r.URL) {
-			request.AddCookie(cookie)
+			req.AddCookie(cookie)
 		}
 	}
-	AddContext(ctx, request.Header)
-	return request
+	AddContext(ctx, req.Header)
+	return req.WithContext(ctx)
+}
+
+func bodyGetter(body []byte) func() (io.ReadCloser, error) {
+	if len(body) == 0 {
+		return func() (io.ReadCloser, error) { return http.NoBody, nil }
+	}
+	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 }
 
 // AddContext sets the headers that tie a request to what has led to it.
 func AddContext(ctx context.Context, header http.Header) {
 	tracing.Inject(ctx, header)
-	vclock.CarrierOf(ctx).Send(header)
-	if id := MessageID(ctx); id != "" {
-		header.Set(MessageIDHeader, id)
+	state := request.From(ctx)
+	state.Clock.Send(header)
+	if state.MessageID != "" {
+		header.Set(MessageIDHeader, state.MessageID)
 	}
 }
 
-// EscapeStrays encodes what browsers do in a query, and net/url leaves as it is.
+// EscapeStrays percent-encodes the bytes of a query that browsers encode and net/url leaves alone.
 func EscapeStrays(query string) string {
 	var out strings.Builder
 	for _, c := range []byte(query) {

@@ -1,13 +1,12 @@
 package backend
 
 import (
+	"context"
 	"crypto/tls"
 	"io"
 	"net"
 	"net/http"
 	"time"
-
-	"github.com/Azure/go-ntlmssp"
 )
 
 // IdleConnections are kept for each host. With fewer, a fan-out opens new ones on every request.
@@ -26,38 +25,54 @@ var Direct http.RoundTripper = direct{&http.Transport{
 
 type direct struct{ pool *http.Transport }
 
-func (d direct) RoundTrip(request *http.Request) (*http.Response, error) {
-	return RoundTrip(request, d.pool, func(t *http.Transport) http.RoundTripper { return t })
+func (d direct) RoundTrip(req *http.Request) (*http.Response, error) {
+	return RoundTrip(req, d.pool, func(t *http.Transport) http.RoundTripper { return t })
 }
 
-type ntlmKey struct{}
+// Handshake sends a request over a connection that it has to itself, and may first sign that in.
+type Handshake func(req *http.Request, connection http.RoundTripper) (*http.Response, error)
 
-// RoundTrip is the last step of a transport, taken once the server is chosen.
-// It sends the request via pool, or, for NTLM, via a copy of pool: NTLM signs in
-// a connection, which no other request may then use.
-func RoundTrip(request *http.Request, pool *http.Transport, via func(*http.Transport) http.RoundTripper) (*http.Response, error) {
-	credentials, wanted := request.Context().Value(ntlmKey{}).(*Credentials)
+// handshakeKey is in the context because a handshake has to pass through Caddy's
+// reverse_proxy, which hands on nothing but the request.
+type handshakeKey struct{}
+
+// WithOwnConnection returns a context whose request is sent by a handshake.
+func WithOwnConnection(ctx context.Context, handshake Handshake) context.Context {
+	return context.WithValue(ctx, handshakeKey{}, handshake)
+}
+
+// RoundTrip is the last step of a transport, taken once the server is chosen. It sends the
+// request over the pool, or over a copy of it if the request needs a connection of its own.
+// The via function adds whatever the transport has around its pool.
+func RoundTrip(req *http.Request, pool *http.Transport, via func(*http.Transport) http.RoundTripper) (*http.Response, error) {
+	handshake, wanted := req.Context().Value(handshakeKey{}).(Handshake)
 	if !wanted {
-		return via(pool).RoundTrip(request)
+		return via(pool).RoundTrip(req)
 	}
+	own := singleConnection(pool)
+	response, err := handshake(req, via(own))
+	if err != nil {
+		own.CloseIdleConnections()
+		return nil, err
+	}
+	response.Body = ownBody{ReadCloser: response.Body, transport: own}
+	return response, nil
+}
+
+// singleConnection returns a copy of a pool that makes one HTTP/1.1 connection.
+func singleConnection(pool *http.Transport) *http.Transport {
 	own := pool.Clone()
-	own.MaxConnsPerHost, own.Protocols = 1, new(http.Protocols)
+	own.MaxConnsPerHost = 1
+	own.Protocols = new(http.Protocols)
 	own.Protocols.SetHTTP1(true)
 	own.TLSNextProto = map[string]func(string, *tls.Conn) http.RoundTripper{}
 	if own.TLSClientConfig != nil {
 		own.TLSClientConfig.NextProtos = nil
 	}
-	request = request.Clone(request.Context())
-	request.SetBasicAuth(credentials.User, credentials.Secret) // read by the negotiator, and never sent
-	response, err := ntlmssp.Negotiator{RoundTripper: via(own)}.RoundTrip(request)
-	if err != nil {
-		own.CloseIdleConnections()
-		return nil, err
-	}
-	response.Body = ownBody{response.Body, own}
-	return response, nil
+	return own
 }
 
+// ownBody closes a request's own connection along with the reply.
 type ownBody struct {
 	io.ReadCloser
 	transport *http.Transport

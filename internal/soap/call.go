@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
@@ -35,48 +36,61 @@ type Reply struct {
 }
 
 // Call sends a request. A SOAP Fault is an error whatever its HTTP status.
-func Call(ctx context.Context, client *backend.Client, request Request) (*Reply, error) {
-	budget := limits.From(ctx)
-	message, err := request.marshal(client.Credentials(ctx, request.URL), budget)
+func Call(ctx context.Context, client *backend.Client, r Request) (*Reply, error) {
+	budget := request.From(ctx).Budget
+	message, err := r.marshal(client.Credentials(ctx, r.URL), budget)
 	if err != nil {
 		return nil, err
 	}
 	reply, err := client.Do(ctx, backend.Request{
-		Method: http.MethodPost, URL: request.URL, Header: request.httpHeader(), Body: message, Operation: request.Operation,
+		Method:    http.MethodPost,
+		URL:       r.URL,
+		Header:    r.httpHeader(),
+		Body:      message,
+		Operation: r.Operation,
 	})
 	if err != nil {
 		return nil, err
 	}
-	if len(reply.Body) == 0 && (reply.Status == http.StatusAccepted || reply.Status == http.StatusNoContent) {
+	isAccepted := reply.Status == http.StatusAccepted || reply.Status == http.StatusNoContent
+	if isAccepted && len(reply.Body) == 0 {
 		return &Reply{HTTP: reply}, nil
 	}
-	var envelope *Envelope
-	document, err := Parse(reply.Header.Get("Content-Type"), reply.Body, budget.ReplyXML())
-	if err == nil {
-		envelope, err = document.Open(budget.XML())
-	}
+
+	opened, err := openReply(reply, budget)
 	if err != nil {
 		return nil, cmp.Or(reply.StatusFault(), reply.Unreadable("SOAP", err))
 	}
-	if said, is := envelope.Fault(); is {
-		return nil, said.explained(request.Faults).from(reply)
+	if said, is := opened.Fault(); is {
+		return nil, said.explained(r.Faults).from(reply)
 	}
 	if err := reply.StatusFault(); err != nil {
 		return nil, err
 	}
-	return &Reply{envelope.Header, envelope.Body, reply}, nil
+	return &Reply{Header: opened.Header, Body: opened.Body, HTTP: reply}, nil
 }
 
-func (r Request) marshal(credentials *backend.Credentials, meter xmltree.Meter) (message []byte, err error) {
-	if credentials != nil && (credentials.Scheme == backend.WSSEText || credentials.Scheme == backend.WSSEDigest) {
-		b := xmltree.NewBuilder(meter)
-		addUsernameToken(b, r.Version, credentials)
-		b.Append(r.Header)
-		if r.Header, err = b.Fragment(); err != nil {
-			return nil, err
-		}
+func openReply(reply *backend.Reply, budget *limits.Budget) (*Envelope, error) {
+	document, err := Parse(reply.Header.Get("Content-Type"), reply.Body, budget.ReplyXML())
+	if err != nil {
+		return nil, err
 	}
-	return Marshal(r.Version, r.Header, r.Body, meter)
+	return document.Open(budget.XML())
+}
+
+func (r Request) marshal(credentials *backend.Credentials, meter xmltree.Meter) ([]byte, error) {
+	token := usernameTokenOf(credentials)
+	if token == nil {
+		return Marshal(r.Version, r.Header, r.Body, meter)
+	}
+	b := xmltree.NewBuilder(meter)
+	addUsernameToken(b, r.Version, token)
+	b.Append(r.Header)
+	header, err := b.Fragment()
+	if err != nil {
+		return nil, err
+	}
+	return Marshal(r.Version, header, r.Body, meter)
 }
 
 var quoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
@@ -98,15 +112,18 @@ func (r Request) httpHeader() http.Header {
 
 var webAddress = regexp.MustCompile(`https?://[^\s"'<>]+`)
 
-// from passes on the backend's words, less its stack trace and its own address.
-func (said Fault) from(reply *backend.Reply) error {
-	f := reply.Fault("%s", webAddress.ReplaceAllStringFunc(said.Summary(), func(address string) string {
+// from returns the fault to report. It has the backend's words, less its stack trace and
+// its own address.
+func (f Fault) from(reply *backend.Reply) error {
+	hideBackend := func(address string) string {
 		if strings.Contains(address, "//"+reply.URL.Hostname()) {
 			return "[backend]"
 		}
 		return address
-	}))
-	f.Code, f.Transient = cmp.Or(said.Code, f.Code), !said.blamesSender() && !said.declared
-	f.Cause = fmt.Errorf("%w: %s", f.Cause, said.Text)
-	return f
+	}
+	reported := reply.Fault("%s", webAddress.ReplaceAllStringFunc(f.Summary(), hideBackend))
+	reported.Code = cmp.Or(f.Code, reported.Code)
+	reported.Transient = !f.blamesSender() && !f.declared
+	reported.Cause = fmt.Errorf("%w: %s", reported.Cause, f.Text)
+	return reported
 }

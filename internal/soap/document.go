@@ -50,14 +50,16 @@ func (d *Document) unpack(body []byte, boundary, start string, meter xmltree.Met
 		return nil, err
 	}
 	d.attachments = map[string][]byte{}
-	for parts := multipart.NewReader(bytes.NewReader(body), boundary); ; {
+	parts := multipart.NewReader(bytes.NewReader(body), boundary)
+	for {
 		next, err := parts.NextPart()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body cut short
 			if root == nil {
 				return nil, errors.New("the root part is missing")
 			}
 			return root, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		var content io.Reader = next
@@ -68,8 +70,9 @@ func (d *Document) unpack(body []byte, boundary, start string, meter xmltree.Met
 		if err != nil {
 			return nil, err
 		}
-		if id := contentID(next.Header.Get("Content-ID")); root == nil && (start == "" || id == start) {
-			root = &part{next.Header.Get("Content-Type"), data}
+		id := contentID(next.Header.Get("Content-ID"))
+		if root == nil && (start == "" || id == start) {
+			root = &part{contentType: next.Header.Get("Content-Type"), data: data}
 		} else {
 			d.attachments[id] = data
 		}

@@ -1,50 +1,27 @@
 // Package soap reads and writes SOAP 1.1 and 1.2, and makes calls with them.
+//
+// [Parse] reads a body into a [Document], from which there are two ways on. To use what a
+// message says, [Document.Open] finds its Header and Body and resolves references; [Call]
+// does that with a backend's reply. To hand a message on unchanged, [Document.Whole] gives
+// a [Message], which keeps its envelope; chains, filters and workers work on those.
 package soap
 
 import (
 	"errors"
 	"fmt"
 
+	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-// Version is a version of SOAP, as the namespace of its envelope.
-type Version string
+// Version is a version of SOAP.
+type Version = envelope.Version
 
 // The versions.
 const (
-	V11 Version = "http://schemas.xmlsoap.org/soap/envelope/"
-	V12 Version = "http://www.w3.org/2003/05/soap-envelope"
+	V11 = envelope.V11
+	V12 = envelope.V12
 )
-
-// ContentType returns the type of a message in this version.
-func (v Version) ContentType() string {
-	if v == V12 {
-		return "application/soap+xml; charset=utf-8"
-	}
-	return "text/xml; charset=utf-8"
-}
-
-// Encoding returns the namespace of SOAP encoding in this version.
-func (v Version) Encoding() string {
-	if v == V12 {
-		return namespaceEncoding12
-	}
-	return namespaceEncoding11
-}
-
-// Name returns a name in the envelope's namespace.
-func (v Version) Name(local string) xmltree.Name {
-	return xmltree.Name{Prefix: "soap", Local: local, Namespace: string(v)}
-}
-
-// VersionOf returns the version of an Envelope element, or "" for another element.
-func VersionOf(root *xmltree.Node) Version {
-	if v := Version(root.NamespaceURI); root.Data == "Envelope" && (v == V11 || v == V12) {
-		return v
-	}
-	return ""
-}
 
 // Envelope is a message that has been read.
 type Envelope struct {
@@ -56,7 +33,11 @@ type Envelope struct {
 // Open finds the parts of an envelope, and puts multi-reference values and
 // attachments where they are referred to.
 func (d *Document) Open(limits xmltree.Limits) (*Envelope, error) {
-	e := &Envelope{Version: VersionOf(d.Root), Header: xmltree.Child(d.Root, "Header"), Body: xmltree.Child(d.Root, "Body")}
+	e := &Envelope{
+		Version: envelope.VersionOf(d.Root),
+		Header:  xmltree.Child(d.Root, "Header"),
+		Body:    xmltree.Child(d.Root, "Body"),
+	}
 	if e.Version == "" {
 		return nil, fmt.Errorf("its root is %s, not a SOAP Envelope", xmltree.NameOf(d.Root))
 	}
@@ -68,7 +49,7 @@ func (d *Document) Open(limits xmltree.Limits) (*Envelope, error) {
 	return e, err
 }
 
-// Marshal returns a whole message.
+// Marshal returns a message in a plain envelope of our own.
 func Marshal(v Version, header, body xmltree.Fragment, meter xmltree.Meter) ([]byte, error) {
 	b := xmltree.NewBuilder(meter)
 	b.Start(v.Name("Envelope"))
@@ -81,11 +62,11 @@ func Marshal(v Version, header, body xmltree.Fragment, meter xmltree.Meter) ([]b
 	b.Append(body)
 	b.End()
 	b.End()
-	envelope, err := b.Fragment()
+	root, err := b.Fragment()
 	if err != nil {
 		return nil, err
 	}
-	return xmltree.Append([]byte(xmltree.Declaration), envelope, meter)
+	return xmltree.Append([]byte(xmltree.Declaration), root, meter)
 }
 
 // ElementsIn returns the child elements of parent, which may be nil.

@@ -25,8 +25,13 @@ type Fault struct {
 // found by local name in the shape of either version, as real servers mix them.
 func (e *Envelope) Fault() (Fault, bool) {
 	for n := range xmltree.Elements(e.Body) {
-		if space := Version(n.NamespaceURI); n.Data == "Fault" && (space == V11 || space == V12 || codeOf(n) != "" || reasonOf(n) != "") {
-			return Fault{Code: codeOf(n), Text: reasonOf(n), detail: childNamed(n, "detail")}, true
+		if n.Data != "Fault" {
+			continue
+		}
+		f := Fault{Code: codeOf(n), Text: reasonOf(n), detail: childNamed(n, "detail")}
+		// In another namespace it may be a reply that happens to be called Fault.
+		if v := Version(n.NamespaceURI); v == V11 || v == V12 || f.Code != "" || f.Text != "" {
+			return f, true
 		}
 	}
 	return Fault{}, false
@@ -76,23 +81,28 @@ func (f Fault) explained(declared []string) Fault {
 	}
 	for n := range xmltree.Elements(f.detail) {
 		if slices.Contains(declared, n.Data) {
-			parts := []string{n.Data}
-			describe(n, &parts)
-			f.Text, f.declared = f.Summary()+" ("+strings.Join(parts, "; ")+")", true
+			parts := appendLeaves([]string{n.Data}, n)
+			f.Text = f.Summary() + " (" + strings.Join(parts, "; ") + ")"
+			f.declared = true
 			break
 		}
 	}
 	return f
 }
 
-func describe(n *xmltree.Node, parts *[]string) {
+// appendLeaves adds "name: text" for each leaf of a detail that is not a stack trace.
+func appendLeaves(parts []string, n *xmltree.Node) []string {
 	if xmltree.FirstElement(n) != nil {
 		for child := range xmltree.Elements(n) {
-			describe(child, parts)
+			parts = appendLeaves(parts, child)
 		}
-	} else if text := withoutStackTrace(xmltree.Text(n)); xmltree.TrimSpace(text) != "" && !strings.Contains(strings.ToLower(n.Data), "stack") {
-		*parts = append(*parts, n.Data+": "+xmltree.TrimSpace(text))
+		return parts
 	}
+	text := xmltree.TrimSpace(withoutStackTrace(xmltree.Text(n)))
+	if text == "" || strings.Contains(strings.ToLower(n.Data), "stack") {
+		return parts
+	}
+	return append(parts, n.Data+": "+text)
 }
 
 // blamesSender reports whether sending the same message again would be useless.
@@ -116,41 +126,57 @@ func withoutStackTrace(text string) string {
 	return text
 }
 
-// FaultBody returns a Fault element for f, and the HTTP status to send it with.
-func FaultBody(v Version, f *service.Fault, detail xmltree.Fragment) (xmltree.Fragment, int) {
+// MarshalFault returns the message that reports f, and the HTTP status to send it with.
+// The extra nodes go after the fault's own detail, since clients look at the first element.
+func MarshalFault(v Version, f *service.Fault, extra xmltree.Fragment) (message []byte, status int) {
 	bySender := f.Status < http.StatusInternalServerError
 	b := xmltree.NewBuilder(xmltree.Unmetered)
 	b.Start(v.Name("Fault"))
-	status := http.StatusInternalServerError
 	if v == V11 {
-		code := "soap:Server"
-		if bySender {
-			code = "soap:Client"
-		}
-		b.Leaf("faultcode", code)
-		b.Leaf("faultstring", f.Message)
+		addReason11(b, bySender, f.Message)
 		b.Start(xmltree.Name{Local: "detail"})
 	} else {
-		code := "soap:Receiver"
-		if bySender {
-			code, status = "soap:Sender", http.StatusBadRequest
-		}
-		b.Start(v.Name("Code"))
-		b.Start(v.Name("Value"))
-		b.Text(code)
-		b.End()
-		b.End()
-		b.Start(v.Name("Reason"))
-		b.Start(v.Name("Text"))
-		b.Attr(xmltree.Name{Prefix: "xml", Local: "lang", Namespace: xmltree.NamespaceXML}, "en")
-		b.Text(f.Message)
-		b.End()
-		b.End()
+		addReason12(b, bySender, f.Message)
 		b.Start(v.Name("Detail"))
 	}
-	b.Append(detail)
+	b.Append(xmltree.Fragment(f.Detail))
+	b.Append(extra)
 	b.End()
 	b.End()
-	body, _ := b.Fragment() // only a meter can refuse
-	return body, status
+
+	// These cannot fail: nothing is metered, and a masked fault has its own nodes.
+	body, _ := b.Fragment()
+	message, _ = Marshal(v, xmltree.Fragment(f.Header), body, xmltree.Unmetered)
+	if v == V12 && bySender {
+		return message, http.StatusBadRequest
+	}
+	return message, http.StatusInternalServerError
+}
+
+func addReason11(b *xmltree.Builder, bySender bool, text string) {
+	code := "soap:Server"
+	if bySender {
+		code = "soap:Client"
+	}
+	b.Leaf("faultcode", code)
+	b.Leaf("faultstring", text)
+}
+
+func addReason12(b *xmltree.Builder, bySender bool, text string) {
+	code := "soap:Receiver"
+	if bySender {
+		code = "soap:Sender"
+	}
+	b.Start(V12.Name("Code"))
+	b.Start(V12.Name("Value"))
+	b.Text(code)
+	b.End()
+	b.End()
+
+	b.Start(V12.Name("Reason"))
+	b.Start(V12.Name("Text"))
+	b.Attr(xmltree.Name{Prefix: "xml", Local: "lang", Namespace: xmltree.NamespaceXML}, "en")
+	b.Text(text)
+	b.End()
+	b.End()
 }

@@ -14,13 +14,12 @@ func FuzzOpen(f *testing.F) {
 	f.Add("text/xml", start+`<s:Fault><Code><Value>a</Value><Subcode/></Code><Reason/></s:Fault>`+end)
 	f.Add("multipart/related; boundary=B", "--B\r\n\r\n"+start+`<a href="cid:x"/>`+end+"\r\n--B\r\nContent-ID: x\r\n\r\n1\r\n--B--")
 	f.Fuzz(func(t *testing.T, contentType, body string) {
-		ctx, cancel := limits.Begin(t.Context(), limits.Limits{Memory: 4 << 20})
-		defer cancel()
-		document, err := Parse(contentType, []byte(body), limits.From(ctx).XML())
+		budget := limits.NewBudget(limits.Limits{Memory: 4 << 20})
+		document, err := Parse(contentType, []byte(body), budget.XML())
 		if err != nil {
 			return
 		}
-		envelope, err := document.Open(limits.From(ctx).XML())
+		envelope, err := document.Open(budget.XML())
 		if err != nil {
 			return
 		}

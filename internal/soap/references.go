@@ -6,14 +6,11 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-const (
-	namespaceXOP        = "http://www.w3.org/2004/08/xop/include"
-	namespaceEncoding11 = "http://schemas.xmlsoap.org/soap/encoding/"
-	namespaceEncoding12 = "http://www.w3.org/2003/05/soap-encoding"
-)
+const namespaceXOP = "http://www.w3.org/2004/08/xop/include"
 
 // resolver copies a Body with references replaced by what they refer to.
 type resolver struct {
@@ -30,22 +27,29 @@ type resolver struct {
 	b        *xmltree.Builder
 }
 
+// resolve returns the body itself if it has no references, which is the usual case.
 func resolve(body *xmltree.Node, attachments map[string][]byte, limits xmltree.Limits) (*xmltree.Node, error) {
 	r := &resolver{body: body, attachments: attachments, maxDepth: limits.Depth}
-	if r.survey(body.Parent); len(r.referrers) == 0 {
+	r.survey(body.Parent)
+	if len(r.referrers) == 0 {
 		return body, nil
 	}
 	referred, err := r.link()
 	if err != nil || len(r.changed) == 0 {
 		return body, err
 	}
-	r.b, r.entered = xmltree.NewBuilder(limits.Meter), map[*xmltree.Node]bool{}
+
+	r.b = xmltree.NewBuilder(limits.Meter)
+	r.entered = map[*xmltree.Node]bool{}
 	r.b.Start(xmltree.NameOf(body))
 	for n := range xmltree.Elements(body) {
-		if root, _ := xmltree.Attribute(n, namespaceEncoding11, "root"); root != "0" && (root == "1" || !referred[n]) {
-			if err := r.copy(n, 1); err != nil {
-				return nil, err
-			}
+		// A value that is only there to be referred to is left out.
+		root, _ := xmltree.Attribute(n, envelope.Encoding11, "root")
+		if root == "0" || root != "1" && referred[n] {
+			continue
+		}
+		if err := r.copy(n, 1); err != nil {
+			return nil, err
 		}
 	}
 	r.b.End()
@@ -61,12 +65,14 @@ func resolve(body *xmltree.Node, attachments map[string][]byte, limits xmltree.L
 }
 
 func isID(a xmltree.Attr) bool {
-	return a.Name.Local == "id" && (a.NamespaceURI == "" || a.NamespaceURI == namespaceEncoding12)
+	return a.Name.Local == "id" && (a.NamespaceURI == "" || a.NamespaceURI == envelope.Encoding12)
 }
 
 func isReference(a xmltree.Attr) bool {
-	return a.Name.Local == "href" && a.NamespaceURI == "" && (strings.HasPrefix(a.Value, "#") || strings.HasPrefix(a.Value, "cid:")) ||
-		a.Name.Local == "ref" && a.NamespaceURI == namespaceEncoding12
+	if a.Name.Local == "href" && a.NamespaceURI == "" {
+		return strings.HasPrefix(a.Value, "#") || strings.HasPrefix(a.Value, "cid:")
+	}
+	return a.Name.Local == "ref" && a.NamespaceURI == envelope.Encoding12
 }
 
 func referenceOf(n *xmltree.Node) (a xmltree.Attr) {
@@ -78,6 +84,7 @@ func referenceOf(n *xmltree.Node) (a xmltree.Attr) {
 	return a
 }
 
+// survey finds the ids and the referrers under n.
 func (r *resolver) survey(n *xmltree.Node) {
 	for i := range n.Attr {
 		switch a := n.Attr[i]; {
@@ -101,17 +108,22 @@ func (r *resolver) survey(n *xmltree.Node) {
 // message may hold <a href="#top"/> as plain data, so there only a target that
 // stands directly in the Body counts.
 func (r *resolver) link() (map[*xmltree.Node]bool, error) {
-	r.targets, r.changed = map[*xmltree.Node]*xmltree.Node{}, map[*xmltree.Node]bool{}
+	r.targets = map[*xmltree.Node]*xmltree.Node{}
+	r.changed = map[*xmltree.Node]bool{}
 	referred := map[*xmltree.Node]bool{}
 	for _, n := range r.referrers {
 		a := referenceOf(n)
-		target, encoded := r.ids[strings.TrimPrefix(a.Value, "#")], r.encoded || a.NamespaceURI != ""
-		switch _, attached := r.attachment(n); {
+		target := r.ids[strings.TrimPrefix(a.Value, "#")]
+		encoded := r.encoded || a.NamespaceURI != ""
+		isMultiRef := target != nil && target.Parent == r.body && target != xmltree.FirstElement(r.body)
+		_, attached := r.attachment(n)
+		switch {
 		case attached:
 		case n.NamespaceURI == namespaceXOP || encoded && target == nil:
 			return nil, fmt.Errorf("it refers to %.80s, which it does not hold", a.Value)
-		case encoded || target != nil && target.Parent == r.body && target != xmltree.FirstElement(r.body):
-			r.targets[n], referred[target] = target, true
+		case encoded || isMultiRef:
+			r.targets[n] = target
+			referred[target] = true
 		default:
 			continue
 		}
@@ -131,6 +143,7 @@ func (r *resolver) attachment(referrer *xmltree.Node) ([]byte, bool) {
 	return data, isCID && found
 }
 
+// copy adds n to the new body. A subtree with no references is shared as it is.
 func (r *resolver) copy(n *xmltree.Node, depth int) error {
 	if !r.changed[n] {
 		r.b.Share(n)
@@ -151,8 +164,9 @@ func (r *resolver) fill(n *xmltree.Node, depth int, isTarget bool) error {
 	target := r.targets[n]
 	data, attached := r.attachment(n)
 	for _, a := range n.Attr {
-		isPlumbing := isReference(a) && (attached || target != nil) || a.Name.Local == "encodingStyle" ||
-			isTarget && (isID(a) || a.Name.Local == "root" && a.NamespaceURI == namespaceEncoding11)
+		isResolved := isReference(a) && (attached || target != nil)
+		marksTarget := isTarget && (isID(a) || a.Name.Local == "root" && a.NamespaceURI == envelope.Encoding11)
+		isPlumbing := isResolved || marksTarget || a.Name.Local == "encodingStyle"
 		if !isPlumbing && n.NamespaceURI != namespaceXOP {
 			r.b.CopyAttr(n, a)
 		}

@@ -11,58 +11,76 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
+// replyHeader tells a handler that it is given a reply.
+const replyHeader = "Weft-Reply"
+
 // Relayed returns the headers and the body of a request that hands the message to a handler.
 func (m Message) Relayed(meter xmltree.Meter) (http.Header, []byte, error) {
-	body, err := m.marshalEnvelope(true, meter)
-	header := Request{Version: m.Sent(), Action: m.Action}.httpHeader()
+	root, err := m.ForHandler(meter)
+	if err != nil {
+		return nil, nil, err
+	}
+	body, err := xmltree.Append([]byte(xmltree.Declaration), root, meter)
+	if err != nil {
+		return nil, nil, err
+	}
+	header := Request{Version: m.Frame.SentVersion(), Action: m.Action}.httpHeader()
 	if m.IsReply {
 		header.Set(replyHeader, "true")
 	}
-	return header, body, err
+	return header, body, nil
 }
 
-const replyHeader = "Weft-Reply"
-
 // Received reads what Relayed has written.
-func Received(header http.Header, body []byte, limits xmltree.Limits) (m Message, err error) {
+func Received(header http.Header, body []byte, limits xmltree.Limits) (Message, error) {
 	_, params := mediatype.Parse(header.Get("Content-Type"))
 	document, err := xmltree.Parse(body, params["charset"], limits)
-	if err == nil {
-		m, err = Whole(document.Root)
+	if err != nil {
+		return Message{}, err
 	}
-	m.Action, m.IsReply = ActionIn(header), header.Get(replyHeader) != ""
+	m, err := Whole(document.Root)
+	m.Action = ActionIn(header)
+	m.IsReply = header.Get(replyHeader) != ""
 	return m, err
 }
 
-// ActionIn returns the SOAP action of a request.
+// ActionIn returns the SOAP action of a request, from where either version puts it.
 func ActionIn(header http.Header) string {
 	_, params := mediatype.Parse(header.Get("Content-Type"))
 	return cmp.Or(strings.Trim(header.Get("SOAPAction"), `"`), strings.Trim(params["action"], `"`))
 }
 
-// Handled reads a handler's reply to the message.
+// Handled reads a handler's reply to the message, and returns the message's next form.
 func (m Message) Handled(reply *backend.Reply, limits xmltree.Limits) (Message, error) {
 	next, err := Received(reply.Header, reply.Body, limits)
-	if err == nil && next.Version == "" {
+	if err == nil && next.Frame.Version() == "" {
 		err = errors.New("its root is not an Envelope; a handler that changes nothing answers 202 or 204")
 	}
-	// A handler of replies may be given a Fault, and hand it back.
-	_, wasFault := m.fault()
-	if said, is := next.fault(); is && (!m.IsReply || !wasFault || reply.StatusFault() != nil) {
+	if said, isFault := next.fault(); isFault && !m.isHandedBack(reply) {
 		return m, said.from(reply)
 	}
-	switch {
-	case reply.Status == http.StatusAccepted, reply.Status == http.StatusNoContent:
+	if reply.Status == http.StatusAccepted || reply.Status == http.StatusNoContent {
 		return m, nil
-	case err != nil:
+	}
+	if err != nil {
 		return m, cmp.Or(reply.StatusFault(), reply.Unreadable("SOAP", err))
 	}
-	return next.following(m), reply.StatusFault()
+	next.Frame = next.Frame.After(m.Frame)
+	next.Action = m.Action
+	next.IsReply = m.IsReply
+	return next, reply.StatusFault()
+}
+
+// isHandedBack reports whether a Fault from a handler is the one that it was given. A
+// handler of replies may be given one, and has not failed if it returns it.
+func (m Message) isHandedBack(reply *backend.Reply) bool {
+	_, wasFault := m.fault()
+	return m.IsReply && wasFault && reply.StatusFault() == nil
 }
 
 func (m Message) fault() (Fault, bool) {
-	if m.body == nil {
+	if m.Frame.Body() == nil {
 		return Fault{}, false
 	}
-	return (&Envelope{Body: m.body}).Fault()
+	return (&Envelope{Body: m.Frame.Body()}).Fault()
 }

@@ -7,6 +7,9 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/limits"
 )
 
 // model is a backend whose latency depends on its load. Zero is a refusal.
@@ -19,8 +22,9 @@ func simulate(t *testing.T, p *Policy, backend model) (took time.Duration, peak 
 		load  int
 		skew  time.Duration // so that no two calls end at one instant, in an order left to the scheduler
 		start = time.Now()
-		ctx   = With(t.Context(), p)
 	)
+	ctx, cancel := request.State{}.Begin(With(t.Context(), p), limits.Limits{Timeout: time.Hour})
+	defer cancel()
 	err := Each(ctx, NewPace(ctx), 600, func(ctx context.Context, _ int) error {
 		for {
 			slot, err := Enter(ctx, "origin", "operation")

@@ -19,7 +19,8 @@ func (p *Policy) Collect(metrics chan<- prometheus.Metric) {
 	defer p.mu.Unlock()
 	for origin, w := range p.windows {
 		w.mu.Lock()
-		size, inFlight := w.size, w.inFlight
+		size := w.size
+		inFlight := w.inFlight
 		w.mu.Unlock()
 		// An origin can come from a client, and so need not be valid as a label.
 		if metric, err := prometheus.NewConstMetric(sizeMetric, prometheus.GaugeValue, size, origin); err == nil {

@@ -1,23 +1,33 @@
 // Package fanout decides how many calls of a loop or a query run at once.
+//
+// The gateway has one [Policy]. Each parallel loop, and each level of a query, has a
+// [Pace] that says how many of its rounds may be running; [Each] runs a loop at one.
+// Under the adaptive policy there is a second bound, which all requests share: each origin
+// has a window, which the HTTP client enters with [Enter]. A window grows while its
+// backend stays quick, and shrinks when that slows down or refuses calls, much as in TCP.
 package fanout
 
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"sync"
-	"sync/atomic"
-	"time"
 )
 
-const defaultCeiling = 128
+const (
+	defaultCeiling = 128
+	highestCeiling = 4096
+)
 
 // Policy is a gateway's fanout option, with what it has learnt of its backends.
 type Policy struct {
 	adaptive bool
 	ceiling  int
-	step     int // aff_applyp's P; zero for the other policies
-	drop     bool
+	// step is aff_applyp's P, and zero for the other policies. drop lets aff_applyp take
+	// one round away again when its last step has made things worse.
+	step int
+	drop bool
 
 	mu      sync.Mutex
 	windows map[string]*window
@@ -25,106 +35,58 @@ type Policy struct {
 
 // Parse reads the words of the fanout option. No words mean the default.
 func Parse(words []string) (*Policy, error) {
-	usage := errors.New("fanout: want adaptive [MAX], fixed N or aff_applyp P [drop], with numbers from 1 to 4096")
-	if len(words) == 0 || len(words) == 1 && words[0] == "adaptive" {
+	if len(words) == 0 || slices.Equal(words, []string{"adaptive"}) {
 		return &Policy{adaptive: true, ceiling: defaultCeiling}, nil
 	}
+	usage := errors.New("fanout: want adaptive [MAX], fixed N or aff_applyp P [drop], with numbers from 1 to 4096")
 	if len(words) < 2 {
 		return nil, usage
 	}
 	n, err := strconv.Atoi(words[1])
+	if err != nil || n < 1 || n > highestCeiling {
+		return nil, usage
+	}
+	name := words[0]
+	rest := words[2:]
+	drop := slices.Equal(rest, []string{"drop"})
 	switch {
-	case err != nil || n < 1 || n > 4096:
-	case words[0] == "adaptive" && len(words) == 2:
+	case name == "adaptive" && len(rest) == 0:
 		return &Policy{adaptive: true, ceiling: n}, nil
-	case words[0] == "fixed" && len(words) == 2:
+	case name == "fixed" && len(rest) == 0:
 		return &Policy{ceiling: n}, nil
-	case words[0] == "aff_applyp" && (len(words) == 2 || len(words) == 3 && words[2] == "drop"):
-		return &Policy{ceiling: defaultCeiling, step: n, drop: len(words) == 3}, nil
+	case name == "aff_applyp" && (len(rest) == 0 || drop):
+		return &Policy{ceiling: defaultCeiling, step: n, drop: drop}, nil
 	}
 	return nil, usage
 }
 
-type (
-	policyKey struct{}
-	paceKey   struct{}
-)
+var defaultPolicy = &Policy{adaptive: true, ceiling: defaultCeiling}
 
-var defaultPolicy, _ = Parse(nil)
+// scope is what governs the backend calls under a context.
+type scope struct {
+	policy *Policy
+	// pace is nil outside loops and queries.
+	pace *Pace
+	// urgent, unless nil, is closed when somebody is waiting for the call.
+	urgent <-chan struct{}
+}
+
+type scopeKey struct{}
+
+func scopeOf(ctx context.Context) scope {
+	if s, found := ctx.Value(scopeKey{}).(*scope); found {
+		return *s
+	}
+	return scope{policy: defaultPolicy}
+}
 
 // With sets the policy for everything under ctx.
 func With(ctx context.Context, p *Policy) context.Context {
-	return context.WithValue(ctx, policyKey{}, p)
+	return context.WithValue(ctx, scopeKey{}, &scope{policy: p})
 }
 
-// Pace is the width of one loop, or of one level of a query. One goroutine calls
-// Width and Finished.
-type Pace struct {
-	policy *Policy
-	window atomic.Pointer[window] // the last that its calls went through
-
-	// For aff_applyp.
-	width, finished int
-	cycleStart      time.Time
-	lastPerRow      time.Duration
-	settled         bool
-}
-
-// NewPace returns a pace under the policy of ctx.
-func NewPace(ctx context.Context) *Pace {
-	policy, found := ctx.Value(policyKey{}).(*Policy)
-	if !found {
-		policy = defaultPolicy
-	}
-	return &Pace{policy: policy, width: 2, cycleStart: time.Now()}
-}
-
-// Fixed returns a pace that ignores the policy.
-func Fixed(width int) *Pace { return &Pace{policy: &Policy{ceiling: width}} }
-
-// Govern returns a context whose backend calls belong to p.
-func (p *Pace) Govern(ctx context.Context) context.Context {
-	return context.WithValue(ctx, paceKey{}, p)
-}
-
-// IsAdaptive reports whether a window bounds the calls, beside Width.
-func (p *Pace) IsAdaptive() bool { return p.policy.adaptive }
-
-// Ceiling is the most that Width can be.
-func (p *Pace) Ceiling() int { return p.policy.ceiling }
-
-// Width is how many rounds may be running now.
-func (p *Pace) Width() int {
-	switch {
-	case p.policy.step > 0:
-		return min(p.width, p.policy.ceiling)
-	case !p.policy.adaptive:
-		return p.policy.ceiling
-	}
-	// Enough to keep calls waiting, so that the window can grow, but so few that
-	// they do not spend their timeouts in its queue.
-	size := startSize
-	if w := p.window.Load(); w != nil {
-		size = int(w.currentSize())
-	}
-	return min(2*size, p.policy.ceiling)
-}
-
-// Finished notes that a round has ended. It applies the WSMED paper's rule: add
-// P after each cycle for as long as the time a row falls by over a quarter.
-func (p *Pace) Finished() {
-	if p.finished++; p.policy.step == 0 || p.settled || p.finished < p.width {
-		return
-	}
-	perRow := time.Since(p.cycleStart) / time.Duration(p.finished)
-	switch {
-	case p.lastPerRow == 0 || perRow < p.lastPerRow*3/4:
-		p.width += p.policy.step
-	case p.policy.drop && perRow > p.lastPerRow:
-		p.width--
-		fallthrough
-	default:
-		p.settled = true
-	}
-	p.finished, p.cycleStart, p.lastPerRow = 0, time.Now(), perRow
+// IsAdaptive reports whether the backend calls under ctx go through a window.
+func IsAdaptive(ctx context.Context) bool {
+	pace := scopeOf(ctx).pace
+	return pace != nil && pace.IsAdaptive()
 }

@@ -34,6 +34,7 @@ type window struct {
 	latencies map[string]*latency
 }
 
+// latency is an operation's recent average, and what that is when the backend is at ease.
 type latency struct{ smoothed, baseline time.Duration }
 
 func (p *Policy) windowFor(origin string) *window {
@@ -42,13 +43,15 @@ func (p *Policy) windowFor(origin string) *window {
 	if p.windows[origin] == nil && len(p.windows) >= maxOrigins {
 		origin = "other"
 	}
-	if p.windows[origin] == nil {
-		if p.windows == nil {
-			p.windows = map[string]*window{}
-		}
-		p.windows[origin] = &window{size: float64(min(startSize, p.ceiling)), ceiling: float64(p.ceiling), latencies: map[string]*latency{}}
+	if w := p.windows[origin]; w != nil {
+		return w
 	}
-	return p.windows[origin]
+	if p.windows == nil {
+		p.windows = map[string]*window{}
+	}
+	w := &window{size: float64(min(startSize, p.ceiling)), ceiling: float64(p.ceiling), latencies: map[string]*latency{}}
+	p.windows[origin] = w
+	return w
 }
 
 func (w *window) currentSize() float64 {
@@ -76,50 +79,50 @@ type Slot struct {
 	size      float64 // the window's, at the start
 }
 
-type urgentKey struct{}
-
-type urgency struct {
-	pace   *Pace
-	signal <-chan struct{}
-}
-
-// UrgentOnce puts the calls of a governed context before those that are only wanted
-// later, from when signal is closed.
-func UrgentOnce(ctx context.Context, signal <-chan struct{}) context.Context {
-	pace, _ := ctx.Value(paceKey{}).(*Pace)
-	return context.WithValue(ctx, urgentKey{}, urgency{pace, signal})
-}
-
-// Enter waits for room, if the call is part of an adaptive fan-out.
+// Enter waits for a place in the origin's window. The slot is nil if the call is no part
+// of an adaptive fan-out.
 func Enter(ctx context.Context, origin, operation string) (*Slot, error) {
-	pace, found := ctx.Value(paceKey{}).(*Pace)
-	if !found || !pace.policy.adaptive {
+	if !IsAdaptive(ctx) {
 		return nil, nil
 	}
-	w := pace.policy.windowFor(origin)
-	pace.window.Store(w)
+	s := scopeOf(ctx)
+	w := s.pace.policy.windowFor(origin)
+	s.pace.window.Store(w)
+
 	admitted := make(chan struct{})
-	w.mu.Lock()
-	place := w.waiting.PushBack(admitted)
-	w.admit(0)
-	w.mu.Unlock()
-	var urgent <-chan struct{}
-	if u, _ := ctx.Value(urgentKey{}).(urgency); u.pace == pace {
-		urgent = u.signal
-	}
+	place := w.queue(admitted)
+	urgent := s.urgent
 	for ctx.Err() == nil {
 		select {
 		case <-admitted:
-			w.mu.Lock()
-			load, size := w.inFlight, w.size
-			w.mu.Unlock()
-			return &Slot{w, operation, time.Now(), load, size}, nil
+			return w.newSlot(operation), nil
 		case <-urgent:
 			urgent = nil
 			w.promote(place)
 		case <-ctx.Done():
 		}
 	}
+	w.abandon(place, admitted)
+	return nil, fault.Ended(ctx)
+}
+
+// queue adds a call to those that wait. Its channel is closed when it has a place.
+func (w *window) queue(admitted chan struct{}) *list.Element {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	place := w.waiting.PushBack(admitted)
+	w.admit(0)
+	return place
+}
+
+func (w *window) newSlot(operation string) *Slot {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return &Slot{window: w, operation: operation, start: time.Now(), load: w.inFlight, size: w.size}
+}
+
+// abandon takes out a call that has stopped waiting. It may have got its place meanwhile.
+func (w *window) abandon(place *list.Element, admitted chan struct{}) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	select {
@@ -129,7 +132,6 @@ func Enter(ctx context.Context, origin, operation string) (*Slot, error) {
 	default:
 		w.waiting.Remove(place)
 	}
-	return nil, fault.Ended(ctx)
 }
 
 // promote gives a waiting call the next place. While the backend has refused none,
@@ -137,15 +139,18 @@ func Enter(ctx context.Context, origin, operation string) (*Slot, error) {
 func (w *window) promote(place *list.Element) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.waiting.MoveToFront(place); w.waiting.Front() == place && time.Since(w.lastCut) > cautionLasts {
+	w.waiting.MoveToFront(place) // does nothing if the call has its place already
+	if w.waiting.Front() == place && time.Since(w.lastCut) > cautionLasts {
 		w.admit(1)
 	}
 }
 
+// admit lets waiting calls in while there is room. The caller holds the lock.
 func (w *window) admit(spare float64) {
 	for w.waiting.Len() > 0 && w.inFlight < int(min(w.size+spare, w.ceiling)) {
 		w.inFlight++
-		close(w.waiting.Remove(w.waiting.Front()).(chan struct{}))
+		admitted := w.waiting.Remove(w.waiting.Front()).(chan struct{})
+		close(admitted)
 	}
 }
 
@@ -160,17 +165,20 @@ func (s *Slot) Leave(outcome Outcome) {
 	switch {
 	case outcome == Answered:
 		w.observe(s, time.Since(s.start))
-	case outcome == Overloaded && !s.start.Before(w.lastCut): // once a round trip
-		w.size, w.lastCut = max(1, w.size*0.7), time.Now().Add(time.Nanosecond)
+	case outcome == Overloaded && !s.start.Before(w.lastCut):
+		// Calls that started before the last cut say nothing about the new size.
+		w.size = max(1, w.size*0.7)
+		w.lastCut = time.Now().Add(time.Nanosecond)
 	}
 	w.inFlight--
 	w.admit(0)
 }
 
+// observe resizes the window after a call that was answered. The caller holds the lock.
 func (w *window) observe(s *Slot, took time.Duration) {
 	l := w.latencies[s.operation]
 	if l == nil {
-		l = &latency{took, took}
+		l = &latency{smoothed: took, baseline: took}
 		w.latencies[s.operation] = l
 	}
 	l.smoothed += (took - l.smoothed) / 5
@@ -179,9 +187,13 @@ func (w *window) observe(s *Slot, took time.Duration) {
 		// Under a light load this is the backend's own speed, which may have changed.
 		l.baseline += (l.smoothed - l.baseline) / 20
 	}
-	switch now := time.Now(); {
+	now := time.Now()
+	switch {
 	case l.smoothed > 2*l.baseline+jitter:
-		w.size, w.lastSlow = max(min(startSize, w.size), w.size-0.5), now
+		// Slowness alone never takes the window below its first size.
+		floor := min(startSize, w.size)
+		w.size = max(floor, w.size-0.5)
+		w.lastSlow = now
 	case took > l.baseline*3/2+jitter:
 		// Growth would overshoot before the average showed it.
 		w.lastSlow = now

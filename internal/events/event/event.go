@@ -1,10 +1,10 @@
-// Package event is what the monitor's parts and the services that it watches have
-// in common: events, their form as CloudEvents, and vector clocks.
+// Package event defines the events that rules judge, and their form as CloudEvents in JSON.
+//
+// Start reading at [Event], and then at [Parse] in cloudevents.go. A [Log] of events is read
+// twice: Survey finds how far out of order it is, and Read gives its events without repeats.
 package event
 
 import (
-	"context"
-	"fmt"
 	"time"
 
 	"github.com/weft/weft/internal/request/vclock"
@@ -51,20 +51,4 @@ func (e *Event) Size() int {
 		size += 40 + len(f.Name) + len(f.Text)
 	}
 	return size
-}
-
-// Observer is told when a script sets a variable.
-type Observer func(ctx context.Context, script, variable string, value fmt.Stringer)
-
-type observerKey struct{}
-
-// WithObserver returns a context whose scripts report to o.
-func WithObserver(ctx context.Context, o Observer) context.Context {
-	return context.WithValue(ctx, observerKey{}, o)
-}
-
-// ObserverOf returns nil if nothing is watching.
-func ObserverOf(ctx context.Context) Observer {
-	o, _ := ctx.Value(observerKey{}).(Observer)
-	return o
 }

@@ -2,13 +2,9 @@ package event
 
 import (
 	"encoding/json"
-	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/weft/weft/internal/request/vclock"
 )
 
 const minimal = `{"specversion":"1.0","id":"1","source":"s","type":"t"`
@@ -69,19 +65,6 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("%s\nis stored as %s\nand read as %s, %v", text, e.JSON(), stored.JSON(), err)
 		}
 	})
-}
-
-func TestAFullClockKeepsWhatItHasJustHeard(t *testing.T) {
-	var clock vclock.Clock
-	for i := range 200 {
-		stranger := fmt.Sprintf("%s-%03d", strings.Repeat("é", i%40), i)
-		news, _ := vclock.Parse(stranger + "=5,own=999")
-		clock = clock.Tick("own", news)
-		again, err := vclock.Parse(clock.String())
-		if err != nil || !reflect.DeepEqual(again, clock) || clock.Of("own") != uint64(i+1) || clock.Of(stranger) != 5 {
-			t.Fatalf("after %d: %v, %v", i, clock, err)
-		}
-	}
 }
 
 func FuzzLog(f *testing.F) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/events/rules"
 	"github.com/weft/weft/internal/nats"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/request/vclock"
@@ -87,9 +88,8 @@ func (m *Monitor) call(ctx context.Context, space string, action rules.Action) (
 	for name, value := range action.Inputs {
 		inputs.Set(name, value)
 	}
-	request, _ := vclock.Carry(ctx, nil)
-	request, cancel := m.Begin(request)
+	within, cancel := m.Begin(ctx, request.State{Clock: vclock.NewCarrier(nil)})
 	defer cancel()
-	_, err = callee.Call(request, service.Request(inputs))
+	_, err = callee.Call(within, service.Request(inputs))
 	return err
 }

@@ -1,14 +1,12 @@
 package monitor
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/events/event"
-	"github.com/weft/weft/internal/request/limits"
-	"github.com/weft/weft/internal/request/secrets"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/jsonxml"
@@ -25,23 +23,29 @@ const (
 
 // fieldReader finds the fields of one call's events.
 type fieldReader struct {
-	ctx       context.Context
+	state     request.State
 	signature service.Signature
-	// fixed are the params of the service and of the route.
-	fixed       [2]map[string]string
+	// fixed are the service's params.
+	fixed       map[string]string
 	secretNames map[string]bool
 }
 
 // hides goes by name in any letter case, as a client's slip must not publish a password.
 func (r *fieldReader) hides(name string) bool {
-	for _, fixed := range r.fixed {
-		for other := range fixed {
-			if strings.EqualFold(name, other) {
-				return true
-			}
-		}
+	// A route's params are inputs only of the service that the client has called.
+	if hasName(r.fixed, name) || !r.state.IsNested() && hasName(r.state.Params, name) {
+		return true
 	}
 	return slices.ContainsFunc(r.signature.Inputs, func(f service.Field) bool { return f.Secret && strings.EqualFold(f.Name, name) })
+}
+
+func hasName(params map[string]string, name string) bool {
+	for other := range params {
+		if strings.EqualFold(name, other) {
+			return true
+		}
+	}
+	return false
 }
 
 // fieldList gathers values by name. Declared fields are sure of their room.
@@ -86,9 +90,9 @@ func (r *fieldReader) pick(l *fieldList, areInputs bool) (f found) {
 			continue
 		}
 		// What a client gives openly is no secret, even if its password is the same.
-		isOpen := areInputs && declared != nil && !limits.IsNested(r.ctx)
+		isOpen := areInputs && declared != nil && !r.state.IsNested()
 		if length > maxFieldSize || size+length > maxFieldsSize || len(f.fields) == maxFields ||
-			!isOpen && slices.ContainsFunc(l.values[i], func(text string) bool { return secrets.AreIn(r.ctx, text) }) {
+			!isOpen && slices.ContainsFunc(l.values[i], r.state.Secrets.AreIn) {
 			f.withheld = append(f.withheld, name)
 			continue
 		}
@@ -103,20 +107,21 @@ func (r *fieldReader) pick(l *fieldList, areInputs bool) (f found) {
 	return f
 }
 
-func (r *fieldReader) inputs(request service.Message) found {
-	given, _ := inputs.Read(request.Contents, limits.From(r.ctx)) // the service reports a bad request
+func (r *fieldReader) inputs(message service.Message) found {
+	given, _ := inputs.Read(message.Contents, r.state.Budget) // the service reports a bad request
 	l := &fieldList{declared: r.signature.Inputs}
 	for _, in := range given {
 		switch field := jsonxml.FieldNamed(l.declared, in.Name); {
 		case in.IsDocument:
 		case field == nil && r.secretNames[strings.ToLower(in.Name)]: // it may be on its way to a service that knows
-			secrets.With(r.ctx, in.Value)
+			r.state.Secrets.Add(in.Value)
 		case in.Value != "" || field == nil || field.Type == service.String: // as for the service, a blank is no number
 			l.add(in.Name, in.Value)
 		}
 	}
 	for _, field := range l.declared {
-		if given.KeepSecret(r.ctx, field); field.Default != "" && !slices.Contains(l.names, field.Name) {
+		given.KeepSecret(r.state.Secrets, field)
+		if field.Default != "" && !slices.Contains(l.names, field.Name) {
 			l.add(field.Name, field.Default)
 		}
 	}

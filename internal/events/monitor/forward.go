@@ -15,8 +15,8 @@ import (
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/events/event"
 	"github.com/weft/weft/internal/nats"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/retry"
-	"github.com/weft/weft/internal/request/secrets"
 )
 
 // forwarder brings into one space the events that its rules name in a space on another
@@ -139,7 +139,7 @@ func (f *forwarder) fetch(ctx context.Context) (events []*event.Event, header ht
 	for kind := range f.Since {
 		query.Add("type", literally(kind))
 	}
-	ctx, cancel := f.Begin(secrets.With(ctx))
+	ctx, cancel := f.Begin(ctx, request.State{})
 	defer cancel()
 	client := backend.NewClient(f.Environment, []*url.URL{f.Remotes[f.remote]})
 	reply, err := client.Do(ctx, backend.Request{Method: http.MethodGet, URL: backend.AddQuery(address, query.Encode())})

@@ -101,6 +101,31 @@ func (p *Page) Describe(header http.Header) {
 	}
 }
 
+// JSON returns the items as an array, one on each line.
+func (p *Page) JSON() []byte {
+	array := []byte("[")
+	for i, item := range p.Items {
+		if i > 0 {
+			array = append(array, ",\n"...)
+		}
+		array = append(array, item.Data...)
+	}
+	return append(array, "]\n"...)
+}
+
+// ParseAfter reads the cursor that a client has put into a URL. It returns nil for "".
+func ParseAfter(text string) (Cursor, error) {
+	if text == "" {
+		return nil, nil
+	}
+	// A + in a time's zone becomes a space when it is typed into a URL.
+	cursor, err := ParseCursor(strings.ReplaceAll(text, " ", "+"))
+	if err != nil {
+		return nil, fault.Input("after: %v", err)
+	}
+	return cursor, nil
+}
+
 // Page reads one item more than the limit from each space, to tell whether there are more.
 func (m *Monitor) Page(ctx context.Context, q Query) (*Page, error) {
 	spaces, err := m.plan().choose(q.Space)

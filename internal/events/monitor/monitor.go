@@ -17,8 +17,8 @@ import (
 
 	"github.com/weft/weft/internal/events/rules"
 	"github.com/weft/weft/internal/nats"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/recorder"
 	"github.com/weft/weft/internal/request/retry"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/request/vclock"
@@ -39,7 +39,7 @@ type Config struct {
 
 	Environment service.Environment
 	// Begin starts a request of the monitor's own.
-	Begin func(context.Context) (context.Context, context.CancelFunc)
+	Begin func(context.Context, request.State) (context.Context, context.CancelFunc)
 	// Announce is told of each new verdict.
 	Announce func(*rules.Verdict)
 	Log      *slog.Logger
@@ -191,18 +191,10 @@ func lingering(ctx context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-type fixedKey struct{}
-
-// Receive starts the watching of a request, some of whose inputs its route has fixed.
-func (m *Monitor) Receive(ctx context.Context, header http.Header, fixed map[string]string) (context.Context, *vclock.Carrier) {
+// Receive returns the clock that a request starts with, given its headers.
+func (m *Monitor) Receive(header http.Header) *vclock.Carrier {
 	if m == nil {
-		return ctx, nil
+		return nil
 	}
-	if recorder.From(ctx) == nil { // whose spans go to no exporter
-		m.node.spans.Notice(ctx)
-	}
-	if len(fixed) > 0 {
-		ctx = context.WithValue(ctx, fixedKey{}, fixed)
-	}
-	return vclock.Carry(ctx, m.node.believe(vclock.ClockIn(header)))
+	return vclock.NewCarrier(m.node.believe(vclock.ClockIn(header)))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weft/weft/internal/events/event"
 	"github.com/weft/weft/internal/nats"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/request/vclock"
 )
@@ -88,11 +89,11 @@ func (n *Node) believe(claimed vclock.Clock) vclock.Clock {
 // happen makes the participant's next event.
 func (n *Node) happen(ctx context.Context, p *participant, kind string, fields []event.Field) *event.Event {
 	e := &event.Event{Source: p.name, ID: n.name + "-" + strconv.FormatUint(n.made.Add(1), 10), Type: kind, Fields: fields, Trace: tracing.Parent(ctx)}
-	carrier := vclock.CarrierOf(ctx)
+	carrier := request.From(ctx).Clock
 	p.mu.Lock()
 	p.clock = p.clock.Tick(p.name, carrier.Clock())
 	e.Clock, e.Time = p.clock, time.Now()
 	p.mu.Unlock()
-	carrier.Hear(e.Clock)
+	carrier.Merge(e.Clock)
 	return e
 }

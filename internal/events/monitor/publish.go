@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/events/event"
 	"github.com/weft/weft/internal/nats"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/request/vclock"
@@ -45,7 +46,7 @@ func (m *Monitor) Publish(ctx context.Context, body string, accept Patterns) (co
 	if err != nil {
 		return 0, err
 	}
-	p := &posting{Plan: m.plan(), accept: accept, now: time.Now(), trace: tracing.Parent(ctx), heard: vclock.CarrierOf(ctx).Clock()}
+	p := &posting{Plan: m.plan(), accept: accept, now: time.Now(), trace: tracing.Parent(ctx), heard: request.From(ctx).Clock.Clock()}
 	isList := event.IsList([]byte(body))
 	for i, text := range batch {
 		if f := p.add(text); f != nil {

@@ -3,21 +3,18 @@ package monitor
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/events/event"
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/vclock"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/service"
 )
 
-// Call is a service's Call.
-type Call = func(context.Context, service.Message) (service.Message, error)
-
-// watcher makes the events of one service.
-type watcher struct {
+// Watcher makes the events of one service.
+type Watcher struct {
 	*Plan
 	signature      service.Signature
 	fixed          map[string]string
@@ -26,22 +23,39 @@ type watcher struct {
 	assigns        bool
 }
 
-// Watch makes events of a service's calls. If none is wanted, it returns next itself.
-func (p *Plan) Watch(next Call, signature service.Signature, fixed map[string]string, isScript bool) Call {
+// assigner is a service that has variables, and tells the request's OnAssignment of them.
+type assigner interface{ ReportsAssignments() }
+
+// Watcher returns nil if no event of the service is wanted. Fixed is its params.
+func (p *Plan) Watcher(kind guard.Kind, fixed map[string]string) *Watcher {
 	if p == nil {
-		return next
+		return nil
 	}
+	signature := kind.Signature()
 	name := signature.Name
-	w := &watcher{Plan: p, signature: signature, fixed: fixed, request: p.routeOf("Q."+name, name), reply: p.routeOf("R."+name, name)}
-	w.assigns = isScript && (slices.ContainsFunc(slices.Collect(maps.Keys(p.routes)), func(kind string) bool { return strings.HasPrefix(kind, "AS."+name+".") }) ||
-		slices.ContainsFunc(p.monitor.Record, func(pattern string) bool { return mayBeAssignment(pattern, name) }))
+	_, isAssigner := kind.(assigner)
+	w := &Watcher{
+		Plan:      p,
+		signature: signature,
+		fixed:     fixed,
+		request:   p.routeOf("Q."+name, name),
+		reply:     p.routeOf("R."+name, name),
+		assigns:   isAssigner && p.wantsAssignments(name),
+	}
 	if w.request == nil && w.reply == nil && !w.assigns {
-		return next
+		return nil
 	}
 	w.participant = p.monitor.node.participant(name)
-	return func(ctx context.Context, request service.Message) (service.Message, error) {
-		return w.call(ctx, next, request)
+	return w
+}
+
+func (p *Plan) wantsAssignments(script string) bool {
+	for kind := range p.routes {
+		if strings.HasPrefix(kind, "AS."+script+".") {
+			return true
+		}
 	}
+	return slices.ContainsFunc(p.monitor.Record, func(pattern string) bool { return mayBeAssignment(pattern, script) })
 }
 
 // mayBeAssignment reports whether a pattern can match the type of one of a script's assignments.
@@ -50,38 +64,52 @@ func mayBeAssignment(pattern, script string) bool {
 	return strings.HasPrefix(prefix, literal) || strings.HasPrefix(literal, prefix)
 }
 
-func (w *watcher) call(ctx context.Context, next Call, request service.Message) (service.Message, error) {
-	caller := vclock.CarrierOf(ctx)
-	ctx, heard := vclock.Carry(ctx, caller.Clock())
-	defer func() { caller.Hear(heard.Clock()) }()
-	read := &fieldReader{ctx, w.signature, [2]map[string]string{w.fixed}, w.secretNames}
-	if !limits.IsNested(ctx) {
-		read.fixed[1], _ = ctx.Value(fixedKey{}).(map[string]string)
-	}
-	inputs := read.inputs(request)
-	if w.request != nil {
-		w.noteMissing(w.request, w.emit(ctx, w.request, "Q."+w.signature.Name, inputs))
-	}
+// Watch makes the events of one call of the service, which answer performs.
+func (w *Watcher) Watch(ctx context.Context, message service.Message, answer func(context.Context) (service.Message, error)) (service.Message, error) {
+	// The call has a clock of its own, which its caller learns at the end.
+	state := request.From(ctx)
+	caller := state.Clock
+	state.Clock = vclock.NewCarrier(caller.Clock())
+	defer func() { caller.Merge(state.Clock.Clock()) }()
+
+	read := &fieldReader{state: state, signature: w.signature, fixed: w.fixed, secretNames: w.secretNames}
+	inputs := read.inputs(message)
 	if w.assigns {
-		ctx = event.WithObserver(ctx, func(ctx context.Context, script, variable string, value fmt.Stringer) {
-			kind := "AS." + script + "." + variable
-			if r := w.routeOf(kind, ""); r != nil && script == w.signature.Name {
-				w.noteMissing(r, w.emit(ctx, r, kind, read.assignment(inputs, variable, value.String())))
-			}
-		})
+		state.OnAssignment = w.assignmentObserver(read, inputs)
 	}
-	reply, err := next(ctx, request)
-	switch {
-	case w.reply == nil:
-	case err != nil:
+	ctx = request.With(ctx, state)
+	if w.request != nil {
+		e := w.emit(ctx, w.request, "Q."+w.signature.Name, inputs)
+		w.noteMissing(w.request, e)
+	}
+
+	reply, err := answer(ctx)
+	if w.reply == nil {
+		return reply, err
+	}
+	if err != nil {
 		w.emit(ctx, w.reply, "R."+w.signature.Name, read.reply(inputs, service.Contents{}, "fault"))
-	default:
-		w.noteMissing(w.reply, w.emit(ctx, w.reply, "R."+w.signature.Name, read.reply(inputs, reply.Contents, "ok")))
+		return reply, err
 	}
-	return reply, err
+	e := w.emit(ctx, w.reply, "R."+w.signature.Name, read.reply(inputs, reply.Contents, "ok"))
+	w.noteMissing(w.reply, e)
+	return reply, nil
 }
 
-func (w *watcher) emit(ctx context.Context, r *route, kind string, f found) *event.Event {
+func (w *Watcher) assignmentObserver(read *fieldReader, inputs found) request.AssignmentObserver {
+	return func(ctx context.Context, script, variable string, value fmt.Stringer) {
+		kind := "AS." + script + "." + variable
+		r := w.routeOf(kind, "")
+		// A script that this one calls has the same observer, unless it is watched itself.
+		if r == nil || script != w.signature.Name {
+			return
+		}
+		e := w.emit(ctx, r, kind, read.assignment(inputs, variable, value.String()))
+		w.noteMissing(r, e)
+	}
+}
+
+func (w *Watcher) emit(ctx context.Context, r *route, kind string, f found) *event.Event {
 	node := w.monitor.node
 	e := node.happen(ctx, w.participant, kind, f.fields)
 	if i := slices.IndexFunc(r.needed, func(field *neededField) bool { return slices.Contains(f.withheld, field.name) }); i >= 0 {

@@ -9,60 +9,81 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/vclock"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
-const (
-	contentTypeNDJSON = "application/x-ndjson"
-	chunkSize         = 32 << 10
-)
+const chunkSize = 32 << 10
 
-// rowWriter sends CSV or NDJSON. It holds rows back until the service pauses or a
-// chunk is full, so that an early fault still gets its own status.
+// rowWriter is the table.Sink that sends CSV or NDJSON. It holds rows back until the service
+// pauses or a chunk is full, so that an early fault still gets its own status.
 type rowWriter struct {
-	*exchange
-	table    *table.Table
+	w        http.ResponseWriter
+	clock    *vclock.Carrier
+	isCSV    bool
 	deadline time.Time
+	// response has no body. Its header goes out with the first chunk.
+	response codec.Response
 
-	columns                   []table.Column
-	pending                   bytes.Buffer
-	csv                       *csv.Writer
-	begun, hasRows, streaming bool
+	columns []table.Column
+	pending bytes.Buffer
+	csv     *csv.Writer // to pending
+
+	hasBegun bool
+	hasRows  bool
+	// isStreaming means that the status has been sent.
+	isStreaming bool
 }
 
-func (x *exchange) newRowWriter(ctx context.Context, op *operation) (*rowWriter, error) {
-	w := &rowWriter{exchange: x, table: op.table()}
-	if len(op.service.Signature().Outputs) == 0 {
-		return nil, fault.New(http.StatusNotAcceptable, "%s declares no outputs, so it has no rows; ask for XML or JSON", op.name)
+// streamRows makes a call whose reply is wanted as rows.
+func (x *exchange) streamRows(ctx context.Context, call *gateway.Call) error {
+	op := call.Operation
+	if len(op.Signature().Outputs) == 0 {
+		return fault.New(http.StatusNotAcceptable, "%s declares no outputs, so it has no rows; ask for XML or JSON", op.Name)
 	}
-	w.deadline, _ = ctx.Deadline()
-	w.csv = csv.NewWriter(&w.pending)
-	return w, nil
+	x.rows = &rowWriter{w: x.w, clock: x.request.Clock(), isCSV: x.codec.Format == codec.CSV}
+	x.rows.deadline, _ = ctx.Deadline()
+	x.rows.csv = csv.NewWriter(&x.rows.pending)
+	x.rows.response.Status = http.StatusOK
+
+	call.Rows = x.rows
+	reply, err := call.Invoke(ctx)
+	if err != nil {
+		return err
+	}
+	if err := x.rows.finish(reply, op.Table(), request.From(ctx).Budget); err != nil {
+		return call.Blame(err)
+	}
+	return nil
 }
 
 func (w *rowWriter) contentType() string {
-	if w.format == CSV {
+	if w.isCSV {
 		return "text/csv; charset=utf-8"
 	}
-	return contentTypeNDJSON
+	return codec.NDJSON.MediaType()
 }
 
 func (w *rowWriter) Begin(columns []table.Column) error {
-	if w.columns, w.begun = columns, true; w.format == CSV && len(columns) > 0 {
-		heading := make(table.Row, len(columns))
-		for i, column := range columns {
-			heading[i] = table.Value{Type: service.String, Text: column.Name}
-		}
-		w.writeCSV(heading)
+	w.columns = columns
+	w.hasBegun = true
+	if w.isCSV && len(columns) > 0 {
+		w.writeCSV(table.Heading(columns))
 	}
 	return nil
 }
 
 func (w *rowWriter) Add(row table.Row) error {
-	if w.hasRows = true; w.format == CSV {
+	w.hasRows = true
+	if w.isCSV {
 		w.writeCSV(row)
 	} else {
 		w.writeJSON(row)
@@ -76,9 +97,8 @@ func (w *rowWriter) Add(row table.Row) error {
 func (w *rowWriter) writeCSV(row table.Row) {
 	cells := make([]string, len(row))
 	for i, v := range row {
-		// A spreadsheet would run it as a formula.
-		start := strings.TrimLeft(v.Text, " \n")
-		if cells[i] = v.Text; !types.IsLiteral(v.Type) && start != "" && strings.ContainsAny(start[:1], "=+-@\t\r") {
+		cells[i] = v.Text
+		if looksLikeFormula(v) {
 			cells[i] = "'" + v.Text
 		}
 	}
@@ -89,6 +109,12 @@ func (w *rowWriter) writeCSV(row table.Row) {
 	w.csv.Flush()
 }
 
+// looksLikeFormula reports whether a spreadsheet would run a text, and not show it.
+func looksLikeFormula(v table.Value) bool {
+	start := strings.TrimLeft(v.Text, " \n")
+	return !types.IsLiteral(v.Type) && start != "" && strings.ContainsAny(start[:1], "=+-@\t\r")
+}
+
 func (w *rowWriter) writeJSON(row table.Row) {
 	encoder := json.NewEncoder(&w.pending)
 	encoder.SetEscapeHTML(false)
@@ -96,13 +122,15 @@ func (w *rowWriter) writeJSON(row table.Row) {
 		_ = encoder.Encode(text) // a string, to memory
 		w.pending.Truncate(w.pending.Len() - len("\n"))
 	}
+
 	w.pending.WriteByte('{')
 	for i, v := range row {
 		if i > 0 {
 			w.pending.WriteByte(',')
 		}
 		writeString(w.columns[i].Name)
-		switch w.pending.WriteByte(':'); {
+		w.pending.WriteByte(':')
+		switch {
 		case v.IsNull():
 			w.pending.WriteString("null")
 		case types.IsLiteral(v.Type) && !types.IsNotFinite(v.Text):
@@ -119,13 +147,14 @@ func (w *rowWriter) Flush() error {
 		return nil
 	}
 	connection := http.NewResponseController(w.w)
-	if !w.streaming {
-		// A context cannot interrupt a write to a client that has stopped reading.
-		// The extra second is for reporting a timeout.
+	if !w.isStreaming {
+		// A context cannot interrupt a write to a client that has stopped reading. The extra
+		// second is for reporting a timeout.
 		_ = connection.SetWriteDeadline(w.deadline.Add(time.Second)) // not every server has deadlines
-		w.w.Header().Set("Trailer", degradedHeader)
-		w.sendHeader(http.StatusOK, w.contentType())
-		w.streaming = true
+		w.w.Header().Set("Trailer", backend.DegradedHeader)
+		w.response.ContentType = w.contentType()
+		w.response.SendHeader(w.w, w.clock)
+		w.isStreaming = true
 	}
 	if _, err := w.pending.WriteTo(w.w); err != nil {
 		return fault.Because(err, fault.New(fault.StatusCancelled, "the client stopped reading"))
@@ -134,29 +163,37 @@ func (w *rowWriter) Flush() error {
 	return nil
 }
 
-// finish ends the rows, first taking them from the reply if the service does not stream.
-func (w *rowWriter) finish(reply service.Message) error {
-	w.noteDegraded(degradedHeader, reply.Degraded)
-	if !w.begun {
-		if err := w.table.Pour(reply.Contents, w.budget, w); err != nil {
+// finish ends the rows. If the service has not streamed any, it takes them from the reply.
+func (w *rowWriter) finish(reply service.Message, t *table.Table, meter xmltree.Meter) error {
+	if w.isStreaming {
+		backend.AddDegraded(w.w.Header(), reply.Degraded) // as a trailer
+		return w.Flush()
+	}
+	w.response = codec.ResponseTo(reply)
+	if !w.hasBegun && codec.HasBody(w.response.Status) {
+		if err := t.Pour(reply.Contents, meter, w); err != nil {
 			return err
 		}
 	}
-	if w.streaming {
+	if w.isStreaming {
 		return w.Flush()
 	}
-	w.send(http.StatusOK, w.contentType(), w.pending.Bytes())
+	w.response.ContentType = w.contentType()
+	w.response.Body = w.pending.Bytes()
+	w.response.Send(w.w, w.clock)
 	return nil
 }
 
-// abort reports a fault after the status has gone. The last line says what went
-// wrong, and breaking the connection keeps the rows from passing for all of them.
-func (w *rowWriter) abort(p problem) {
-	if w.format == CSV {
+// abort reports a fault after the status has gone. The last line says what went wrong, and
+// breaking the connection keeps the rows from passing for all of them.
+func (w *rowWriter) abort(p codec.Problem) {
+	if w.isCSV {
 		w.writeCSV(table.Row{{Text: "#fault"}, {Text: p.Code}, {Text: p.Detail}})
 	} else {
-		line, _ := json.Marshal(map[string]problem{"#fault": p}) // strings and a number
-		w.pending.Write(append(line, '\n'))
+		line := struct {
+			Fault codec.Problem `json:"#fault"`
+		}{p}
+		_ = json.NewEncoder(&w.pending).Encode(line) // to memory
 	}
 	_ = w.Flush() // the connection is being broken anyway
 	panic(http.ErrAbortHandler)

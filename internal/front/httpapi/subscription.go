@@ -3,65 +3,90 @@ package httpapi
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"sync"
 	"time"
 
 	"github.com/weft/weft/internal/events/monitor"
+	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/request/retry"
 )
 
 const (
 	contentTypeEvents = "text/event-stream"
-	// keepAlive is shorter than the idle timeouts of common proxies.
-	keepAlive = 15 * time.Second
+	// keepAliveInterval is shorter than the idle timeouts of common proxies.
+	keepAliveInterval = 15 * time.Second
 )
 
 // subscribe sends server-sent events until the client leaves or the config is replaced.
-// The timeout bounds each write, and not the whole.
 func (x *exchange) subscribe(ctx context.Context, q monitor.Query) error {
 	if !q.Events && !q.Verdicts {
-		q.Events, q.Verdicts = true, true
+		q.Events = true
+		q.Verdicts = true
 	}
-	start, run, err := x.Monitor.Subscribe(ctx, q)
+	start, follow, err := x.Gateway.Monitor.Subscribe(ctx, q)
 	if err != nil {
 		return err
 	}
+	// From here on the request's timeout bounds each write, and not the whole.
 	ctx, leave := context.WithCancel(x.r.Context())
 	defer leave()
-	defer context.AfterFunc(x.Serving, leave)()
+	forget := context.AfterFunc(x.Gateway.Serving, leave)
+	defer forget()
 
-	var mu sync.Mutex
-	connection := http.NewResponseController(x.w)
-	write := func(text string) error {
-		mu.Lock()
-		defer mu.Unlock()
-		_ = connection.SetWriteDeadline(time.Now().Add(x.Limits.Timeout)) // without it, the server's own applies
-		defer func() { _ = connection.SetWriteDeadline(time.Time{}) }()
-		if _, err := x.w.Write([]byte(text)); err != nil {
-			return err
-		}
-		return connection.Flush()
-	}
-	x.sendHeader(http.StatusOK, contentTypeEvents)
+	stream := &eventStream{w: x.w, timeout: x.Gateway.Limits.Timeout}
+	codec.Response{Status: http.StatusOK, ContentType: contentTypeEvents}.SendHeader(x.w, x.request.Clock())
 	// An id before any item, so that a client that reconnects misses nothing.
-	if write(fmt.Sprintf("id: %s\n\n", start)) != nil {
+	if stream.write(fmt.Sprintf("id: %s\n\n", start)) != nil {
 		return nil
 	}
-	var reminder sync.WaitGroup
-	reminder.Go(func() {
-		defer leave()
-		for retry.Sleep(ctx, keepAlive) == nil && write(":\n\n") == nil {
-		}
+
+	var keeper sync.WaitGroup
+	keeper.Go(func() {
+		stream.keepAlive(ctx)
+		leave()
 	})
-	run(ctx, func(item monitor.Item, next monitor.Cursor) error {
-		name := "event"
-		if item.IsVerdict() {
-			name = "verdict"
-		}
-		return write(fmt.Sprintf("event: %s\nid: %s\ndata: %s\n\n", name, next, item.Data))
-	})
+	follow(ctx, stream.writeItem)
 	leave()
-	reminder.Wait()
+	keeper.Wait()
 	return nil
+}
+
+// eventStream writes to one subscriber. It is safe for concurrent use.
+type eventStream struct {
+	mu      sync.Mutex
+	w       http.ResponseWriter
+	timeout time.Duration
+}
+
+func (s *eventStream) write(text string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Where these fail, the server's own deadline applies.
+	connection := http.NewResponseController(s.w)
+	_ = connection.SetWriteDeadline(time.Now().Add(s.timeout))
+	defer func() { _ = connection.SetWriteDeadline(time.Time{}) }()
+
+	if _, err := io.WriteString(s.w, text); err != nil {
+		return err
+	}
+	return connection.Flush()
+}
+
+func (s *eventStream) writeItem(item monitor.Item, next monitor.Cursor) error {
+	name := "event"
+	if item.IsVerdict() {
+		name = "verdict"
+	}
+	return s.write(fmt.Sprintf("event: %s\nid: %s\ndata: %s\n\n", name, next, item.Data))
+}
+
+// keepAlive writes a comment now and then, until ctx ends or the client has gone.
+func (s *eventStream) keepAlive(ctx context.Context) {
+	for retry.Sleep(ctx, keepAliveInterval) == nil {
+		if s.write(":\n\n") != nil {
+			return
+		}
+	}
 }

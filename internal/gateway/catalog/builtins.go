@@ -3,31 +3,46 @@ package catalog
 import (
 	"slices"
 
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/service"
 )
 
-// Builtin is a set of services that no file defines. A pattern never matches one,
-// so that none is bound or given settings by accident.
-type Builtin struct {
-	// NeedsViews means that the services call others, which a route must list.
-	NeedsViews bool
-	Make       func(views []service.Service) []service.Service
-}
+// Builtin makes the services of a name that no file defines, such as weft.query. They may
+// call the views, which their route lists. A pattern never matches a built-in name, so that
+// none is bound or given settings by accident.
+type Builtin func(views []service.Service) []guard.Kind
 
 // Bound returns the services that a route's names and patterns stand for.
-func (s *Snapshot) Bound(patterns, views []string) (services []service.Service) {
+func (s *Snapshot) Bound(patterns, views []string) []*Entry {
+	var bound []*Entry
 	for _, name := range s.Match(patterns...) {
-		services = append(services, s.entries[name])
+		bound = append(bound, s.entries[name])
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(patterns))) {
-		builtin, is := s.config.Builtins[name]
-		if !is {
-			continue
-		}
-		rules := slices.DeleteFunc(slices.Clone(s.config.Rules), func(r Rule) bool { return !slices.Contains(r.Patterns, name) })
-		for _, made := range builtin.Make(s.Bound(views, nil)) {
-			services = append(services, decorate(made, Entry{}, settingsFor(rules, name), s.config.Metrics, nil))
+		if s.config.Builtins[name] != nil {
+			bound = append(bound, s.builtin(name, views)...)
 		}
 	}
-	return services
+	return bound
+}
+
+func (s *Snapshot) builtin(name string, viewPatterns []string) []*Entry {
+	var views []service.Service
+	for _, view := range s.Match(viewPatterns...) {
+		views = append(views, s.entries[view])
+	}
+	var naming []ServiceBlock
+	for _, block := range s.config.Settings {
+		if slices.Contains(block.Patterns, name) {
+			naming = append(naming, block)
+		}
+	}
+
+	var entries []*Entry
+	for _, kind := range s.config.Builtins[name](views) {
+		entry := new(Entry)
+		entry.decorate(kind, settingsFor(naming, name), s.config.Metrics, nil)
+		entries = append(entries, entry)
+	}
+	return entries
 }

@@ -5,30 +5,41 @@ import (
 	"crypto/sha256"
 	"errors"
 	"math"
+	"strconv"
 	"sync"
 	"time"
 
 	"github.com/maypok86/otter/v2"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/tracing"
+	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
-// cacheSize bounds the memory that one service's cache holds.
-const cacheSize = 64 << 20
+const (
+	// cacheSize bounds the memory that one service's cache holds.
+	cacheSize = 64 << 20
+	// entryOverhead is about what an entry takes beside its nodes.
+	entryOverhead = 256
+)
 
+// cacheKey is the hash of all that a service is given.
 type cacheKey [sha256.Size]byte
 
+// cache keeps the replies of one safe service, and lets requests for the same key share a call.
 type cache struct {
-	next    call
-	kept    *otter.Cache[cacheKey, keptReply]
-	flights sync.Map // cacheKey to *flight
-	count   func(result string)
+	next       callFunc
+	isVerbatim bool
+	kept       *otter.Cache[cacheKey, keptReply]
+	flights    sync.Map // *flight, by cacheKey
+	count      func(result string)
 }
 
 type keptReply struct {
@@ -36,27 +47,38 @@ type keptReply struct {
 	size byteCount
 }
 
-// flight is a call that others with the same key wait for. The cache's own
-// loader is not used, as it would fail them all when the first caller leaves.
+// flight is a call that others with the same key wait for. The cache library's own loader
+// is not used, because it would fail them all when the first caller leaves.
 type flight struct {
+	// The other fields may be read once this is closed.
 	ended chan struct{}
 	reply service.Message
 	err   error
-	// abandoned: it ended for a reason that was its caller's alone.
+	// abandoned means that it failed for a reason that was its caller's alone.
 	abandoned bool
 }
 
-func withCache(next call, lifetime time.Duration, count func(result string)) call {
-	c := &cache{next: next, count: count, kept: otter.Must(&otter.Options[cacheKey, keptReply]{
-		MaximumWeight:    cacheSize,
-		Weigher:          func(_ cacheKey, r keptReply) uint32 { return uint32(min(r.size+256, math.MaxInt32)) },
-		ExpiryCalculator: otter.ExpiryWriting[cacheKey, keptReply](lifetime),
-	})}
-	return c.call
+func newCache(next callFunc, signature service.Signature, lifetime time.Duration, metrics *Metrics) *cache {
+	weigh := func(_ cacheKey, r keptReply) uint32 { return uint32(min(r.size+entryOverhead, math.MaxInt32)) }
+	return &cache{
+		next:       next,
+		isVerbatim: signature.Verbatim,
+		count:      metrics.cacheCounter(signature.Name),
+		kept: otter.Must(&otter.Options[cacheKey, keptReply]{
+			MaximumWeight:    cacheSize,
+			Weigher:          weigh,
+			ExpiryCalculator: otter.ExpiryWriting[cacheKey, keptReply](lifetime),
+		}),
+	}
 }
 
-func (c *cache) call(ctx context.Context, request service.Message) (service.Message, error) {
-	key, err := keyOf(request, *soap.ShellOf(ctx), limits.From(ctx))
+// call takes no sink, since rows that have been streamed cannot be kept.
+func (c *cache) call(ctx context.Context, message service.Message, _ table.Sink) (service.Message, error) {
+	if !c.isVerbatim {
+		// Clients of every kind share the replies, so the service must not see how they differ.
+		message = service.Message{Header: message.Header, Contents: message.Contents}
+	}
+	key, err := keyOf(message, request.From(ctx).Budget)
 	if err != nil {
 		return service.Message{}, err
 	}
@@ -64,11 +86,12 @@ func (c *cache) call(ctx context.Context, request service.Message) (service.Mess
 		c.note(ctx, "hit")
 		return kept.Message, nil
 	}
+
 	for {
 		own := &flight{ended: make(chan struct{})}
 		stored, joined := c.flights.LoadOrStore(key, own)
 		if !joined {
-			c.fly(ctx, key, request, own)
+			c.fly(ctx, key, message, own)
 			return own.reply, own.err
 		}
 		other := stored.(*flight)
@@ -84,29 +107,29 @@ func (c *cache) call(ctx context.Context, request service.Message) (service.Mess
 	}
 }
 
-func (c *cache) fly(ctx context.Context, key cacheKey, request service.Message, f *flight) {
+// fly makes the call of a flight, and keeps the reply if it is whole.
+func (c *cache) fly(ctx context.Context, key cacheKey, message service.Message, f *flight) {
 	defer close(f.ended)
 	defer c.flights.Delete(key)
 	defer fault.Recover(&f.err)
-	// Another flight may have landed since the caller looked.
+	// Another flight may have ended since the caller looked.
 	if kept, found := c.kept.GetIfPresent(key); found {
 		c.note(ctx, "hit")
 		f.reply = kept.Message
 		return
 	}
+
 	c.note(ctx, "miss")
-	limits.From(ctx).Outlive() // the other requests that wait share the reply
-	f.reply, f.err = c.next(ctx, request)
-	f.abandoned = f.err != nil && (ctx.Err() != nil || errors.Is(f.err, limits.ErrPassed))
-	if f.err != nil || len(f.reply.Degraded) > 0 {
+	request.From(ctx).Budget.Outlive() // the requests that wait share the reply
+	f.reply, f.err = c.next(ctx, message, nil)
+	if f.err != nil {
+		f.abandoned = ctx.Err() != nil || errors.Is(f.err, limits.ErrPassed)
 		return
 	}
-	// A copy, because a reply may be a small part of a large document.
-	var kept keptReply
-	header, headerErr := xmltree.Fragment(f.reply.Header).Detached(&kept.size)
-	contents, contentsErr := xmltree.Fragment(f.reply.Contents).Detached(&kept.size)
-	if headerErr == nil && contentsErr == nil {
-		kept.Header, kept.Contents = service.Contents(xmltree.Inside(header)), service.Contents(xmltree.Inside(contents))
+	if len(f.reply.Degraded) > 0 {
+		return
+	}
+	if kept, err := detach(f.reply); err == nil {
 		c.kept.Set(key, kept)
 	}
 }
@@ -116,19 +139,46 @@ func (c *cache) note(ctx context.Context, result string) {
 	trace.SpanFromContext(ctx).SetAttributes(tracing.Cache.String(result))
 }
 
-func keyOf(request service.Message, shell soap.Shell, meter xmltree.Meter) (cacheKey, error) {
-	text, err := xmltree.Append([]byte(shell.Key()), xmltree.Fragment(request.Header), meter)
-	if err == nil {
-		text, err = xmltree.Append(append(text, 0), xmltree.Fragment(request.Contents), meter)
+func keyOf(message service.Message, meter xmltree.Meter) (cacheKey, error) {
+	m := soap.MessageOf(message)
+	frame, err := m.Frame.Empty(meter)
+	if err != nil {
+		return cacheKey{}, err
 	}
-	return sha256.Sum256(text), err
+	text := strconv.AppendQuote(nil, m.Action)
+	text = strconv.AppendBool(text, m.IsReply)
+	for _, part := range []xmltree.Fragment{frame, m.Header, m.Body} {
+		text = append(text, 0) // which XML cannot hold
+		text, err = xmltree.Append(text, part, meter)
+		if err != nil {
+			return cacheKey{}, err
+		}
+	}
+	return sha256.Sum256(text), nil
+}
+
+// detach copies a reply, which may be a small part of a large document.
+func detach(reply service.Message) (keptReply, error) {
+	kept := keptReply{Message: reply}
+	header, headerErr := xmltree.Fragment(reply.Header).Detached(&kept.size)
+	contents, contentsErr := xmltree.Fragment(reply.Contents).Detached(&kept.size)
+	frame, frameErr := envelope.Frame(reply.Envelope).Detached(&kept.size)
+	if err := errors.Join(headerErr, contentsErr, frameErr); err != nil {
+		return keptReply{}, err
+	}
+	kept.Header = service.Contents(xmltree.Inside(header))
+	kept.Contents = service.Contents(xmltree.Inside(contents))
+	kept.Envelope = service.Envelope(frame)
+	kept.HTTPHeader = reply.HTTPHeader.Clone()
+	return kept, nil
 }
 
 // byteCount is a Meter that refuses what the cache could never hold.
 type byteCount int
 
 func (b *byteCount) Spend(bytes int) error {
-	if *b += byteCount(bytes); *b > cacheSize {
+	*b += byteCount(bytes)
+	if *b > cacheSize {
 		return errors.New("too large to keep")
 	}
 	return nil

@@ -1,9 +1,15 @@
-// Package catalog loads the definitions in the services folders, wraps each
-// service in what its settings ask for, and follows changes to the files.
+// Package catalog turns the files in the services folders into services that can be called.
+//
+// A load, in load.go, hands each file to its language, binds the services that call each
+// other, and wraps each one in the decorators of decorate.go: input checks, masking, spans
+// and metrics always, and timeouts, retries, a breaker and a cache if its settings ask. The
+// result is a [Snapshot], which never changes. [Catalog.Watch] loads a new one when a file
+// changes, and keeps the last good one if that fails.
 package catalog
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -16,6 +22,7 @@ import (
 	"github.com/weft/weft/internal/events/monitor"
 	"github.com/weft/weft/internal/events/rules"
 	"github.com/weft/weft/internal/lang/chain"
+	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
 	"github.com/weft/weft/internal/source/spelling"
@@ -27,10 +34,15 @@ type Config struct {
 	Folders   []string
 	Transport http.RoundTripper
 	Allow     func(*url.URL) bool
-	// Rules are applied in order, so later ones win.
-	Rules []Rule
+	// Settings are applied in order, so later ones win.
+	Settings []ServiceBlock
+	// Provided are the services that are written in Go, by name.
+	Provided map[string]service.Service
 	// Builtins are by name.
 	Builtins map[string]Builtin
+	// Endpoints are the other names that a route can bind, which a front answers itself.
+	// The catalog needs them only to explain a mistake.
+	Endpoints []string
 	// Monitor is nil if there are no events.
 	Monitor *monitor.Monitor
 	Chains  chain.Host
@@ -66,16 +78,32 @@ type Snapshot struct {
 	Events *monitor.Plan
 }
 
-// Entry is a service with its settings applied.
+// Entry is a service with its decorators. It is a service.Service and a table.Streamer,
+// and must be called within a request.
 type Entry struct {
-	service.Service
-	// Kind is the extension of the file that defines it, or "template".
-	Kind  string
-	place source.Place
+	// Kind is the extension of the file that defines it, or else "template" or "go".
+	Kind string
 	outline.Outlined
+
+	place     source.Place
+	signature service.Signature
+	call      callFunc
 }
 
-// Path returns that of the file that defines it.
+// Signature returns the service's as callers see it, which is without its fixed inputs.
+func (e *Entry) Signature() service.Signature { return e.signature }
+
+func (e *Entry) Call(ctx context.Context, message service.Message) (service.Message, error) {
+	return e.call(ctx, message, nil)
+}
+
+func (e *Entry) Stream(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
+	return e.call(ctx, message, rows)
+}
+
+var _ table.Streamer = (*Entry)(nil)
+
+// Path returns that of the file that defines it, or "" if none does.
 func (e *Entry) Path() string { return e.place.Path }
 
 // Lookup returns nil if there is no such service.
@@ -83,10 +111,11 @@ func (s *Snapshot) Lookup(name string) *Entry { return s.entries[name] }
 
 // Hint suggests a service for a name that is unknown.
 func (s *Snapshot) Hint(name string) string {
-	if _, is := s.config.Builtins[name]; is {
+	builtins := slices.AppendSeq(slices.Clone(s.config.Endpoints), maps.Keys(s.config.Builtins))
+	if slices.Contains(builtins, name) {
 		return "; a built-in service can only be bound by the weft directive"
 	}
-	return cmp.Or(spelling.Hint(name, maps.Keys(s.entries)), spelling.Hint(name, maps.Keys(s.config.Builtins)))
+	return cmp.Or(spelling.Hint(name, maps.Keys(s.entries)), spelling.Hint(name, slices.Values(builtins)))
 }
 
 // Match returns, sorted, the names of the services that any pattern matches.

@@ -4,21 +4,19 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net/http"
 	"slices"
-	"strconv"
-	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/events/monitor"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
-	"github.com/weft/weft/internal/request/recorder"
-	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/request/tracing"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/source"
@@ -26,24 +24,15 @@ import (
 	"github.com/weft/weft/service"
 )
 
-// call is a service's Call. Each decorator takes one and returns another.
-type call func(context.Context, service.Message) (service.Message, error)
+// callFunc is a call of a service. Each decorator takes one and returns another.
+type callFunc func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error)
 
-type decorated struct {
-	signature service.Signature
-	call      call
-}
+// decorate makes the entry call a service through its decorators. They are listed from the
+// inside out, so a call passes them from the last to the first.
+func (e *Entry) decorate(kind guard.Kind, settings Settings, metrics *Metrics, events *monitor.Plan) {
+	signature := settings.apply(kind.Signature())
 
-func (d *decorated) Signature() service.Signature { return d.signature }
-
-func (d *decorated) Call(ctx context.Context, request service.Message) (service.Message, error) {
-	return d.call(ctx, request)
-}
-
-// decorate wraps a service from the inside out.
-func decorate(s service.Service, entry Entry, settings Settings, metrics *Metrics, events *monitor.Plan) service.Service {
-	signature := settings.apply(s.Signature())
-	next := attempt(s.Call, settings, signature)
+	next := attempt(kind, settings, signature.Safe)
 	if settings.Breaker != nil && settings.Breaker.Failures > 0 {
 		next = withBreaker(next, *settings.Breaker)
 	}
@@ -51,72 +40,87 @@ func decorate(s service.Service, entry Entry, settings Settings, metrics *Metric
 		next = withRetries(next, settings.retries())
 	}
 	if signature.Safe && settings.cache() > 0 {
-		next = withCache(next, settings.cache(), metrics.cacheCounter(signature.Name))
-	}
-	if signature.Safe && (settings.retries() > 0 || settings.cache() > 0) {
-		next = withoutStreaming(next)
+		next = newCache(next, signature, settings.cache(), metrics).call
 	}
 	if len(settings.Params) > 0 {
 		next = withParams(next, settings.Params)
 	}
-	next = events.Watch(next, s.Signature(), settings.Params, entry.Kind == "wsipl")
-	return &decorated{signature, observed(next, signature.Name, entry.place, metrics)}
+	if watcher := events.Watcher(kind, settings.Params); watcher != nil {
+		next = withEvents(next, watcher)
+	}
+	next = withTelemetry(next, signature.Name, e.place, metrics)
+
+	e.signature = signature
+	e.call = next
 }
 
-// attempt is one try, with the service's own timeout and credentials.
-func attempt(next call, settings Settings, signature service.Signature) call {
-	return func(ctx context.Context, request service.Message) (reply service.Message, err error) {
-		defer fault.Recover(&err)
-		ctx, cancel := limits.Within(ctx, valueOr(settings.Timeout, 0), "the service")
+// attempt is one try, with the service's own timeout and credentials. Its inputs are checked
+// and its fault is masked here, so no decorator further out ever sees a credential.
+func attempt(kind guard.Kind, settings Settings, safe bool) callFunc {
+	caller := &backend.Caller{Credentials: settings.Credentials, Safe: safe}
+	timeout := valueOr(settings.Timeout, 0)
+	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
+		ctx, cancel := limits.Within(ctx, timeout, "the service")
 		defer cancel()
-		return next(backend.WithSafety(backend.WithCredentials(ctx, settings.Credentials), signature.Safe), request)
+		return guard.Serve(backend.WithCaller(ctx, caller), kind, message, rows)
 	}
 }
 
-// withoutStreaming is needed because rows that have been sent can be neither kept nor taken back.
-func withoutStreaming(next call) call {
-	return func(ctx context.Context, request service.Message) (service.Message, error) {
-		return next(table.WithSink(ctx, nil), request)
-	}
-}
-
-func withParams(next call, params map[string]string) call {
+// withParams puts the service's fixed inputs in the place of any that the caller has given.
+func withParams(next callFunc, params map[string]string) callFunc {
 	values := slices.Collect(maps.Values(params))
-	return func(ctx context.Context, request service.Message) (service.Message, error) {
-		given, err := inputs.Read(request.Contents, limits.From(ctx))
-		if err == nil {
-			request.Contents, err = given.Fix(params).Contents(limits.From(ctx))
-		}
+	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
+		state := request.From(ctx)
+		state.Secrets.Add(values...)
+		given, err := inputs.Read(message.Contents, state.Budget)
 		if err != nil {
 			return service.Message{}, err
 		}
-		return next(secrets.With(ctx, values...), request)
+		message.Contents, err = given.Fix(params).Contents(state.Budget)
+		if err != nil {
+			return service.Message{}, err
+		}
+		return next(ctx, message, rows)
 	}
 }
 
-// observed gives each call a span and counts it.
-func observed(next call, name string, place source.Place, metrics *Metrics) call {
+func withEvents(next callFunc, watcher *monitor.Watcher) callFunc {
+	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
+		return watcher.Watch(ctx, message, func(ctx context.Context) (service.Message, error) {
+			return next(ctx, message, rows)
+		})
+	}
+}
+
+// withTelemetry gives each call a span, and counts it. As the outermost decorator, it also
+// masks and names the faults that the others have raised.
+func withTelemetry(next callFunc, name string, place source.Place, metrics *Metrics) callFunc {
 	attributes := trace.WithAttributes(append(place.Attributes(), tracing.Service.String(name))...)
-	duration := metrics.durations.WithLabelValues(name)
-	successes := sync.OnceValue(func() prometheus.Counter { return metrics.calls.WithLabelValues(name, "200") })
-	return func(ctx context.Context, request service.Message) (reply service.Message, err error) {
+	count := metrics.callCounter(name)
+	recovering := func(ctx context.Context, message service.Message, rows table.Sink) (_ service.Message, err error) {
+		defer fault.Recover(&err)
+		return next(ctx, message, rows)
+	}
+
+	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
 		start := time.Now()
-		ctx, span := tracing.Start(secrets.With(ctx), name, attributes)
-		defer func() {
-			if err != nil {
-				f := secrets.Redact(ctx, err)
-				f.Service, err = cmp.Or(f.Service, name), f
-				metrics.calls.WithLabelValues(name, strconv.Itoa(f.Status)).Inc()
-			} else if successes().Inc(); len(reply.Degraded) > 0 {
+		ctx, span := tracing.Start(ctx, name, attributes)
+		reply, err := recovering(ctx, message, rows)
+		if err != nil {
+			f := guard.Fault(ctx, name, err)
+			tracing.End(ctx, span, f)
+			count(f.Status, time.Since(start))
+			return service.Message{}, f
+		}
+
+		if span.IsRecording() {
+			request.From(ctx).Recorder.Output(ctx, xmltree.Fragment(reply.Contents))
+			if len(reply.Degraded) > 0 {
 				span.SetAttributes(tracing.Degraded.Bool(true))
 			}
-			tracing.End(ctx, span, err)
-			duration.Observe(time.Since(start).Seconds())
-		}()
-		defer fault.Recover(&err)
-		if reply, err = next(ctx, request); err == nil && span.IsRecording() {
-			recorder.From(ctx).Output(ctx, xmltree.Fragment(reply.Contents))
 		}
-		return reply, err
+		tracing.End(ctx, span, nil)
+		count(cmp.Or(reply.Status, http.StatusOK), time.Since(start))
+		return reply, nil
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
 	"github.com/weft/weft/service"
@@ -25,31 +26,41 @@ type implementation struct {
 // addTemplate makes a failover service for each operation of a template.
 func (l *loading) addTemplate(name string) error {
 	files := l.templates[name]
-	slices.SortStableFunc(files, func(a, b implementation) int { return cmp.Compare(filepath.Base(a.path), filepath.Base(b.path)) })
-	var (
-		problems []error
-		first    = files[0]
-	)
+	slices.SortStableFunc(files, func(a, b implementation) int {
+		return cmp.Compare(filepath.Base(a.path), filepath.Base(b.path))
+	})
+	first := files[0]
+	wanted := slices.Sorted(slices.Values(first.operations))
 	for _, other := range files[1:] {
-		if !slices.Equal(slices.Sorted(slices.Values(first.operations)), slices.Sorted(slices.Values(other.operations))) {
-			return source.Start(other.path).Errorf("the template %s has the services %v here, but %v in %s", name, other.operations, first.operations, first.path)
+		if !slices.Equal(wanted, slices.Sorted(slices.Values(other.operations))) {
+			return source.Start(other.path).Errorf("the template %s has the services %v here, but %v in %s",
+				name, other.operations, first.operations, first.path)
 		}
 	}
+	var problems []error
 	for _, operation := range first.operations {
-		f := &failover{}
-		for _, file := range files {
-			data := reference{l.drafts[source.Name(file.path)+"."+operation]}
-			if f.sources = append(f.sources, data); len(f.sources) == 1 {
-				f.signature = data.Signature()
-			} else if field := disagreement(f.signature, data.Signature()); field != "" {
-				problems = append(problems, source.Start(file.path).Errorf(
-					"%s differs from the one in %s, which has the same template, in %s", operation, first.path, field))
-			}
-			f.signature.Safe = f.signature.Safe && data.Signature().Safe
-		}
-		f.signature.Name = name + "." + operation
-		problems = append(problems, l.addBound("template", first.path, f))
+		problems = append(problems, l.addFailover(name, operation, files))
 	}
+	return errors.Join(problems...)
+}
+
+func (l *loading) addFailover(template, operation string, files []implementation) error {
+	f := new(failover)
+	for _, file := range files {
+		f.sources = append(f.sources, reference{l.drafts[source.Name(file.path)+"."+operation]})
+	}
+	f.signature = f.sources[0].Signature()
+	f.signature.Name = template + "." + operation
+
+	var problems []error
+	for i, s := range f.sources {
+		f.signature.Safe = f.signature.Safe && s.Signature().Safe
+		if field := disagreement(f.signature, s.Signature()); field != "" {
+			problems = append(problems, source.Start(files[i].path).Errorf(
+				"%s differs from the one in %s, which has the same template, in %s", operation, files[0].path, field))
+		}
+	}
+	problems = append(problems, l.addBound("template", files[0].path, f))
 	return errors.Join(problems...)
 }
 
@@ -67,16 +78,23 @@ func disagreement(a, b service.Signature) string {
 func differing(a, b []service.Field) string {
 	for _, field := range slices.Concat(a, b) {
 		named := func(f service.Field) bool { return f.Name == field.Name }
-		i, j := slices.IndexFunc(a, named), slices.IndexFunc(b, named)
-		if i < 0 || j < 0 || differing(a[i].Fields, b[j].Fields) != "" {
-			return field.Name
-		}
-		left, right := a[i], b[j]
-		if left.Fields, right.Fields = nil, nil; !reflect.DeepEqual(left, right) {
+		i := slices.IndexFunc(a, named)
+		j := slices.IndexFunc(b, named)
+		if i < 0 || j < 0 || !sameField(a[i], b[j]) {
 			return field.Name
 		}
 	}
 	return ""
+}
+
+// sameField lets the parts of a field be in any order.
+func sameField(a, b service.Field) bool {
+	if differing(a.Fields, b.Fields) != "" {
+		return false
+	}
+	a.Fields = nil
+	b.Fields = nil
+	return reflect.DeepEqual(a, b)
 }
 
 // failover tries its sources in order until one answers.
@@ -89,24 +107,30 @@ func (f *failover) Signature() service.Signature { return f.signature }
 
 func (f *failover) Outline() *outline.Graph {
 	var calls []string
-	for i, source := range f.sources {
-		calls = append(calls, map[bool]string{true: "or else "}[i > 0]+source.Signature().Name)
+	for i, s := range f.sources {
+		name := s.Signature().Name
+		if i > 0 {
+			name = "or else " + name
+		}
+		calls = append(calls, name)
 	}
 	return outline.Single(f.signature.Name, calls...)
 }
 
-func (f *failover) Call(ctx context.Context, request service.Message) (reply service.Message, err error) {
+func (f *failover) Answer(ctx context.Context, call guard.Call) (reply service.Message, err error) {
 	var failed []string
-	for _, source := range f.sources {
-		if reply, err = source.Call(ctx, request); err == nil {
+	for _, s := range f.sources {
+		reply, err = s.Call(ctx, call.Message)
+		if err == nil {
 			reply.Degraded = slices.Concat(failed, reply.Degraded)
 			return reply, nil
 		}
 		mayRepeat := backend.MayRepeat(ctx, f.signature.Safe) || errors.Is(err, backend.ErrNotSent)
-		if !mayRepeat || ctx.Err() != nil || fault.From(err).Status < http.StatusInternalServerError {
+		blamesCaller := fault.From(err).Status < http.StatusInternalServerError
+		if !mayRepeat || blamesCaller || ctx.Err() != nil {
 			break
 		}
-		failed = append(failed, source.Signature().Name)
+		failed = append(failed, s.Signature().Name)
 	}
 	return reply, err
 }

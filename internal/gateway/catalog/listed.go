@@ -31,16 +31,24 @@ type ListedField struct {
 const listedDepth = 3
 
 func listFields(fields []service.Field, depth int) []ListedField {
-	listed := []ListedField{}
+	listed := []ListedField{} // which JSON writes as [], and not as null
 	for _, f := range fields {
-		entry := ListedField{Name: f.Name, Type: cmp.Or(f.Type, service.String), Required: !f.Optional, Repeated: f.Repeated, Options: f.Options, Secret: f.Secret}
+		entry := ListedField{
+			Name:     f.Name,
+			Type:     cmp.Or(f.Type, service.String),
+			Required: !f.Optional,
+			Repeated: f.Repeated,
+			Secret:   f.Secret,
+			Options:  f.Options,
+		}
 		if !f.Secret {
 			entry.Default = f.Default
 		}
 		if len(f.Fields) > 0 {
-			if entry.Type = service.Document; depth > 1 {
-				entry.Fields = listFields(f.Fields, depth-1)
-			}
+			entry.Type = service.Document
+		}
+		if len(f.Fields) > 0 && depth > 1 {
+			entry.Fields = listFields(f.Fields, depth-1)
 		}
 		listed = append(listed, entry)
 	}
@@ -53,5 +61,5 @@ func ListFields(fields []service.Field) []ListedField { return listFields(fields
 // Listed describes the service.
 func (e *Entry) Listed() Listed {
 	s := e.Signature()
-	return Listed{s.Name, e.Kind, s.Safe, ListFields(s.Inputs), ListFields(s.Outputs)}
+	return Listed{Name: s.Name, Kind: e.Kind, Safe: s.Safe, Inputs: ListFields(s.Inputs), Outputs: ListFields(s.Outputs)}
 }

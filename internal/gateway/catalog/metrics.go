@@ -1,6 +1,9 @@
 package catalog
 
 import (
+	"net/http"
+	"strconv"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -29,6 +32,21 @@ func NewMetrics(registry prometheus.Registerer) *Metrics {
 		handlers: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "caddy_weft_handler_duration_seconds", Help: "How long the handlers of a chain took, with their retries.",
 		}, []string{"service", "handler", "result"}),
+	}
+}
+
+// callCounter returns what counts the calls of one service.
+func (m *Metrics) callCounter(service string) func(status int, took time.Duration) {
+	durations := m.durations.WithLabelValues(service)
+	// Looked up once, as it is the usual case, but not before there has been a success to count.
+	successes := sync.OnceValue(func() prometheus.Counter { return m.calls.WithLabelValues(service, "200") })
+	return func(status int, took time.Duration) {
+		durations.Observe(took.Seconds())
+		if status == http.StatusOK {
+			successes().Inc()
+			return
+		}
+		m.calls.WithLabelValues(service, strconv.Itoa(status)).Inc()
 	}
 }
 

@@ -8,7 +8,8 @@ import (
 	"github.com/weft/weft/internal/source"
 )
 
-// withoutEchoes leaves out that a service is unknown, where that is only because its file is broken.
+// withoutEchoes joins the problems. It leaves out that a service is unknown, where that is
+// only because its file is broken.
 func (l *loading) withoutEchoes(problems []error) error {
 	var kept []error
 	for _, err := range problems {
@@ -16,11 +17,13 @@ func (l *loading) withoutEchoes(problems []error) error {
 		case interface{ Unwrap() []error }:
 			err = l.withoutEchoes(problem.Unwrap())
 		case *source.UnknownService:
-			if problem.Hint = l.Hint(problem.Name); l.mayBeBroken(problem.Name) {
+			if l.mayBeBroken(problem.Name) {
 				continue
 			}
+			problem.Hint = l.Hint(problem.Name)
 		case *source.Problem:
-			if rest, isView := strings.CutPrefix(problem.Message, "there is no view "); isView && l.mayBeBrokenView(strings.Fields(rest)[0]) {
+			rest, isView := strings.CutPrefix(problem.Message, "there is no view ")
+			if isView && l.mayBeBrokenView(strings.Fields(rest)[0]) {
 				continue
 			}
 		}

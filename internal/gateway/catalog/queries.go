@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/lang/sql"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/service"
 )
@@ -14,17 +15,19 @@ import (
 // savedQuery is a .sql file. Its signature comes from those of the views that it
 // reads, which may be other queries.
 type savedQuery struct {
-	path           string
-	source         []byte
-	scope          *sql.Scope
+	path  string
+	data  []byte
+	scope *sql.Scope
+	// A query that is asked for after it was entered, and before it has ended, reads itself.
 	entered, ended bool
 	err            error
 }
 
 func (l *loading) addQuery(path string, data []byte) error {
-	name, q := source.Name(path), &savedQuery{path: path, source: data}
+	name := source.Name(path)
+	q := &savedQuery{path: path, data: data}
 	// Loaded again when bound, in case a view has turned out to be unsafe.
-	err := l.add("sql", path, service.Signature{Name: name}, func(service.Environment) (service.Service, error) {
+	err := l.add("sql", path, service.Signature{Name: name}, func(service.Environment) (guard.Kind, error) {
 		return sql.Load(path, data, q.scope)
 	})
 	if err == nil {
@@ -33,6 +36,7 @@ func (l *loading) addQuery(path string, data []byte) error {
 	return err
 }
 
+// describeQueries gives each query its signature, after those of the queries that it reads.
 func (l *loading) describeQueries() error {
 	if len(l.queries) == 0 {
 		return nil
@@ -40,9 +44,11 @@ func (l *loading) describeQueries() error {
 	var scope *sql.Scope
 	scope = sql.NewScope(slices.Sorted(maps.Keys(l.drafts)), func(name string) (service.Service, error) {
 		if q := l.queries[name]; q != nil {
-			if l.describeQuery(name, scope); !q.ended {
+			l.describeQuery(name, scope)
+			if !q.ended {
 				return nil, fmt.Errorf("the query %s reads itself, directly or through others", name)
-			} else if q.err != nil {
+			}
+			if q.err != nil {
 				return nil, fmt.Errorf("the query %s cannot be loaded", name)
 			}
 		}
@@ -63,15 +69,20 @@ func (l *loading) describeQueries() error {
 }
 
 func (l *loading) describeQuery(name string, scope *sql.Scope) {
-	q, d := l.queries[name], l.drafts[name]
+	q := l.queries[name]
 	if q.entered {
 		return
 	}
-	q.entered, q.scope = true, scope
-	var loaded *sql.Saved
-	if loaded, q.err = sql.Load(q.path, q.source, scope); q.err == nil {
-		d.signature = loaded.Signature()
-		q.err = d.settings.checkParams(d.signature)
+	q.entered = true
+	defer func() { q.ended = true }()
+
+	q.scope = scope
+	loaded, err := sql.Load(q.path, q.data, scope)
+	if err != nil {
+		q.err = err
+		return
 	}
-	q.ended = true
+	d := l.drafts[name]
+	d.declared = loaded.Signature()
+	q.err = d.settings.checkParams(d.declared)
 }

@@ -2,58 +2,51 @@ package catalog
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
-	"github.com/failsafe-go/failsafe-go"
 	"github.com/failsafe-go/failsafe-go/circuitbreaker"
-	"github.com/failsafe-go/failsafe-go/retrypolicy"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/retry"
+	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/service"
 )
 
-func isTransient(err error) bool {
-	f, is := errors.AsType[*service.Fault](err)
-	return is && f.Transient
-}
+var serviceBackoff = retry.Backoff{First: 50 * time.Millisecond, Longest: 2 * time.Second, Jitter: 0.25}
 
-func withRetries(next call, retries int) call {
-	executor := failsafe.With(retrypolicy.NewBuilder[service.Message]().
-		HandleIf(func(_ service.Message, err error) bool { return isTransient(err) }).
-		WithMaxRetries(retries).WithBackoff(50*time.Millisecond, 2*time.Second).WithJitterFactor(0.25).
-		ReturnLastFailure().Build())
-	return func(ctx context.Context, request service.Message) (service.Message, error) {
-		var last error
-		reply, err := executor.WithContext(ctx).Get(func() (reply service.Message, _ error) {
-			reply, last = next(ctx, request)
-			return reply, last
+// withRetries passes on no sink, since rows that have been streamed cannot be taken back.
+func withRetries(next callFunc, allowed int) callFunc {
+	return func(ctx context.Context, message service.Message, _ table.Sink) (reply service.Message, err error) {
+		ended := serviceBackoff.Do(ctx, func(retries int) retry.Decision {
+			reply, err = next(ctx, message, nil)
+			return retry.Decision{Retry: retries < allowed && fault.IsTransient(err)}
 		})
-		if err == nil || ctx.Err() == nil {
+		if ended == nil {
 			return reply, err
 		}
-		// The library answers with the context's bare error, which names no task.
-		ended := fault.Ended(ctx)
-		if last != nil {
-			ended.Task = fault.From(last).Task
-		}
-		return reply, ended
+		f := fault.From(ended)
+		f.Task = fault.From(err).Task // the one that used up the time
+		return service.Message{}, f
 	}
 }
 
-func withBreaker(next call, settings Breaker) call {
+// withBreaker refuses calls for a while after a run of failures, and then lets one through as a trial.
+func withBreaker(next callFunc, settings Breaker) callFunc {
 	breaker := circuitbreaker.NewBuilder[service.Message]().
-		WithFailureThreshold(uint(settings.Failures)).WithSuccessThreshold(1).WithDelay(settings.OpenFor).Build()
-	return func(ctx context.Context, request service.Message) (service.Message, error) {
+		WithFailureThreshold(uint(settings.Failures)).
+		WithSuccessThreshold(1).
+		WithDelay(settings.OpenFor).
+		Build()
+	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
 		if !breaker.TryAcquirePermit() {
-			return service.Message{}, fault.Because(backend.ErrNotSent,
-				fault.New(http.StatusServiceUnavailable, "the breaker is open after %d failures in a row", settings.Failures))
+			f := fault.New(http.StatusServiceUnavailable, "the breaker is open after %d failures in a row", settings.Failures)
+			return service.Message{}, fault.Because(backend.ErrNotSent, f)
 		}
-		reply, err := next(ctx, request)
+		reply, err := next(ctx, message, rows)
 		switch {
-		case isTransient(err):
+		case fault.IsTransient(err):
 			breaker.RecordFailure()
 		case err == nil || fault.From(err).Status >= http.StatusInternalServerError:
 			breaker.RecordSuccess() // the backend is there, whatever it said

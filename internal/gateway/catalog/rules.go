@@ -11,15 +11,20 @@ import (
 	"github.com/weft/weft/service"
 )
 
-func (l *loading) addRules(path string, source []byte) error {
-	space, err := rules.Parse(path, source)
-	if err == nil && l.spaces[space.Name] != nil {
-		space, err = l.spaces[space.Name].With(space)
+// addRules adds a file's rules to their space, which may have several files.
+func (l *loading) addRules(path string, data []byte) error {
+	space, err := rules.Parse(path, data)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		l.spaces[space.Name] = space
+	if earlier := l.spaces[space.Name]; earlier != nil {
+		space, err = earlier.With(space)
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	l.spaces[space.Name] = space
+	return nil
 }
 
 // planEvents checks the rules against the services, and works out which of those to watch.
@@ -30,28 +35,36 @@ func (l *loading) planEvents() (err error) {
 			problems = append(problems, l.checkAction(call))
 		}
 		for _, doubt := range l.spaces[name].Doubts {
-			l.Log.Warn(doubt.Error())
+			l.config.Log.Warn(doubt.Error())
 		}
 		for _, mention := range l.spaces[name].Mentions() {
-			l.doubt(mention)
+			l.checkMention(mention)
 		}
 	}
-	snapshot := l.Snapshot
-	secretNames := map[string]bool{}
-	for _, d := range l.drafts {
-		for _, input := range d.signature.Inputs {
-			if input.Secret {
-				secretNames[strings.ToLower(input.Name)] = true
-			}
-		}
-	}
-	l.Events, err = l.Monitor.Plan(l.spaces, secretNames, func(name string) service.Service {
+
+	snapshot := l.Snapshot // not l, which the plan would keep alive
+	lookup := func(name string) service.Service {
 		if entry := snapshot.Lookup(name); entry != nil {
 			return entry
 		}
 		return nil
-	})
-	return errors.Join(append(problems, err)...)
+	}
+	l.Events, err = l.config.Monitor.Plan(l.spaces, l.secretInputs(), lookup)
+	problems = append(problems, err)
+	return errors.Join(problems...)
+}
+
+// secretInputs returns, in lower case, the names of the inputs that any service keeps secret.
+func (l *loading) secretInputs() map[string]bool {
+	names := map[string]bool{}
+	for _, d := range l.drafts {
+		for _, input := range d.declared.Inputs {
+			if input.Secret {
+				names[strings.ToLower(input.Name)] = true
+			}
+		}
+	}
+	return names
 }
 
 func (l *loading) checkAction(call rules.Call) error {
@@ -61,14 +74,15 @@ func (l *loading) checkAction(call rules.Call) error {
 	}
 	for _, input := range (reference{d}).Signature().Inputs {
 		if !input.Optional && !slices.Contains(call.Inputs, input.Name) {
-			return call.Place.Errorf("%s needs the input %s, and this call gives only: %s", call.Service, input.Name, strings.Join(call.Inputs, ", "))
+			given := strings.Join(call.Inputs, ", ")
+			return call.Place.Errorf("%s needs the input %s, and this call gives only: %s", call.Service, input.Name, given)
 		}
 	}
 	return nil
 }
 
-// doubt only warns, because another system may post events of any type, with any fields.
-func (l *loading) doubt(mention rules.Mention) {
+// checkMention only warns, because another system may post events of any type, with any fields.
+func (l *loading) checkMention(mention rules.Mention) {
 	prefix, name, _ := strings.Cut(mention.Type, ".")
 	if prefix == "AS" {
 		name = name[:max(0, strings.LastIndexByte(name, '.'))]
@@ -78,14 +92,15 @@ func (l *loading) doubt(mention rules.Mention) {
 	d := l.drafts[name]
 	if d == nil {
 		if hint := l.Hint(name); hint != "" && l.spaces[mention.Space] != nil {
-			l.Log.Warn(mention.Place.Errorf("no service gives %s, so it can only be posted%s", mention.Type, hint).Error())
+			l.config.Log.Warn(mention.Place.Errorf("no service gives %s, so it can only be posted%s", mention.Type, hint).Error())
 		}
 		return
 	}
 	for _, field := range mention.Fields {
 		_, isFixed := d.settings.Params[field]
-		if isFixed || slices.ContainsFunc(d.signature.Inputs, func(f service.Field) bool { return f.Secret && f.Name == field }) {
-			l.Log.Warn(mention.Place.Errorf("%s is a fixed or secret input of %s, so its events never have it", field, name).Error())
+		isSecret := slices.ContainsFunc(d.declared.Inputs, func(f service.Field) bool { return f.Secret && f.Name == field })
+		if isFixed || isSecret {
+			l.config.Log.Warn(mention.Place.Errorf("%s is a fixed or secret input of %s, so its events never have it", field, name).Error())
 		}
 	}
 }

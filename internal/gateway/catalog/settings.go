@@ -13,13 +13,13 @@ import (
 	"github.com/weft/weft/service"
 )
 
-// Rule gives settings to the services that match any of its patterns.
-type Rule struct {
+// ServiceBlock gives settings to the services that match any of its patterns.
+type ServiceBlock struct {
 	Patterns []string
 	Settings
 }
 
-// Settings is a service block. What is nil is left to earlier rules.
+// Settings change how a service is called. What is nil is left to earlier blocks.
 type Settings struct {
 	Safe        *bool
 	Timeout     *time.Duration
@@ -36,14 +36,19 @@ type Breaker struct {
 	OpenFor  time.Duration
 }
 
-func settingsFor(rules []Rule, name string) Settings {
+func settingsFor(blocks []ServiceBlock, name string) Settings {
 	s := Settings{Params: map[string]string{}}
-	for _, r := range rules {
-		if matches(r.Patterns, name) {
-			s.Safe, s.Timeout, s.Retries = cmp.Or(r.Safe, s.Safe), cmp.Or(r.Timeout, s.Timeout), cmp.Or(r.Retries, s.Retries)
-			s.Breaker, s.Cache, s.Credentials = cmp.Or(r.Breaker, s.Breaker), cmp.Or(r.Cache, s.Cache), cmp.Or(r.Credentials, s.Credentials)
-			maps.Copy(s.Params, r.Params)
+	for _, block := range blocks {
+		if !matches(block.Patterns, name) {
+			continue
 		}
+		s.Safe = cmp.Or(block.Safe, s.Safe)
+		s.Timeout = cmp.Or(block.Timeout, s.Timeout)
+		s.Retries = cmp.Or(block.Retries, s.Retries)
+		s.Breaker = cmp.Or(block.Breaker, s.Breaker)
+		s.Cache = cmp.Or(block.Cache, s.Cache)
+		s.Credentials = cmp.Or(block.Credentials, s.Credentials)
+		maps.Copy(s.Params, block.Params)
 	}
 	return s
 }
@@ -64,14 +69,20 @@ func (s Settings) apply(signature service.Signature) service.Signature {
 	return inputs.Without(signature, s.Params)
 }
 
+// checkParams finds at load a fixed input that would fail every call.
 func (s Settings) checkParams(signature service.Signature) error {
 	for _, input := range signature.Inputs {
-		if value, fixed := s.Params[input.Name]; fixed {
-			if value == secrets.Masked { // as in a command that has no secrets
-				s.Params[input.Name] = types.StandIn(input.Type, value)
-			} else if _, fits := types.Normal(input.Type, value); !fits {
-				return fmt.Errorf("the param %s for %s is not of type %s", input.Name, signature.Name, input.Type)
-			}
+		value, isFixed := s.Params[input.Name]
+		if !isFixed {
+			continue
+		}
+		// A command that has no secrets gives the mask, which needs to be of the input's type.
+		if value == secrets.Masked {
+			s.Params[input.Name] = types.StandIn(input.Type, value)
+			continue
+		}
+		if _, fits := types.Normal(input.Type, value); !fits {
+			return fmt.Errorf("the param %s for %s is not of type %s", input.Name, signature.Name, input.Type)
 		}
 	}
 	return nil

@@ -54,7 +54,8 @@ func (l *listing) add(folder string, seen map[string]bool) error {
 			continue
 		}
 		path := filepath.Join(folder, entry.Name())
-		switch info, err := os.Stat(path); {
+		info, err := os.Stat(path)
+		switch {
 		case err != nil: // deleted just now, or a link to nothing
 		case info.IsDir():
 			if err := l.add(path, seen); err != nil {
@@ -64,37 +65,42 @@ func (l *listing) add(folder string, seen map[string]bool) error {
 			l.tests = append(l.tests, path)
 		case info.Mode().IsRegular() && loaders[kindOf(path)] != nil:
 			target, _ := filepath.EvalSymlinks(path)
-			l.files = append(l.files, fileState{path, target, info.Size(), info.ModTime().UnixNano()})
+			l.files = append(l.files, fileState{path: path, target: target, size: info.Size(), modified: info.ModTime().UnixNano()})
 		}
 	}
 	return err
 }
 
 func isTest(path string) bool {
-	return strings.HasSuffix(strings.ToLower(path), ".test.yaml") || strings.HasSuffix(strings.ToLower(path), ".test.yml")
+	path = strings.ToLower(path)
+	return strings.HasSuffix(path, ".test.yaml") || strings.HasSuffix(path, ".test.yml")
 }
 
 // TestFiles returns those of the paths that are files, and the tests in those that are folders.
-func TestFiles(paths []string) (files []string, err error) {
+func TestFiles(paths []string) ([]string, error) {
+	var files []string
 	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil {
+		info, err := os.Stat(path)
+		if err != nil {
 			return nil, fmt.Errorf("want a test file or a folder: %w", err)
-		} else if !info.IsDir() {
-			files = append(files, path)
-		} else if l := list([]string{path}); l.problem != "" {
-			return nil, errors.New(l.problem)
-		} else {
-			files = append(files, l.tests...)
 		}
+		if !info.IsDir() {
+			files = append(files, path)
+			continue
+		}
+		folder := list([]string{path})
+		if folder.problem != "" {
+			return nil, errors.New(folder.problem)
+		}
+		files = append(files, folder.tests...)
 	}
 	return files, nil
 }
 
-func kindOf(path string) string { return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")) }
-
 // Watch reloads the catalog when its files change, until ctx ends.
 func (c *Catalog) Watch(ctx context.Context) {
-	for ticks := time.Tick(pollInterval); ; {
+	ticks := time.Tick(pollInterval)
+	for {
 		select {
 		case <-ctx.Done():
 			return

@@ -1,5 +1,12 @@
-// Package chain runs handler orchestrations, as DHArch describes them: a message goes
-// through handlers in sequence, in parallel, in loops and under conditions.
+// Package chain runs the handler orchestrations of DHArch, the Distributed Handler
+// Architecture: a message goes through handlers in sequence, in parallel, in loops and
+// under conditions.
+//
+// [Parse] compiles a file into a tree of steps, each a construct or a handler. A step takes
+// a soap.Message and returns its next form; start reading at sequence.run in construct.go.
+// A handler is reached by HTTP, by NATS or as a service. The steps of a parallel construct
+// all get the same message, and merge.go puts their changes together. One-way handlers run
+// as [Detached] work, which may outlast the request.
 package chain
 
 import (
@@ -14,10 +21,10 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/nats"
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/source"
-	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -39,6 +46,7 @@ func Parse(path string, data []byte) (*Chain, error) {
 	}
 	c := compile(file)
 	c.signature = service.Signature{Name: source.Name(path), Generic: true, Verbatim: true}
+	// Nothing is known of what a handler does that is not a service.
 	c.signature.Safe = !slices.ContainsFunc(c.handlers, func(h *handler) bool { return h.service == "" })
 	return c, file.Err()
 }
@@ -49,7 +57,8 @@ func (c *Chain) Signature() service.Signature { return c.signature }
 // Host is what all chains of a gateway share.
 type Host struct {
 	// Request reaches the workers on a NATS subject. It is nil if there is no NATS.
-	Request  func(ctx context.Context, subject string, p nats.Packet) (nats.Packet, error)
+	Request func(ctx context.Context, subject string, p nats.Packet) (nats.Packet, error)
+	// Detached runs the one-way handlers.
 	Detached *Detached
 	// Observe is told how long each handler took, with its retries.
 	Observe func(chain, handler string, took time.Duration, err error)
@@ -57,7 +66,7 @@ type Host struct {
 }
 
 // Bind returns the chain as a service.
-func (c *Chain) Bind(env service.Environment, host Host) (service.Service, error) {
+func (c *Chain) Bind(env service.Environment, host Host) (guard.Kind, error) {
 	b := &bound{Host: host, chain: c, signature: c.signature, callees: map[string]service.Service{}}
 	var (
 		origins  []*url.URL
@@ -73,8 +82,9 @@ func (c *Chain) Bind(env service.Environment, host Host) (service.Service, error
 		case env.Lookup(h.service) == nil:
 			problems = append(problems, &source.UnknownService{Place: h.addressPlace, Name: h.service})
 		default:
-			b.callees[h.service] = env.Lookup(h.service)
-			b.signature.Safe = b.signature.Safe && b.callees[h.service].Signature().Safe
+			callee := env.Lookup(h.service)
+			b.callees[h.service] = callee
+			b.signature.Safe = b.signature.Safe && callee.Signature().Safe
 		}
 	}
 	b.client = backend.NewClient(env, origins)
@@ -91,17 +101,16 @@ type bound struct {
 
 func (b *bound) Signature() service.Signature { return b.signature }
 
-func (b *bound) Call(ctx context.Context, request service.Message) (service.Message, error) {
-	ctx, cancel := limits.Ensure(ctx)
-	defer cancel()
-	if backend.MessageID(ctx) == "" {
-		ctx = backend.WithMessageID(ctx, uuid.NewString())
+func (b *bound) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
+	if request.From(ctx).MessageID == "" {
+		ctx = request.WithMessageID(ctx, uuid.NewString())
 	}
-	shell, r := soap.ShellOf(ctx), &run{bound: b}
-	m, err := b.chain.steps.run(ctx, r, soap.Message{Shell: *shell, Header: xmltree.Fragment(request.Header), Body: xmltree.Fragment(request.Contents)}, 1)
+	r := &run{bound: b}
+	m, err := b.chain.steps.run(ctx, r, soap.MessageOf(call.Message), 1)
 	if err != nil {
 		return service.Message{}, err
 	}
-	*shell = m.Shell
-	return service.Message{Header: service.Contents(m.Header), Contents: service.Contents(m.Body), Degraded: r.degraded.Names()}, nil
+	reply := m.ForService()
+	reply.Degraded = r.degraded.Names()
+	return reply, nil
 }

@@ -15,8 +15,10 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
@@ -92,11 +94,11 @@ func (w world) send(ctx context.Context, t *testing.T, detached *Detached, sourc
 		t.Fatal(err, parseErr)
 	}
 	m, _ := soap.Whole(document.Root)
-	m, degraded, err := m.Through(ctx, chain)
+	reply, err := m.Through(ctx, guard.Standalone(chain))
 	if err != nil {
 		return fmt.Sprint(fault.From(err).Status, " ", fault.From(err).Message)
 	}
-	return fmt.Sprint(m.Header, " | ", m.Body, " | ", degraded)
+	return fmt.Sprint(reply.Header, " | ", reply.Contents, " | ", reply.Degraded)
 }
 
 func TestConstructs(t *testing.T) {
@@ -125,7 +127,7 @@ func TestConstructs(t *testing.T) {
 		only(in("sequential", handlerOf("empty"))):                                                                                        "502 the handler empty failed: the backend's reply is not SOAP",
 		only(in("looping", "<numberOfLooping>99</numberOfLooping>", handlerOf("same", optional))):                                         "422 the handler same failed: the request passed the calls limit of 50",
 	} {
-		ctx, cancel := limits.Begin(t.Context(), limits.Limits{Calls: 50})
+		ctx, cancel := request.State{}.Begin(t.Context(), limits.Limits{Calls: 50})
 		if got := w.send(ctx, t, nil, source, envelope("", "<n>5</n>")); !strings.HasPrefix(got, want) {
 			t.Errorf("%s\n got %s\nwant %s", source, got, want)
 		}
@@ -158,7 +160,7 @@ func TestMerging(t *testing.T) {
 }
 
 func TestALongChainTakesALargeMessage(t *testing.T) {
-	ctx, cancel := limits.Begin(t.Context(), limits.Limits{Memory: 2 << 20})
+	ctx, cancel := request.State{}.Begin(t.Context(), limits.Limits{Memory: 2 << 20})
 	defer cancel()
 	source := only(in("looping", "<numberOfLooping>50</numberOfLooping>", handlerOf("a"), handlerOf("same"), in("parallel", handlerOf("b"), handlerOf("c"))))
 	if got := (world{"same": says(204, "")}).send(ctx, t, nil, source, envelope("", strings.Repeat("<n>1</n>", 500))); strings.Count(got, "<a/><b/><c/>") != 50 {
@@ -212,7 +214,7 @@ func TestOnewayHandlersAreBoundedAndDrained(t *testing.T) {
 		}}
 		began := time.Now()
 		for _, want := range []string{" | <n/> | []", " | <n/> | []", " | <n/> | [log]"} {
-			ctx, cancel := limits.Begin(t.Context(), limits.Limits{Oneway: 2})
+			ctx, cancel := request.State{}.Begin(t.Context(), limits.Limits{Oneway: 2})
 			if got := w.send(ctx, t, &detached, only(in("sequential", handlerOf("log", optional, oneway))), envelope("", "<n/>")); got != want || time.Since(began) > 0 {
 				t.Errorf("got %s after %s, want %s", got, time.Since(began), want)
 			}

@@ -30,8 +30,10 @@ type compiler struct {
 }
 
 var (
-	constructs = []string{"sequential", "parallel", "looping", "conditional"}
+	constructs = []string{sequential, parallel, looping, conditional}
 	members    = append([]string{"handler", "executionConstruct"}, constructs...)
+	// settingsOf has the elements that only one kind of construct takes.
+	settingsOf = map[string][]string{looping: {"numberOfLooping"}, conditional: {"condition"}}
 )
 
 // maxHandlers also bounds the goroutines of one message.
@@ -64,14 +66,15 @@ func (c *compiler) children(parent *xmltree.Node, names ...string) (found childr
 		}
 	}
 	for n := range xmltree.Children(parent) {
-		switch i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, n.Data) }); {
+		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, n.Data) })
+		switch {
 		case xmltree.IsText(n) && len(names) > 0 && xmltree.TrimSpace(n.Data) != "":
 			c.Errorf(parent, "%s cannot hold the text %.20q", parent.Data, xmltree.TrimSpace(n.Data))
 		case !xmltree.IsElement(n):
 		case i < 0:
 			c.Errorf(n, "%s cannot stand in %s%s", n.Data, parent.Data, spelling.Hint(n.Data, slices.Values(names)))
 		default:
-			found = append(found, child{names[i], n})
+			found = append(found, child{name: names[i], Node: n})
 		}
 	}
 	return found
@@ -88,10 +91,11 @@ func (c *compiler) optional(among children, name string) (found leaf) {
 		if n.name != name {
 			continue
 		}
-		if c.children(n.Node); found.Node != nil {
+		c.children(n.Node) // reports any, as a leaf has none
+		if found.Node != nil {
 			c.Errorf(n.Node, "%s is given twice", name)
 		}
-		found = leaf{n.Node, strings.TrimSpace(xmltree.Text(n.Node))}
+		found = leaf{Node: n.Node, text: strings.TrimSpace(xmltree.Text(n.Node))}
 	}
 	return found
 }
@@ -112,14 +116,18 @@ func (c *compiler) number(l leaf, least, most int) int {
 	return n
 }
 
-func (c *compiler) flag(l leaf, absent bool) bool {
-	value, known := map[string]bool{"true": true, "1": true, "false": false, "0": false}[strings.ToLower(l.text)]
+func (c *compiler) flag(l leaf, byDefault bool) bool {
 	if l.Node == nil {
-		return absent
-	} else if !known {
-		c.Errorf(l.Node, "%s is %.40q, and must be true or false", l.Data, l.text)
+		return byDefault
 	}
-	return value
+	switch strings.ToLower(l.text) {
+	case "true", "1":
+		return true
+	case "false", "0":
+		return false
+	}
+	c.Errorf(l.Node, "%s is %.40q, and must be true or false", l.Data, l.text)
+	return false
 }
 
 // members sorts the executionConstructs among themselves, and leaves the rest where they are.
@@ -133,7 +141,8 @@ func (c *compiler) members(parent *xmltree.Node, among children) (steps sequence
 		case slices.Contains(constructs, n.name):
 			steps = append(steps, c.construct(n))
 		case n.name == "executionConstruct":
-			inner, position := c.children(n.Node, constructs...), c.position(n.Node)
+			inner := c.children(n.Node, constructs...)
+			position := c.position(n.Node)
 			if len(inner) != 1 {
 				c.Errorf(n.Node, "executionConstruct needs exactly one of %s", strings.Join(constructs, ", "))
 				continue
@@ -143,7 +152,8 @@ func (c *compiler) members(parent *xmltree.Node, among children) (steps sequence
 				continue
 			}
 			byPosition[position] = c.construct(inner[0])
-			places, steps = append(places, len(steps)), append(steps, nil)
+			places = append(places, len(steps))
+			steps = append(steps, nil) // filled in below
 		}
 	}
 	for i, position := range slices.Sorted(maps.Keys(byPosition)) {
@@ -161,28 +171,31 @@ func (c *compiler) position(n *xmltree.Node) int {
 	})
 	if i < 0 {
 		c.Errorf(n, "executionConstruct needs the attribute position")
-		return math.MinInt + xmltree.Order(n)
+		return math.MinInt + xmltree.Order(n) // unlike any other, so that no second error follows
 	}
 	return c.Count(source.ValueAt(n, i), math.MinInt16, 0)
 }
 
 func (c *compiler) construct(n child) *construct {
-	own := map[string][]string{"looping": {"numberOfLooping"}, "conditional": {"condition"}}[n.name]
-	all, before := c.children(n.Node, slices.Concat(members, own, []string{"numberOfHandler"})...), len(c.chain.handlers)
+	all := c.children(n.Node, slices.Concat(members, settingsOf[n.name], []string{"numberOfHandler"})...)
+	before := len(c.chain.handlers)
 	made := &construct{kind: n.name, place: c.Place(n.Node), steps: c.members(n.Node, all), rounds: 1}
 	made.attributes = trace.WithAttributes(made.place.Attributes()...)
 	// A nested construct may count as one, or as its handlers.
 	if count := c.optional(all, "numberOfHandler"); count.Node != nil {
-		if said, err := strconv.Atoi(count.text); err != nil || said != len(made.steps) && said != len(c.chain.handlers)-before {
+		said, err := strconv.Atoi(count.text)
+		handlers := len(c.chain.handlers) - before
+		if err != nil || said != len(made.steps) && said != handlers {
 			c.Errorf(count.Node, "numberOfHandler is %.40q, but %s holds %d", count.text, n.name, len(made.steps))
 		}
 	}
 	switch n.name {
-	case "looping":
+	case looping:
 		made.rounds = c.number(c.required(n.Node, all, "numberOfLooping"), 0, math.MaxInt16)
-	case "conditional":
+	case conditional:
 		written := c.required(n.Node, all, "condition")
-		made.condition, made.conditionText = c.condition(written), written.text
+		made.condition = c.condition(written)
+		made.conditionText = written.text
 	}
 	return made
 }
@@ -202,7 +215,8 @@ func (c *compiler) handler(n *xmltree.Node) *handler {
 	all := c.children(n, "name", "address", "mustPerform", "oneway", "time")
 	h := &handler{
 		name:        strings.Join(strings.Fields(c.required(n, all, "name").text), " "),
-		mustPerform: c.flag(c.optional(all, "mustPerform"), true), oneway: c.flag(c.optional(all, "oneway"), false),
+		mustPerform: c.flag(c.optional(all, "mustPerform"), true),
+		oneway:      c.flag(c.optional(all, "oneway"), false),
 	}
 	h.attributes = trace.WithAttributes(append(c.Place(n).Attributes(), tracing.Handler.String(h.name))...)
 	if address := c.required(n, all, "address"); address.text != "" {
@@ -217,16 +231,19 @@ func (c *compiler) handler(n *xmltree.Node) *handler {
 			c.time(h, entry.Node, given)
 		}
 	}
-	if c.chain.handlers = append(c.chain.handlers, h); len(c.chain.handlers) == maxHandlers+1 {
+	c.chain.handlers = append(c.chain.handlers, h)
+	if len(c.chain.handlers) == maxHandlers+1 {
 		c.Errorf(n, "a chain may have at most %d handlers", maxHandlers)
 	}
 	return h
 }
 
 func (h *handler) setAddress(address string) (err error) {
-	switch scheme, rest, _ := strings.Cut(address, ":"); strings.ToLower(scheme) {
+	scheme, rest, _ := strings.Cut(address, ":")
+	switch strings.ToLower(scheme) {
 	case "service":
-		if h.service = strings.TrimSpace(rest); h.service != "" {
+		h.service = strings.TrimSpace(rest)
+		if h.service != "" {
 			return nil
 		}
 	case "nats":
@@ -236,7 +253,8 @@ func (h *handler) setAddress(address string) (err error) {
 		if strings.ContainsAny(address, "{}") {
 			return errors.New("an address takes no placeholders; an upstream says where its host is, and auth gives credentials")
 		}
-		if h.url, err = url.Parse(address); err == nil && backend.IsWeb(h.url) {
+		h.url, err = url.Parse(address)
+		if err == nil && backend.IsWeb(h.url) {
 			return nil
 		}
 	}
@@ -248,11 +266,13 @@ const (
 	maxRetries     = 100
 )
 
+// time reads one time entry of a handler. Given has the names of those before it.
 func (c *compiler) time(h *handler, n *xmltree.Node, given map[string]bool) {
 	all := c.children(n, "definition", "timeElement")
-	what, value := c.required(n, all, "definition"), c.required(n, all, "timeElement")
+	what := c.required(n, all, "definition")
+	value := c.required(n, all, "timeElement")
 	name := strings.ToLower(what.text)
-	switch hint := spelling.Hint(name, slices.Values([]string{"timeout", "retries"})); {
+	switch {
 	case name == "":
 	case given[name]:
 		c.Errorf(n, "the time entry %s is given twice", name)
@@ -261,8 +281,10 @@ func (c *compiler) time(h *handler, n *xmltree.Node, given map[string]bool) {
 	case name == "retries":
 		h.retries = c.number(value, 0, maxRetries)
 	case slices.Contains([]string{"start", "end", "execution"}, strings.TrimSpace(strings.TrimSuffix(name, "time"))):
-		c.chain.Warnings = append(c.chain.Warnings, c.Place(n).Errorf("the time entry %s is ignored; spans and metrics record such times", what.text))
+		warning := c.Place(n).Errorf("the time entry %s is ignored; spans and metrics record such times", what.text)
+		c.chain.Warnings = append(c.chain.Warnings, warning)
 	default:
+		hint := spelling.Hint(name, slices.Values([]string{"timeout", "retries"}))
 		c.Errorf(what.Node, "unknown time entry %.40s%s", what.text, cmp.Or(hint, "; want timeout or retries"))
 	}
 	given[name] = true

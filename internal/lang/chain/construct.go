@@ -7,8 +7,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/weft/weft/internal/backend/fanout"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/source"
@@ -33,33 +33,45 @@ type step interface {
 
 type sequence []step
 
-// run goes through the steps so many times. The request gets back the memory of each form of the
-// message that is left behind, or a long chain could not take a large one.
+// run goes through the steps so many times. The request gets back the memory of each form
+// of the message that is left behind, or a long chain could not take a large message.
 func (s sequence) run(ctx context.Context, r *run, m soap.Message, rounds int) (soap.Message, error) {
-	var held []func()
+	var refunds []func() // of the steps whose memory m may still use
 	for i := range rounds * len(s) {
 		if ctx.Err() != nil {
 			return m, fault.Ended(ctx)
 		}
-		own, refund := limits.Scratch(ctx)
-		next, err := s[i%len(s)].handle(own, r, m)
-		switch {
-		case err != nil:
+		scratch, refund := request.Scratch(ctx)
+		next, err := s[i%len(s)].handle(scratch, r, m)
+		if err != nil {
 			return m, err
-		case next == m:
+		}
+		if next == m {
 			refund()
 			continue
-		case next.Replaces(m):
-			for _, earlier := range held {
+		}
+		if next.Frame.Replaces(m.Frame) {
+			for _, earlier := range refunds {
 				earlier()
 			}
-			held = held[:0]
+			refunds = refunds[:0]
 		}
-		m, held = next, append(held, refund)
+		refunds = append(refunds, refund)
+		m = next
 	}
 	return m, nil
 }
 
+// The kinds of construct, as the elements are named.
+const (
+	sequential  = "sequential"
+	parallel    = "parallel"
+	looping     = "looping"
+	conditional = "conditional"
+)
+
+// construct is a group of steps. All kinds but parallel run them in order: a loop for some
+// rounds, and a conditional one only if its condition holds.
 type construct struct {
 	kind          string
 	place         source.Place
@@ -75,12 +87,13 @@ func (c *construct) String() string { return fmt.Sprint(c.kind, " ", []step(c.st
 func (c *construct) handle(ctx context.Context, r *run, m soap.Message) (_ soap.Message, err error) {
 	ctx, span := tracing.Start(ctx, c.kind, c.attributes)
 	defer func() { tracing.End(ctx, span, err) }()
-	if c.kind == "parallel" {
-		return c.together(ctx, r, m)
+	if c.kind == parallel {
+		return c.runParallel(ctx, r, m)
 	}
 	if c.condition != nil {
 		holds, err := c.holds(ctx, m)
-		if span.SetAttributes(tracing.Condition.Bool(holds)); !holds {
+		span.SetAttributes(tracing.Condition.Bool(holds))
+		if !holds {
 			return m, err
 		}
 	}
@@ -88,17 +101,17 @@ func (c *construct) handle(ctx context.Context, r *run, m soap.Message) (_ soap.
 }
 
 func (c *construct) holds(ctx context.Context, m soap.Message) (bool, error) {
-	ctx, refund := limits.Scratch(ctx)
+	ctx, refund := request.Scratch(ctx)
 	defer refund()
-	budget := limits.From(ctx)
-	envelope, err := m.Envelope(true, budget)
+	budget := request.From(ctx).Budget
+	envelope, err := m.ForHandler(budget)
 	if err != nil {
 		return false, err
 	}
 	return c.condition.Holds(ctx, envelope, budget.XML())
 }
 
-func (c *construct) together(ctx context.Context, r *run, m soap.Message) (soap.Message, error) {
+func (c *construct) runParallel(ctx context.Context, r *run, m soap.Message) (soap.Message, error) {
 	outputs := make([]output, len(c.steps))
 	err := fanout.Each(ctx, fanout.Fixed(len(c.steps)), len(c.steps), func(ctx context.Context, i int) (err error) {
 		outputs[i].step = c.steps[i]
@@ -108,5 +121,5 @@ func (c *construct) together(ctx context.Context, r *run, m soap.Message) (soap.
 	if err != nil {
 		return m, err
 	}
-	return merge(m, outputs, limits.From(ctx))
+	return merge(m, outputs, request.From(ctx).Budget)
 }

@@ -5,36 +5,43 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
-	"github.com/weft/weft/internal/request/vclock"
 )
 
 // Detached is the work that no HTTP request is waiting for. It outlives a reload of the config.
 type Detached struct {
 	mu      sync.Mutex
 	running int
-	count   int // of those, the one-way handlers
-	bytes   int64
-	drained chan struct{} // nil while none runs
+	// oneway is how many of those are one-way handlers, and held is the memory that they keep alive.
+	oneway int
+	held   int64
+	// drained is closed when the last ends. It is nil while none runs.
+	drained chan struct{}
 }
 
-// Go runs the work as a request of its own, with the same limits, trace and message id.
+// Go runs a one-way handler as a request of its own, with the same limits, trace, secrets
+// and message id.
 func (d *Detached) Go(ctx context.Context, work func(context.Context)) error {
-	budget := limits.From(ctx)
-	// It may keep alive whatever the request has read so far.
+	state := request.From(ctx)
+	budget := state.Budget
+	// The handler may keep alive whatever the request has read so far.
 	held := budget.Memory - budget.MemoryLeft()
+
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.count >= budget.Oneway {
+	if d.oneway >= budget.Oneway {
 		return fault.New(http.StatusServiceUnavailable, "the gateway is at its oneway limit of %d handlers", budget.Oneway)
-	} else if d.count > 0 && d.bytes+held > budget.Memory {
+	}
+	if d.oneway > 0 && d.held+held > budget.Memory {
 		return fault.New(http.StatusServiceUnavailable, "one-way handlers together hold the memory limit of %s", limits.Size(budget.Memory))
 	}
+
 	budget.Outlive()
-	ctx, _ = vclock.CarrierOf(ctx).Fork(context.WithoutCancel(ctx))
+	state.Clock = state.Clock.Fork()
 	d.start(1, held, func() {
-		ctx, cancel := limits.Begin(ctx, budget.Limits)
+		ctx, cancel := state.Begin(context.WithoutCancel(ctx), budget.Limits)
 		defer cancel()
 		work(ctx)
 	})
@@ -48,21 +55,28 @@ func (d *Detached) Track(work func()) {
 	d.start(0, 0, work)
 }
 
-func (d *Detached) start(count int, held int64, work func()) {
-	if d.running, d.count, d.bytes = d.running+1, d.count+count, d.bytes+held; d.drained == nil {
+// start counts the work, and runs it in a goroutine. The caller holds the lock.
+func (d *Detached) start(oneway int, held int64, work func()) {
+	d.running++
+	d.oneway += oneway
+	d.held += held
+	if d.drained == nil {
 		d.drained = make(chan struct{})
 	}
 	go func() {
-		defer d.end(count, held)
+		defer d.end(oneway, held)
 		defer fault.Recover(new(error)) // the work reports its own failures
 		work()
 	}()
 }
 
-func (d *Detached) end(count int, held int64) {
+func (d *Detached) end(oneway int, held int64) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.running, d.count, d.bytes = d.running-1, d.count-count, d.bytes-held; d.running == 0 {
+	d.running--
+	d.oneway -= oneway
+	d.held -= held
+	if d.running == 0 {
 		close(d.drained)
 		d.drained = nil
 	}

@@ -18,28 +18,39 @@ type digest [sha256.Size]byte
 
 func digestOfBody(m soap.Message, meter xmltree.Meter) (digest, error) {
 	nodes, err := m.Body.Nodes(meter)
-	return digestOf(m.BodyAttributes(), nodes), err
+	var attributes []xmltree.Attr
+	if body := m.Frame.Body(); body != nil {
+		attributes = body.Attr
+	}
+	return digestOf(attributes, nodes), err
 }
 
 func digestOf(attributes []xmltree.Attr, nodes []*xmltree.Node) digest {
 	hash := sha256.New()
-	w := meaning{bufio.NewWriterSize(hash, 512)}
+	w := digester{bufio.NewWriterSize(hash, 512)}
 	w.content(attributes, nodes)
 	_ = w.Flush() // a hash takes everything
 	return digest(hash.Sum(nil))
 }
 
-type meaning struct{ *bufio.Writer }
+// digester writes XML to a hash, in a form in which equal meanings are equal bytes.
+type digester struct{ *bufio.Writer }
 
-func (w meaning) write(kind byte, texts ...string) {
+// write puts its kind and length before each text, so that no text can pass for two.
+func (w digester) write(kind byte, texts ...string) {
 	for _, text := range texts {
-		_, _ = w.Write(binary.AppendUvarint(append(w.AvailableBuffer(), kind), uint64(len(text))))
+		prefix := append(w.AvailableBuffer(), kind)
+		prefix = binary.AppendUvarint(prefix, uint64(len(text)))
+		_, _ = w.Write(prefix)
 		_, _ = w.WriteString(text)
 	}
 }
 
-func (w meaning) content(attributes []xmltree.Attr, nodes []*xmltree.Node) {
-	attributes = slices.DeleteFunc(slices.Clone(attributes), func(a xmltree.Attr) bool { _, declares := xmltree.Declares(a); return declares })
+func (w digester) attributes(attributes []xmltree.Attr) {
+	attributes = slices.DeleteFunc(slices.Clone(attributes), func(a xmltree.Attr) bool {
+		_, declares := xmltree.Declares(a)
+		return declares
+	})
 	slices.SortFunc(attributes, func(a, b xmltree.Attr) int {
 		return cmp.Or(cmp.Compare(a.NamespaceURI, b.NamespaceURI), cmp.Compare(a.Name.Local, b.Name.Local))
 	})
@@ -50,6 +61,11 @@ func (w meaning) content(attributes []xmltree.Attr, nodes []*xmltree.Node) {
 		}
 		w.write('@', a.NamespaceURI, a.Name.Local, a.Value)
 	}
+}
+
+func (w digester) content(attributes []xmltree.Attr, nodes []*xmltree.Node) {
+	w.attributes(attributes)
+	// White space counts in a leaf, and is indentation between elements.
 	var text strings.Builder
 	isLeaf := !slices.ContainsFunc(nodes, xmltree.IsElement)
 	endText := func() {

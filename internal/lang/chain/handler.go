@@ -12,18 +12,22 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/nats"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/retry"
-	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/source"
 )
 
+// handler is a step that gives the message to somebody else.
 type handler struct {
-	name                string
-	mustPerform, oneway bool
+	name string
+	// mustPerform means that the chain fails if the handler does.
+	mustPerform bool
+	// oneway means that the message goes on as it was, whatever the handler makes of it.
+	oneway bool
 	// timeout is for each attempt. Zero means none.
 	timeout    time.Duration
 	retries    int
@@ -61,18 +65,23 @@ func (h *handler) handle(ctx context.Context, r *run, m soap.Message) (out soap.
 		return m, nil
 	}
 	f := fault.From(err)
-	f.Message, f.Task = "the handler "+h.name+" failed: "+f.Message, cmp.Or(f.Task, h.name)
+	f.Message = "the handler " + h.name + " failed: " + f.Message
+	f.Task = cmp.Or(f.Task, h.name)
 	return m, f
 }
 
 func (h *handler) logFailure(ctx context.Context, r *run, err error) {
-	f, cause := secrets.Redact(ctx, err), ""
+	state := request.From(ctx)
+	f := state.Secrets.Redact(err)
+	cause := ""
 	if f.Cause != nil {
 		cause = f.Cause.Error()
 	}
 	r.Log.Warn("a handler failed, and its message went on", "service", r.signature.Name, "handler", h.name,
-		"fault", f.Message, "cause", cause, "messageID", backend.MessageID(ctx), "traceID", tracing.ID(ctx))
+		"fault", f.Message, "cause", cause, "messageID", state.MessageID, "traceID", tracing.ID(ctx))
 }
+
+var handlerBackoff = retry.Backoff{First: 50 * time.Millisecond, Longest: 2 * time.Second}
 
 // perform is all the attempts, under one span.
 func (h *handler) perform(ctx context.Context, b *bound, m soap.Message) (out soap.Message, degraded []string, err error) {
@@ -83,29 +92,52 @@ func (h *handler) perform(ctx context.Context, b *bound, m soap.Message) (out so
 		b.Observe(b.signature.Name, h.name, time.Since(began), err)
 	}()
 	defer fault.Recover(&err)
-	for left, pause := h.retries, 50*time.Millisecond; ; left, pause = left-1, min(2*pause, 2*time.Second) {
-		if out, degraded, err = h.attempt(ctx, b, m, left); err == nil || left == 0 || !fault.From(err).Transient || retry.Sleep(ctx, pause) != nil {
-			return out, degraded, err
-		}
-	}
+
+	// If time runs out between attempts, the last failure says more than a timeout would.
+	_ = handlerBackoff.Do(ctx, func(retries int) retry.Decision {
+		left := h.retries - retries
+		out, degraded, err = h.attempt(ctx, b, m, left)
+		return retry.Decision{Retry: left > 0 && fault.IsTransient(err)}
+	})
+	return out, degraded, err
 }
 
+// attempt returns the message's next form, and what the handler says is degraded.
 func (h *handler) attempt(ctx context.Context, b *bound, m soap.Message, retriesLeft int) (soap.Message, []string, error) {
-	timeout := h.timeout
-	// Nothing tells of a worker's death, so waiting for it must leave time for the retries.
-	if deadline, has := ctx.Deadline(); has && timeout == 0 && h.subject != "" && retriesLeft > 0 {
-		timeout = max(time.Millisecond, (time.Until(deadline) / time.Duration(retriesLeft+1)).Truncate(time.Millisecond))
-	}
-	ctx, cancel := limits.Within(ctx, timeout, "it")
+	ctx, cancel := limits.Within(ctx, h.attemptTimeout(ctx, retriesLeft), "it")
 	defer cancel()
 	if h.service != "" {
-		ctx, err := limits.Descend(ctx)
-		if err != nil {
-			return m, nil, err
-		}
-		return m.Through(ctx, b.callees[h.service])
+		return h.callService(ctx, b, m)
 	}
-	header, body, err := m.Relayed(limits.From(ctx))
+	return h.relay(ctx, b, m)
+}
+
+func (h *handler) attemptTimeout(ctx context.Context, retriesLeft int) time.Duration {
+	deadline, hasDeadline := ctx.Deadline()
+	if h.timeout != 0 || h.subject == "" || retriesLeft == 0 || !hasDeadline {
+		return h.timeout
+	}
+	// Nothing tells of a worker's death, so waiting for it must leave time for the retries.
+	share := time.Until(deadline) / time.Duration(retriesLeft+1)
+	return max(time.Millisecond, share.Truncate(time.Millisecond))
+}
+
+func (h *handler) callService(ctx context.Context, b *bound, m soap.Message) (soap.Message, []string, error) {
+	ctx, err := request.Descend(ctx)
+	if err != nil {
+		return m, nil, err
+	}
+	reply, err := m.Through(ctx, b.callees[h.service])
+	if err != nil {
+		return m, nil, err
+	}
+	return soap.MessageOf(reply), reply.Degraded, nil
+}
+
+// relay sends the message by HTTP or NATS.
+func (h *handler) relay(ctx context.Context, b *bound, m soap.Message) (soap.Message, []string, error) {
+	budget := request.From(ctx).Budget
+	header, body, err := m.Relayed(budget)
 	if err != nil {
 		return m, nil, err
 	}
@@ -118,7 +150,7 @@ func (h *handler) attempt(ctx context.Context, b *bound, m soap.Message, retries
 	if err != nil || h.oneway && reply.StatusFault() == nil {
 		return m, nil, err
 	}
-	out, err := m.Handled(reply, limits.From(ctx).XML())
+	out, err := m.Handled(reply, budget.XML())
 	if err != nil && h.subject != "" {
 		err = withWorkersStatus(err, reply)
 	}

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/weft/weft/internal/request/fault"
@@ -22,106 +23,149 @@ type part struct {
 	by step
 }
 
-// change takes one step's version of a part, unless another has changed it otherwise.
+// change takes one step's version of a part, unless another step has changed it otherwise.
 func (p *part) change(to part, what string) error {
-	if p.by != nil && p.digest != to.digest {
-		return fault.Backend("%s and %s run in parallel, and change %s differently", p.by, to.by, what)
-	} else if p.by == nil {
+	if p.by == nil {
 		*p = to
+		return nil
+	}
+	if p.digest != to.digest {
+		return fault.Backend("%s and %s run in parallel, and change %s differently", p.by, to.by, what)
 	}
 	return nil
 }
 
-func merge(given soap.Message, outputs []output, meter xmltree.Meter) (merged soap.Message, err error) {
+// merge puts together the changes that parallel steps have made to the message that they
+// were given. Two different changes to one part are a fault.
+func merge(given soap.Message, outputs []output, meter xmltree.Meter) (soap.Message, error) {
 	outputs = slices.DeleteFunc(outputs, func(o output) bool { return o.Message == given })
-	if len(outputs) == 0 {
+	switch len(outputs) {
+	case 0:
 		return given, nil
-	} else if len(outputs) == 1 {
+	case 1:
 		return outputs[0].Message, nil
 	}
-	if merged, err = mergeBodies(given, outputs, meter); err != nil {
+	merged, err := mergeBodies(given, outputs, meter)
+	if err != nil {
 		return given, err
 	}
-	original, err := blocksOf(output{Message: given}, meter)
-	blocks := slices.Clone(original)
-	for i := 0; i < len(outputs) && err == nil; i++ {
-		blocks, err = mergeBlocks(blocks, original, outputs[i], meter)
+	merged.Header, err = mergeHeaders(given, outputs, meter)
+	return merged, err
+}
+
+func mergeBodies(given soap.Message, outputs []output, meter xmltree.Meter) (soap.Message, error) {
+	original, err := digestOfBody(given, meter)
+	if err != nil {
+		return given, err
 	}
+	var body part
+	merged := given
+	for _, o := range outputs {
+		digest, err := digestOfBody(o.Message, meter)
+		if err != nil {
+			return given, err
+		}
+		if digest == original {
+			continue
+		}
+		if err := body.change(part{digest: digest, by: o.step}, "the body"); err != nil {
+			return given, err
+		}
+		merged.Frame = merged.Frame.WithBodyOf(o.Frame)
+		merged.Body = o.Body
+	}
+	return merged, nil
+}
+
+func mergeHeaders(given soap.Message, outputs []output, meter xmltree.Meter) (xmltree.Fragment, error) {
+	original, err := blocksOf(output{Message: given}, meter)
+	if err != nil {
+		return xmltree.Fragment{}, err
+	}
+	// The original blocks keep their places, and new ones go after them.
+	blocks := slices.Clone(original)
+	for _, o := range outputs {
+		returned, err := blocksOf(o, meter)
+		if err != nil {
+			return xmltree.Fragment{}, err
+		}
+		changed, added := compareBlocks(original, returned, o.step)
+		for _, i := range slices.Sorted(maps.Keys(changed)) {
+			if err := blocks[i].change(changed[i], "the header block "+original[i].node.Data); err != nil {
+				return xmltree.Fragment{}, err
+			}
+		}
+		blocks = append(blocks, added...)
+	}
+
 	var nodes []*xmltree.Node
 	for _, block := range blocks {
 		if block.node != nil {
 			nodes = append(nodes, block.node)
 		}
 	}
-	merged.Header = xmltree.Of(nodes...)
-	return merged, err
+	return xmltree.Of(nodes...), nil
 }
 
-func mergeBodies(given soap.Message, outputs []output, meter xmltree.Meter) (merged soap.Message, err error) {
-	original, err := digestOfBody(given, meter)
-	if err != nil {
-		return given, err
-	}
-	var body part
-	merged = given
-	for _, o := range outputs {
-		digest, err := digestOfBody(o.Message, meter)
-		if err == nil && digest != original {
-			merged, err = merged.WithBodyOf(o.Message), body.change(part{digest: digest, by: o.step}, "the body")
-		}
-		if err != nil {
-			return given, err
-		}
-	}
-	return merged, nil
-}
-
-func blocksOf(o output, meter xmltree.Meter) (blocks []part, err error) {
+func blocksOf(o output, meter xmltree.Meter) ([]part, error) {
 	nodes, err := o.Header.Nodes(meter)
-	for _, n := range nodes {
-		if xmltree.IsElement(n) {
-			blocks = append(blocks, part{n, digestOf(nil, []*xmltree.Node{n}), o.step})
-		}
-	}
-	return blocks, err
-}
-
-// mergeBlocks applies one output to the blocks, which start with the original ones. Those that
-// it has not kept as they were, it has changed into the next block of their name, or removed.
-func mergeBlocks(blocks, original []part, o output, meter xmltree.Meter) ([]part, error) {
-	returned, err := blocksOf(o, meter)
 	if err != nil {
 		return nil, err
 	}
-	isOriginal, isKept := make([]bool, len(returned)), make([]bool, len(original))
-	byDigest, byName := map[digest][]int{}, map[xmltree.Name][]int{}
-	for i, block := range original {
-		byDigest[block.digest] = append(byDigest[block.digest], i)
-	}
-	nameOf := func(p part) xmltree.Name { return xmltree.Name{Local: p.node.Data, Namespace: p.node.NamespaceURI} }
-	for i, block := range returned {
-		if same := byDigest[block.digest]; len(same) > 0 {
-			isOriginal[i], isKept[same[0]], byDigest[block.digest] = true, true, same[1:]
-		} else {
-			byName[nameOf(block)] = append(byName[nameOf(block)], i)
+	var blocks []part
+	for _, n := range nodes {
+		if xmltree.IsElement(n) {
+			blocks = append(blocks, part{node: n, digest: digestOf(nil, []*xmltree.Node{n}), by: o.step})
 		}
 	}
+	return blocks, nil
+}
+
+// compareBlocks works out what a step has done to the header. An original block that it has
+// not returned as it was, it has changed into the next new block of that name, or else
+// removed. Changed is by the index of the original.
+func compareBlocks(original, returned []part, by step) (changed map[int]part, added []part) {
+	unmatched := map[digest][]int{}
+	for i, block := range original {
+		unmatched[block.digest] = append(unmatched[block.digest], i)
+	}
+	isKept := make([]bool, len(original))
+	isAdded := make([]bool, len(returned))
+	newByName := map[xmltree.Name][]int{}
+	for i, block := range returned {
+		if same := unmatched[block.digest]; len(same) > 0 {
+			isKept[same[0]] = true
+			unmatched[block.digest] = same[1:]
+			continue
+		}
+		isAdded[i] = true
+		newByName[block.name()] = append(newByName[block.name()], i)
+	}
+
+	changed = map[int]part{}
 	for i, block := range original {
 		if isKept[i] {
 			continue
 		}
-		to := part{by: o.step}
-		if named := byName[nameOf(block)]; len(named) > 0 {
-			to, isOriginal[named[0]], byName[nameOf(block)] = returned[named[0]], true, named[1:]
+		named := newByName[block.name()]
+		if len(named) == 0 {
+			changed[i] = part{by: by}
+			continue
 		}
-		if err := blocks[i].change(to, "the header block "+block.node.Data); err != nil {
-			return nil, err
-		}
+		changed[i] = returned[named[0]]
+		isAdded[named[0]] = false
+		newByName[block.name()] = named[1:]
 	}
+
 	for i, block := range returned {
-		if !isOriginal[i] {
-			blocks = append(blocks, block)
+		if isAdded[i] {
+			added = append(added, block)
 		}
 	}
-	return blocks, nil
+	return changed, added
+}
+
+// name returns a block's, without its prefix.
+func (p *part) name() xmltree.Name {
+	return xmltree.Name{Local: p.node.Data, Namespace: p.node.NamespaceURI}
 }

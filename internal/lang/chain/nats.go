@@ -9,10 +9,10 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/nats"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/recorder"
-	"github.com/weft/weft/internal/request/vclock"
 )
 
 // The headers that NATS needs beside those of HTTP.
@@ -27,16 +27,19 @@ const (
 )
 
 // ask gives a message to a worker, and returns its answer as if it had come by HTTP.
-func (h *handler) ask(ctx context.Context, b *bound, request nats.Packet) (*backend.Reply, error) {
-	budget := limits.From(ctx)
+func (h *handler) ask(ctx context.Context, b *bound, packet nats.Packet) (*backend.Reply, error) {
+	state := request.From(ctx)
+	budget := state.Budget
 	if err := budget.CountBackendCall(); err != nil {
 		return nil, err
 	}
-	request.Header.Set(NestingHeader, strconv.Itoa(limits.Nesting(ctx)))
-	if backend.AddContext(ctx, request.Header); h.oneway {
-		request.Header.Set(OnewayHeader, "true")
+	backend.AddContext(ctx, packet.Header)
+	packet.Header.Set(NestingHeader, strconv.Itoa(state.Nesting))
+	if h.oneway {
+		packet.Header.Set(OnewayHeader, "true")
 	}
-	answer, err := b.Request(ctx, h.subject, request)
+
+	answer, err := b.Request(ctx, h.subject, packet)
 	switch {
 	case ctx.Err() != nil:
 		return nil, fault.Ended(ctx)
@@ -49,17 +52,36 @@ func (h *handler) ask(ctx context.Context, b *bound, request nats.Packet) (*back
 	case int64(len(answer.Data)) > budget.ReplyBody:
 		return nil, fault.Backend("the worker's reply is larger than the reply_body limit of %s", limits.Size(budget.ReplyBody))
 	}
-	vclock.CarrierOf(ctx).Receive(answer.Header)
-	reply := &backend.Reply{Status: http.StatusOK, Header: answer.Header, Body: answer.Data, URL: &url.URL{Scheme: "nats", Host: h.subject}}
-	if status, err := strconv.Atoi(answer.Header.Get(StatusHeader)); err == nil && status >= http.StatusBadRequest && status < 600 {
-		reply.Status = status
-	} else if len(answer.Data) == 0 {
-		reply.Status = http.StatusNoContent
+
+	state.Clock.Receive(answer.Header)
+	reply := &backend.Reply{
+		Status: statusOf(answer),
+		Header: answer.Header,
+		Body:   answer.Data,
+		URL:    &url.URL{Scheme: "nats", Host: h.subject},
 	}
-	recorder.From(ctx).Exchange(ctx, &recorder.Exchange{
-		Method: http.MethodPost, URL: reply.URL, Header: request.Header, Body: request.Data, Status: reply.Status, ReplyHeader: reply.Header, ReplyBody: reply.Body,
+	state.Recorder.Exchange(ctx, &recorder.Exchange{
+		Method:      http.MethodPost,
+		URL:         reply.URL,
+		Header:      packet.Header,
+		Body:        packet.Data,
+		Status:      reply.Status,
+		ReplyHeader: reply.Header,
+		ReplyBody:   reply.Body,
 	})
 	return reply, budget.Spend(len(answer.Data))
+}
+
+// statusOf returns the status that a worker's answer would have had by HTTP.
+func statusOf(answer nats.Packet) int {
+	status, err := strconv.Atoi(answer.Header.Get(StatusHeader))
+	if err == nil && status >= http.StatusBadRequest && status < 600 {
+		return status
+	}
+	if len(answer.Data) == 0 {
+		return http.StatusNoContent
+	}
+	return http.StatusOK
 }
 
 // withWorkersStatus lets a service fail in the same way on a worker as it would here.

@@ -22,14 +22,15 @@ func (s sequence) draw(g *outline.Graph, after []int) []int {
 
 func (c *construct) draw(g *outline.Graph, after []int) (ends []int) {
 	switch c.kind {
-	case "parallel":
+	case parallel:
 		for _, step := range c.steps {
 			ends = append(ends, step.draw(g, after)...)
 		}
 		return ends
-	case "looping":
-		return c.steps.draw(g, []int{g.Add(outline.Step{Name: fmt.Sprint(c.rounds, " times")}, after...)})
-	case "conditional":
+	case looping:
+		loop := g.Add(outline.Step{Name: fmt.Sprint(c.rounds, " times")}, after...)
+		return c.steps.draw(g, []int{loop})
+	case conditional:
 		test := []int{g.Add(outline.Step{Name: "if " + c.conditionText}, after...)}
 		return slices.Concat(c.steps.draw(g, test), test)
 	}

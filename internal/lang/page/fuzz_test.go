@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/request"
 )
 
 // FuzzReference runs any reference on any page, as a value and as a form.
@@ -21,7 +22,9 @@ func FuzzReference(f *testing.F) {
 		if syntax, is := errors.AsType[*SyntaxError](err); is && syntax.Offset > len(reference) {
 			t.Fatalf("the error lies outside the reference: %#v", syntax)
 		}
-		p, unreadable := Parse(t.Context(), &backend.Reply{Body: []byte(source), URL: &url.URL{}}, "")
+		ctx, cancel := request.Ensure(t.Context())
+		defer cancel()
+		p, unreadable := Parse(ctx, &backend.Reply{Body: []byte(source), URL: &url.URL{}}, "")
 		if err != nil || unreadable != nil {
 			return
 		}

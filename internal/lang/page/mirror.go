@@ -3,7 +3,7 @@ package page
 import (
 	"golang.org/x/net/html"
 
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/internal/xml/xpath"
 )
@@ -25,7 +25,7 @@ func (p *Page) mirrorOf(root *html.Node) (*mirror, error) {
 	if m := p.mirrors[root]; m != nil {
 		return m, nil
 	}
-	m := &mirror{limits: limits.From(p.ctx).XML(), images: map[*html.Node]xpath.Node{}, originals: map[xpath.Node]*html.Node{}}
+	m := &mirror{limits: request.From(p.ctx).Budget.XML(), images: map[*html.Node]xpath.Node{}, originals: map[xpath.Node]*html.Node{}}
 	b := xmltree.NewBuilder(m.limits.Meter)
 	m.build(b, root)
 	tree, err := b.Fragment()

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/xml/htmltree"
 	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -47,7 +47,7 @@ func Parse(ctx context.Context, reply *backend.Reply, charset string) (*Page, er
 		charset = declared
 	}
 	if p.isXML = mediatype.IsXML(mediaType) && mediaType != "application/xhtml+xml"; p.isXML {
-		document, err := xmltree.Parse(reply.Body, charset, limits.From(ctx).XML())
+		document, err := xmltree.Parse(reply.Body, charset, request.From(ctx).Budget.XML())
 		if err != nil {
 			return nil, reply.Unreadable("XML", err)
 		}

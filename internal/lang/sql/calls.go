@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/weft/weft/internal/backend/fanout"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/signature/table"
 )
 
@@ -78,7 +78,7 @@ func (cs *calls) find(v *view, arguments table.Row, create bool) (*call, error) 
 	if c := l.known[string(key)]; c != nil || !create {
 		return c, nil
 	}
-	if err := limits.From(cs.ctx).Spend(callSize + 2*len(key) + 32*len(arguments)); err != nil {
+	if err := request.From(cs.ctx).Budget.Spend(callSize + 2*len(key) + 32*len(arguments)); err != nil {
 		return nil, err
 	}
 	c := &call{id: cs.made, level: l, arguments: arguments, needed: make(chan struct{}), ended: make(chan struct{})}
@@ -146,7 +146,7 @@ func (cs *calls) dispatch() {
 		if next == nil {
 			return
 		}
-		l, ctx := next.level, fanout.UrgentOnce(next.level.pace.Govern(cs.ctx), next.needed)
+		l, ctx := next.level, next.level.pace.GovernAhead(cs.ctx, next.needed)
 		next.started, l.queue = true, l.queue[1:]
 		l.running, cs.running, cs.queued = l.running+1, cs.running+1, cs.queued-1
 		cs.workers.Go(func() {
@@ -158,18 +158,18 @@ func (cs *calls) dispatch() {
 
 func (c *call) make(ctx context.Context) (err error) {
 	defer fault.Recover(&err)
-	if ctx, err = limits.Descend(ctx); err != nil {
+	if ctx, err = request.Descend(ctx); err != nil {
 		return err
 	}
 	// Only the rows are kept, so the reply's share of the memory limit is given back.
-	scratch, release := limits.Scratch(ctx)
+	scratch, release := request.Scratch(ctx)
 	defer release()
-	v, budget := c.level.view, limits.From(scratch)
-	request, err := v.Request(c.arguments, budget.XML())
+	v, budget := c.level.view, request.From(scratch).Budget
+	message, err := v.Request(c.arguments, budget.XML())
 	if err != nil {
 		return err
 	}
-	reply, err := v.service.Call(scratch, request)
+	reply, err := v.service.Call(scratch, message)
 	if err != nil {
 		return err
 	}
@@ -180,7 +180,7 @@ func (c *call) make(ctx context.Context) (err error) {
 	}
 	release()
 	c.degraded = reply.Degraded
-	return limits.From(ctx).Spend(c.Size)
+	return request.From(ctx).Budget.Spend(c.Size)
 }
 
 func (cs *calls) finish(c *call) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/signature/table"
@@ -44,7 +45,7 @@ type connection struct {
 // connect runs work on a new connection that may take 1/share of the memory left.
 func (s *statement) connect(ctx context.Context, share int64, work func(*connection) error) (err error) {
 	defer fault.Recover(&err)
-	budget := limits.From(ctx)
+	budget := request.From(ctx).Budget
 	defer budget.Refund(connectionSize)
 	if err := budget.Spend(connectionSize); err != nil {
 		return err

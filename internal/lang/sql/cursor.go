@@ -5,8 +5,8 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/service"
@@ -90,7 +90,7 @@ func (c *cursor) search(column int, wanted stored) ([]int32, error) {
 	if !asked { // one search is as quick without an index
 		c.indexes[key] = nil
 	} else if index == nil {
-		if err := limits.From(c.ctx).Spend(indexEntrySize * len(c.call.Rows)); err != nil {
+		if err := request.From(c.ctx).Budget.Spend(indexEntrySize * len(c.call.Rows)); err != nil {
 			return nil, err
 		}
 		index = map[string][]int32{}

@@ -198,7 +198,7 @@ func TestRowsAndCallsMatchPlainSQLite(t *testing.T) {
 			g := &generator{Rand: rand.New(rand.NewPCG(seed, 1))}
 			w, db := g.data(t)
 			sql, sink := g.query(2), new(lines)
-			if fault := w.query(table.WithSink(t.Context(), sink), sql); strings.HasPrefix(fault, "400") && strings.Contains(fault, "value for k") {
+			if fault := w.stream(t.Context(), sink, sql); strings.HasPrefix(fault, "400") && strings.Contains(fault, "value for k") {
 				refused++ // SQLite cannot always turn an OR into calls
 				return
 			} else if fault != "" {
@@ -232,7 +232,7 @@ func TestReplacedFunctionsMatchSQLite(t *testing.T) {
 		sql := fmt.Sprintf("select %s like %s, %[1]s like %[2]s escape '!', %[1]s glob %[3]s, instr(%[1]s, %[4]s), replace(%[1]s, %[4]s, 'x'), trim(%[1]s, %[4]s), ltrim(%[1]s, %[4]s), rtrim(%[1]s, %[4]s)",
 			subject, text("a", "é", "%", "%", "_", ".", "!%"), text("a", "*", "*", "?", ".", "[a-z]", "[^é]", "[]]"), other)
 		sink := new(lines)
-		if fault, want := w.query(table.WithSink(t.Context(), sink), sql), plainRows(t, db, sql); !slices.Equal(sink.rows, want) {
+		if fault, want := w.stream(t.Context(), sink, sql), plainRows(t, db, sql); !slices.Equal(sink.rows, want) {
 			t.Fatalf("%s\n got %q %s\nwant %q", sql, sink.rows, fault, want)
 		}
 	}

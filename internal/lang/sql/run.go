@@ -9,8 +9,8 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/service"
 )
@@ -27,7 +27,7 @@ type run struct {
 
 // execute sends the statement's rows to sink, and returns what was degraded.
 func (s *statement) execute(ctx context.Context, arguments map[string]table.Value, sink table.Sink) ([]string, error) {
-	ctx, release := limits.Scratch(ctx)
+	ctx, release := request.Scratch(ctx)
 	defer release()
 	ctx, cancel := context.WithCancel(ctx)
 	r := &run{statement: s, arguments: arguments, began: time.Now(), calls: &calls{ctx: ctx, changed: make(chan struct{}, 1)}}

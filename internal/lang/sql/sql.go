@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
-	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
@@ -57,7 +57,7 @@ func (q *Saved) describe() error {
 	for _, v := range s.views {
 		q.views = append(q.views, v.name)
 	}
-	ctx, cancel := limits.Ensure(context.Background())
+	ctx, cancel := request.Ensure(context.Background())
 	defer cancel()
 	q.signature.Inputs, q.signature.Outputs = s.parameters(), AnyRows
 	return s.describe(ctx, func(_ *connection, _ tokens, columns []table.Column) error {
@@ -76,16 +76,16 @@ func (q *Saved) Signature() service.Signature { return q.signature }
 
 func (q *Saved) Outline() *outline.Graph { return outline.Single(q.signature.Name, q.views...) }
 
-func (q *Saved) Call(ctx context.Context, request service.Message) (service.Message, error) {
+func (q *Saved) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
 	s, err := q.syntax.compile(q.scope)
 	if err != nil {
 		return service.Message{}, blame(err, q.syntax.sql)
 	}
-	return s.answer(ctx, q.signature, request)
+	return s.answer(ctx, q.signature, call)
 }
 
 // Service returns weft.query, which takes its statement as an input.
-func (s *Scope) Service() service.Service { return adHoc{s} }
+func (s *Scope) Service() guard.Kind { return adHoc{s} }
 
 type adHoc struct{ *Scope }
 
@@ -93,15 +93,13 @@ func (adHoc) Signature() service.Signature {
 	return service.Signature{Name: "weft.query", Safe: true, Inputs: []service.Field{{Name: "sql", Type: service.String}}, Outputs: AnyRows}
 }
 
-func (q adHoc) Call(ctx context.Context, request service.Message) (service.Message, error) {
-	return inputs.Serve(ctx, q.Signature(), request, func(ctx context.Context, given inputs.List) (service.Message, error) {
-		return q.Query(ctx, given, request)
-	})
+func (q adHoc) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
+	return q.Query(ctx, call)
 }
 
 // Query runs the input sql. The other inputs of the request are its parameters.
-func (s *Scope) Query(ctx context.Context, inputs inputs.List, request service.Message) (service.Message, error) {
-	statements := inputs.Values("sql")
+func (s *Scope) Query(ctx context.Context, call guard.Call) (service.Message, error) {
+	statements := call.Inputs.Values("sql")
 	if len(statements) != 1 {
 		return service.Message{}, fault.Input("a query is one statement, so give the input sql once")
 	}
@@ -113,30 +111,36 @@ func (s *Scope) Query(ctx context.Context, inputs inputs.List, request service.M
 	if err != nil {
 		return service.Message{}, blame(err, parsed.sql)
 	}
-	return compiled.answer(ctx, service.Signature{Inputs: compiled.parameters(), Outputs: AnyRows}, request)
+	// Only now is it known which inputs the statement takes, and of what types.
+	signature := service.Signature{Inputs: compiled.parameters(), Outputs: AnyRows}
+	call.Inputs, err = call.Inputs.Check(ctx, signature.Inputs)
+	if err != nil {
+		return service.Message{}, err
+	}
+	return compiled.answer(ctx, signature, call)
 }
 
-func (s *statement) answer(ctx context.Context, signature service.Signature, request service.Message) (service.Message, error) {
-	return inputs.Serve(ctx, signature, request, func(ctx context.Context, given inputs.List) (reply service.Message, err error) {
-		arguments := map[string]table.Value{}
-		for _, field := range signature.Inputs {
-			values := given.Values(field.Name)
-			if len(values) != 1 {
-				return reply, fault.Input("the input %s must be given once", field.Name)
-			}
-			arguments[field.Name] = table.Value{Type: field.Type, Text: values[0]}
+func (s *statement) answer(ctx context.Context, signature service.Signature, call guard.Call) (service.Message, error) {
+	arguments := map[string]table.Value{}
+	for _, field := range signature.Inputs {
+		values := call.Inputs.Values(field.Name)
+		if len(values) != 1 {
+			return service.Message{}, fault.Input("the input %s must be given once", field.Name)
 		}
-		sink, gathered := table.SinkOf(ctx), &elements{Builder: xmltree.NewBuilder(limits.From(ctx)), declared: signature.Outputs[0].Fields}
-		if sink == nil {
-			sink = gathered
-		}
-		if reply.Degraded, err = s.execute(ctx, arguments, sink); err != nil {
-			return reply, blame(err, s.sql)
-		}
-		contents, err := gathered.Fragment()
-		reply.Contents = service.Contents(contents)
-		return reply, err
-	})
+		arguments[field.Name] = table.Value{Type: field.Type, Text: values[0]}
+	}
+
+	gathered := &elements{Builder: xmltree.NewBuilder(request.From(ctx).Budget), declared: signature.Outputs[0].Fields}
+	sink := call.Rows
+	if sink == nil {
+		sink = gathered
+	}
+	degraded, err := s.execute(ctx, arguments, sink)
+	if err != nil {
+		return service.Message{}, blame(err, s.sql)
+	}
+	contents, err := gathered.Fragment()
+	return service.Message{Contents: service.Contents(contents), Degraded: degraded}, err
 }
 
 // blame makes a mistake in the statement the caller's fault.

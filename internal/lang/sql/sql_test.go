@@ -8,8 +8,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/service"
 )
@@ -133,14 +135,14 @@ func TestRunawayQueriesEnd(t *testing.T) {
 		forever + "select max(instr(" + long + " || i, printf('%.1000000c', 'a') || 'b')) from n": "504",
 		"select " + long + " like '%' || printf('%.900c', '_') || 'b'":                            "504",
 	} {
-		ctx, cancel := limits.Begin(t.Context(), limits.Limits{Timeout: 100 * time.Millisecond})
+		ctx, cancel := request.State{}.Begin(t.Context(), limits.Limits{Timeout: 100 * time.Millisecond})
 		if got := shop().query(ctx, sql); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: %s", sql, got)
 		}
 		cancel()
 	}
 	for _, sql := range []string{forever + "select i, printf('%.1000c', 'a') from n order by 1 desc", forever + "select i from n"} {
-		ctx, cancel := limits.Begin(t.Context(), limits.Limits{Memory: 8 << 20})
+		ctx, cancel := request.State{}.Begin(t.Context(), limits.Limits{Memory: 8 << 20})
 		if got := shop().query(ctx, sql); !strings.HasPrefix(got, "422 the request needs more than the memory limit") {
 			t.Errorf("%s: %s", sql, got)
 		}
@@ -186,9 +188,9 @@ func TestDependentCallsOverlap(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			w, sink, start := tree(), new(lines), time.Now()
-			ctx, cancel := limits.Begin(withPolicy(t, c.policy), limits.Limits{Timeout: time.Hour})
+			ctx, cancel := request.State{}.Begin(withPolicy(t, c.policy), limits.Limits{Timeout: time.Hour})
 			defer cancel()
-			w.query(table.WithSink(ctx, sink), c.sql)
+			w.stream(ctx, sink, c.sql)
 			if took := time.Since(start); len(w.calls) != c.calls || took != time.Duration(c.seconds)*time.Second || len(sink.rows) != c.rows {
 				t.Errorf("%s under %s: %d rows from %d calls in %s", c.sql, c.policy, len(sink.rows), len(w.calls), took)
 			}
@@ -241,7 +243,7 @@ func TestSavedQuery(t *testing.T) {
 	if got := describe(s.Inputs) + describe(s.Outputs[0].Fields); got != "least:decimal in:boolean most:long name:string count_x0028__x002A__x0029_:anyType " {
 		t.Error(got)
 	}
-	w := &world{services: []service.Service{saved}}
+	w := &world{services: []service.Service{guard.Standalone(saved)}}
 	if got := w.query(t.Context(), `select name, "count(*)" + 1 as n from dear where least = 1 and "in" = true and most = 5`); got != `{"name":"Tape","n":2}` {
 		t.Error(got)
 	}

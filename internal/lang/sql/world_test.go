@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/backend/fanout"
-	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -59,32 +60,34 @@ func always(xml string) func(url.Values) (string, error) {
 
 func (f *fake) Signature() service.Signature { return f.signature }
 
-func (f *fake) Call(ctx context.Context, request service.Message) (service.Message, error) {
-	return inputs.Serve(ctx, f.signature, request, func(ctx context.Context, given inputs.List) (service.Message, error) {
-		values := url.Values{}
-		for _, in := range given {
-			values.Add(in.Name, in.Value+in.Content.String())
+func (f *fake) Call(ctx context.Context, message service.Message) (service.Message, error) {
+	return guard.Serve(ctx, f, message, nil)
+}
+
+func (f *fake) Answer(ctx context.Context, checked guard.Call) (service.Message, error) {
+	values := url.Values{}
+	for _, in := range checked.Inputs {
+		values.Add(in.Name, in.Value+in.Content.String())
+	}
+	call, _ := url.QueryUnescape(f.signature.Name + "(" + values.Encode() + ")")
+	f.note(call, 1)
+	defer f.note("", -1)
+	if f.latency != nil {
+		select {
+		case <-time.After(f.latency(call)):
+		case <-ctx.Done():
+			return service.Message{}, ctx.Err()
 		}
-		call, _ := url.QueryUnescape(f.signature.Name + "(" + values.Encode() + ")")
-		f.note(call, 1)
-		defer f.note("", -1)
-		if f.latency != nil {
-			select {
-			case <-time.After(f.latency(call)):
-			case <-ctx.Done():
-				return service.Message{}, ctx.Err()
-			}
-		}
-		xml, err := f.answer(values)
-		if err != nil {
-			return service.Message{}, err
-		}
-		parsed, err := xmltree.ParseString(`<c xmlns:xsi="`+xmltree.NamespaceXSI+`">`+xml+"</c>", xmltree.Limits{})
-		if err != nil {
-			return service.Message{}, err
-		}
-		return service.Message{Contents: service.Contents(xmltree.Inside(parsed.Root))}, nil
-	})
+	}
+	xml, err := f.answer(values)
+	if err != nil {
+		return service.Message{}, err
+	}
+	parsed, err := xmltree.ParseString(`<c xmlns:xsi="`+xmltree.NamespaceXSI+`">`+xml+"</c>", xmltree.Limits{})
+	if err != nil {
+		return service.Message{}, err
+	}
+	return service.Message{Contents: service.Contents(xmltree.Inside(parsed.Root))}, nil
 }
 
 func (w *world) note(call string, change int) {
@@ -107,12 +110,19 @@ func (w *world) takeCalls() []string {
 
 // query returns the rows as JSON, or the fault with its status. Inputs are "name=value".
 func (w *world) query(ctx context.Context, sql string, inputs ...string) string {
+	return w.stream(ctx, nil, sql, inputs...)
+}
+
+// stream is query with a sink for the rows.
+func (w *world) stream(ctx context.Context, rows table.Sink, sql string, inputs ...string) string {
+	ctx, cancel := request.Ensure(ctx)
+	defer cancel()
 	values := url.Values{"sql": {sql}}
 	for _, input := range inputs {
 		name, value, _ := strings.Cut(input, "=")
 		values.Add(name, value)
 	}
-	reply, err := ScopeOf(w.services).Service().Call(ctx, service.Request(values))
+	reply, err := guard.Serve(ctx, ScopeOf(w.services).Service(), service.Request(values), rows)
 	if f, is := err.(*service.Fault); is { //nolint:errorlint // a service's error is a fault
 		return fmt.Sprint(f.Status, " ", f.Message)
 	}

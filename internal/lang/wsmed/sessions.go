@@ -12,21 +12,27 @@ import (
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/service"
 )
 
 const (
 	maxSessions = 256
+	maxImports  = 32
 	idleTime    = 30 * time.Minute
 	// These count the bytes of imported documents.
-	maxSessionSize, maxTotalSize = 4 << 20, 64 << 20
-	maxImports                   = 32
+	maxSessionSize = 4 << 20
+	maxTotalSize   = 64 << 20
 )
 
-// sessions are kept by the hash of their ids, so that the time of a lookup tells nothing.
+// sessionKey is the hash of a session's id, so that the time of a lookup tells nothing of ids.
+type sessionKey [sha256.Size]byte
+
+func keyOf(id string) sessionKey { return sha256.Sum256([]byte(id)) }
+
 type sessions struct {
 	mu   sync.Mutex
-	open map[[sha256.Size]byte]*session
+	open map[sessionKey]*session
 }
 
 type session struct {
@@ -36,7 +42,7 @@ type session struct {
 
 // imported is a WSDL in a session.
 type imported struct {
-	operations  []service.Service
+	operations  []guard.Kind
 	size        int
 	credentials *backend.Credentials
 }
@@ -49,17 +55,18 @@ func (s *session) size() (bytes int) {
 }
 
 func (all *sessions) expire() {
-	maps.DeleteFunc(all.open, func(_ [sha256.Size]byte, s *session) bool { return time.Since(s.used) > idleTime })
+	maps.DeleteFunc(all.open, func(_ sessionKey, s *session) bool { return time.Since(s.used) > idleTime })
 }
 
 func (all *sessions) begin() (id string, err error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.expire(); len(all.open) >= maxSessions {
+	all.expire()
+	if len(all.open) >= maxSessions {
 		return "", fault.New(http.StatusServiceUnavailable, "all %d sessions are in use; end one with EXIT_S", maxSessions)
 	}
 	id = rand.Text()
-	all.open[sha256.Sum256([]byte(id))] = &session{time.Now(), map[string]imported{}}
+	all.open[keyOf(id)] = &session{used: time.Now(), imports: map[string]imported{}}
 	return id, nil
 }
 
@@ -68,7 +75,7 @@ func (all *sessions) use(id string, work func(*session) error) error {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.expire()
-	s := all.open[sha256.Sum256([]byte(id))]
+	s := all.open[keyOf(id)]
 	if s == nil {
 		return fault.Input("the session is unknown or has expired; start one with INIT")
 	}
@@ -78,7 +85,7 @@ func (all *sessions) use(id string, work func(*session) error) error {
 
 func (all *sessions) end(id string) error {
 	return all.use(id, func(*session) error {
-		delete(all.open, sha256.Sum256([]byte(id)))
+		delete(all.open, keyOf(id))
 		return nil
 	})
 }
@@ -91,7 +98,8 @@ func errTooLarge() error {
 func (all *sessions) add(id, name string, wsdl imported) error {
 	return all.use(id, func(s *session) error {
 		old, replaces := s.imports[name]
-		growth, total := wsdl.size-old.size, 0
+		growth := wsdl.size - old.size
+		total := 0
 		for _, other := range all.open {
 			total += other.size()
 		}
@@ -110,8 +118,11 @@ func (all *sessions) add(id, name string, wsdl imported) error {
 func (all *sessions) services(id string) (services []service.Service, err error) {
 	err = all.use(id, func(s *session) error {
 		for _, name := range slices.Sorted(maps.Keys(s.imports)) {
-			for _, operation := range s.imports[name].operations {
-				services = append(services, sessionCall{operation, s.imports[name].credentials})
+			entry := s.imports[name]
+			// SQL calls only those that are safe.
+			caller := &backend.Caller{Credentials: entry.credentials, Safe: true}
+			for _, operation := range entry.operations {
+				services = append(services, sessionService{Kind: operation, caller: caller})
 			}
 		}
 		return nil

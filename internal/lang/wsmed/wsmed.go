@@ -1,17 +1,20 @@
-// Package wsmed is the WSMED paper's own web service. In a session, a client
-// imports WSDLs and queries their operations with SQL.
+// Package wsmed is the web service that "Web Service Query Service" describes for WSMED. In
+// a session, a client imports WSDLs and queries their operations with SQL.
+//
+// [Mediator.Services] lists the six operations, each of which is a method of call. The
+// sessions are in sessions.go. What a session imports is no part of the catalog, so
+// imports.go gives those operations their checks, spans and credentials itself.
 package wsmed
 
 import (
 	"context"
-	"crypto/sha256"
 	"slices"
 	"strconv"
 
 	"github.com/weft/weft/internal/lang/sql"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
-	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
@@ -25,8 +28,10 @@ type Mediator struct {
 
 // New returns a mediator whose imports may reach what env allows.
 func New(env service.Environment) *Mediator {
-	return &Mediator{env: env, sessions: sessions{open: map[[sha256.Size]byte]*session{}}}
+	return &Mediator{env: env, sessions: sessions{open: map[sessionKey]*session{}}}
 }
+
+type fields = []service.Field
 
 func text(name string) service.Field { return service.Field{Name: name, Type: service.String} }
 
@@ -34,31 +39,36 @@ func optional(name string) service.Field {
 	return service.Field{Name: name, Type: service.String, Optional: true}
 }
 
-type fields = []service.Field
-
 var (
-	sessionInput = service.Field{Name: "session", Type: service.String, Secret: true}
-	done         = fields{{Name: "done", Type: service.Boolean}}
+	sessionInput  = service.Field{Name: "session", Type: service.String, Secret: true}
+	passwordInput = service.Field{Name: "password", Type: service.String, Secret: true}
+	schemeInput   = service.Field{
+		Name:     "scheme",
+		Type:     service.String,
+		Optional: true,
+		Default:  "basic",
+		Options:  []string{"basic", "bearer", "ntlm", "wsse"},
+	}
+
+	doneOutput   = fields{{Name: "done", Type: service.Boolean}}
+	viewsOutput  = fields{{Name: "view", Type: service.String, Repeated: true}}
+	columnFields = fields{text("view"), text("name"), text("type"), text("direction"), {Name: "required", Type: service.Boolean}}
+	columnOutput = fields{{Name: "column", Repeated: true, Fields: columnFields}}
 )
 
 // Services returns the six operations. Every session has the views, beside its own.
-func (m *Mediator) Services(views []service.Service) []service.Service {
-	define := func(name string, answer func(request, context.Context) error, inputs, outputs fields) service.Service {
-		return &operation{m, views, service.Signature{Name: "weft.wsmed." + name, Inputs: inputs, Outputs: outputs}, answer}
+func (m *Mediator) Services(views []service.Service) []guard.Kind {
+	define := func(name string, perform func(*call, context.Context) error, inputs, outputs fields) guard.Kind {
+		signature := service.Signature{Name: "weft.wsmed." + name, Inputs: inputs, Outputs: outputs}
+		return &operation{Mediator: m, views: views, signature: signature, perform: perform}
 	}
-	return []service.Service{
-		define("INIT", request.begin, nil, fields{text("session")}),
-		define("IMPORTWSDL", request.importWSDL, fields{sessionInput, text("url"), optional("name")},
-			fields{{Name: "view", Type: service.String, Repeated: true}}),
-		define("TABLEINFO", request.describe, fields{sessionInput, optional("view")}, fields{{Name: "column", Repeated: true, Fields: fields{
-			text("view"), text("name"), text("type"), text("direction"), {Name: "required", Type: service.Boolean},
-		}}}),
-		define("AUTHENTICATION", request.authenticate, fields{
-			sessionInput, text("name"), optional("user"), {Name: "password", Type: service.String, Secret: true},
-			{Name: "scheme", Type: service.String, Optional: true, Default: "basic", Options: []string{"basic", "bearer", "ntlm", "wsse"}},
-		}, done),
-		define("QUERY", request.query, fields{sessionInput, text("sql")}, sql.AnyRows),
-		define("EXIT_S", request.end, fields{sessionInput}, done),
+	return []guard.Kind{
+		define("INIT", (*call).begin, nil, fields{text("session")}),
+		define("IMPORTWSDL", (*call).importWSDL, fields{sessionInput, text("url"), optional("name")}, viewsOutput),
+		define("TABLEINFO", (*call).describe, fields{sessionInput, optional("view")}, columnOutput),
+		define("AUTHENTICATION", (*call).authenticate, fields{sessionInput, text("name"), optional("user"), passwordInput, schemeInput}, doneOutput),
+		define("QUERY", (*call).query, fields{sessionInput, text("sql")}, sql.AnyRows),
+		define("EXIT_S", (*call).end, fields{sessionInput}, doneOutput),
 	}
 }
 
@@ -66,92 +76,109 @@ type operation struct {
 	*Mediator
 	views     []service.Service
 	signature service.Signature
-	answer    func(request, context.Context) error
+	perform   func(*call, context.Context) error
 }
 
-// request is one call of an operation.
-type request struct {
+// call is one call of an operation, and its reply as that is built.
+type call struct {
 	*operation
-	message  service.Message
-	inputs   inputs.List
+	guard.Call
 	reply    *xmltree.Builder
-	degraded *[]string
+	degraded []string
 }
 
 func (op *operation) Signature() service.Signature { return op.signature }
 
-func (op *operation) Call(ctx context.Context, message service.Message) (service.Message, error) {
-	return inputs.Serve(ctx, op.signature, message, func(ctx context.Context, given inputs.List) (reply service.Message, err error) {
-		r := request{op, message, given, xmltree.NewBuilder(limits.From(ctx)), &reply.Degraded}
-		if err := op.answer(r, ctx); err != nil {
-			return reply, err
+func (op *operation) Answer(ctx context.Context, checked guard.Call) (service.Message, error) {
+	c := &call{operation: op, Call: checked, reply: xmltree.NewBuilder(request.From(ctx).Budget)}
+	if err := op.perform(c, ctx); err != nil {
+		return service.Message{}, err
+	}
+	contents, err := c.reply.Fragment()
+	return service.Message{Contents: service.Contents(contents), Degraded: c.degraded}, err
+}
+
+// value returns the first value of an input, or "".
+func (c *call) value(name string) string {
+	if values := c.Inputs.Values(name); len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+func (c *call) begin(context.Context) error {
+	id, err := c.sessions.begin()
+	c.reply.Leaf("session", id)
+	return err
+}
+
+func (c *call) end(context.Context) error {
+	c.reply.Leaf("done", "true")
+	return c.sessions.end(c.value("session"))
+}
+
+// scope returns all that the session can query.
+func (c *call) scope() (*sql.Scope, error) {
+	own, err := c.sessions.services(c.value("session"))
+	if err != nil {
+		return nil, err
+	}
+	return sql.ScopeOf(slices.Concat(c.views, own)), nil
+}
+
+func (c *call) query(ctx context.Context) error {
+	scope, err := c.scope()
+	if err != nil {
+		return err
+	}
+	rows, err := scope.Query(ctx, c.Call)
+	if err != nil {
+		return err
+	}
+	c.reply.Append(xmltree.Fragment(rows.Contents))
+	c.degraded = rows.Degraded
+	return nil
+}
+
+// describe lists the columns of one view, or of every service that is a view.
+func (c *call) describe(ctx context.Context) error {
+	scope, err := c.scope()
+	if err != nil {
+		return err
+	}
+	if wanted := c.value("view"); wanted != "" {
+		if err := c.addView(scope, wanted); err != nil {
+			return fault.Input("%v", err)
 		}
-		contents, err := r.reply.Fragment()
-		reply.Contents = service.Contents(contents)
-		return reply, err
-	})
-}
-
-func (r request) value(name string) string { return append(r.inputs.Values(name), "")[0] }
-
-func (r request) begin(context.Context) error {
-	id, err := r.sessions.begin()
-	r.reply.Leaf("session", id)
-	return err
-}
-
-func (r request) end(context.Context) error {
-	r.reply.Leaf("done", "true")
-	return r.sessions.end(r.value("session"))
-}
-
-func (r request) scope() (*sql.Scope, error) {
-	own, err := r.sessions.services(r.value("session"))
-	return sql.ScopeOf(slices.Concat(r.views, own)), err
-}
-
-func (r request) query(ctx context.Context) error {
-	scope, err := r.scope()
-	if err != nil {
-		return err
+		return nil
 	}
-	rows, err := scope.Query(ctx, r.inputs, r.message)
-	r.reply.Append(xmltree.Fragment(rows.Contents))
-	*r.degraded = rows.Degraded
-	return err
-}
-
-func (r request) describe(ctx context.Context) error {
-	scope, err := r.scope()
-	if err != nil {
-		return err
-	}
-	wanted, names := r.value("view"), scope.Names()
-	if wanted != "" {
-		names = []string{wanted}
-	}
-	for _, name := range names {
+	for _, name := range scope.Names() {
 		if ctx.Err() != nil {
 			return fault.Ended(ctx)
 		}
-		if whole, t, err := scope.Table(name); err == nil {
-			r.addColumns(whole, "in", t.Inputs)
-			r.addColumns(whole, "out", t.Outputs)
-		} else if wanted != "" {
-			return fault.Input("%v", err)
-		}
+		_ = c.addView(scope, name) // one that is no view is left out
 	}
 	return nil
 }
 
-func (r request) addColumns(view, direction string, columns []table.Column) {
+func (c *call) addView(scope *sql.Scope, name string) error {
+	wholeName, t, err := scope.Table(name)
+	if err != nil {
+		return err
+	}
+	c.addColumns(wholeName, "in", t.Inputs)
+	c.addColumns(wholeName, "out", t.Outputs)
+	return nil
+}
+
+func (c *call) addColumns(view, direction string, columns []table.Column) {
 	for _, column := range columns {
-		r.reply.Start(xmltree.Name{Local: "column"})
-		r.reply.Leaf("view", view)
-		r.reply.Leaf("name", column.Name)
-		r.reply.Leaf("type", string(column.Type))
-		r.reply.Leaf("direction", direction)
-		r.reply.Leaf("required", strconv.FormatBool(direction == "in" && !column.Optional))
-		r.reply.End()
+		c.reply.Start(xmltree.Name{Local: "column"})
+		c.reply.Leaf("view", view)
+		c.reply.Leaf("name", column.Name)
+		c.reply.Leaf("type", string(column.Type))
+		c.reply.Leaf("direction", direction)
+		c.reply.Leaf("required", strconv.FormatBool(direction == "in" && !column.Optional))
+		c.reply.End()
 	}
 }

@@ -1,4 +1,8 @@
 // Package fault makes the faults of package service.
+//
+// Code that knows whose fault a failure is says so with [Input], [Backend] or [New].
+// Any other error becomes a fault in [From]. A fault's message is for the client, so
+// addresses and other details for the operator go into its cause, with [Because].
 package fault
 
 import (
@@ -7,7 +11,6 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
-	"strconv"
 
 	"github.com/weft/weft/service"
 )
@@ -17,7 +20,7 @@ const StatusCancelled = 499
 
 // New returns a fault whose code is its status.
 func New(status int, format string, args ...any) *service.Fault {
-	return &service.Fault{Status: status, Code: strconv.Itoa(status), Message: fmt.Sprintf(format, args...)}
+	return service.NewFault(status, format, args...)
 }
 
 // Input blames the caller.
@@ -34,6 +37,12 @@ func Backend(format string, args ...any) *service.Fault {
 func Transient(f *service.Fault) *service.Fault {
 	f.Transient = true
 	return f
+}
+
+// IsTransient reports whether err is a fault that is worth another try.
+func IsTransient(err error) bool {
+	f, is := errors.AsType[*service.Fault](err)
+	return is && f.Transient
 }
 
 // Because gives a new fault its cause.
@@ -71,6 +80,7 @@ func Ended(ctx context.Context) *service.Fault { return From(context.Cause(ctx))
 // Recover turns a panic into a fault in *err. It must be deferred.
 func Recover(err *error) {
 	if value := recover(); value != nil {
-		*err = Because(fmt.Errorf("panic: %v\n%s", value, debug.Stack()), New(http.StatusInternalServerError, "internal error"))
+		cause := fmt.Errorf("panic: %v\n%s", value, debug.Stack())
+		*err = Because(cause, New(http.StatusInternalServerError, "internal error"))
 	}
 }

@@ -1,42 +1,34 @@
 package limits
 
 import (
-	"context"
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-// Budget is what one request has used. It is safe for concurrent use.
+// Budget is what one request has used. It is an [xmltree.Meter], and is safe for
+// concurrent use.
 type Budget struct {
 	Limits
-	*usage
-	// outer is the budget that a scratch one passes its charges to.
-	outer *Budget
-	own   atomic.Int64
+	// total is shared by a request's budget and all its scratch budgets.
+	total *usage
+
+	// These are set in a scratch budget only. outer is the budget that it was made
+	// from, and charged is the memory that has been spent through it.
+	outer   *Budget
+	charged atomic.Int64
 }
 
 type usage struct {
-	memory, backendCalls, serviceCalls atomic.Int64
-	pool                               *xmltree.Pool
+	memory       atomic.Int64
+	backendCalls atomic.Int64
+	serviceCalls atomic.Int64
+	pool         *xmltree.Pool
 }
 
-func newBudget(l Limits) *Budget { return &Budget{Limits: l, usage: &usage{}} }
-
-// From returns the budget of the request that ctx belongs to.
-func From(ctx context.Context) *Budget {
-	if b, ok := ctx.Value(budgetKey{}).(*Budget); ok {
-		return b
-	}
-	return newBudget(Limits{}.OrDefault())
-}
-
-// Scratch returns a context for work whose memory is let go as a whole, and the
-// function that refunds it.
-func Scratch(ctx context.Context) (context.Context, func()) {
-	outer := From(ctx)
-	b := &Budget{Limits: outer.Limits, usage: outer.usage, outer: outer}
-	return context.WithValue(ctx, budgetKey{}, b), func() { outer.Refund(int(b.own.Swap(0))) }
+// NewBudget returns a budget of which nothing is used.
+func NewBudget(l Limits) *Budget {
+	return &Budget{Limits: l.OrDefault(), total: new(usage)}
 }
 
 // Spend charges memory that is about to be taken.
@@ -50,54 +42,48 @@ func (b *Budget) Spend(bytes int) error {
 // Refund takes back a charge for memory that has been let go.
 func (b *Budget) Refund(bytes int) { b.charge(-int64(bytes)) }
 
-func (b *Budget) charge(bytes int64) (total int64) {
-	for ; b.outer != nil; b = b.outer {
-		b.own.Add(bytes)
+// charge adds to b and to each budget around it, and returns the request's total.
+func (b *Budget) charge(bytes int64) int64 {
+	for scratch := b; scratch.outer != nil; scratch = scratch.outer {
+		scratch.charged.Add(bytes)
 	}
-	return b.memory.Add(bytes)
+	return b.total.memory.Add(bytes)
+}
+
+// Scratch returns a budget that draws on b, and remembers how much memory it has drawn.
+func (b *Budget) Scratch() *Budget {
+	return &Budget{Limits: b.Limits, total: b.total, outer: b}
+}
+
+// RefundAll takes back all the memory that has been spent through a scratch budget.
+func (b *Budget) RefundAll() {
+	charged := b.charged.Swap(0)
+	b.outer.charge(-charged)
 }
 
 // MemoryLeft returns the bytes that may still be spent.
-func (b *Budget) MemoryLeft() int64 { return max(0, b.Memory-b.memory.Load()) }
+func (b *Budget) MemoryLeft() int64 { return max(0, b.Memory-b.total.memory.Load()) }
 
 // OutOfMemory returns the fault for passing the memory limit.
 func (b *Budget) OutOfMemory() error {
 	return passed("the request needs more than the memory limit of %s", Size(b.Memory))
 }
 
-// BackendCalls returns how many HTTP requests have been started.
-func (b *Budget) BackendCalls() int { return int(b.backendCalls.Load()) }
+// CountBackendCall charges one request to a backend.
+func (b *Budget) CountBackendCall() error { return b.count(&b.total.backendCalls) }
 
-// XML returns the limits for reading a document in this request.
-func (b *Budget) XML() xmltree.Limits { return xmltree.Limits{Depth: b.Depth, Meter: b} }
+// BackendCalls returns how many requests to backends have been started.
+func (b *Budget) BackendCalls() int { return int(b.total.backendCalls.Load()) }
 
-// Recycle makes the request lend memory to its scripts' trees. The caller must call
-// release once the reply is written, and no tree may be read after that.
-func (b *Budget) Recycle() (release func()) {
-	b.pool = &xmltree.Pool{}
-	return b.pool.Release
-}
-
-// Pool returns what lends memory to trees that end with the request. It is nil for
-// scratch work, whose memory must go as soon as it is refunded.
-func (b *Budget) Pool() *xmltree.Pool {
-	if b.outer != nil {
-		return nil
+// CountServiceCall charges a call from one service to another, at a depth of nesting.
+// These are counted apart from backend calls, so that wrapping a backend in a service
+// does not halve the calls allowed.
+func (b *Budget) CountServiceCall(nesting int) error {
+	if nesting > b.Nesting {
+		return passed("services call each other deeper than the nesting limit of %d", b.Nesting)
 	}
-	return b.pool
+	return b.count(&b.total.serviceCalls)
 }
-
-// ReplyXML is XML for a backend's reply, which ends with the request.
-func (b *Budget) ReplyXML() xmltree.Limits {
-	return xmltree.Limits{Depth: b.Depth, Meter: b, Pool: b.Pool()}
-}
-
-// Outlive must be called before a message is handed to anything that may still read
-// it when the request has ended.
-func (b *Budget) Outlive() { b.pool.Keep() }
-
-// CountBackendCall charges one HTTP request.
-func (b *Budget) CountBackendCall() error { return b.count(&b.backendCalls) }
 
 func (b *Budget) count(calls *atomic.Int64) error {
 	if calls.Add(1) > int64(b.Calls) {
@@ -105,3 +91,31 @@ func (b *Budget) count(calls *atomic.Int64) error {
 	}
 	return nil
 }
+
+// XML returns the limits for reading a document in this request.
+func (b *Budget) XML() xmltree.Limits { return xmltree.Limits{Depth: b.Depth, Meter: b} }
+
+// ReplyXML is XML for a backend's reply, whose nodes may be lent.
+func (b *Budget) ReplyXML() xmltree.Limits {
+	return xmltree.Limits{Depth: b.Depth, Meter: b, Pool: b.Pool()}
+}
+
+// Lend makes the request take the nodes of its trees from a pool. The caller calls
+// release once the reply is written. A read of such a tree fails after that.
+func (b *Budget) Lend() (release func()) {
+	b.total.pool = new(xmltree.Pool)
+	return b.total.pool.Release
+}
+
+// Pool returns what lends nodes to trees that end with the request. It is nil for
+// scratch work, whose memory must go as soon as it is refunded.
+func (b *Budget) Pool() *xmltree.Pool {
+	if b.outer != nil {
+		return nil
+	}
+	return b.total.pool
+}
+
+// Outlive keeps the request's trees readable after its end. Call it before handing a
+// message to anything that may last longer, such as a cache or a one-way handler.
+func (b *Budget) Outlive() { b.total.pool.Keep() }

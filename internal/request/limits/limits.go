@@ -1,4 +1,9 @@
 // Package limits keeps the account of what one request may use.
+//
+// [Limits] are the operator's settings, and a [Budget] is one request's use of them.
+// Code that is about to take memory or make a call charges the budget first, and gets a
+// fault that names the limit if there is no room. Time is bounded by contexts, which
+// [Within] makes.
 package limits
 
 import (
@@ -15,15 +20,28 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-// ErrPassed is the cause of a fault for a used-up budget. Handlers and
-// failovers do not stand in for it, as they draw on the same budget.
+// ErrPassed is the cause of a fault for a used-up budget. Exception handlers and
+// failovers do not stand in for such a fault, because they draw on the same budget.
 var ErrPassed = errors.New("limit passed")
 
 // Limits are the settings of the limits block. Zero means the default.
 type Limits struct {
-	RequestBody, ReplyBody, Memory          int64
-	Timeout                                 time.Duration
-	Calls, Nesting, Depth, InFlight, Oneway int
+	// These are in bytes.
+	RequestBody int64
+	ReplyBody   int64
+	Memory      int64
+
+	Timeout time.Duration
+	// Calls bounds a request's backend calls, and apart from them its calls of services.
+	Calls int
+	// Nesting is how deeply services may call each other.
+	Nesting int
+	// Depth is how deeply XML and JSON may nest.
+	Depth int
+
+	// These two are for the whole gateway: requests, and one-way handlers, at once.
+	InFlight int
+	Oneway   int
 }
 
 // OrDefault fills in what l leaves unset.
@@ -41,75 +59,38 @@ func (l Limits) OrDefault() Limits {
 	}
 }
 
+// BodyTooLarge returns the fault for a request that passes the request_body limit.
+func (l Limits) BodyTooLarge() error {
+	return fault.New(http.StatusRequestEntityTooLarge, "the body is larger than the request_body limit of %s", Size(l.RequestBody))
+}
+
 // Size writes a number of bytes as a Caddyfile would.
 func Size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
-type (
-	budgetKey  struct{}
-	nestingKey struct{}
-)
-
-// Begin starts a request: it returns ctx with a new budget and its deadline.
-func Begin(ctx context.Context, l Limits) (context.Context, context.CancelFunc) {
-	l = l.OrDefault()
-	ctx = context.WithValue(ctx, budgetKey{}, newBudget(l))
-	return Within(ctx, l.Timeout, "the request")
-}
-
-// Ensure begins a request with the default limits, unless ctx is already in one.
-func Ensure(ctx context.Context) (context.Context, context.CancelFunc) {
-	if ctx.Value(budgetKey{}) != nil {
-		return ctx, func() {}
-	}
-	return Begin(ctx, Limits{})
-}
-
-// Within gives ctx a timeout, unless it is zero, whose fault names what was slow.
+// Within gives ctx a timeout, whose fault names what was slow. Zero means no timeout.
 func Within(ctx context.Context, timeout time.Duration, what string) (context.Context, context.CancelFunc) {
 	if timeout == 0 {
 		return ctx, func() {}
 	}
-	return context.WithTimeoutCause(ctx, timeout, late{what, timeout})
+	return context.WithTimeoutCause(ctx, timeout, timeoutError{what: what, timeout: timeout})
 }
 
-// late makes its fault only when asked, as few timeouts are ever reached.
-type late struct {
+// timeoutError makes its fault only when it is unwrapped, since few timeouts are ever reached.
+type timeoutError struct {
 	what    string
 	timeout time.Duration
 }
 
-func (l late) Error() string { return fmt.Sprintf("%s passed its timeout of %s", l.what, l.timeout) }
-
-func (l late) Unwrap() error {
-	return fault.Because(context.DeadlineExceeded, fault.Transient(fault.New(http.StatusGatewayTimeout, "%s", l.Error())))
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("%s passed its timeout of %s", e.what, e.timeout)
 }
 
-// Descend charges a call from one service to another, and returns the context
-// for it. These are counted apart from HTTP requests, so that wrapping a
-// backend in a service does not halve the calls allowed.
-func Descend(ctx context.Context) (context.Context, error) {
-	b := From(ctx)
-	depth := Nesting(ctx)
-	if depth >= b.Nesting {
-		return nil, passed("services call each other deeper than the nesting limit of %d", b.Nesting)
-	}
-	return WithNesting(ctx, depth+1), b.count(&b.serviceCalls)
+func (e timeoutError) Unwrap() error {
+	f := fault.New(http.StatusGatewayTimeout, "%s", e.Error())
+	return fault.Because(context.DeadlineExceeded, fault.Transient(f))
 }
 
-// Nesting is how many services have called one another to get here.
-func Nesting(ctx context.Context) int {
-	depth, _ := ctx.Value(nestingKey{}).(int)
-	return depth
-}
-
-// WithNesting goes on from a depth, which may have been reached on another gateway.
-func WithNesting(ctx context.Context, depth int) context.Context {
-	return context.WithValue(ctx, nestingKey{}, depth)
-}
-
-// IsNested reports whether the caller is a service, and not a client.
-func IsNested(ctx context.Context) bool { return ctx.Value(nestingKey{}) != nil }
-
+// passed returns the fault for a used-up budget.
 func passed(format string, args ...any) error {
 	return fault.Because(ErrPassed, fault.New(http.StatusUnprocessableEntity, format, args...))
 }

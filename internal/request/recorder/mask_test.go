@@ -10,9 +10,9 @@ import (
 )
 
 func TestMask(t *testing.T) {
-	ctx, p, end := Start(t.Context(), "test")
-	defer end()
-	secrets.With(ctx, "O'Neil&é", "7")
+	_, p := Start(t.Context(), "test")
+	defer p.End()
+	p.Secrets().Add("O'Neil&é", "7")
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("<a>O'Neil&é</a>")
 	for text, want := range map[string]string{
 		"O&apos;Neil&amp;é, O%27Neil%26%E9, 7": "*, *, 7",

@@ -1,5 +1,10 @@
-// Package recorder watches one run for its author. Beside the spans, it keeps what spans
-// never carry: contents, requests and replies. Secrets are removed as they are read out.
+// Package recorder watches one run for its author, in the console or on the command line.
+//
+// [Start] begins a trace whose spans go to a [Recorder], and to no exporter. While the
+// request runs, languages and the HTTP client give the recorder what spans never carry:
+// contents, requests and replies. It files each under the span that is current.
+// Afterwards [Recorder.Steps] puts spans and notes together. Secrets are masked only
+// then, because some become known late in a run.
 package recorder
 
 import (
@@ -12,60 +17,72 @@ import (
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
+// What is past these is dropped, and the recording is then incomplete.
+const (
+	maxSpans  = 5000
+	maxSize   = 64 << 20
+	maxAdvice = 50
+)
+
 // Recorder is safe for concurrent use. A nil Recorder keeps nothing.
 type Recorder struct {
-	ctx context.Context // for the run's secrets
+	secrets secrets.Set
+	root    trace.Span
 
-	mu         sync.Mutex
-	spans      []sdk.ReadOnlySpan
-	notes      map[trace.SpanID]*notes
-	exchanges  []*Exchange
-	advice     []string
+	mu        sync.Mutex
+	spans     []sdk.ReadOnlySpan
+	notes     map[trace.SpanID]*notes
+	exchanges []*Exchange
+	advice    []string
+	// size is the bytes in the bodies of the exchanges.
 	size       int
 	incomplete bool
 }
 
+// notes are what is known of one span.
 type notes struct {
 	input, output *xmltree.Fragment
 	exchanges     []*Exchange
 	advice        []string
 }
 
-// Exchange is a request to a backend. Its status is zero if no reply came.
+// Exchange is a request to a backend, and its reply.
 type Exchange struct {
-	Method              string
-	URL                 *url.URL
-	Header, ReplyHeader http.Header
-	Body, ReplyBody     []byte
-	Status              int
+	Method string
+	URL    *url.URL
+	Header http.Header
+	Body   []byte
+
+	// Status is zero if no reply came.
+	Status      int
+	ReplyHeader http.Header
+	ReplyBody   []byte
 }
 
-const (
-	maxSpans = 5000
-	maxSize  = 64 << 20
-)
-
-type key struct{}
-
-// Start begins a trace of its own, which goes to no exporter. Its root ends with end.
-func Start(ctx context.Context, name string) (_ context.Context, p *Recorder, end func()) {
-	p = &Recorder{ctx: secrets.With(ctx), notes: map[trace.SpanID]*notes{}}
-	provider := sdk.NewTracerProvider(sdk.WithSampler(sdk.AlwaysSample()), sdk.WithSpanProcessor(processor{p}))
-	ctx, root := provider.Tracer("probe").Start(context.WithValue(p.ctx, key{}, p), name, trace.WithNewRoot())
-	return ctx, p, func() { root.End() }
+// Start begins a trace of its own. The request that is to be recorded must run under the
+// returned context, and have the recorder and its [Recorder.Secrets] in its state.
+func Start(ctx context.Context, name string) (context.Context, *Recorder) {
+	r := &Recorder{notes: map[trace.SpanID]*notes{}}
+	provider := sdk.NewTracerProvider(sdk.WithSampler(sdk.AlwaysSample()), sdk.WithSpanProcessor(processor{r}))
+	ctx, r.root = provider.Tracer("recorder").Start(ctx, name, trace.WithNewRoot())
+	return ctx, r
 }
 
-// From returns the probe that watches ctx, or nil.
-func From(ctx context.Context) *Recorder {
-	p, _ := ctx.Value(key{}).(*Recorder)
-	return p
+// End ends the trace's root span.
+func (r *Recorder) End() {
+	if r != nil {
+		r.root.End()
+	}
 }
 
+// Secrets returns the set that is masked in all that the recorder shows.
+func (r *Recorder) Secrets() *secrets.Set { return &r.secrets }
+
+// processor hands the recorder each span as it starts.
 type processor struct{ *Recorder }
 
 func (p processor) OnStart(_ context.Context, span sdk.ReadWriteSpan) {
@@ -75,81 +92,91 @@ func (p processor) OnStart(_ context.Context, span sdk.ReadWriteSpan) {
 		p.incomplete = true
 		return
 	}
-	p.spans, p.notes[span.SpanContext().SpanID()] = append(p.spans, span), new(notes)
+	p.spans = append(p.spans, span)
+	p.notes[span.SpanContext().SpanID()] = new(notes)
 }
 
 func (processor) OnEnd(sdk.ReadOnlySpan)           {}
 func (processor) Shutdown(context.Context) error   { return nil }
 func (processor) ForceFlush(context.Context) error { return nil }
 
-// note changes the notes of the span in ctx, if there is room for so many more bytes.
-func (p *Recorder) note(ctx context.Context, size int, change func(*notes)) {
-	if p == nil {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	n := p.notes[trace.SpanContextFromContext(ctx).SpanID()]
-	if p.size += size; n == nil || p.size > maxSize {
-		p.incomplete = true
+// note changes the notes of the span in ctx, if there is room for size more bytes.
+func (r *Recorder) note(ctx context.Context, size int, change func(*notes)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.size += size
+	n := r.notes[trace.SpanContextFromContext(ctx).SpanID()]
+	if n == nil || r.size > maxSize {
+		r.incomplete = true
 		return
 	}
 	change(n)
 }
 
 // Input keeps what the step in ctx starts from.
-func (p *Recorder) Input(ctx context.Context, f xmltree.Fragment) {
-	p.note(ctx, 0, func(n *notes) { n.input = keep(ctx, f) })
+func (r *Recorder) Input(ctx context.Context, f xmltree.Fragment) {
+	if r != nil {
+		r.note(ctx, 0, func(n *notes) { n.input = new(f) })
+	}
 }
 
 // Output keeps what the step in ctx gives.
-func (p *Recorder) Output(ctx context.Context, f xmltree.Fragment) {
-	p.note(ctx, 0, func(n *notes) { n.output = keep(ctx, f) })
-}
-
-// keep holds a fragment until the steps are shown, which is after the request.
-func keep(ctx context.Context, f xmltree.Fragment) *xmltree.Fragment {
-	limits.From(ctx).Outlive()
-	return &f
+func (r *Recorder) Output(ctx context.Context, f xmltree.Fragment) {
+	if r != nil {
+		r.note(ctx, 0, func(n *notes) { n.output = new(f) })
+	}
 }
 
 // Exchange keeps a request and its reply.
-func (p *Recorder) Exchange(ctx context.Context, x *Exchange) {
-	p.note(ctx, len(x.Body)+len(x.ReplyBody), func(n *notes) { n.exchanges, p.exchanges = append(n.exchanges, x), append(p.exchanges, x) })
+func (r *Recorder) Exchange(ctx context.Context, x *Exchange) {
+	if r == nil {
+		return
+	}
+	r.note(ctx, len(x.Body)+len(x.ReplyBody), func(n *notes) {
+		n.exchanges = append(n.exchanges, x)
+		r.exchanges = append(r.exchanges, x)
+	})
 }
 
 // Advise points out a likely mistake, once.
-func (p *Recorder) Advise(ctx context.Context, advice string) {
-	p.note(ctx, 0, func(n *notes) {
-		if !slices.Contains(p.advice, advice) && len(p.advice) < 50 {
-			n.advice, p.advice = append(n.advice, advice), append(p.advice, advice)
+func (r *Recorder) Advise(ctx context.Context, advice string) {
+	if r == nil {
+		return
+	}
+	r.note(ctx, 0, func(n *notes) {
+		if slices.Contains(r.advice, advice) || len(r.advice) == maxAdvice {
+			return
 		}
+		n.advice = append(n.advice, advice)
+		r.advice = append(r.advice, advice)
 	})
 }
 
 // Advice returns all that was pointed out.
-func (p *Recorder) Advice() (all []string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, advice := range p.advice {
-		all = append(all, p.Mask(advice))
+func (r *Recorder) Advice() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var all []string
+	for _, advice := range r.advice {
+		all = append(all, r.Mask(advice))
 	}
 	return all
 }
 
 // Exchanges returns them in the order that they ended, without their secrets.
-func (p *Recorder) Exchanges() (all []Exchange) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, x := range p.exchanges {
-		all = append(all, p.masked(x))
+func (r *Recorder) Exchanges() []Exchange {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var all []Exchange
+	for _, x := range r.exchanges {
+		all = append(all, r.maskExchange(*x))
 	}
 	return all
 }
 
 // IsIncomplete reports whether the run was too large to keep whole.
-func (p *Recorder) IsIncomplete() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.incomplete
+func (r *Recorder) IsIncomplete() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.incomplete
 }

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"go.opentelemetry.io/otel/codes"
+	sdk "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/weft/weft/internal/xml/charsets"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -40,78 +40,98 @@ type Text struct {
 	Text  string `json:"text"`
 }
 
-// Steps returns each step under its parent, with at most so many bytes of text in all.
-func (p *Recorder) Steps(room int) (steps []Step) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, span := range p.spans {
-		n, ended := p.notes[span.SpanContext().SpanID()], cmp.Or(span.EndTime(), time.Now()) // a one-way handler may still run
-		s := Step{
-			ID: span.SpanContext().SpanID().String(), Parent: span.Parent().SpanID().String(), Name: span.Name(),
-			Start: span.StartTime().Sub(p.spans[0].StartTime()), Took: ended.Sub(span.StartTime()),
-			Failed: span.Status().Code == codes.Error, Fault: p.Mask(span.Status().Description),
-		}
-		for _, a := range span.Attributes() {
-			switch a.Key {
-			case "code.file.path":
-				s.Place = a.Value.AsString()
-			case "code.line.number":
-				s.Place += fmt.Sprint(":", a.Value.AsInt64())
-			}
-		}
-		if len(n.exchanges) > 0 && s.Name == n.exchanges[0].Method {
-			s.Name += " " + p.Mask(n.exchanges[0].URL.Host+n.exchanges[0].URL.Path)
-		}
+// Steps returns each step under its parent. Once their texts have taken room bytes,
+// later steps have none.
+func (r *Recorder) Steps(room int) []Step {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var steps []Step
+	for _, span := range r.spans {
+		n := r.notes[span.SpanContext().SpanID()]
+		step := r.stepOf(span, n)
 		if room > 0 {
-			s.Texts = p.texts(n)
+			step.Texts = r.texts(n)
 		} else if n.output != nil || len(n.exchanges) > 0 {
-			s.Texts = []Text{{"Left out", "The run has too much text to show."}}
+			step.Texts = []Text{{Title: "Left out", Text: "The run has too much text to show."}}
 		}
-		for _, t := range s.Texts {
+		for _, t := range step.Texts {
 			room -= len(t.Text)
 		}
-		steps = append(steps, s)
+		steps = append(steps, step)
 	}
 	return Arrange(steps)
+}
+
+func (r *Recorder) stepOf(span sdk.ReadOnlySpan, n *notes) Step {
+	ended := cmp.Or(span.EndTime(), time.Now()) // a one-way handler may still run
+	step := Step{
+		ID:     span.SpanContext().SpanID().String(),
+		Parent: span.Parent().SpanID().String(),
+		Name:   span.Name(),
+		Start:  span.StartTime().Sub(r.spans[0].StartTime()),
+		Took:   ended.Sub(span.StartTime()),
+		Failed: span.Status().Code == codes.Error,
+		Fault:  r.Mask(span.Status().Description),
+	}
+	for _, a := range span.Attributes() {
+		switch a.Key {
+		case "code.file.path":
+			step.Place = a.Value.AsString()
+		case "code.line.number":
+			step.Place += fmt.Sprint(":", a.Value.AsInt64())
+		}
+	}
+	// The span of an HTTP request is named after its method alone.
+	if len(n.exchanges) > 0 && step.Name == n.exchanges[0].Method {
+		address := n.exchanges[0].URL
+		step.Name += " " + r.Mask(address.Host+address.Path)
+	}
+	return step
 }
 
 // maxText is where one text is cut.
 const maxText = 64 << 10
 
-func (p *Recorder) texts(n *notes) (texts []Text) {
+func (r *Recorder) texts(n *notes) []Text {
+	var texts []Text
 	add := func(title, text string) {
 		if len(text) > maxText {
 			text = text[:maxText] + fmt.Sprintf("\n… and %d bytes more", len(text)-maxText)
 		}
-		texts = append(texts, Text{title, strings.ToValidUTF8(text, "\uFFFD")})
-	}
-	xml := func(title string, f *xmltree.Fragment) {
-		if f != nil {
-			add(title, p.Mask(written(*f)))
-		}
+		texts = append(texts, Text{Title: title, Text: strings.ToValidUTF8(text, "\uFFFD")})
 	}
 	for _, advice := range n.advice {
-		add("Advice", p.Mask(advice))
+		add("Advice", r.Mask(advice))
 	}
-	xml("Starts from", n.input)
-	xml("Gives", n.output)
+	if n.input != nil {
+		add("Starts from", r.Mask(written(*n.input)))
+	}
+	if n.output != nil {
+		add("Gives", r.Mask(written(*n.output)))
+	}
 	for _, original := range n.exchanges {
+		// Decoded first, since a secret is looked for as text.
 		x := *original
-		// As text first, since a secret is looked for as text.
-		x.Body, x.ReplyBody = asText(x.Body, x.Header), asText(x.ReplyBody, x.ReplyHeader)
-		x = p.masked(&x)
-		if add("Sent", message(x.Method+" "+x.URL.String(), x.Header, x.Body)); x.Status != 0 {
-			add("Received", message(fmt.Sprint(x.Status, " ", http.StatusText(x.Status)), x.ReplyHeader, x.ReplyBody))
+		x.Body = asText(x.Body, x.Header)
+		x.ReplyBody = asText(x.ReplyBody, x.ReplyHeader)
+		x = r.maskExchange(x)
+
+		add("Sent", message(x.Method+" "+x.URL.String(), x.Header, x.Body))
+		if x.Status != 0 {
+			statusLine := fmt.Sprint(x.Status, " ", http.StatusText(x.Status))
+			add("Received", message(statusLine, x.ReplyHeader, x.ReplyBody))
 		}
 	}
 	return texts
 }
 
-// allowance is a Meter. Shared subtrees can make contents far larger than their memory.
+// allowance is a Meter for writing contents. With shared subtrees, their text can be far
+// larger than their memory.
 type allowance int
 
 func (a *allowance) Spend(bytes int) error {
-	if *a -= allowance(bytes); *a < 0 {
+	*a -= allowance(bytes)
+	if *a < 0 {
 		return fmt.Errorf("the contents are over %d MiB", maxWritten>>20)
 	}
 	return nil
@@ -143,6 +163,7 @@ func asText(body []byte, header http.Header) []byte {
 	return body
 }
 
+// message writes a request or a reply much as HTTP/1.1 does.
 func message(first string, header http.Header, body []byte) string {
 	lines := []string{first}
 	for _, name := range slices.Sorted(maps.Keys(header)) {
@@ -160,7 +181,8 @@ func Arrange(steps []Step) (arranged []Step) {
 	}
 	var add func(Step, int)
 	add = func(s Step, depth int) {
-		s.Depth, s.Start = depth, s.Start-steps[0].Start
+		s.Depth = depth
+		s.Start -= steps[0].Start
 		arranged = append(arranged, s)
 		for _, child := range children[s.ID] {
 			add(child, depth+1)
@@ -170,41 +192,4 @@ func Arrange(steps []Step) (arranged []Step) {
 		add(steps[0], 0)
 	}
 	return arranged
-}
-
-// Waterfall draws at most so many of some arranged steps.
-func Waterfall(steps []Step, most int) string {
-	const barWidth, widestName = 32, 56
-	var (
-		out   strings.Builder
-		total = time.Microsecond
-		width = 0
-		shown = steps[:min(len(steps), most)]
-	)
-	for _, s := range steps {
-		total, width = max(total, s.Start+s.Took), min(max(width, 2*s.Depth+utf8.RuneCountInString(s.Name)), widestName)
-	}
-	column := func(t time.Duration) int { return min(int(t*barWidth/total), barWidth-1) }
-	for _, s := range shown {
-		bar := strings.Repeat(" ", column(s.Start)) + strings.Repeat("█", column(s.Start+s.Took)-column(s.Start)+1)
-		fmt.Fprintf(&out, "%-*.*s %-*s %6.1f ms", width, width, strings.Repeat("  ", s.Depth)+Printable(s.Name), barWidth, bar, s.Took.Seconds()*1000)
-		if s.Failed {
-			out.WriteString("  failed")
-		}
-		out.WriteByte('\n')
-	}
-	if len(steps) > most {
-		fmt.Fprintf(&out, "and %d more spans\n", len(steps)-most)
-	}
-	return out.String()
-}
-
-// Printable keeps a backend's text from steering a terminal or breaking a line.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

@@ -1,4 +1,8 @@
-// Package tracing makes OpenTelemetry spans under the span in a context.
+// Package tracing makes OpenTelemetry spans, and carries trace contexts in and out.
+//
+// Weft has no tracer provider of its own. [Start] takes the provider from the span that
+// is in the context, which is that of Caddy's tracing handler or of a recorder, and
+// costs next to nothing if there is none. [Background] is for work outside HTTP requests.
 package tracing
 
 import (
@@ -13,7 +17,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"github.com/weft/weft/internal/request/secrets"
+	"github.com/weft/weft/internal/request"
 )
 
 const scope = "github.com/weft/weft"
@@ -49,7 +53,8 @@ func Start(ctx context.Context, name string, options ...trace.SpanStartOption) (
 // End ends a span, marking it failed if err is not nil.
 func End(ctx context.Context, span trace.Span, err error) {
 	if err != nil && span.IsRecording() {
-		f := secrets.Redact(ctx, err)
+		state, _ := request.Lookup(ctx) // work outside a request has no secrets
+		f := state.Secrets.Redact(err)
 		span.RecordError(f)
 		span.SetAttributes(attribute.String("error.type", f.Code))
 		span.SetStatus(codes.Error, f.Message)
@@ -105,7 +110,9 @@ func (b *Background) Notice(ctx context.Context) {
 func (b *Background) Start(ctx context.Context, name string, parents []string, attributes ...attribute.KeyValue) (context.Context, trace.Span) {
 	var links []trace.Link
 	for _, parent := range parents {
-		if link := trace.LinkFromContext(propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": parent})); link.SpanContext.IsSampled() {
+		carrier := propagation.MapCarrier{"traceparent": parent}
+		link := trace.LinkFromContext(propagation.TraceContext{}.Extract(ctx, carrier))
+		if link.SpanContext.IsSampled() {
 			links = append(links, link)
 		}
 	}

@@ -1,43 +1,33 @@
 package vclock
 
 import (
-	"context"
 	"net/http"
 	"sync"
 )
 
+// clockHeader carries a clock on requests and replies.
 const clockHeader = "Weft-Clock"
 
-// Carrier holds what one strand of a request has heard so far. A nil Carrier is
-// that of a gateway without events, and does nothing.
+// Carrier holds the clock of one branch of a request: all the events that the branch
+// comes after. It is safe for concurrent use. A nil Carrier is that of a gateway
+// without events, and does nothing.
 type Carrier struct {
 	mu    sync.Mutex
 	clock Clock
 }
 
-type carrierKey struct{}
+// NewCarrier returns a carrier that starts from a clock.
+func NewCarrier(clock Clock) *Carrier { return &Carrier{clock: clock} }
 
-// Carry starts a strand that knows the clock.
-func Carry(ctx context.Context, clock Clock) (context.Context, *Carrier) {
-	c := &Carrier{clock: clock}
-	return context.WithValue(ctx, carrierKey{}, c), c
-}
-
-// CarrierOf returns the strand that ctx belongs to.
-func CarrierOf(ctx context.Context) *Carrier {
-	c, _ := ctx.Value(carrierKey{}).(*Carrier)
-	return c
-}
-
-// Fork starts a strand that runs beside others, and hears nothing from them.
-func (c *Carrier) Fork(ctx context.Context) (context.Context, *Carrier) {
+// Fork returns the carrier of a new branch, which learns nothing that c learns later.
+func (c *Carrier) Fork() *Carrier {
 	if c == nil {
-		return ctx, nil
+		return nil
 	}
-	return Carry(ctx, c.Clock())
+	return NewCarrier(c.Clock())
 }
 
-// Clock returns all that has been heard.
+// Clock returns the clock as it is now.
 func (c *Carrier) Clock() Clock {
 	if c == nil {
 		return nil
@@ -47,27 +37,20 @@ func (c *Carrier) Clock() Clock {
 	return c.clock
 }
 
-// Hear adds to what the strand knows.
-func (c *Carrier) Hear(news Clock) {
-	if c == nil || len(news) == 0 {
+// Merge puts the branch after the events of another clock too.
+func (c *Carrier) Merge(other Clock) {
+	if c == nil || len(other) == 0 {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.clock = c.clock.Merge(news)
+	c.clock = c.clock.Merge(other)
 }
 
-// ClockIn returns that of a request or a reply. Like a malformed traceparent, a
-// malformed clock is no reason to fail a call.
-func ClockIn(header http.Header) Clock {
-	clock, _ := Parse(header.Get(clockHeader))
-	return clock
-}
-
-// Receive hears the clock of a reply.
+// Receive merges the clock of a reply.
 func (c *Carrier) Receive(header http.Header) {
 	if c != nil {
-		c.Hear(ClockIn(header))
+		c.Merge(ClockIn(header))
 	}
 }
 
@@ -76,4 +59,11 @@ func (c *Carrier) Send(header http.Header) {
 	if clock := c.Clock(); len(clock) > 0 {
 		header.Set(clockHeader, clock.String())
 	}
+}
+
+// ClockIn returns the clock of a request or a reply. Like a malformed traceparent, a
+// malformed clock is no reason to fail a call, and counts as none.
+func ClockIn(header http.Header) Clock {
+	clock, _ := Parse(header.Get(clockHeader))
+	return clock
 }

@@ -1,3 +1,9 @@
+// Package vclock has the vector clocks by which event rules tell whether one event
+// led to another.
+//
+// A [Clock] counts the known events of each participant. It travels between gateways in
+// the Weft-Clock header. Within a gateway, each branch of a request holds its clock in a
+// [Carrier].
 package vclock
 
 import (
@@ -17,7 +23,7 @@ const (
 
 var errClockTooLarge = fmt.Errorf("it may have at most %d entries, and take at most %d KiB", maxParticipants, maxClockText>>10)
 
-// Clock is a sparse vector clock, sorted by name. It is never changed.
+// Clock is a sparse vector clock, sorted by name. A clock is never changed in place.
 type Clock []Count
 
 // Count is how many events of one participant are known.
@@ -29,30 +35,40 @@ type Count struct {
 func byName(c Count, name string) int { return strings.Compare(c.Name, name) }
 
 // Parse reads "name=count,...".
-func Parse(text string) (c Clock, err error) {
+func Parse(text string) (Clock, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
 	if strings.Count(text, ",") >= maxParticipants {
 		return nil, errClockTooLarge
 	}
+	var c Clock
 	for entry := range strings.SplitSeq(text, ",") {
-		at := strings.LastIndexByte(entry, '=')
-		name, nameErr := url.PathUnescape(strings.TrimSpace(entry[:max(at, 0)]))
-		events, countErr := strconv.ParseUint(strings.TrimSpace(entry[at+1:]), 10, 63)
-		if name == "" || nameErr != nil || countErr != nil {
-			return nil, fmt.Errorf("%.40q is not name=count", entry)
+		count, err := parseCount(entry)
+		if err != nil {
+			return nil, err
 		}
-		i, repeated := slices.BinarySearchFunc(c, name, byName)
+		i, repeated := slices.BinarySearchFunc(c, count.Name, byName)
 		if repeated {
-			return nil, fmt.Errorf("it names %.40q twice", name)
+			return nil, fmt.Errorf("it names %.40q twice", count.Name)
 		}
-		c = slices.Insert(c, i, Count{strings.Clone(name), events})
+		c = slices.Insert(c, i, count)
 	}
 	if c.textSize() > maxClockText {
 		return nil, errClockTooLarge
 	}
 	return slices.DeleteFunc(c, func(entry Count) bool { return entry.Events == 0 }), nil
+}
+
+func parseCount(entry string) (Count, error) {
+	equals := strings.LastIndexByte(entry, '=')
+	name, nameErr := url.PathUnescape(strings.TrimSpace(entry[:max(equals, 0)]))
+	events, countErr := strconv.ParseUint(strings.TrimSpace(entry[equals+1:]), 10, 63)
+	if name == "" || nameErr != nil || countErr != nil {
+		return Count{}, fmt.Errorf("%.40q is not name=count", entry)
+	}
+	// Cloned, because a clock is kept for longer than the header that it came in.
+	return Count{Name: strings.Clone(name), Events: events}, nil
 }
 
 func (c Clock) String() string {
@@ -68,7 +84,8 @@ func (c Clock) String() string {
 				text = append(text, b)
 			}
 		}
-		text = strconv.AppendUint(append(text, '='), entry.Events, 10)
+		text = append(text, '=')
+		text = strconv.AppendUint(text, entry.Events, 10)
 	}
 	return string(text)
 }
@@ -105,8 +122,8 @@ func (c Clock) Of(name string) uint64 {
 	return 0
 }
 
-// Merge returns the supremum. Where that would be too large to travel, participants
-// that news does not mention are forgotten first.
+// Merge returns the greater count for each participant. Where that would be too large to
+// travel, participants that news does not mention are forgotten first.
 func (c Clock) Merge(news Clock) Clock {
 	if len(c) == 0 {
 		return news
@@ -114,10 +131,10 @@ func (c Clock) Merge(news Clock) Clock {
 	return c.merge(news, "")
 }
 
-// Tick returns the clock of a participant's next event, given the clock of its last
-// and what it has heard since. Nobody knows its count better than itself.
-func (c Clock) Tick(own string, heard Clock) Clock {
-	next := slices.Clone(heard)
+// Tick returns the clock of a participant's next event, where c is that of its last one
+// and received is what it has learnt since. Its own count comes from c alone.
+func (c Clock) Tick(own string, received Clock) Clock {
+	next := slices.Clone(received)
 	i, found := slices.BinarySearchFunc(next, own, byName)
 	if !found {
 		next = slices.Insert(next, i, Count{Name: own})
@@ -138,15 +155,21 @@ func (c Clock) merge(news Clock, own string) Clock {
 			merged = slices.Insert(merged, i, entry)
 		}
 	}
-	entries, size := len(merged), merged.textSize()
-	for _, spareNews := range []bool{true, false} {
-		merged = slices.DeleteFunc(merged, func(entry Count) bool {
-			if entries <= maxParticipants && size <= maxClockText || entry.Name == own || spareNews && news.Of(entry.Name) > 0 {
-				return false
-			}
-			entries, size = entries-1, size-Clock{entry}.textSize()
-			return true
-		})
-	}
-	return merged
+	merged = merged.trim(func(name string) bool { return name == own || news.Of(name) > 0 })
+	return merged.trim(func(name string) bool { return name == own })
+}
+
+// trim drops entries, other than those to keep, until the clock can travel. It overwrites c.
+func (c Clock) trim(keep func(name string) bool) Clock {
+	entries := len(c)
+	size := c.textSize()
+	return slices.DeleteFunc(c, func(entry Count) bool {
+		fits := entries <= maxParticipants && size <= maxClockText
+		if fits || keep(entry.Name) {
+			return false
+		}
+		entries--
+		size -= Clock{entry}.textSize()
+		return true
+	})
 }

@@ -16,7 +16,9 @@ func FromBody(body xmltree.Fragment, signature service.Signature, meter xmltree.
 	if err != nil || len(nodes) == 0 {
 		return service.Contents(body), err
 	}
-	if name := nodes[0].Data; signature.Generic || name != signature.Name && !strings.HasSuffix(signature.Name, "."+name) {
+	name := nodes[0].Data
+	isOperation := name == signature.Name || strings.HasSuffix(signature.Name, "."+name)
+	if signature.Generic || !isOperation {
 		return service.Contents(sole), nil
 	}
 	inputs, err := Unwrap(nodes[0], signature)
@@ -26,28 +28,31 @@ func FromBody(body xmltree.Fragment, signature service.Signature, meter xmltree.
 	return inputs.Contents(meter)
 }
 
-// Unwrap reads the children of an operation's element. Those of the generic
-// schema keep their meaning, unless the service has an input of their name.
-func Unwrap(wrapper *xmltree.Node, signature service.Signature) (inputs List, err error) {
+// Unwrap reads the children of an operation's element as inputs.
+func Unwrap(wrapper *xmltree.Node, signature service.Signature) (List, error) {
+	var inputs List
 	for n := range xmltree.Elements(wrapper) {
-		field := jsonxml.FieldNamed(signature.Inputs, n.Data)
-		in, declared := FromElement(n, field), field != nil
-		switch {
-		case xmltree.IsNil(n):
+		if xmltree.IsNil(n) {
 			continue
-		case !declared && holdsGenericInputs(n):
+		}
+		// Elements of the generic message keep their meaning, unless an input has their name.
+		field := jsonxml.FieldNamed(signature.Inputs, n.Data)
+		switch {
+		case field == nil && holdsGenericInputs(n):
 			inner, err := readData(n)
 			if err != nil {
 				return nil, err
 			}
 			inputs = append(inputs, inner...)
-			continue
-		case !declared && (Is(n, "namevaluepair") || Is(n, "document") && len(n.Attr) > 0):
-			if in, err = readInput(n); err != nil {
+		case field == nil && (Is(n, "namevaluepair") || Is(n, "document") && len(n.Attr) > 0):
+			in, err := readInput(n)
+			if err != nil {
 				return nil, err
 			}
+			inputs = append(inputs, in)
+		default:
+			inputs = append(inputs, FromElement(n, field))
 		}
-		inputs = append(inputs, in)
 	}
 	return inputs, nil
 }

@@ -1,80 +1,65 @@
 package inputs
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
-// Serve does what every kind of service owes its caller, in a gateway or not.
-// It gives answer a budget and checked inputs, and turns whatever goes wrong
-// into a fault that names the service and holds no secret.
-func Serve(ctx context.Context, signature service.Signature, request service.Message,
-	answer func(context.Context, List) (service.Message, error),
-) (reply service.Message, err error) {
-	ctx, cancel := limits.Ensure(secrets.With(ctx))
-	defer cancel()
-	defer func() {
+// Check holds the inputs to the fields of a signature. It returns them in their normal
+// form and with defaults added, and makes the secret ones secrets of the request. Inputs
+// that no field names pass as they are. It overwrites the list.
+func (inputs List) Check(ctx context.Context, fields []service.Field) (List, error) {
+	state := request.From(ctx)
+	for _, field := range fields {
+		inputs.KeepSecret(state.Secrets, field)
+		expanded, err := inputs.expand(field, state.Budget)
 		if err != nil {
-			f := secrets.Redact(ctx, err)
-			f.Service = cmp.Or(f.Service, signature.Name)
-			reply, err = service.Message{}, f
+			return nil, err
 		}
-	}()
-	defer fault.Recover(&err)
-
-	inputs, err := Read(request.Contents, limits.From(ctx))
-	if err != nil {
-		return reply, err
+		inputs, err = expanded.check(field)
+		if err != nil {
+			return nil, err
+		}
+		inputs.KeepSecret(state.Secrets, field) // again, as the normal form may differ
 	}
-	for _, field := range signature.Inputs {
-		// Both as given and in normal form.
-		inputs.KeepSecret(ctx, field)
-		if inputs, err = inputs.expand(field, limits.From(ctx)); err != nil {
-			return reply, err
-		}
-		if inputs, err = inputs.check(field); err != nil {
-			return reply, err
-		}
-		inputs.KeepSecret(ctx, field)
-	}
-	return answer(ctx, inputs)
+	return inputs, nil
 }
 
-// KeepSecret adds the values of a field, if it is secret, to the secrets of the request.
-func (inputs List) KeepSecret(ctx context.Context, field service.Field) {
+// KeepSecret adds the values of a field to a set of secrets, if the field is secret.
+func (inputs List) KeepSecret(set *secrets.Set, field service.Field) {
 	if !field.Secret {
 		return
 	}
-	var keep func(*xmltree.Node)
-	keep = func(n *xmltree.Node) {
-		if xmltree.IsText(n) {
-			secrets.With(ctx, n.Data)
+	for _, in := range inputs {
+		if in.Name != field.Name {
+			continue
 		}
-		for _, a := range n.Attr {
-			secrets.With(ctx, a.Value)
-		}
-		for child := range xmltree.Children(n) {
-			keep(child)
+		set.Add(in.Value)
+		nodes, _ := in.Content.Nodes(xmltree.Unmetered) // Read has copied any links already
+		for _, n := range nodes {
+			addTexts(set, n)
 		}
 	}
-	for _, in := range inputs {
-		if in.Name == field.Name {
-			secrets.With(ctx, in.Value)
-			nodes, _ := in.Content.Nodes(xmltree.Unmetered) // Read has copied any links already
-			for _, n := range nodes {
-				keep(n)
-			}
-		}
+}
+
+func addTexts(set *secrets.Set, n *xmltree.Node) {
+	if xmltree.IsText(n) {
+		set.Add(n.Data)
+	}
+	for _, a := range n.Attr {
+		set.Add(a.Value)
+	}
+	for child := range xmltree.Children(n) {
+		addTexts(set, child)
 	}
 }
 
@@ -82,10 +67,13 @@ func (inputs List) KeepSecret(ctx context.Context, field service.Field) {
 // the field. Such a client meant to give the input, not to take its default.
 func (inputs List) misplaced(field service.Field) string {
 	for _, in := range inputs {
-		if root, _ := in.Content.SoleElement(); in.Name == "" {
-			if nodes, _ := root.Nodes(xmltree.Unmetered); len(nodes) == 1 && xmltree.Child(nodes[0], field.Name) != nil {
-				return nodes[0].Data
-			}
+		if in.Name != "" {
+			continue
+		}
+		root, _ := in.Content.SoleElement()
+		nodes, _ := root.Nodes(xmltree.Unmetered)
+		if len(nodes) == 1 && xmltree.Child(nodes[0], field.Name) != nil {
+			return nodes[0].Data
 		}
 	}
 	return ""
@@ -94,43 +82,69 @@ func (inputs List) misplaced(field service.Field) string {
 // check returns the inputs with the field's values in their normal form, or
 // with its default added. It overwrites the list.
 func (inputs List) check(field service.Field) (List, error) {
-	checked, given, nearMiss := inputs[:0], false, ""
+	checked := inputs[:0]
+	isGiven := false
 	for _, in := range inputs {
-		switch {
-		case in.Name == field.Name, in.Name == "" && in.IsDocument && field.Type == service.Document:
-			// A form sends "" for a number that was left blank.
-			if !in.IsDocument && in.Value == "" && (field.Type != service.String || field.Optional && len(field.Options) > 0) {
+		if in.isFor(field) {
+			if in.isBlank(field) {
 				continue
 			}
 			if err := in.normalise(field); err != nil {
 				return nil, err
 			}
-			in.Name, given = field.Name, true
-		case strings.EqualFold(in.Name, field.Name):
-			nearMiss = in.Name
+			in.Name = field.Name
+			isGiven = true
 		}
 		checked = append(checked, in)
 	}
-	switch {
-	case given:
-	case nearMiss != "":
-		return nil, fault.Input("there is no input %s; did you mean %s?", nearMiss, field.Name)
-	case checked.misplaced(field) != "":
-		return nil, fault.Input("the input %s is not read from inside %s; send it as a namevaluepair, or by SOAP in an element named after the operation",
-			field.Name, checked.misplaced(field))
-	case !field.Optional:
-		return nil, fault.Input("the input %s is missing", field.Name)
-	case field.Default != "":
-		checked = append(checked, Input{Name: field.Name, Value: field.Default})
+	if isGiven {
+		return checked, nil
 	}
-	return checked, nil
+	return checked.withDefault(field)
 }
 
+// isFor also gives a document that has no name to a field that wants a document.
+func (in Input) isFor(field service.Field) bool {
+	return in.Name == field.Name || in.Name == "" && in.IsDocument && field.Type == service.Document
+}
+
+// isBlank reports whether the input is as good as left out. A form sends "" for a number
+// that was not filled in, and for a choice that was not made.
+func (in Input) isBlank(field service.Field) bool {
+	if in.IsDocument || in.Value != "" {
+		return false
+	}
+	return field.Type != service.String || field.Optional && len(field.Options) > 0
+}
+
+// withDefault deals with a field that is not given. If the client seems to have tried to
+// give it, that is a fault even for an optional field: the default would be a wrong answer.
+func (inputs List) withDefault(field service.Field) (List, error) {
+	for _, in := range slices.Backward(inputs) {
+		if strings.EqualFold(in.Name, field.Name) {
+			return nil, fault.Input("there is no input %s; did you mean %s?", in.Name, field.Name)
+		}
+	}
+	if root := inputs.misplaced(field); root != "" {
+		return nil, fault.Input("the input %s is not read from inside %s; "+
+			"send it as a namevaluepair, or by SOAP in an element named after the operation", field.Name, root)
+	}
+	if !field.Optional {
+		return nil, fault.Input("the input %s is missing", field.Name)
+	}
+	if field.Default == "" {
+		return inputs, nil
+	}
+	return append(inputs, Input{Name: field.Name, Value: field.Default}), nil
+}
+
+// normalise checks one value against its field, and puts it into its normal form.
 func (in *Input) normalise(field service.Field) error {
 	switch {
 	case in.IsDocument && field.Type == service.Document, field.Type == service.Any:
 		return nil
 	case !in.IsDocument && ListItem(&field) != nil && len(field.Fields[0].Fields) == 0:
+		// A wrapped list of simple values may be given as its items.
 		item := field.Fields[0]
 		item.Name = field.Name
 		return in.normalise(item)

@@ -1,5 +1,9 @@
-// Package inputs reads, builds and checks the one form that every request
-// takes: a data element holding namevaluepair and document elements.
+// Package inputs reads, builds and checks the inputs of a request.
+//
+// Every request travels in one form, the generic message of WSIPL: a data element that
+// holds namevaluepair and document elements. [Read] turns that into a [List], and
+// [List.Contents] turns a list back. The fronts make lists from other forms with
+// [Unwrap] for SOAP and [FromJSON]. [List.Check] holds a list to a signature.
 package inputs
 
 import (
@@ -41,7 +45,8 @@ func Is(n *xmltree.Node, local string) bool {
 	return n.Data == local && (n.NamespaceURI == "" || n.NamespaceURI == Namespace)
 }
 
-// Read returns the inputs in the contents of a request.
+// Read returns the inputs in the contents of a request. Contents that are not a data
+// element count as one document with no name.
 func Read(contents service.Contents, meter xmltree.Meter) (List, error) {
 	if xmltree.Fragment(contents).IsEmpty() {
 		return nil, nil
@@ -115,6 +120,7 @@ var (
 	displacedName = xmltree.Name{Prefix: "wsipl", Local: "name", Namespace: Namespace}
 )
 
+// isGeneric reports whether the input was read from the generic message.
 func (in Input) isGeneric() bool {
 	return Is(in.Element, "document") || Is(in.Element, "namevaluepair")
 }
@@ -123,9 +129,11 @@ func (in Input) isGeneric() bool {
 func (in Input) Fill(b *xmltree.Builder, override ...xmltree.Attr) {
 	if in.Element != nil {
 		for _, a := range in.Element.Attr {
-			if xmltree.AttrName(a) == displacedName {
+			switch name := xmltree.AttrName(a); {
+			case name == displacedName:
 				b.Attr(nameAttribute, a.Value)
-			} else if xmltree.AttrName(a) != nameAttribute || !in.isGeneric() {
+			case name == nameAttribute && in.isGeneric(): // it names the input, and is no part of it
+			default:
 				b.CopyAttr(in.Element, a)
 			}
 		}
@@ -137,6 +145,7 @@ func (in Input) Fill(b *xmltree.Builder, override ...xmltree.Attr) {
 	b.Append(in.Content)
 }
 
+// build adds the input to an open data element.
 func (in Input) build(b *xmltree.Builder) {
 	if in.IsDocument {
 		b.Start(xmltree.Name{Local: "document"})

@@ -44,34 +44,45 @@ func FromJSON(member jsonxml.Value, field *service.Field, meter xmltree.Meter) (
 	return inputs, nil
 }
 
-// buildAs adds what is inside v to b. An array may stand for a wrapped list.
+// buildAs adds what is inside v to b, in the shape of the field, which may be nil.
 func buildAs(b *xmltree.Builder, v jsonxml.Value, field *service.Field) {
-	element := func(name string, content jsonxml.Value, field *service.Field) {
-		if b.Start(xmltree.Name{Local: jsonxml.ElementName(name)}); content.Kind == jsonxml.Null {
-			b.Nil()
-		}
-		buildAs(b, content, field)
-		b.End()
+	if b.Err() != nil {
+		return
 	}
-	switch item := ListItem(field); {
-	case b.Err() != nil:
-	case v.Kind == jsonxml.Array && item != nil:
+	item := ListItem(field)
+	switch {
+	case v.Kind == jsonxml.Array && item != nil: // the array stands for a wrapped list
 		for _, part := range v.Parts {
-			element(item.Name, part, item)
+			buildElement(b, item.Name, part, item)
 		}
 	case v.Kind == jsonxml.Object && field != nil && len(field.Fields) > 0:
-		for _, part := range v.Parts {
-			child, values := jsonxml.FieldNamed(field.Fields, part.Key), []jsonxml.Value{part}
-			if part.Kind == jsonxml.Array && (ListItem(child) == nil || child.Repeated) {
-				values = part.Parts
-			}
-			for _, value := range values {
-				element(part.Key, value, child)
-			}
+		for _, member := range v.Parts {
+			buildMember(b, member, jsonxml.FieldNamed(field.Fields, member.Key))
 		}
 	default:
 		v.Build(b)
 	}
+}
+
+// buildMember adds one element, or one for each item of an array that is no wrapped list.
+func buildMember(b *xmltree.Builder, member jsonxml.Value, field *service.Field) {
+	repeats := member.Kind == jsonxml.Array && (ListItem(field) == nil || field.Repeated)
+	if !repeats {
+		buildElement(b, member.Key, member, field)
+		return
+	}
+	for _, item := range member.Parts {
+		buildElement(b, member.Key, item, field)
+	}
+}
+
+func buildElement(b *xmltree.Builder, name string, content jsonxml.Value, field *service.Field) {
+	b.Start(xmltree.Name{Local: jsonxml.ElementName(name)})
+	if content.Kind == jsonxml.Null {
+		b.Nil()
+	}
+	buildAs(b, content, field)
+	b.End()
 }
 
 // expand reads a structured input that came as JSON or XML text, as it must in a
@@ -82,27 +93,39 @@ func (inputs List) expand(field service.Field, budget *limits.Budget) (List, err
 	}
 	var expanded List
 	for _, in := range inputs {
-		given, err := List{in}, error(nil)
-		switch text := xmltree.TrimSpace(in.Value); {
-		case in.Name != field.Name || in.IsDocument:
-		case strings.HasPrefix(text, "{") || strings.HasPrefix(text, "["):
-			var value jsonxml.Value
-			if value, err = jsonxml.Decode(text, budget.XML()); err == nil {
-				value.Key = in.Name
-				given, err = FromJSON(value, &field, budget)
-			}
-		case strings.HasPrefix(text, "<"):
-			var parsed *xmltree.Document
-			if parsed, err = xmltree.ParseString("<input>"+text+"</input>", budget.XML()); err == nil {
-				given = List{{Name: in.Name, IsDocument: true, Content: xmltree.Inside(parsed.Root)}}
-			}
+		if in.Name != field.Name || in.IsDocument {
+			expanded = append(expanded, in)
+			continue
 		}
+		parsed, err := in.parse(field, budget)
 		if err != nil {
 			return nil, fault.Or(err, fault.Input("the input %s cannot be read as JSON or XML: %v", field.Name, err))
 		}
-		expanded = append(expanded, given...)
+		expanded = append(expanded, parsed...)
 	}
 	return expanded, nil
+}
+
+// parse reads the input's text as JSON or XML, if it starts like either.
+func (in Input) parse(field service.Field, budget *limits.Budget) (List, error) {
+	text := xmltree.TrimSpace(in.Value)
+	switch {
+	case strings.HasPrefix(text, "{"), strings.HasPrefix(text, "["):
+		value, err := jsonxml.Decode(text, budget.XML())
+		if err != nil {
+			return nil, err
+		}
+		value.Key = in.Name
+		return FromJSON(value, &field, budget)
+	case strings.HasPrefix(text, "<"):
+		// In a root of its own, since the text may be several elements.
+		document, err := xmltree.ParseString("<input>"+text+"</input>", budget.XML())
+		if err != nil {
+			return nil, err
+		}
+		return List{{Name: in.Name, IsDocument: true, Content: xmltree.Inside(document.Root)}}, nil
+	}
+	return List{in}, nil
 }
 
 // FromElement returns the input that a child of an operation's element gives.

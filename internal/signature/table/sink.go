@@ -4,13 +4,17 @@ import (
 	"context"
 	"slices"
 
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
-// Sink takes rows as they are found. A service that has called Begin replies
-// with no contents.
+// Sink takes the rows of a reply as they are found. It is the one way in which a result
+// leaves a call other than by its return value.
+//
+// A front offers a sink with [Streamer.Stream]. A service that takes the offer calls Begin
+// once and then Add for each row, and replies with no contents. One that does not replies
+// as usual, and the front then uses [Table.Pour]. A sink is never passed on to a service
+// that another one calls, nor to one whose calls are cached or retried.
 type Sink interface {
 	Begin(columns []Column) error
 	// Add must not keep the row.
@@ -19,20 +23,19 @@ type Sink interface {
 	Flush() error
 }
 
-type sinkKey struct{}
-
-// WithSink offers a sink to the service that is called next. Nil withdraws the offer.
-func WithSink(ctx context.Context, sink Sink) context.Context {
-	return context.WithValue(ctx, sinkKey{}, sink)
+// Streamer is a service that can be given a sink. Every service in the catalog is one.
+type Streamer interface {
+	// Stream is Call, with a sink that the service may use. Rows may be nil.
+	Stream(ctx context.Context, request service.Message, rows Sink) (service.Message, error)
 }
 
-// SinkOf returns the sink on offer, or nil. One is never meant for a service that
-// another has called.
-func SinkOf(ctx context.Context) Sink {
-	if sink, offered := ctx.Value(sinkKey{}).(Sink); offered && !limits.IsNested(ctx) {
-		return sink
+// Heading returns the names of the columns as a row.
+func Heading(columns []Column) Row {
+	heading := make(Row, len(columns))
+	for i, column := range columns {
+		heading[i] = Value{Type: service.String, Text: column.Name}
 	}
-	return nil
+	return heading
 }
 
 // Pour sends the rows of a finished reply to a sink.

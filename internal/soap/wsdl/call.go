@@ -7,7 +7,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/source/outline"
@@ -29,26 +30,39 @@ func (b *bound) Outline() *outline.Graph {
 	return outline.Single(b.signature.Name, outline.Of(b.address))
 }
 
-func (b *bound) Call(ctx context.Context, request service.Message) (service.Message, error) {
-	var err error
-	if request.Contents, err = b.unwrapped(request.Contents, limits.From(ctx)); err != nil {
+func (b *bound) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
+	budget := request.From(ctx).Budget
+	header, err := b.header(ctx, call.Inputs, xmltree.Fragment(call.Message.Header))
+	if err != nil {
 		return service.Message{}, err
 	}
-	return inputs.Serve(ctx, b.signature, request, func(ctx context.Context, given inputs.List) (service.Message, error) {
-		call := soap.Request{URL: b.address, Version: b.version, Action: b.action, Operation: b.signature.Name, Faults: b.faults}
-		if call.Header, err = b.header(ctx, given, xmltree.Fragment(request.Header)); err != nil {
-			return service.Message{}, err
-		}
-		if call.Body, err = b.body(given, limits.From(ctx)); err != nil {
-			return service.Message{}, err
-		}
-		reply, err := soap.Call(ctx, b.client, call)
-		if err != nil {
-			return service.Message{}, err
-		}
-		contents, err := b.contents(reply, limits.From(ctx))
-		return service.Message{Header: service.Contents(soap.ElementsIn(reply.Header)), Contents: service.Contents(contents)}, err
+	body, err := b.body(call.Inputs, budget)
+	if err != nil {
+		return service.Message{}, err
+	}
+	reply, err := soap.Call(ctx, b.client, soap.Request{
+		URL:       b.address,
+		Version:   b.version,
+		Action:    b.action,
+		Header:    header,
+		Body:      body,
+		Operation: b.signature.Name,
+		Faults:    b.faults,
 	})
+	if err != nil {
+		return service.Message{}, err
+	}
+	contents, err := b.contents(reply, budget)
+	return service.Message{Header: service.Contents(soap.ElementsIn(reply.Header)), Contents: service.Contents(contents)}, err
+}
+
+// ReadInputs makes the operation a [guard.InputReader].
+func (b *bound) ReadInputs(contents service.Contents, meter xmltree.Meter) (inputs.List, error) {
+	contents, err := b.unwrapped(contents, meter)
+	if err != nil {
+		return nil, err
+	}
+	return inputs.Read(contents, meter)
 }
 
 // unwrapped lets a caller send the operation's own element, or those of its inputs.
@@ -92,7 +106,7 @@ const namespaceAddressing = "http://www.w3.org/2005/08/addressing"
 // header holds the declared blocks that the inputs give, and the caller's own.
 // Of a client's blocks, only the declared ones are for the backend.
 func (op *operation) header(ctx context.Context, inputs inputs.List, given xmltree.Fragment) (xmltree.Fragment, error) {
-	budget := limits.From(ctx)
+	budget := request.From(ctx).Budget
 	w := &writer{Builder: xmltree.NewBuilder(budget), encoded: op.input.encoded}
 	if op.addressing {
 		for _, block := range [][2]string{{"Action", op.action}, {"MessageID", uuid.New().URN()}, {"To", op.address.String()}} {
@@ -110,7 +124,7 @@ func (op *operation) header(ctx context.Context, inputs inputs.List, given xmltr
 	}
 	blocks, err := given.Nodes(budget)
 	for _, block := range blocks {
-		if xmltree.Child(values, block.Data) == nil && (limits.IsNested(ctx) || op.headerNamed(block.Data) != nil) {
+		if xmltree.Child(values, block.Data) == nil && (request.From(ctx).IsNested() || op.headerNamed(block.Data) != nil) {
 			w.Share(block)
 		}
 	}

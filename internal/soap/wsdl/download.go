@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
@@ -33,9 +33,9 @@ func FromWeb(ctx context.Context, client *backend.Client) Fetch {
 		}
 		_, charset := reply.MediaType()
 		data := reply.Body
-		scratch, refund := limits.Scratch(ctx)
+		scratch, refund := request.Scratch(ctx)
 		defer refund()
-		parsed, err := xmltree.Parse(data, charset, limits.From(scratch).XML())
+		parsed, err := xmltree.Parse(data, charset, request.From(scratch).Budget.XML())
 		switch syntax, isSyntax := errors.AsType[*xmltree.SyntaxError](err); {
 		case err != nil && (!isSyntax || syntax.TooDeep): // a limit; the reader will report other mistakes
 			return Document{}, reply.Unreadable("XML", err)

@@ -7,9 +7,9 @@ import (
 	"net/url"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/xmltree"
-	"github.com/weft/weft/service"
 )
 
 const (
@@ -75,7 +75,7 @@ func (d *Description) Addresses() (addresses []*url.URL) {
 }
 
 // Bind returns a service for each operation, which calls through client.
-func (d *Description) Bind(client *backend.Client) (services []service.Service) {
+func (d *Description) Bind(client *backend.Client) (services []guard.Kind) {
 	for _, op := range d.operations {
 		services = append(services, &bound{op, client})
 	}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
@@ -62,7 +63,7 @@ func (s sample) call(t *testing.T, query, reply string) (sent, result string) {
 	}
 	op := description.Bind(backend.NewClient(service.Environment{}, description.Addresses()))[0]
 	inputs, _ := url.ParseQuery(query)
-	message, err := op.Call(t.Context(), service.Request(inputs))
+	message, err := guard.Standalone(op).Call(t.Context(), service.Request(inputs))
 	if err != nil {
 		return sent, err.Error()
 	}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/service"
@@ -36,7 +37,7 @@ func (i Import) Save(ctx context.Context, out io.Writer) error {
 	if _, err := os.Stat(target); err == nil && !i.Overwrite {
 		return fmt.Errorf("%s exists; use --force to replace it, or --name to keep both", target)
 	}
-	ctx, cancel := limits.Ensure(ctx)
+	ctx, cancel := request.Ensure(ctx)
 	defer cancel()
 	fetch := remembered(wsdl.FromWeb(ctx, unconfined(i.Transport)))
 	main, err := fetch("", i.URL)

@@ -15,7 +15,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/lang/page"
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/recorder"
 )
 
@@ -36,7 +36,7 @@ func (i Inspect) Run(ctx context.Context, out io.Writer) error {
 	if i.Draft && i.Reference != "" {
 		return errors.New("give either a reference or --widl")
 	}
-	ctx, cancel := limits.Ensure(ctx)
+	ctx, cancel := request.Ensure(ctx)
 	defer cancel()
 	reply, err := i.fetch(ctx)
 	if err != nil {
@@ -77,7 +77,7 @@ func (i Inspect) fetch(ctx context.Context) (*backend.Reply, error) {
 		return nil, errors.New("--url must start with http:// or https://")
 	}
 	reply.Header.Set("Content-Type", cmp.Or(map[string]string{".xml": "text/xml", ".txt": "text/plain"}[strings.ToLower(filepath.Ext(i.Source))], "text/html"))
-	reply.Body, err = backend.ReadAll(file, -1, limits.From(ctx))
+	reply.Body, err = backend.ReadAll(file, -1, request.From(ctx).Budget)
 	return reply, err
 }
 

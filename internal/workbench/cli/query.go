@@ -4,19 +4,23 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"golang.org/x/term"
 
-	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/recorder"
+	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/table"
-	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -35,46 +39,65 @@ func ParseInputs(arguments []string) (url.Values, error) {
 }
 
 // Query runs the input sql over every service. It writes no rows unless it has them all.
-func Query(ctx context.Context, out io.Writer, gateway *httpapi.Gateway, inputs url.Values, asJSON bool) error {
-	ctx, cancel := gateway.Begin(ctx)
-	defer cancel()
-	budget, query := limits.From(ctx), gateway.Catalog.Snapshot().Bound([]string{"weft.query"}, []string{"*"})[0]
-	printed := &textTable{tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), budget, false}
-	if !asJSON {
-		ctx = table.WithSink(ctx, printed)
+func Query(ctx context.Context, out io.Writer, g *gateway.Gateway, given url.Values, asJSON bool) error {
+	call := gateway.Call{Operation: g.Bind([]string{"weft.query"}, []string{"*"}).Operations().Sole}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		for _, value := range given[name] {
+			call.Inputs = append(call.Inputs, inputs.Input{Name: name, Value: value})
+		}
 	}
-	stop := func() {}
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		stop = showProgress(os.Stderr, budget)
-	}
-	reply, err := query.Call(ctx, service.Request(inputs))
-	if stop(); err != nil {
-		return withCause(err)
-	}
-	warnDegraded(reply)
+	write := queryAsText
 	if asJSON {
-		return writeJSON(out, query.Signature(), reply, budget)
+		write = queryAsJSON
+	}
+
+	req := g.Receive(ctx, gateway.Arrival{ByAuthor: true})
+	defer req.End()
+	if f := req.Run(func(ctx context.Context) error { return write(ctx, out, &call) }); f != nil {
+		return withCause(f)
+	}
+	return nil
+}
+
+func queryAsText(ctx context.Context, out io.Writer, call *gateway.Call) error {
+	budget := request.From(ctx).Budget
+	printed := &textTable{columns: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), meter: budget}
+	call.Rows = printed
+	reply, err := invokeWithProgress(ctx, call)
+	if err != nil {
+		return err
 	}
 	if !printed.begun {
-		if err := table.OfReplies(query.Signature()).Pour(reply.Contents, budget, printed); err != nil {
+		if err := call.Operation.Table().Pour(reply.Contents, budget, printed); err != nil {
 			return err
 		}
 	}
 	return printed.columns.Flush()
 }
 
-func warnDegraded(reply service.Message) {
-	if len(reply.Degraded) > 0 {
-		fmt.Fprintln(os.Stderr, "degraded:", strings.Join(reply.Degraded, ", "))
+func queryAsJSON(ctx context.Context, out io.Writer, call *gateway.Call) error {
+	reply, err := invokeWithProgress(ctx, call)
+	if err != nil {
+		return err
 	}
+	c := codec.Codec{Format: codec.JSON}
+	response, err := c.Reply(call, reply, nil, request.From(ctx).Budget)
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(response.Body)
+	return err
 }
 
-func writeJSON(out io.Writer, signature service.Signature, reply service.Message, meter xmltree.Meter) error {
-	text, err := jsonxml.Marshal(xmltree.Fragment(reply.Contents), signature.Outputs, meter)
-	if err == nil {
-		_, err = out.Write(append(text, '\n'))
+func invokeWithProgress(ctx context.Context, call *gateway.Call) (service.Message, error) {
+	stop := func() {}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		stop = showProgress(os.Stderr, request.From(ctx).Budget)
 	}
-	return err
+	reply, err := call.Invoke(ctx)
+	stop()
+	warnDegraded(os.Stderr, reply.Degraded)
+	return reply, err
 }
 
 func showProgress(terminal io.Writer, budget *limits.Budget) (stop func()) {
@@ -105,12 +128,8 @@ type textTable struct {
 }
 
 func (t *textTable) Begin(columns []table.Column) error {
-	heading := make(table.Row, len(columns))
-	for i, column := range columns {
-		heading[i] = table.Value{Type: service.String, Text: column.Name}
-	}
 	t.begun = true
-	return t.Add(heading)
+	return t.Add(table.Heading(columns))
 }
 
 func (t *textTable) Add(row table.Row) error {

@@ -6,15 +6,15 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request"
 )
 
 func TestProgressIsRedrawnAndThenErased(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ctx, cancel := limits.Ensure(t.Context())
+		ctx, cancel := request.Ensure(t.Context())
 		defer cancel()
 		var terminal strings.Builder
-		stop := showProgress(&terminal, limits.From(ctx))
+		stop := showProgress(&terminal, request.From(ctx).Budget)
 		time.Sleep(250 * time.Millisecond)
 		stop()
 		if got, want := terminal.String(), "\r0 calls, 0.1 s\r0 calls, 0.2 s\r\033[K"; got != want {

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/front/trial"
+	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/request/recorder"
 	"github.com/weft/weft/internal/signature/clientgen"
@@ -16,43 +18,50 @@ import (
 )
 
 // NewTrial reads the arguments "SERVICE [name=value]...", and a file to send, unless its name is empty.
-func NewTrial(arguments []string, bodyFile string) (t httpapi.Trial, err error) {
-	t = httpapi.Trial{Service: arguments[0], Format: httpapi.XML}
-	switch t.Inputs, err = ParseInputs(arguments[1:]); {
-	case err == nil && bodyFile == "-":
+func NewTrial(arguments []string, bodyFile string) (t trial.Trial, err error) {
+	t = trial.Trial{Service: arguments[0], Format: codec.XML}
+	t.Inputs, err = ParseInputs(arguments[1:])
+	if err != nil || bodyFile == "" {
+		return t, err
+	}
+	if bodyFile == "-" {
 		t.Body, err = io.ReadAll(os.Stdin)
-	case err == nil && bodyFile != "":
+	} else {
 		t.Body, err = os.ReadFile(bodyFile)
 	}
 	return t, err
 }
 
 // Run makes one call, and waits for its one-way handlers.
-func Run(ctx context.Context, out, messages io.Writer, gateway *httpapi.Gateway, t httpapi.Trial, traced bool) error {
-	var p *recorder.Recorder
-	end := func() {}
+func Run(ctx context.Context, out, messages io.Writer, g *gateway.Gateway, t trial.Trial, traced bool) error {
 	if traced {
-		ctx, p, end = recorder.Start(ctx, "run")
+		ctx, t.Recorder = recorder.Start(ctx, "run")
 	}
-	o, err := gateway.Try(ctx, t)
-	gateway.Catalog.Config().Chains.Detached.Wait()
-	if end(); err != nil {
+	outcome, err := t.Run(ctx, g)
+	g.Catalog.Config().Chains.Detached.Wait()
+	t.Recorder.End()
+	if err != nil {
 		return err
 	}
+
 	if traced {
-		fmt.Fprint(messages, recorder.Waterfall(p.Steps(0), 200))
-		for _, advice := range p.Advice() {
+		fmt.Fprint(messages, recorder.Waterfall(t.Recorder.Steps(0), 200))
+		for _, advice := range t.Recorder.Advice() {
 			fmt.Fprintln(messages, "advice:", recorder.Printable(advice))
 		}
 	}
-	if o.Fault != nil {
-		return withCause(o.Fault)
+	if outcome.Fault != nil {
+		return withCause(outcome.Fault)
 	}
-	if degraded := o.Header.Get("Weft-Degraded"); degraded != "" {
-		fmt.Fprintln(messages, "degraded:", degraded)
-	}
-	_, err = fmt.Fprintln(out, strings.TrimSuffix(string(o.Body), "\n"))
+	warnDegraded(messages, outcome.Degraded)
+	_, err = fmt.Fprintln(out, strings.TrimSuffix(string(outcome.Body), "\n"))
 	return err
+}
+
+func warnDegraded(messages io.Writer, degraded []string) {
+	if len(degraded) > 0 {
+		fmt.Fprintln(messages, "degraded:", recorder.Printable(strings.Join(degraded, ", ")))
+	}
 }
 
 // Graph writes a service's outline as Mermaid.

@@ -19,7 +19,7 @@ import (
 	"github.com/weft/weft/internal/lang/chain"
 	"github.com/weft/weft/internal/lang/page"
 	"github.com/weft/weft/internal/nats"
-	"github.com/weft/weft/internal/request/recorder"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/soap"
 )
 
@@ -85,7 +85,7 @@ func (b *backends) find(ctx context.Context, method, address string, body []byte
 		}
 	}
 	if found == nil {
-		b.unexpected = append(b.unexpected, strings.TrimSpace(recorder.From(ctx).Mask(fmt.Sprintf("%s %s %s", method, address, body))))
+		b.unexpected = append(b.unexpected, strings.TrimSpace(request.From(ctx).Recorder.Mask(fmt.Sprintf("%s %s %s", method, address, body))))
 	} else if b.used[found]++; !found.Unreachable {
 		return found, nil
 	}

@@ -18,7 +18,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/front/trial"
+	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/lang/page"
 	"github.com/weft/weft/internal/request/recorder"
 	"github.com/weft/weft/internal/request/secrets"
@@ -32,23 +33,28 @@ import (
 
 // Record makes a live call, and adds it as a case to the test file beside the service's
 // definition. What the case expects comes from playing it back, so it is sure to pass.
-func Record(ctx context.Context, messages io.Writer, gateway *httpapi.Gateway, t httpapi.Trial) (path string, err error) {
-	live, watching, end := recorder.Start(ctx, "record")
+func Record(ctx context.Context, messages io.Writer, g *gateway.Gateway, t trial.Trial) (path string, err error) {
+	live, watching := recorder.Start(ctx, "record")
 	for name, given := range t.Inputs {
 		if recorder.IsSensitive(name) {
-			secrets.With(live, given...)
+			watching.Secrets().Add(given...)
 		}
 	}
-	outcome, err := gateway.Try(live, t)
-	gateway.Catalog.Config().Chains.Detached.Wait()
-	if end(); err != nil {
+	t.Recorder = watching
+	outcome, err := t.Run(live, g)
+	g.Catalog.Config().Chains.Detached.Wait()
+	watching.End()
+	if err != nil {
 		return "", err
 	} else if watching.IsIncomplete() {
 		return "", errors.New("the run is too large to record")
 	}
-	entry := gateway.Catalog.Snapshot().Lookup(t.Service)
+	entry := g.Catalog.Snapshot().Lookup(t.Service)
 	if entry == nil {
 		return "", errors.New("a built-in service cannot be recorded")
+	}
+	if entry.Path() == "" {
+		return "", errors.New("a service in Go cannot be recorded, since Weft does not make its backend calls")
 	}
 	c := caseOf(t, entry.Signature(), watching)
 	for _, x := range watching.Exchanges() {
@@ -57,9 +63,10 @@ func Record(ctx context.Context, messages io.Writer, gateway *httpapi.Gateway, t
 			return "", fmt.Errorf("the reply to %s cannot be recorded", b.Request.value)
 		}
 	}
-	again, masking, end := recorder.Start(ctx, "check")
-	p, err := play(again, gateway, c)
-	if end(); err != nil {
+	again, masking := recorder.Start(ctx, "check")
+	p, err := play(again, g, c, masking)
+	masking.End()
+	if err != nil {
 		return "", err
 	}
 	if want := (played{Outcome: outcome}).status(); p.status() != want || len(p.unexpected) > 0 {
@@ -67,14 +74,14 @@ func Record(ctx context.Context, messages io.Writer, gateway *httpapi.Gateway, t
 			"may have been masked where it is data, so write this case by hand. The reply: %.500s", p.status(), want, p.unexpected, masking.Mask(string(p.Body)))
 	}
 	c.Backends = slices.DeleteFunc(c.Backends, func(b *backendReply) bool { b.Times = p.used[b]; return b.Times == 0 })
-	if c.Degraded = p.degraded(); p.Fault != nil {
+	if c.Degraded = p.Degraded; p.Fault != nil {
 		c.Status = p.status()
 		fmt.Fprintf(messages, "The call failed, and the case expects that: %d %s\n", c.Status, recorder.Printable(p.Fault.Error()))
 	}
 	if slices.ContainsFunc(c.Backends, func(b *backendReply) bool { return strings.Contains(b.Body, secrets.Masked) }) {
 		fmt.Fprintf(messages, "Some of what the backends sent is now %s, and is not tested.\n", secrets.Masked)
 	}
-	reply, err := xmltree.Parse(p.Body, "", xmltree.Limits{Depth: gateway.Limits.Depth + 8})
+	reply, err := xmltree.Parse(p.Body, "", xmltree.Limits{Depth: g.Limits.Depth + 8})
 	if err != nil {
 		return "", err
 	}
@@ -88,7 +95,7 @@ func Record(ctx context.Context, messages io.Writer, gateway *httpapi.Gateway, t
 	return path, appendCase(path, c)
 }
 
-func caseOf(t httpapi.Trial, signature service.Signature, watching *recorder.Recorder) *Case {
+func caseOf(t trial.Trial, signature service.Signature, watching *recorder.Recorder) *Case {
 	// Written anew, so that a secret has a spelling that the mask knows.
 	body := string(t.Body)
 	if document, err := xmltree.Parse(t.Body, "", xmltree.Limits{}); err == nil {

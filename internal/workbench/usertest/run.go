@@ -11,21 +11,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/fanout"
-	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/front/trial"
+	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/lang/chain"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/recorder"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // Run runs the files' cases, and reports on each. It fails if any does.
-func Run(ctx context.Context, out io.Writer, gateway *httpapi.Gateway, files []*File) error {
+func Run(ctx context.Context, out io.Writer, g *gateway.Gateway, files []*File) error {
 	total, failed := 0, 0
 	for _, f := range files {
 		for _, c := range f.Cases {
-			failures, err := f.run(ctx, gateway, c)
+			failures, err := f.run(ctx, g, c)
 			if total++; err != nil {
 				failures = []string{f.place(c.Name).Errorf("%v", err).Error()}
 			}
@@ -48,21 +50,21 @@ func Run(ctx context.Context, out io.Writer, gateway *httpapi.Gateway, files []*
 
 // played is a call against a case's backends.
 type played struct {
-	*httpapi.Outcome
+	*trial.Outcome
 	*backends
 }
 
 // play loads the definitions anew, so that no cache, login or breaker links two cases.
-func play(ctx context.Context, gateway *httpapi.Gateway, c *Case) (p played, err error) {
+func play(ctx context.Context, g *gateway.Gateway, c *Case, recording *recorder.Recorder) (p played, err error) {
 	p.backends = &backends{replies: c.Backends, used: map[*backendReply]int{}}
-	config := gateway.Catalog.Config()
+	config := g.Catalog.Config()
 	config.Transport, config.Log = p.backends, slog.New(slog.DiscardHandler)
 	config.Chains = chain.Host{Request: p.worker, Detached: new(chain.Detached), Log: config.Log}
-	config.Rules = slices.Clone(config.Rules)
-	for i := range config.Rules {
-		config.Rules[i].Credentials = nil // a token could not be fetched
+	config.Settings = slices.Clone(config.Settings)
+	for i := range config.Settings {
+		config.Settings[i].Credentials = nil // a token could not be fetched
 	}
-	offline := &httpapi.Gateway{Limits: gateway.Limits, Log: config.Log}
+	offline := &gateway.Gateway{Limits: g.Limits, Log: config.Log}
 	// One call at a time, so that a query makes no call that it turns out not to need.
 	if offline.Fanout, err = fanout.Parse([]string{"fixed", "1"}); err != nil {
 		return p, err
@@ -74,7 +76,8 @@ func play(ctx context.Context, gateway *httpapi.Gateway, c *Case) (p played, err
 	for name, given := range c.Inputs {
 		inputs[name] = given
 	}
-	p.Outcome, err = offline.Try(ctx, httpapi.Trial{Service: c.Service, Inputs: inputs, Body: []byte(c.Body), Format: httpapi.XML})
+	t := trial.Trial{Service: c.Service, Inputs: inputs, Body: []byte(c.Body), Format: codec.XML, Recorder: recording}
+	p.Outcome, err = t.Run(ctx, offline)
 	config.Chains.Detached.Wait()
 	return p, err
 }
@@ -86,11 +89,9 @@ func (p played) status() int {
 	return p.Status
 }
 
-func (p played) degraded() []string { return (&backend.Reply{Header: p.Header}).Degraded() }
-
-func (f *File) run(ctx context.Context, gateway *httpapi.Gateway, c *Case) (failures []string, err error) {
-	ctx, watching, end := recorder.Start(ctx, c.Name.value)
-	defer end()
+func (f *File) run(ctx context.Context, g *gateway.Gateway, c *Case) (failures []string, err error) {
+	ctx, watching := recorder.Start(ctx, c.Name.value)
+	defer watching.End()
 	fail := func(at text, format string, args ...any) {
 		failures = append(failures, f.place(at).Errorf(format, args...).Error())
 	}
@@ -99,7 +100,7 @@ func (f *File) run(ctx context.Context, gateway *httpapi.Gateway, c *Case) (fail
 		reply, err = f.verdicts(c)
 	} else {
 		var p played
-		if p, err = play(ctx, gateway, c); err == nil {
+		if p, err = play(ctx, g, c, watching); err == nil {
 			reply = p.Body
 			p.compare(c, fail)
 		}
@@ -107,10 +108,11 @@ func (f *File) run(ctx context.Context, gateway *httpapi.Gateway, c *Case) (fail
 	if err != nil {
 		return nil, err
 	}
-	document, err := xmltree.Parse(reply, "", xmltree.Limits{Depth: gateway.Limits.Depth + 8})
+	document, err := xmltree.Parse(reply, "", xmltree.Limits{Depth: g.Limits.Depth + 8})
 	if err != nil {
 		return nil, err
 	}
+	ctx = request.With(ctx, request.State{Recorder: watching}) // for advice on the expectations too
 	for i, x := range c.expectations {
 		if holds, err := x.Holds(ctx, document.Fragment(), xmltree.Limits{}); err != nil {
 			fail(c.Expect[i], "%v", err)
@@ -141,7 +143,7 @@ func (p played) compare(c *Case, fail func(text, string, ...any)) {
 	if want := cmp.Or(c.Status, http.StatusOK); p.status() != want {
 		fail(c.Name, "the status is %d, and not %d", p.status(), want)
 	}
-	if got := slices.Sorted(slices.Values(p.degraded())); !slices.Equal(got, slices.Sorted(slices.Values(c.Degraded))) {
+	if got := slices.Sorted(slices.Values(p.Degraded)); !slices.Equal(got, slices.Sorted(slices.Values(c.Degraded))) {
 		fail(c.Name, "degraded is [%s], and not [%s]", strings.Join(got, ", "), strings.Join(c.Degraded, ", "))
 	}
 }

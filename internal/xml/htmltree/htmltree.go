@@ -1,4 +1,3 @@
-// Package htmltree reads an HTML page as a browser does.
 package htmltree
 
 import (
@@ -11,8 +10,8 @@ import (
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/xml/charsets"
 	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -34,7 +33,8 @@ func Parse(ctx context.Context, data []byte, label string) (*Page, error) {
 		return page, err
 	}
 	// DetermineEncoding reads 1,024 bytes. A browser starts again at a later meta.
-	if _, declared := charset.Lookup(page.declaredCharset()); declared != "" && declared != name && !strings.HasPrefix(declared, "utf-16") {
+	_, declared := charset.Lookup(page.declaredCharset())
+	if declared != "" && declared != name && !strings.HasPrefix(declared, "utf-16") {
 		return parseAs(ctx, data, declared)
 	}
 	return page, nil
@@ -70,12 +70,12 @@ func parseAs(ctx context.Context, data []byte, label string) (*Page, error) {
 
 // ParseString reads a page that is already text.
 func ParseString(ctx context.Context, text string) (*Page, error) {
-	if err := limits.From(ctx).Spend(treeSize(text)); err != nil {
+	if err := request.From(ctx).Budget.Spend(treeSize(text)); err != nil {
 		return nil, err
 	}
 	// No script runs here, so what noscript holds is part of the page.
 	root, err := html.ParseWithOptions(cancellable{ctx, strings.NewReader(text)}, html.ParseOptionEnableScripting(false))
-	return &Page{root, text, "utf-8"}, err
+	return &Page{Root: root, Source: text, Charset: "utf-8"}, err
 }
 
 // cancellable lets a deadline stop the parser.

@@ -3,7 +3,7 @@ package xpath
 import (
 	"fmt"
 
-	"github.com/weft/weft/internal/request/recorder"
+	"github.com/weft/weft/internal/request"
 )
 
 // advise tells an author who is watching about the commonest mistake: a name that has
@@ -13,7 +13,9 @@ func (s *step) advise(e *evaluation, from NodeSet) {
 		return
 	}
 	if !e.lookedForProbe {
-		e.probe, e.lookedForProbe = recorder.From(e.ctx), true
+		state, _ := request.Lookup(e.ctx) // an expression may be evaluated outside a request
+		e.probe = state.Recorder
+		e.lookedForProbe = true
 	}
 	if e.probe == nil {
 		return
@@ -24,7 +26,8 @@ func (s *step) advise(e *evaluation, from NodeSet) {
 	}
 	loose.test.anyNamespace = true
 	for _, n := range loose.fromAll(e, from, true) {
-		name, remedy := s.test.local, "write it with no prefix"
+		name := s.test.local
+		remedy := "write it with no prefix"
 		if found := n.name().Namespace; found != "" {
 			remedy = fmt.Sprintf("declare xmlns:p=%q, and write p:%s", found, name)
 		}

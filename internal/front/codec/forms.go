@@ -1,4 +1,4 @@
-package httpapi
+package codec
 
 import (
 	"bytes"
@@ -18,6 +18,11 @@ import (
 
 // inputSize is about what an Input costs, with room for its list to grow.
 const inputSize = 128
+
+// DecodeQuery reads the inputs in a query string.
+func DecodeQuery(query string, meter xmltree.Meter) (inputs.List, error) {
+	return pairs(query, "", meter)
+}
 
 // pairs reads a query or form. Unlike url.ParseQuery it keeps their order, and
 // does not drop one that holds a semicolon.
@@ -52,19 +57,22 @@ func decodeForm(data []byte, charset string, meter xmltree.Meter) (inputs.List, 
 	if err != nil {
 		return nil, fault.Input("the form cannot be read: %v", err)
 	}
+	text = strings.Trim(text, "\r\n")
 	// curl labels any body as a form unless told otherwise.
-	if text = strings.Trim(text, "\r\n"); strings.HasPrefix(text, "<") || strings.HasPrefix(text, "{") {
+	if strings.HasPrefix(text, "<") || strings.HasPrefix(text, "{") {
 		return nil, fault.New(http.StatusUnsupportedMediaType, "the body looks like XML or JSON, but its Content-Type is that of a form")
 	}
 	return pairs(text, charset, meter)
 }
 
 func decodeMultipart(data []byte, boundary string, meter xmltree.Meter) (given inputs.List, err error) {
-	for parts := multipart.NewReader(bytes.NewReader(data), boundary); ; {
+	parts := multipart.NewReader(bytes.NewReader(data), boundary)
+	for {
 		part, err := parts.NextPart()
 		if err == io.EOF { // a wrapped EOF is a body cut short
 			return given, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, fault.Input("the multipart form cannot be read: %v", err)
 		}
 		_, params := mediatype.Parse(part.Header.Get("Content-Type"))

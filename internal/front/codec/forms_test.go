@@ -1,4 +1,4 @@
-package httpapi
+package codec
 
 import (
 	"net/url"

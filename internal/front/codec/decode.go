@@ -1,0 +1,94 @@
+package codec
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/xml/charsets"
+	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/mediatype"
+)
+
+// Body is a request's, with what the request says about it.
+type Body struct {
+	Data        []byte
+	ContentType string
+	// Action is the SOAP action, if there is one.
+	Action string
+	// Operation is the name to choose if the body gives none, such as the end of the path.
+	Operation string
+}
+
+// decoder reads one body.
+type decoder struct {
+	*Codec
+	Body
+	operations *gateway.Operations
+	state      request.State
+}
+
+// Decode returns the call that a body makes of one of the operations.
+func (c *Codec) Decode(ctx context.Context, operations *gateway.Operations, body Body) (call gateway.Call, err error) {
+	d := decoder{Codec: c, Body: body, operations: operations, state: request.From(ctx)}
+	if len(body.Data) == 0 {
+		call.Operation, err = operations.Choose(body.Operation)
+		return call, err
+	}
+
+	mediaType, params := mediatype.Parse(body.ContentType)
+	switch {
+	case mediatype.IsXML(mediaType), mediaType == "multipart/related":
+		return d.decodeXML()
+	case mediatype.IsJSON(mediaType):
+		return d.decodeJSON(params["charset"])
+	case mediaType == "application/x-www-form-urlencoded":
+		call.Inputs, err = decodeForm(body.Data, params["charset"], d.state.Budget)
+	case mediaType == "multipart/form-data":
+		call.Inputs, err = decodeMultipart(body.Data, params["boundary"], d.state.Budget)
+	default:
+		given := cmp.Or(mediaType, "absent")
+		err = fault.New(http.StatusUnsupportedMediaType, "the Content-Type must be that of XML, JSON or a form, not %.60s", given)
+	}
+	if err != nil {
+		return call, err
+	}
+	call.Operation, err = operations.Choose(body.Operation)
+	return call, err
+}
+
+func (d *decoder) decodeJSON(charset string) (call gateway.Call, err error) {
+	call.Operation, err = d.operations.Choose(d.Operation)
+	if err != nil {
+		return call, err
+	}
+	object, err := d.parseJSON(charset)
+	if err != nil {
+		return call, fault.Or(err, fault.Input("the body is not JSON: %v", err))
+	}
+	if object.Kind != jsonxml.Object {
+		return call, fault.Input("a JSON body must be an object")
+	}
+
+	declared := call.Operation.Signature().Inputs
+	for _, member := range object.Parts {
+		given, err := inputs.FromJSON(member, jsonxml.FieldNamed(declared, member.Key), d.state.Budget)
+		if err != nil {
+			return call, err
+		}
+		call.Inputs = append(call.Inputs, given...)
+	}
+	return call, nil
+}
+
+func (d *decoder) parseJSON(charset string) (jsonxml.Value, error) {
+	text, err := charsets.Decode(d.Data, charset)
+	if err != nil {
+		return jsonxml.Value{}, err
+	}
+	return jsonxml.Decode(text, d.state.Budget.XML())
+}

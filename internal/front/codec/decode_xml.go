@@ -1,0 +1,105 @@
+package codec
+
+import (
+	"strings"
+
+	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/soap/envelope"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// ErrMisspeltEnvelope is the fault for a body of which IsMisspeltEnvelope holds.
+var ErrMisspeltEnvelope = fault.Input("the Envelope is in the namespace of neither SOAP 1.1 nor SOAP 1.2")
+
+// IsMisspeltEnvelope reports whether an element is shaped like a SOAP envelope, but is none.
+func IsMisspeltEnvelope(root *xmltree.Node) bool {
+	return root.Data == "Envelope" && xmltree.Child(root, "Body") != nil && envelope.VersionOf(root) == ""
+}
+
+func (d *decoder) decodeXML() (gateway.Call, error) {
+	document, err := soap.Parse(d.ContentType, d.Data, d.state.Budget.XML())
+	if err != nil {
+		return gateway.Call{}, fault.Or(err, fault.Input("the body is not XML that can be accepted: %v", err))
+	}
+	// From here on the body says whether the client speaks SOAP, whatever its headers have said.
+	announced := d.SOAP
+	d.SOAP = envelope.VersionOf(document.Root)
+	if d.SOAP != "" {
+		return d.decodeSOAP(document)
+	}
+	if announced != "" && IsMisspeltEnvelope(document.Root) {
+		return gateway.Call{}, ErrMisspeltEnvelope
+	}
+
+	op, err := d.operations.Choose(d.Operation)
+	if err != nil {
+		return gateway.Call{}, err
+	}
+	if d.takesWhole(op) {
+		return d.whole(op, document)
+	}
+	given, err := inputs.Read(service.Contents(xmltree.Of(document.Root)), d.state.Budget)
+	return gateway.Call{Operation: op, Inputs: given}, err
+}
+
+func (d *decoder) decodeSOAP(document *soap.Document) (call gateway.Call, err error) {
+	opened, err := document.Open(d.state.Budget.XML())
+	if err != nil {
+		return call, notSOAP(err)
+	}
+	wrapper := xmltree.FirstElement(opened.Body)
+	wrapperName := ""
+	if wrapper != nil {
+		wrapperName = wrapper.Data
+	}
+	// An action commonly ends with the name of its operation.
+	actionName := d.Action[strings.LastIndexAny(d.Action, "/#:")+1:]
+	op, err := d.operations.Choose(wrapperName, actionName, d.Operation)
+	if err != nil {
+		return call, err
+	}
+
+	isWrapped := wrapper != nil && d.operations.Named(wrapperName) == op
+	// A client of the route's own WSDL expects what that describes, even from a chain.
+	followsOurWSDL := isWrapped && wrapper.NamespaceURI == d.Namespace
+	if d.takesWhole(op) && !followsOurWSDL {
+		return d.whole(op, document)
+	}
+
+	call.Operation = op
+	call.Message.Header = soap.ElementsIn(opened.Header)
+	// A verbatim service gets inputs here, and they are not what this envelope was around.
+	if !op.Signature().Verbatim {
+		call.Message.Frame, _ = envelope.Open(document.Root) // it need not be strict, as it is not handed on
+		call.Message.Action = d.Action
+	}
+	if isWrapped {
+		call.Inputs, err = inputs.Unwrap(wrapper, op.Signature())
+	} else {
+		call.Inputs, err = inputs.Read(service.Contents(soap.ElementsIn(opened.Body)), d.state.Budget)
+	}
+	return call, err
+}
+
+// takesWhole reports whether the operation is given the message as it came. A route's
+// params rule that out, because they have to go among the inputs.
+func (d *decoder) takesWhole(op *gateway.Operation) bool {
+	return op.Signature().Verbatim && len(d.state.Params) == 0
+}
+
+func (d *decoder) whole(op *gateway.Operation, document *soap.Document) (gateway.Call, error) {
+	m, err := document.Whole(d.state.Budget.XML())
+	if err != nil {
+		return gateway.Call{}, notSOAP(err)
+	}
+	m.Action = d.Action
+	return gateway.Call{Operation: op, Message: m, IsWhole: true}, nil
+}
+
+func notSOAP(err error) error {
+	return fault.Or(err, fault.Input("the body is not SOAP: %v", err))
+}

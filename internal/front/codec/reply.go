@@ -1,0 +1,75 @@
+package codec
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+const contentTypeXML = "application/xml; charset=utf-8"
+
+// Reply writes the reply to a call. The body may use the memory of buffer, which may be nil.
+func (c *Codec) Reply(call *gateway.Call, reply service.Message, buffer []byte, meter xmltree.Meter) (Response, error) {
+	r := ResponseTo(reply)
+	var err error
+	switch {
+	case c.SOAP != "":
+		r.ContentType = c.SOAP.ContentType()
+		r.Body, err = c.marshalSOAP(call, reply, meter)
+	case c.Format == JSON:
+		r.ContentType = JSON.MediaType()
+		r.Body, err = jsonxml.Marshal(xmltree.Fragment(reply.Contents), call.Operation.Signature().Outputs, meter)
+		r.Body = append(r.Body, '\n')
+	default:
+		r.ContentType = contentTypeXML
+		r.Body, err = marshalXML(buffer, call.Operation.Signature(), xmltree.Fragment(reply.Contents), meter)
+	}
+	if err != nil {
+		return Response{}, call.Blame(err)
+	}
+	return r, nil
+}
+
+func (c *Codec) marshalSOAP(call *gateway.Call, reply service.Message, meter xmltree.Meter) ([]byte, error) {
+	if call.IsWhole {
+		return soap.MessageOf(reply).Marshal(meter)
+	}
+	// With a prefix, contents in no namespace stay in none without an xmlns="" each.
+	wrapper := xmltree.Name{Prefix: "weft", Local: call.Operation.Name + "Response", Namespace: c.Namespace}
+	body, err := xmltree.Wrap(wrapper, xmltree.Fragment(reply.Contents), meter)
+	if err != nil {
+		return nil, err
+	}
+	return soap.Marshal(c.SOAP, xmltree.Fragment(reply.Header), body, meter)
+}
+
+func marshalXML(buffer []byte, signature service.Signature, contents xmltree.Fragment, meter xmltree.Meter) ([]byte, error) {
+	root, err := rootOf(signature, contents, meter)
+	if err != nil {
+		return nil, err
+	}
+	return AppendDocument(buffer, root, meter)
+}
+
+func rootOf(signature service.Signature, contents xmltree.Fragment, meter xmltree.Meter) (xmltree.Fragment, error) {
+	if !signature.Bare {
+		return xmltree.Wrap(xmltree.Name{Local: cmp.Or(signature.Root, "result")}, contents, meter)
+	}
+	root, isOne := contents.SoleElement()
+	if !isOne {
+		return root, errors.New(`root="" needs a reply that is exactly one element`)
+	}
+	return root, nil
+}
+
+// AppendDocument writes an element after out as a whole document, with a line break at its end.
+func AppendDocument(out []byte, root xmltree.Fragment, meter xmltree.Meter) ([]byte, error) {
+	out = append(out, xmltree.Declaration...)
+	out, err := xmltree.Append(out, root, meter)
+	return append(out, '\n'), err
+}

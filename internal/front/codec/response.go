@@ -1,0 +1,69 @@
+package codec
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/request/vclock"
+	"github.com/weft/weft/service"
+)
+
+// Response is a reply or a fault that is ready to send.
+type Response struct {
+	Status      int
+	ContentType string
+	// Header is what the service has added. It may be nil, and must not be changed.
+	Header   http.Header
+	Degraded []string
+	Body     []byte
+}
+
+// ResponseTo returns all of the response to a reply but its body and the type of that.
+func ResponseTo(reply service.Message) Response {
+	return Response{Status: cmp.Or(reply.Status, http.StatusOK), Header: reply.HTTPHeader, Degraded: reply.Degraded}
+}
+
+// Send writes the response to an HTTP client, with the clock of its request.
+func (r Response) Send(w http.ResponseWriter, clock *vclock.Carrier) {
+	if !HasBody(r.Status) {
+		r.SendHeader(w, clock)
+		return
+	}
+	w.Header().Set("Content-Length", strconv.Itoa(len(r.Body)))
+	r.SendHeader(w, clock)
+	_, _ = w.Write(r.Body) // if the client has gone, there is nobody to tell
+}
+
+// HasBody reports whether HTTP lets a reply of that status have a body.
+func HasBody(status int) bool {
+	return status != http.StatusNoContent && status != http.StatusNotModified
+}
+
+// SendHeader is Send for a response whose body is streamed afterwards.
+func (r Response) SendHeader(w http.ResponseWriter, clock *vclock.Carrier) {
+	header := w.Header()
+	AddHeader(header, r.Header)
+	backend.AddDegraded(header, r.Degraded)
+	clock.Send(header)
+	header.Set("Content-Type", r.ContentType)
+	// A browser would run an XHTML script that a backend or a client has slipped into the XML.
+	header.Set("Content-Security-Policy", "script-src 'none'")
+	header.Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(r.Status)
+}
+
+// framing are the headers that say how a body is written, which only the front knows.
+var framing = []string{"Connection", "Content-Encoding", "Content-Length", "Content-Type", "Trailer", "Transfer-Encoding"}
+
+// AddHeader adds a service's headers to those of a reply.
+func AddHeader(to, from http.Header) {
+	for name, values := range from {
+		name = http.CanonicalHeaderKey(name)
+		if !slices.Contains(framing, name) {
+			to[name] = append(to[name], values...)
+		}
+	}
+}

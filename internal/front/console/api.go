@@ -1,0 +1,161 @@
+package console
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/weft/weft/internal/events/monitor"
+	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/front/trial"
+	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/gateway/catalog"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request/recorder"
+	"github.com/weft/weft/internal/signature/table"
+	"github.com/weft/weft/internal/source/outline"
+	"github.com/weft/weft/internal/xml/mediatype"
+)
+
+type (
+	catalogReply struct {
+		Services []shownService `json:"services"`
+		HasRules bool           `json:"hasRules"`
+	}
+	shownService struct {
+		catalog.Listed
+		Generic bool           `json:"generic"`
+		Graph   *outline.Graph `json:"graph"`
+		// View is nil unless SQL can read it.
+		View *view `json:"view"`
+	}
+	view struct {
+		Inputs  []catalog.ListedField `json:"inputs"`
+		Outputs []catalog.ListedField `json:"outputs"`
+	}
+)
+
+// describe lists the services that the console shows.
+func (c *Console) describe() catalogReply {
+	snapshot := c.gateway.Catalog.Snapshot()
+	reply := catalogReply{Services: []shownService{}, HasRules: c.gateway.Monitor != nil}
+	for _, name := range snapshot.Match(c.views...) {
+		entry := snapshot.Lookup(name)
+		signature := entry.Signature()
+		shown := shownService{Listed: entry.Listed(), Generic: signature.Generic, Graph: entry.Outline()}
+		if signature.Safe && len(signature.Outputs) > 0 {
+			t := table.Of(signature)
+			shown.View = &view{Inputs: catalog.ListFields(t.Inputs), Outputs: catalog.ListFields(t.Outputs)}
+		}
+		reply.Services = append(reply.Services, shown)
+	}
+	return reply
+}
+
+type (
+	tryRequest struct {
+		Service string     `json:"service"`
+		Inputs  url.Values `json:"inputs"`
+		Body    string     `json:"body"`
+		JSON    bool       `json:"json"`
+	}
+	tryReply struct {
+		Status     int             `json:"status"`
+		Body       string          `json:"body"`
+		Degraded   []string        `json:"degraded"`
+		Advice     []string        `json:"advice"`
+		Steps      []recorder.Step `json:"steps"`
+		Incomplete bool            `json:"incomplete"`
+	}
+)
+
+// maxShown bounds a reply, and the texts of its steps.
+const maxShown = 8 << 20
+
+// try calls a service, and answers with its reply and the steps of its run.
+func (c *Console) try(w http.ResponseWriter, r *http.Request) error {
+	t, err := c.readTrial(w, r)
+	if err != nil {
+		return err
+	}
+	ctx, recording := recorder.Start(r.Context(), "request")
+	t.Recorder = recording
+	outcome, err := t.Run(ctx, c.gateway)
+	recording.End()
+	if err != nil {
+		return err
+	}
+	if len(outcome.Body) > maxShown {
+		return fault.New(http.StatusUnprocessableEntity, "the reply is over %s, which is too large to show", limits.Size(maxShown))
+	}
+	return sendJSON(w, tryReply{
+		Status:     outcome.Status,
+		Body:       recording.Mask(string(outcome.Body)),
+		Degraded:   outcome.Degraded,
+		Advice:     recording.Advice(),
+		Steps:      recording.Steps(maxShown),
+		Incomplete: recording.IsIncomplete(),
+	})
+}
+
+func (c *Console) readTrial(w http.ResponseWriter, r *http.Request) (trial.Trial, error) {
+	// A form on another site could not send this type.
+	if mediaType, _ := mediatype.Parse(r.Header.Get("Content-Type")); mediaType != "application/json" {
+		return trial.Trial{}, fault.New(http.StatusUnsupportedMediaType, "the Content-Type must be application/json")
+	}
+	var asked tryRequest
+	err := c.run(r, func(ctx context.Context) error {
+		data, err := codec.ReadBody(ctx, w, r)
+		if err == nil && json.Unmarshal(data, &asked) != nil {
+			return fault.Input("the body is not a trial")
+		}
+		return err
+	})
+	if err != nil {
+		return trial.Trial{}, err
+	}
+
+	shown := c.gateway.Catalog.Snapshot().Match(c.views...)
+	if asked.Service != "weft.query" && !slices.Contains(shown, asked.Service) {
+		return trial.Trial{}, fault.New(http.StatusNotFound, "the service %.80q is not among this console's views", asked.Service)
+	}
+	t := trial.Trial{Service: asked.Service, Views: c.views, Inputs: asked.Inputs, Body: []byte(asked.Body), Format: codec.XML}
+	if asked.JSON {
+		t.Format = codec.JSON
+	}
+	return t, nil
+}
+
+// verdictsAtOnce is how many the page is given in one poll.
+const verdictsAtOnce = 100
+
+// verdicts answers with the latest ones, or with those after the page's cursor.
+func (c *Console) verdicts(w http.ResponseWriter, r *http.Request) error {
+	after, err := monitor.ParseAfter(r.URL.Query().Get("after"))
+	if err != nil {
+		return err
+	}
+	return c.run(r, func(ctx context.Context) error {
+		page, err := c.gateway.Monitor.Page(ctx, monitor.Query{Verdicts: true, After: after, Limit: verdictsAtOnce})
+		if err != nil {
+			return err
+		}
+		page.Describe(w.Header())
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(page.JSON()) // if the client has gone, there is nobody to tell
+		return nil
+	})
+}
+
+// run does some of the console's own work within the gateway's limits.
+func (c *Console) run(r *http.Request, work func(context.Context) error) error {
+	req := c.gateway.Receive(r.Context(), gateway.Arrival{Header: r.Header})
+	defer req.End()
+	if f := req.Run(work); f != nil {
+		return f
+	}
+	return nil
+}

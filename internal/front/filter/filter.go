@@ -1,0 +1,176 @@
+// Package filter is the front of the weft_filter directive. It passes an XML request through
+// a service on its way to the next handler, and the reply through one on its way back.
+//
+// Start reading at [Filter.Serve]. Each direction is one run of the gateway, with its own
+// limits and message id, so the backend's time in between is not counted. A message is always
+// written anew, so that its receiver reads just what the handlers have read.
+package filter
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/xml/mediatype"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// Filter is one use of the directive.
+type Filter struct {
+	Gateway *gateway.Gateway
+	// Request and Response name services. Either may be empty.
+	Request, Response string
+}
+
+// exchange is one request and its reply.
+type exchange struct {
+	*Filter
+	w http.ResponseWriter
+	r *http.Request
+
+	request *gateway.Request
+	// codec is for faults. It speaks SOAP only once the body has been read as that, because
+	// as a SOAP fault a 415 would be a 500.
+	codec codec.Codec
+}
+
+// Serve calls next unless a fault ends the request. Its error is that of next. It changes r in
+// place, since Caddy's placeholders would go on reading the original of a copy.
+func (f *Filter) Serve(w http.ResponseWriter, r *http.Request, next func(http.ResponseWriter, *http.Request) error) error {
+	x := &exchange{Filter: f, w: w, r: r, codec: codec.Codec{Format: codec.Negotiate(r.Header)}}
+	x.request = f.Gateway.Receive(r.Context(), gateway.Arrival{Header: r.Header})
+	defer x.request.End()
+
+	refusal := x.request.Admit()
+	if refusal == nil && f.Request != "" {
+		refusal = x.request.Run(x.filterRequest)
+	}
+	if refusal != nil {
+		x.fail(refusal)
+		return nil
+	}
+
+	x.request.Clock().Send(r.Header)
+	if f.Response == "" {
+		return next(w, r)
+	}
+	return x.serveAndFilterReply(next)
+}
+
+func (x *exchange) fail(f *service.Fault) {
+	x.codec.Fault(f, x.request.TraceID()).Send(x.w, x.request.Clock())
+}
+
+func (x *exchange) filterRequest(ctx context.Context) error {
+	m, err := x.readRequest(ctx)
+	if err != nil {
+		return err
+	}
+	id := uuid.NewString()
+	reply, data, err := x.through(request.WithMessageID(ctx, id), x.Request, m, x.r.Header)
+	if err != nil {
+		return err
+	}
+	backend.AddDegraded(x.w.Header(), reply.Degraded)
+
+	x.r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	x.r.Body, _ = x.r.GetBody()
+	x.r.ContentLength = int64(len(data))
+	x.r.TransferEncoding = nil
+	x.r.Trailer = nil
+	x.r.Header.Del("Expect")
+	x.r.Header.Set(backend.MessageIDHeader, id)
+	return nil
+}
+
+// readRequest refuses whatever a backend might read otherwise than the handlers do.
+func (x *exchange) readRequest(ctx context.Context) (soap.Message, error) {
+	root, err := x.readXML(ctx)
+	if err != nil {
+		return soap.Message{}, err
+	}
+	// A lenient backend would read the Header of such an envelope, and the handlers would not.
+	seemsSOAP := codec.AnnouncedSOAP(x.r.Header) != "" || strings.Contains(strings.ToLower(root.NamespaceURI), "soap")
+	if seemsSOAP && codec.IsMisspeltEnvelope(root) {
+		return soap.Message{}, codec.ErrMisspeltEnvelope
+	}
+	m, err := soap.Whole(root)
+	x.codec.SOAP = m.Frame.Version()
+	if err != nil {
+		return m, fault.Input("the body is not SOAP: %v", err)
+	}
+
+	m.Action = soap.ActionIn(x.r.Header)
+	_, params := mediatype.Parse(x.r.Header.Get("Content-Type"))
+	if len(x.r.Header.Values("SOAPAction")) > 1 || params["action"] != "" && params["action"] != m.Action {
+		return m, fault.Input("the request gives two SOAP actions")
+	}
+	return m, nil
+}
+
+func (x *exchange) readXML(ctx context.Context) (*xmltree.Node, error) {
+	const notXML = "the request's body must be XML, and "
+	if x.r.Method == http.MethodGet || x.r.Method == http.MethodHead {
+		return nil, fault.New(http.StatusUnsupportedMediaType, notXML+"a %s has none that the backend need read", x.r.Method)
+	}
+	mediaType, params := mediatype.Parse(x.r.Header.Get("Content-Type"))
+	if !mediatype.IsXML(mediaType) {
+		return nil, fault.New(http.StatusUnsupportedMediaType, notXML+"its Content-Type is %.60s", cmp.Or(mediaType, "absent"))
+	}
+	data, err := codec.ReadBody(ctx, x.w, x.r)
+	if err != nil {
+		return nil, err
+	}
+	document, err := xmltree.Parse(data, params["charset"], request.From(ctx).Budget.XML())
+	if err != nil {
+		return nil, fault.Or(err, fault.New(http.StatusUnsupportedMediaType, notXML+"this is not XML that can be accepted: %v", err))
+	}
+	return document.Root, nil
+}
+
+// staleHeaders describe a body as it was before the filter.
+var staleHeaders = []string{
+	"Content-Encoding", "Transfer-Encoding", "Trailer", "Content-MD5", "Digest", "Content-Digest", "Repr-Digest", "ETag", "Accept-Ranges",
+}
+
+// through passes a message through a service. It returns the message's next form, also written
+// out, and makes the header true of that.
+func (x *exchange) through(ctx context.Context, name string, m soap.Message, header http.Header) (service.Message, []byte, error) {
+	op, err := x.Gateway.Find(name, "filter")
+	if err != nil {
+		return service.Message{}, nil, err
+	}
+	call := gateway.Call{Operation: op, Message: m, IsWhole: true}
+	reply, err := call.Invoke(ctx)
+	if err != nil {
+		return reply, nil, err
+	}
+	next := soap.MessageOf(reply)
+	data, err := next.Marshal(request.From(ctx).Budget)
+	if err != nil {
+		return reply, nil, call.Blame(err)
+	}
+
+	mediaType, params := mediatype.Parse(header.Get("Content-Type"))
+	params["charset"] = "utf-8"
+	header.Set("Content-Type", cmp.Or(mime.FormatMediaType(mediaType, params), next.Frame.SentVersion().ContentType()))
+	header.Set("Content-Length", strconv.Itoa(len(data)))
+	for _, stale := range staleHeaders {
+		header.Del(stale)
+	}
+	return reply, data, nil
+}

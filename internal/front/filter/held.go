@@ -1,0 +1,82 @@
+package filter
+
+import (
+	"net/http"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/xml/mediatype"
+)
+
+// heldReply is the ResponseWriter of the next handler. It keeps back a reply that is XML, and
+// lets any other stream through.
+type heldReply struct {
+	http.ResponseWriter
+	limit int64
+
+	// status is zero until the header is written.
+	status int
+	isHeld bool
+	body   []byte
+	err    error
+}
+
+func (h *heldReply) WriteHeader(status int) {
+	if h.status != 0 {
+		return
+	}
+	if status < http.StatusOK { // an interim reply
+		h.ResponseWriter.WriteHeader(status)
+		return
+	}
+	mediaType, _ := mediatype.Parse(h.Header().Get("Content-Type"))
+	h.status = status
+	h.isHeld = mediatype.IsXML(mediaType) && status != http.StatusNotModified
+	if !h.isHeld {
+		h.ResponseWriter.WriteHeader(status)
+	}
+}
+
+func (h *heldReply) Write(data []byte) (int, error) {
+	h.WriteHeader(http.StatusOK)
+	if !h.isHeld {
+		return h.ResponseWriter.Write(data)
+	}
+	if h.err != nil || int64(len(h.body)+len(data)) > h.limit {
+		h.err = backend.TooLarge(h.limit)
+		return 0, h.err
+	}
+	h.body = append(h.body, data...)
+	return len(data), nil
+}
+
+// FlushError and Unwrap are for [http.ResponseController].
+func (h *heldReply) FlushError() error {
+	h.WriteHeader(http.StatusOK)
+	if h.isHeld {
+		return nil
+	}
+	return http.NewResponseController(h.ResponseWriter).Flush()
+}
+
+func (h *heldReply) Unwrap() http.ResponseWriter { return h.ResponseWriter }
+
+// run makes a fault of whatever spoils a held reply. Nothing of that has been sent, so the
+// connection need not be broken, as reverse_proxy would have it.
+func (h *heldReply) run(next func() error) (err error) {
+	defer func() {
+		if !h.isHeld {
+			return
+		}
+		aborted := recover()
+		if aborted != nil && aborted != http.ErrAbortHandler { //nolint:errorlint // it is never wrapped
+			panic(aborted)
+		}
+		if h.err != nil {
+			err = h.err
+		} else if aborted != nil || err != nil {
+			err = fault.Because(err, fault.Backend("the backend's reply was cut short"))
+		}
+	}()
+	return next()
+}

@@ -1,0 +1,132 @@
+// Package trial is the front for authors. The console, caddy weft run and test cases use it
+// to call any service of the catalog, whether or not a route binds it.
+//
+// [Trial.Run] gives what a client of a route would have been sent. It differs from a route in
+// two ways: it refuses an input that looks like a slip, and it keeps the cause of a fault.
+package trial
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/recorder"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/source/spelling"
+	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// Trial is one call.
+type Trial struct {
+	// Service is a name, and Views are as on a route.
+	Service string
+	Views   []string
+	// Inputs give a document as its XML.
+	Inputs url.Values
+	// Body, unless empty, is XML or SOAP. The inputs are then like a query string beside it.
+	Body   []byte
+	Format codec.Format
+	// Recorder, unless nil, watches the call, which must run under the recorder's context.
+	Recorder *recorder.Recorder
+}
+
+// Outcome is what a client would have been sent.
+type Outcome struct {
+	codec.Response
+	// Fault, unless nil, has the cause that a client is not told.
+	Fault *service.Fault
+}
+
+// Run makes the call. Its error is about the trial itself; a failed call is an outcome.
+func (t Trial) Run(ctx context.Context, g *gateway.Gateway) (*Outcome, error) {
+	operations := g.Bind([]string{t.Service}, t.Views).Operations()
+	op := operations.Sole
+	if op == nil || op.Signature().Name != t.Service {
+		return nil, fault.New(http.StatusNotFound, "unknown service %.80s%s", t.Service, g.Catalog.Snapshot().Hint(t.Service))
+	}
+	if err := checkSpelling(t.Inputs, op.Signature()); err != nil {
+		return nil, err
+	}
+	given, err := listOf(t.Inputs, op.Signature())
+	if err != nil {
+		return nil, err
+	}
+
+	req := g.Receive(ctx, gateway.Arrival{ByAuthor: true, Recorder: t.Recorder})
+	defer req.End()
+	c := &codec.Codec{Format: t.Format, Namespace: codec.DefaultNamespace}
+	o := new(Outcome)
+	o.Fault = req.Run(func(ctx context.Context) (err error) {
+		o.Response, err = t.call(ctx, c, operations, given)
+		return err
+	})
+	if o.Fault != nil {
+		o.Response = c.Fault(o.Fault, req.TraceID())
+	}
+	return o, nil
+}
+
+func (t Trial) call(ctx context.Context, c *codec.Codec, operations *gateway.Operations, given inputs.List) (codec.Response, error) {
+	budget := request.From(ctx).Budget
+	if int64(len(t.Body)) > budget.RequestBody {
+		return codec.Response{}, budget.BodyTooLarge()
+	}
+	call, err := c.Decode(ctx, operations, codec.Body{Data: t.Body, ContentType: "text/xml"})
+	if err != nil {
+		return codec.Response{}, err
+	}
+	call.Inputs = append(given, call.Inputs...)
+	reply, err := call.Invoke(ctx)
+	if err != nil {
+		return codec.Response{}, err
+	}
+	return c.Reply(&call, reply, nil, budget)
+}
+
+// checkSpelling is stricter than a route, which lets undeclared inputs pass. Here a slip would
+// try the default, and the author would not notice.
+func checkSpelling(given url.Values, signature service.Signature) error {
+	var declared []string
+	for _, input := range signature.Inputs {
+		declared = append(declared, input.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if slices.Contains(declared, name) {
+			continue
+		}
+		if hint := spelling.Hint(name, slices.Values(declared)); hint != "" {
+			return fault.Input("%s has no input %s%s", signature.Name, name, hint)
+		}
+	}
+	return nil
+}
+
+// listOf parses the inputs that are any XML. One that has fields is parsed when it is checked.
+func listOf(given url.Values, signature service.Signature) (inputs.List, error) {
+	var list inputs.List
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		field := jsonxml.FieldNamed(signature.Inputs, name)
+		isXML := field != nil && field.Type == service.Document && len(field.Fields) == 0
+		for _, value := range given[name] {
+			if !isXML {
+				list = append(list, inputs.Input{Name: name, Value: value})
+				continue
+			}
+			document, err := xmltree.ParseString(strings.TrimSpace(value), xmltree.Limits{})
+			if err != nil {
+				return nil, fault.Input("the input %s must be XML: %v", name, err)
+			}
+			list = append(list, inputs.Input{Name: name, IsDocument: true, Content: document.Fragment()})
+		}
+	}
+	return list, nil
+}

@@ -1,0 +1,48 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/signature/table"
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/service"
+)
+
+// Call is what a front has read from a request.
+type Call struct {
+	Operation *Operation
+	// Message has the request's header blocks, envelope and action.
+	Message soap.Message
+	// IsWhole means that the message has its body too, and that the reply is its next form.
+	// Otherwise Inputs are the body.
+	IsWhole bool
+	Inputs  inputs.List
+	// Rows, unless nil, is offered to the service. See [table.Sink].
+	Rows table.Sink
+}
+
+// Invoke calls the service. It must be within a [Request.Run].
+func (c *Call) Invoke(ctx context.Context) (service.Message, error) {
+	entry := c.Operation.entry
+	if c.IsWhole {
+		return c.Message.Through(ctx, entry)
+	}
+	state := request.From(ctx)
+	contents, err := c.Inputs.Fix(state.Params).Contents(state.Budget)
+	if err != nil {
+		return service.Message{}, err
+	}
+	message := c.Message.ForService()
+	message.Contents = contents
+	return entry.Stream(ctx, message, c.Rows)
+}
+
+// Blame returns a failure to write the call's reply as a fault of its service.
+func (c *Call) Blame(err error) error {
+	f := fault.From(err)
+	f.Service = c.Operation.Signature().Name
+	return f
+}

@@ -1,0 +1,128 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/guard"
+	"github.com/weft/weft/internal/source/outline"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// provided is a service that another module has written in Go. Unlike Weft's own kinds, it is
+// not trusted to keep to the rules, so this checks what it declares and what it returns.
+type provided struct {
+	service   service.Service
+	signature service.Signature
+	secrets   []string
+}
+
+func (l *loading) addProvided(name string) error {
+	s := l.config.Provided[name]
+	p := &provided{service: s, signature: s.Signature()}
+	p.signature.Name = name
+	if holder, is := s.(backend.SecretHolder); is {
+		p.secrets = holder.Secrets()
+	}
+	if err := checkSignature(p.signature); err != nil {
+		return fmt.Errorf("provide %s: %w", name, err)
+	}
+	return l.addBound("go", "", p)
+}
+
+func (p *provided) Signature() service.Signature { return p.signature }
+
+func (p *provided) Outline() *outline.Graph { return outline.Single(p.signature.Name) }
+
+func (p *provided) Answer(ctx context.Context, call guard.Call) (reply service.Message, err error) {
+	state := request.From(ctx)
+	state.Secrets.Add(p.secrets...)
+	state.Budget.Outlive() // the service may keep what it is given
+
+	message := call.Message
+	if !p.signature.Verbatim {
+		message.Contents, err = call.Inputs.Contents(state.Budget)
+		if err != nil {
+			return reply, err
+		}
+	}
+	reply, err = p.service.Call(ctx, message)
+	if err != nil {
+		return reply, providedFault(ctx, err)
+	}
+	if reply.Status != 0 && (reply.Status < http.StatusOK || reply.Status >= http.StatusBadRequest) {
+		return reply, fmt.Errorf("its reply has the status %d; a reply's is from 200 to 399", reply.Status)
+	}
+	return reply, nil
+}
+
+// providedFault shows a client only what the service has meant for it. The text of any other
+// error may hold an address or a query, and is for the log.
+func providedFault(ctx context.Context, err error) error {
+	if _, isFault := errors.AsType[*service.Fault](err); !isFault {
+		if ctx.Err() != nil {
+			return fault.Ended(ctx)
+		}
+		return fault.Because(err, fault.New(http.StatusInternalServerError, "the service failed"))
+	}
+	f := fault.From(err)
+	if f.Status < http.StatusBadRequest || f.Status > 599 {
+		f.Status = http.StatusInternalServerError
+	}
+	f.Code = cmp.Or(f.Code, strconv.Itoa(f.Status))
+	return f
+}
+
+func checkSignature(signature service.Signature) error {
+	switch {
+	case signature.Name == "" || IsPattern(signature.Name):
+		return errors.New("a name must not be empty, or hold *, ? or [")
+	case strings.HasPrefix(signature.Name, reservedPrefix):
+		return errReservedName
+	case signature.Root != "" && !xmltree.IsName(signature.Root):
+		return fmt.Errorf("its root %q is not an XML name", signature.Root)
+	}
+	for _, input := range signature.Inputs {
+		if len(input.Fields) > 0 && input.Type != service.Document {
+			return fmt.Errorf("its input %s has fields, so its type must be document", input.Name)
+		}
+	}
+	seen := map[*service.Field]bool{}
+	return errors.Join(checkFields(signature.Inputs, seen), checkFields(signature.Outputs, seen))
+}
+
+var fieldTypes = []service.Type{
+	service.String, service.Int, service.Long, service.Decimal, service.Double, service.Boolean,
+	service.Date, service.DateTime, service.Document, service.Any, service.DataSet,
+}
+
+// checkFields notes in seen where it has been, since a type may be recursive.
+func checkFields(fields []service.Field, seen map[*service.Field]bool) error {
+	for i := range fields {
+		field := &fields[i]
+		if seen[field] {
+			continue
+		}
+		seen[field] = true
+		if field.Name == "" {
+			return errors.New("one of its fields has no name")
+		}
+		if len(field.Fields) == 0 && !slices.Contains(fieldTypes, field.Type) {
+			return fmt.Errorf("its field %s has the type %q; want one of %v", field.Name, field.Type, fieldTypes)
+		}
+		if err := checkFields(field.Fields, seen); err != nil {
+			return err
+		}
+	}
+	return nil
+}
