@@ -2,6 +2,7 @@ package jsonxml
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
@@ -42,6 +43,18 @@ func TestMarshal(t *testing.T) {
 		if string(got) != c.want {
 			t.Errorf("%s: got %s, want %s", c.xml, got, c.want)
 		}
+	}
+}
+
+func TestMarshalRefusesReleasedContents(t *testing.T) {
+	pool := new(xmltree.Pool)
+	document, err := xmltree.ParseString("<v>mine</v>", xmltree.Limits{Pool: pool})
+	if err != nil {
+		t.Fatal(err)
+	}
+	pool.Release()
+	if got, err := Marshal(document.Fragment(), nil, xmltree.Unmetered); got != nil || !errors.Is(err, xmltree.ErrReleased) {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 

@@ -16,6 +16,11 @@ import (
 // number or a boolean, so that the shape does not depend on the data. Contents
 // that contradict them are a fault.
 func Marshal(contents xmltree.Fragment, fields []service.Field, meter xmltree.Meter) ([]byte, error) {
+	if err := contents.Pin(); err != nil {
+		return nil, err
+	}
+	defer contents.Unpin()
+
 	nodes, err := contents.Nodes(meter)
 	if err != nil {
 		return nil, err

@@ -15,29 +15,53 @@ const listEntrySize = 32
 // Err and Fragment to return.
 type Builder struct {
 	arena
-	nodes     []*Node
-	linked    map[*Node]bool
-	open      *Node
-	text      []string     // not yet a node, so that adjacent text becomes one
-	attrIndex map[Name]int // of the open element, once it has many
+	nodes     []*Node        // at the top level
+	linked    map[*Node]bool // those of nodes that have links below them
+	covers    *lease         // the leases of all nodes so far, whether built or shared
+	open      *Node          // the innermost open element, or nil
+	text      []string       // not yet a node, so that adjacent text becomes one
+	attrIndex map[Name]int   // the open element's attributes, counted from 1, once it has many
 	scopes    Scopes
 }
 
 // NewBuilder returns a Builder that charges what it builds to meter.
 func NewBuilder(meter Meter) *Builder { return &Builder{arena: arena{meter: meter}} }
 
-// NewBuilder returns a Builder whose nodes are lent by p.
-func (p *Pool) NewBuilder(meter Meter) *Builder { return &Builder{arena: arena{meter: meter, pool: p}} }
+// NewBuilder returns a Builder whose nodes are lent by p. It pins p until Fragment
+// is called, so the memory of an abandoned Builder goes to the garbage collector.
+func (p *Pool) NewBuilder(meter Meter) *Builder {
+	b := NewBuilder(meter)
+	if borrowed := p.borrow(); borrowed != nil {
+		b.pool = p
+		b.lease = borrowed
+		b.covers = borrowed
+	}
+	return b
+}
 
 // Err returns the first error met.
 func (b *Builder) Err() error { return b.err }
 
 // Fragment returns what has been built.
 func (b *Builder) Fragment() (Fragment, error) {
-	if b.flush(); b.err != nil {
+	b.flush()
+	b.stopBorrowing()
+	if b.covers.released() {
+		b.fail(ErrReleased)
+	}
+	if b.err != nil {
 		return Fragment{}, b.err
 	}
-	return Fragment{&list{nodes: b.nodes, linked: b.linked}}, nil
+	return Fragment{&list{nodes: b.nodes, linked: b.linked, lease: b.covers}}, nil
+}
+
+// stopBorrowing unpins the pool. Anything built afterwards comes from the heap.
+func (b *Builder) stopBorrowing() {
+	if b.pool != nil {
+		b.lease.unpin()
+		b.pool = nil
+		b.slab = nil
+	}
 }
 
 func (b *Builder) place(n *Node) {
@@ -173,17 +197,28 @@ func (b *Builder) addAttr(a Attr) {
 
 // Share adds a node of a finished tree without copying it.
 func (b *Builder) Share(n *Node) {
+	if !IsText(n) { // of which only the string is taken
+		b.covers = b.covers.join(leaseOf(n))
+	}
+	b.share(n)
+}
+
+// share is Share for a node whose lease the caller has noted.
+func (b *Builder) share(n *Node) {
 	if IsText(n) {
 		b.Text(n.Data)
 		return
 	}
 	b.flush()
-	if b.open != nil {
-		link := b.node(linkNode, "")
-		link.FirstChild, n = n, link
-		b.markLinked(b.nodes[len(b.nodes)-1])
+	if b.open == nil {
+		b.place(n)
+		return
 	}
-	b.place(n)
+	// A node has only one parent, so a link stands for it under the open element.
+	link := b.node(linkNode, "")
+	link.FirstChild = n
+	b.markLinked(b.nodes[len(b.nodes)-1])
+	b.place(link)
 }
 
 // ShareChildren adds the children of an element of a finished tree.
@@ -193,13 +228,24 @@ func (b *Builder) ShareChildren(parent *Node) {
 	}
 }
 
-// Append adds the nodes of a fragment without copying them.
+// Append adds the nodes of a fragment without copying them. What is built then
+// ends when f does. If f is released already, the Builder fails with ErrReleased.
 func (b *Builder) Append(f Fragment) {
+	if err := f.Pin(); err != nil {
+		b.fail(err)
+		return
+	}
+	defer f.Unpin()
+
 	for _, n := range f.raw() {
 		if b.err != nil {
 			return
 		}
-		if b.Share(n); f.list.linked[n] {
+		if !IsText(n) {
+			b.covers = b.covers.join(f.list.lease)
+		}
+		b.share(n)
+		if f.list.linked[n] {
 			b.markLinked(n)
 		}
 	}

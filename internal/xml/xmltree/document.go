@@ -36,8 +36,9 @@ func (l Limits) OrDefault() Limits {
 // Document is a parsed XML document.
 type Document struct {
 	// Root is the one top-level element. Its Parent is the document node.
-	Root *Node
-	text string
+	Root  *Node
+	text  string
+	lease *lease
 }
 
 // Position is a place in a document, counted in characters from 1.
@@ -88,19 +89,30 @@ func declaredCharset(data []byte) string {
 // ParseString reads a document that is already text, ignoring the charset that
 // it declares.
 func ParseString(text string, limits Limits) (*Document, error) {
+	// XML reads every kind of line end as "\n".
 	if strings.Contains(text, "\r") {
-		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+		text = strings.ReplaceAll(text, "\r\n", "\n")
+		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	r := reader{text: text, limits: limits.OrDefault(), marks: make([]int, 0, 8)}
+
+	borrowed := limits.Pool.borrow()
+	defer borrowed.unpin()
+	if borrowed == nil {
+		limits.Pool = nil
+	}
+
+	r := reader{text: text, limits: limits.OrDefault(), stamp: borrowed.stamp(), marks: make([]int, 0, 8)}
 	root, err := r.document()
 	if err != nil {
 		return nil, err
 	}
-	return &Document{root, text}, nil
+	return &Document{Root: root, text: text, lease: borrowed}, nil
 }
 
 // Fragment returns the root element alone.
-func (d *Document) Fragment() Fragment { return Of(d.Root) }
+func (d *Document) Fragment() Fragment {
+	return Fragment{&list{nodes: []*Node{d.Root}, lease: d.lease}}
+}
 
 // Position returns where one of the document's nodes starts.
 func (d *Document) Position(n *Node) Position { return positionAt(d.text, Order(n)) }

@@ -18,30 +18,71 @@ const linkNode = xmlquery.NotationNode
 //
 // The nodes are shared with the trees that they came from, so their Parent and
 // sibling pointers say nothing about their place in the fragment.
+//
+// If a [Pool] lent any of the nodes, the fragment ends when that pool is released.
+// From then on every read fails with [ErrReleased], or, where a method has no
+// error to return, shows nothing.
 type Fragment struct {
 	list *list
 }
 
+// list is behind a pointer so that a Fragment is small and comparable.
 type list struct {
 	nodes  []*Node
-	linked map[*Node]bool // those of nodes that have links below them
-	plain  atomic.Pointer[[]*Node]
+	linked map[*Node]bool          // those of nodes that have links below them
+	plain  atomic.Pointer[[]*Node] // nodes with the links replaced by copies, once Nodes has made them
+	lease  *lease                  // covers nodes and all that they link to
 }
 
-// Of returns a fragment of nodes that belong to finished trees.
-func Of(nodes ...*Node) Fragment { return Fragment{&list{nodes: nodes}} }
+// Of returns a fragment of nodes that belong to finished trees. If they are lent,
+// their pool must not have been released yet.
+func Of(nodes ...*Node) Fragment {
+	var shared *lease
+	for _, n := range nodes {
+		shared = shared.join(leaseOf(n))
+	}
+	return Fragment{&list{nodes: nodes, lease: shared}}
+}
 
 // Inside returns the children of an element, which may be nil.
 func Inside(parent *Node) Fragment {
 	if parent == nil {
 		return Fragment{}
 	}
-	return Of(slices.Collect(Children(parent))...)
+	children := slices.Collect(Children(parent))
+	return Fragment{&list{nodes: children, lease: leaseOf(parent)}}
 }
 
-// IsEmpty reports whether f has no nodes.
+// Err returns ErrReleased if f can no longer be read.
+func (f Fragment) Err() error {
+	if f.list != nil && f.list.lease.released() {
+		return ErrReleased
+	}
+	return nil
+}
+
+// Pin keeps f's nodes intact until Unpin, even if their pool is released meanwhile.
+// The methods of Fragment pin it themselves; Pin is for code that walks the result
+// of Nodes. If it returns ErrReleased, Unpin must not be called.
+func (f Fragment) Pin() error {
+	if f.list != nil && !f.list.lease.pin() {
+		return ErrReleased
+	}
+	return nil
+}
+
+// Unpin undoes one successful Pin.
+func (f Fragment) Unpin() {
+	if f.list != nil {
+		f.list.lease.unpin()
+	}
+}
+
+// IsEmpty reports whether f has no nodes. It reads none of them, so a released
+// fragment does not pass for an empty one.
 func (f Fragment) IsEmpty() bool { return len(f.raw()) == 0 }
 
+// raw returns the nodes with their links. To read them, the caller must pin f.
 func (f Fragment) raw() []*Node {
 	if f.list == nil {
 		return nil
@@ -51,15 +92,31 @@ func (f Fragment) raw() []*Node {
 
 // Nodes returns the nodes for reading. The first call copies any subtrees that
 // built elements only link to; a fragment that is just written never pays that.
+//
+// The nodes are good only as long as f is. See Pin.
 func (f Fragment) Nodes(meter Meter) ([]*Node, error) {
+	if err := f.Err(); err != nil {
+		return nil, err
+	}
 	if f.list == nil || f.list.linked == nil {
 		return f.raw(), nil
 	}
 	if plain := f.list.plain.Load(); plain != nil {
 		return *plain, nil
 	}
+	return f.copyLinked(meter)
+}
+
+// copyLinked replaces the nodes that have links below them by copies that have none.
+func (f Fragment) copyLinked(meter Meter) ([]*Node, error) {
+	if err := f.Pin(); err != nil {
+		return nil, err
+	}
+	defer f.Unpin()
+
+	// The copies are not lent, but they share attributes that are, so they carry f's lease.
+	c := copier{arena: arena{meter: meter, lease: f.list.lease}}
 	plain := slices.Clone(f.list.nodes)
-	c := copier{arena: arena{meter: meter}}
 	for i, n := range plain {
 		if f.list.linked[n] {
 			plain[i] = c.moved(n)
@@ -72,11 +129,18 @@ func (f Fragment) Nodes(meter Meter) ([]*Node, error) {
 	return plain, nil
 }
 
-// Leaves yields the elements that hold nothing but text. Unlike Nodes, it copies nothing.
+// Leaves yields the elements that hold nothing but text, each with that text.
+// Unlike Nodes, it copies nothing. A released fragment yields nothing.
 func (f Fragment) Leaves() iter.Seq2[*Node, string] {
 	return func(yield func(*Node, string) bool) {
+		if f.Pin() != nil {
+			return
+		}
+		defer f.Unpin()
+
 		for _, n := range f.raw() {
-			if text, isLeaf := leafText(n); isLeaf && !yield(n, text) {
+			text, isLeaf := leafText(n)
+			if isLeaf && !yield(n, text) {
 				return
 			}
 		}
@@ -91,7 +155,8 @@ func leafText(n *Node) (text string, isLeaf bool) {
 		}
 		if IsElement(child) {
 			return "", false
-		} else if IsText(child) {
+		}
+		if IsText(child) {
 			all.WriteString(child.Data)
 		}
 	}
@@ -99,10 +164,16 @@ func leafText(n *Node) (text string, isLeaf bool) {
 }
 
 // Detached returns a copy under a new document node. It shares no memory with
-// f, so it may be changed, and keeping it does not keep whole source documents.
+// f, so it may be changed, it outlives any pool, and keeping it does not keep whole
+// source documents. If f is released, it returns an empty document and ErrReleased.
 func (f Fragment) Detached(meter Meter) (*Node, error) {
-	c := copier{arena: arena{meter: meter}, detach: true}
 	document := &Node{Type: xmlquery.DocumentNode}
+	if err := f.Pin(); err != nil {
+		return document, err
+	}
+	defer f.Unpin()
+
+	c := copier{arena: arena{meter: meter}, detach: true}
 	for _, n := range f.raw() {
 		appendChild(document, c.moved(n))
 	}
@@ -110,8 +181,14 @@ func (f Fragment) Detached(meter Meter) (*Node, error) {
 }
 
 // SoleElement returns f's one element, if nothing but white space and comments
-// stands beside it.
+// stands beside it. If f is released, it returns f itself and false, so that a caller
+// who goes on to read the result gets ErrReleased.
 func (f Fragment) SoleElement() (Fragment, bool) {
+	if f.Pin() != nil {
+		return f, false
+	}
+	defer f.Unpin()
+
 	var sole *Node
 	for _, n := range f.raw() {
 		switch {
@@ -124,84 +201,5 @@ func (f Fragment) SoleElement() (Fragment, bool) {
 	if sole == nil {
 		return Fragment{}, false
 	}
-	return Fragment{&list{nodes: []*Node{sole}, linked: f.list.linked}}, true
-}
-
-// arena hands out nodes numbered in document order. After its meter refuses,
-// it goes on working and err says so: callers stop at their next check.
-type arena struct {
-	meter Meter
-	pool  *Pool
-	slab  []Node
-	count int
-	err   error
-}
-
-func (a *arena) spend(bytes int) {
-	if a.err == nil {
-		a.err = a.meter.Spend(bytes)
-	}
-}
-
-func (a *arena) node(kind xmlquery.NodeType, data string) *Node {
-	if len(a.slab) == 0 {
-		a.slab = a.pool.takeNodes(max(a.count, 2))
-		a.spend(len(a.slab) * nodeSize)
-	}
-	n := &a.slab[0]
-	a.slab, a.count = a.slab[1:], a.count+1
-	n.Type, n.Data, n.LineNumber = kind, data, a.count<<plainBits
-	return n
-}
-
-// copier copies subtrees, following links.
-type copier struct {
-	arena
-	scopes Scopes
-	detach bool
-}
-
-// moved copies a subtree out of its tree.
-func (c *copier) moved(n *Node) *Node {
-	clone := c.copy(n)
-	if IsElement(n) && c.err == nil {
-		clone.Attr = slices.Clip(clone.Attr)
-		for _, b := range c.scopes.inherited(n) {
-			clone.Attr = append(clone.Attr, declaration(c.keep(b.prefix), c.keep(b.namespace)))
-		}
-	}
-	return clone
-}
-
-func (c *copier) copy(n *Node) *Node {
-	if n.Type == linkNode {
-		return c.moved(n.FirstChild)
-	}
-	clone := c.node(n.Type, c.keep(n.Data))
-	clone.Prefix, clone.NamespaceURI = c.keep(n.Prefix), c.keep(n.NamespaceURI)
-	clone.Attr, clone.ProcInst = n.Attr, n.ProcInst
-	if c.detach {
-		c.spend(len(n.Attr) * attrSize)
-		clone.Attr = slices.Clone(n.Attr)
-		for i := range clone.Attr {
-			a := &clone.Attr[i]
-			a.Name.Space, a.Name.Local = c.keep(a.Name.Space), c.keep(a.Name.Local)
-			a.Value, a.NamespaceURI = c.keep(a.Value), c.keep(a.NamespaceURI)
-		}
-		if n.ProcInst != nil {
-			clone.ProcInst = &xmlquery.ProcInstData{Target: clone.Data, Inst: c.keep(n.ProcInst.Inst)}
-		}
-	}
-	for child := n.FirstChild; child != nil && c.err == nil; child = child.NextSibling {
-		appendChild(clone, c.copy(child))
-	}
-	return clone
-}
-
-func (c *copier) keep(s string) string {
-	if !c.detach || s == "" {
-		return s
-	}
-	c.spend(len(s))
-	return strings.Clone(s)
+	return Fragment{&list{nodes: []*Node{sole}, linked: f.list.linked, lease: f.list.lease}}, true
 }

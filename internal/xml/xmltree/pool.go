@@ -4,13 +4,19 @@ import "sync"
 
 // Pool lends memory to the trees of one request, and takes it all back at once.
 // Nodes are most of what a request allocates, so this spares most collections.
-// Text is never lent: strings taken from a tree stay good after Release.
-// A nil Pool leaves everything to the garbage collector.
+//
+// After Release, a Fragment that holds or links to any of its nodes fails with
+// [ErrReleased]. A bare *Node cannot be checked, so it must not be kept that long.
+// Text is never lent: strings taken from a tree stay good.
+//
+// The zero value is ready to use, once. A Pool that is nil or already released
+// lends nothing, and leaves new trees to the garbage collector.
 type Pool struct {
+	lease lease
+
 	mu    sync.Mutex
 	nodes loan[Node]
 	attrs loan[Attr]
-	kept  bool
 }
 
 // slab is the unit in which memory is lent and allocated.
@@ -41,39 +47,63 @@ func (p *Pool) takeAttrs(needed, wanted int) []Attr {
 	return p.attrs.take(needed, max(needed, wanted), &freeAttrs)
 }
 
-// Keep says that some tree will outlive the request, so Release must take nothing back.
+// Keep says that some tree will outlive the request, so Release must take nothing
+// back. After Release it is too late, and Keep does nothing.
 func (p *Pool) Keep() {
-	if p != nil {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.kept = true
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.lease.released() {
+		p.lease.kept.Store(true)
 	}
 }
 
-// Release erases every tree that was read or built with p.
+// Release ends every tree that was read or built with p, unless Keep was called.
 func (p *Pool) Release() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.kept {
+	if p.lease.kept.Load() {
+		return
+	}
+	// Memory that is still being read or written is left to the garbage collector.
+	if p.lease.release() {
 		p.nodes.giveBack(&freeNodes)
 		p.attrs.giveBack(&freeAttrs)
 	}
+	p.nodes = loan[Node]{}
+	p.attrs = loan[Attr]{}
 }
 
+// borrow pins the pool for a reader or builder that is about to fill its nodes.
+// It returns the lease to stamp them with and to unpin, or nil if p lends nothing.
+func (p *Pool) borrow() *lease {
+	if p == nil || !p.lease.pin() {
+		return nil
+	}
+	return &p.lease
+}
+
+// A loan is the slabs of one type that a Pool has taken.
 type loan[T Node | Attr] struct {
 	slabs []*[slab]T
-	left  int // of the last slab
+	left  int // unused entries at the end of the last slab
 }
 
+// take returns between least and most entries, all from one slab.
 func (l *loan[T]) take(least, most int, free *sync.Pool) []T {
 	if l.left < least {
-		l.slabs, l.left = append(l.slabs, free.Get().(*[slab]T)), slab
+		l.slabs = append(l.slabs, free.Get().(*[slab]T))
+		l.left = slab
 	}
-	start, count := slab-l.left, min(most, l.left)
+	start := slab - l.left
+	count := min(most, l.left)
 	l.left -= count
 	return l.slabs[len(l.slabs)-1][start : start+count]
 }
 
+// giveBack erases what was used, so that the next borrower finds zero values.
 func (l *loan[T]) giveBack(free *sync.Pool) {
 	for i, lent := range l.slabs {
 		if i == len(l.slabs)-1 {
@@ -83,5 +113,4 @@ func (l *loan[T]) giveBack(free *sync.Pool) {
 		}
 		free.Put(lent)
 	}
-	*l = loan[T]{}
 }

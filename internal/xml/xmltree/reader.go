@@ -10,11 +10,11 @@ import (
 
 // reader parses one document. Names and most text are slices of the source.
 type reader struct {
-	text   string
-	at     int
-	limits Limits
-
-	open      *Node // the innermost open element, or the document node
+	text      string
+	at        int
+	limits    Limits
+	stamp     *xmlquery.ProcInstData // marks the nodes as lent; nil if they are not
+	open      *Node                  // the innermost open element, or the document node
 	depth     int
 	bindings  bindings
 	marks     []int  // for each open element, the bindings to go back to
@@ -85,7 +85,10 @@ func (r *reader) add(kind xmlquery.NodeType, data string, at int) (*Node, error)
 	}
 	n := &r.nodeSlab[0]
 	r.nodeSlab = r.nodeSlab[1:]
-	n.Type, n.Data, n.LineNumber = kind, data, at<<plainBits
+	n.Type = kind
+	n.Data = data
+	n.LineNumber = at << plainBits
+	n.ProcInst = r.stamp
 	appendChild(r.open, n)
 	return n, nil
 }
@@ -94,7 +97,7 @@ func (r *reader) document() (*Node, error) {
 	if err := r.checkCharacters(); err != nil {
 		return nil, err
 	}
-	r.open = &Node{Type: xmlquery.DocumentNode, Data: r.text, LineNumber: -1 << plainBits}
+	r.open = &Node{Type: xmlquery.DocumentNode, Data: r.text, LineNumber: -1 << plainBits, ProcInst: r.stamp}
 	r.nodesLeft = strings.Count(r.text, "<")
 	// Strictly nothing may precede the declaration, but PHP servers often send a blank line.
 	r.skipSpace()

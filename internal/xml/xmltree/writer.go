@@ -15,7 +15,13 @@ const meterStep = 64 << 10
 
 // Append writes f as UTF-8 after out. Every name keeps its prefix and its
 // namespace. A character that XML cannot hold becomes U+FFFD.
+// It fails if the meter refuses, or with ErrReleased.
 func Append(out []byte, f Fragment, meter Meter) ([]byte, error) {
+	if err := f.Pin(); err != nil {
+		return out, err
+	}
+	defer f.Unpin()
+
 	w := writer{out: out, meter: meter, charged: len(out)}
 	for _, n := range f.raw() {
 		if w.err == nil {
@@ -26,9 +32,9 @@ func Append(out []byte, f Fragment, meter Meter) ([]byte, error) {
 	return w.out, w.err
 }
 
-// String returns f as XML.
+// String returns f as XML, or "" if f is released.
 func (f Fragment) String() string {
-	out, _ := Append(nil, f, Unmetered) // only a meter makes it fail
+	out, _ := Append(nil, f, Unmetered)
 	return string(out)
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/antchfx/xmlquery"
 )
 
 // document puts a root over nodes that are shared with other trees, and so
@@ -15,6 +16,8 @@ import (
 type document struct {
 	serial uint64 // orders nodes of different documents
 	tops   []*xmltree.Node
+	// source is where tops came from, and knows whether they may still be read.
+	source xmltree.Fragment
 }
 
 var documents atomic.Uint64
@@ -27,11 +30,23 @@ type Node struct {
 	part     int32         // above 0 an attribute, below 0 a namespace; both count from 1
 }
 
-// Root returns a root node whose children are the nodes of f.
+// Root returns a root node whose children are the nodes of f. It and the nodes
+// under it are good for as long as f is; see [xmltree.ErrReleased].
 func Root(f xmltree.Fragment, meter xmltree.Meter) (Node, error) {
 	tops, err := f.Nodes(meter)
-	return Node{document: &document{documents.Add(1), tops}, top: -1}, err
+	d := &document{serial: documents.Add(1), tops: tops, source: f}
+	return Node{document: d, top: -1}, err
 }
+
+// source returns the fragment that n is in, which for the zero Node is empty.
+func (n Node) source() xmltree.Fragment {
+	if n.document == nil {
+		return xmltree.Fragment{}
+	}
+	return n.document.source
+}
+
+func (n Node) isReleased() bool { return n.source().Err() != nil }
 
 func (n Node) root() Node { return Node{document: n.document, top: -1} }
 
@@ -114,15 +129,17 @@ func (n Node) name() xmltree.Name {
 	case n.part < 0:
 		prefixes, _ := n.namespaces()
 		return xmltree.Name{Local: prefixes[-n.part-1]}
-	case xmltree.IsElement(n.tree) || n.tree.ProcInst != nil:
+	case xmltree.IsElement(n.tree) || n.tree.Type == xmlquery.ProcessingInstruction:
 		return xmltree.NameOf(n.tree)
 	}
 	return xmltree.Name{}
 }
 
-// String returns the node's string value.
+// String returns the node's string value, or "" if its fragment is released.
 func (n Node) String() string {
 	switch {
+	case n.isReleased():
+		return ""
 	case n.tree == nil:
 		var text strings.Builder
 		for _, top := range n.document.tops {
@@ -143,6 +160,8 @@ func (n Node) String() string {
 // CopyTo adds the node to what b is building. A root gives its children.
 func (n Node) CopyTo(b *xmltree.Builder) {
 	switch {
+	case n.isReleased():
+		b.Append(n.source()) // which makes b fail
 	case n.tree == nil:
 		b.Append(xmltree.Of(n.document.tops...))
 	case n.part > 0:
@@ -179,6 +198,8 @@ func inDocumentOrder(nodes []Node) NodeSet {
 // Content returns the children of an element or root, if any is an element.
 func (n Node) Content() (content xmltree.Fragment, holdsElements bool) {
 	switch {
+	case n.isReleased():
+		return n.source(), true // which fails when it is read
 	case n.tree == nil && slices.ContainsFunc(n.document.tops, xmltree.IsElement):
 		return xmltree.Of(n.document.tops...), true
 	case n.Element() != nil && xmltree.FirstElement(n.tree) != nil:

@@ -3,6 +3,8 @@ package xpath
 import (
 	"math"
 	"slices"
+
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 type (
@@ -21,10 +23,14 @@ type (
 func (c *constant) eval(*evaluation, focus) Value { return c.value }
 
 func (v *variable) eval(e *evaluation, _ focus) Value {
-	if value := e.frame.Variable(v.slot); value != nil {
-		return value
+	value := e.frame.Variable(v.slot)
+	if value == nil {
+		return e.failf("$%s has no value: the instruction that sets it did not run", v.name)
 	}
-	return e.failf("$%s has no value: the instruction that sets it did not run", v.name)
+	if nodes, is := value.(NodeSet); is && len(nodes) > 0 && nodes[0].isReleased() {
+		return e.fail(xmltree.ErrReleased)
+	}
+	return value
 }
 
 func (n *negation) eval(e *evaluation, f focus) Value { return Number(-n.operand.eval(e, f).Number()) }

@@ -63,12 +63,23 @@ func (x *Expr) ReadsFocus() bool { return needsOf(x.root) != 0 }
 
 func mayBeNodes(t term) bool { return kindOf(t) == kindNodeSet || kindOf(t) == kindUnknown }
 
-// Eval returns the expression's value. It stops soon after ctx is done.
+// Eval returns the expression's value. It stops soon after ctx is done, and fails
+// with [xmltree.ErrReleased] if the context node's fragment is released.
 func (x *Expr) Eval(ctx context.Context, frame Frame, at Focus) (Value, error) {
+	contents := at.Node.source()
+	if err := contents.Pin(); err != nil {
+		return nil, err
+	}
+	defer contents.Unpin()
+
 	e := &evaluation{ctx: ctx, frame: frame, source: x.source, current: at.Node}
-	value := x.root.eval(e, focus{at.Node, at.Position, at.Size})
+	value := x.root.eval(e, focus{node: at.Node, position: at.Position, size: at.Size})
 	if e.err != nil {
 		return nil, e.err
+	}
+	// After a release in the middle, nodes will have given empty strings.
+	if err := contents.Err(); err != nil {
+		return nil, err
 	}
 	return value, nil
 }
