@@ -1,6 +1,7 @@
 package xmltree
 
 import (
+	"encoding/xml"
 	"fmt"
 	"strconv"
 	"strings"
@@ -64,6 +65,7 @@ func (b *Builder) stopBorrowing() {
 	}
 }
 
+// place puts n under the open element, or at the top level if none is open.
 func (b *Builder) place(n *Node) {
 	if b.open != nil {
 		appendChild(b.open, n)
@@ -73,6 +75,7 @@ func (b *Builder) place(n *Node) {
 	b.nodes = append(b.nodes, n)
 }
 
+// flush turns the pending text into one node.
 func (b *Builder) flush() {
 	if len(b.text) > 0 && b.err == nil {
 		b.place(b.node(xmlquery.TextNode, strings.Join(b.text, "")))
@@ -84,9 +87,11 @@ func (b *Builder) flush() {
 func (b *Builder) Start(name Name) {
 	b.flush()
 	n := b.node(xmlquery.ElementNode, name.Local)
-	n.Prefix, n.NamespaceURI = name.Prefix, name.Namespace
+	n.Prefix = name.Prefix
+	n.NamespaceURI = name.Namespace
 	b.place(n)
-	b.open, b.attrIndex = n, nil
+	b.open = n
+	b.attrIndex = nil
 }
 
 // End closes the innermost open element.
@@ -107,35 +112,45 @@ func (b *Builder) Text(text string) {
 func (b *Builder) Leaf(name, text string) {
 	b.flush()
 	n := b.node(xmlquery.ElementNode, name)
-	if b.place(n); text != "" {
+	b.place(n)
+	if text != "" {
 		b.spend(len(text))
 		appendChild(n, b.node(xmlquery.TextNode, text))
 	}
 }
 
 // Nil marks the open element xsi:nil.
-func (b *Builder) Nil() { b.Attr(Name{"xsi", "nil", NamespaceXSI}, "true") }
+func (b *Builder) Nil() {
+	b.Attr(Name{Prefix: "xsi", Local: "nil", Namespace: NamespaceXSI}, "true")
+}
 
 // Attr sets an attribute of the open element, which must still be empty.
+// It declares the attribute's namespace, under another prefix if it has to.
 func (b *Builder) Attr(name Name, value string) {
 	if b.open == nil || b.open.FirstChild != nil || len(b.text) > 0 {
-		if b.err == nil {
-			b.err = fmt.Errorf("the attribute %s must come inside an element, before its content", name)
-		}
+		b.fail(fmt.Errorf("the attribute %s must come inside an element, before its content", name))
 		return
 	}
 	if name.Namespace != "" && name.Prefix != "xml" {
-		for wanted, i := name.Prefix, 1; name.Prefix == "" || !b.Declare(name.Prefix, name.Namespace); i++ {
-			name.Prefix = "ns" + wanted + strconv.Itoa(len(b.open.Attr)+i)
-		}
+		name.Prefix = b.declareAttrPrefix(name.Prefix, name.Namespace)
 	}
-	a := Attr{Value: value, NamespaceURI: name.Namespace}
-	a.Name.Space, a.Name.Local = name.Prefix, name.Local
+
+	a := Attr{Name: xml.Name{Space: name.Prefix, Local: name.Local}, Value: value, NamespaceURI: name.Namespace}
 	if i := b.findAttr(a); i >= 0 {
 		b.open.Attr[i] = a
 	} else {
 		b.addAttr(a)
 	}
+}
+
+// declareAttrPrefix binds the wanted prefix, or makes one up if that is taken or
+// empty: the default namespace does not apply to attributes.
+func (b *Builder) declareAttrPrefix(wanted, namespace string) string {
+	prefix := wanted
+	for i := 1; prefix == "" || !b.Declare(prefix, namespace); i++ {
+		prefix = "ns" + wanted + strconv.Itoa(len(b.open.Attr)+i)
+	}
+	return prefix
 }
 
 // Declare binds a prefix on the open element, and reports false if it is bound
@@ -177,6 +192,7 @@ func (b *Builder) CopyAttr(owner *Node, a Attr) {
 	}
 }
 
+// findAttr returns the index of the open element's attribute of a's name, or -1.
 func (b *Builder) findAttr(a Attr) int {
 	if b.attrIndex == nil {
 		return findAttr(b.open.Attr, attrKey(a))
@@ -187,10 +203,13 @@ func (b *Builder) findAttr(a Attr) int {
 func (b *Builder) addAttr(a Attr) {
 	b.spend(attrSize + len(a.Value))
 	b.open.Attr = append(b.open.Attr, a)
-	if b.attrIndex == nil && len(b.open.Attr) > fewAttributes {
+	if len(b.open.Attr) <= fewAttributes {
+		return
+	}
+	if b.attrIndex == nil {
 		b.attrIndex = map[Name]int{}
 	}
-	for i := len(b.attrIndex); b.attrIndex != nil && i < len(b.open.Attr); i++ {
+	for i := len(b.attrIndex); i < len(b.open.Attr); i++ {
 		b.attrIndex[attrKey(b.open.Attr[i])] = i + 1
 	}
 }
@@ -251,6 +270,7 @@ func (b *Builder) Append(f Fragment) {
 	}
 }
 
+// markLinked notes that n has links below it, so that Fragment.Nodes must copy it.
 func (b *Builder) markLinked(n *Node) {
 	if b.linked == nil {
 		b.linked = map[*Node]bool{}

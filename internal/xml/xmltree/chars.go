@@ -13,6 +13,7 @@ const (
 	inName              // ASCII that may follow the start of a name
 )
 
+// classes holds the classes of each byte.
 var classes = func() (table [256]uint8) {
 	for c := range table {
 		if !strings.ContainsRune("<>&", rune(c)) {
@@ -40,6 +41,7 @@ func spanOf(s string, class uint8) int {
 
 // printable reports whether the first eight bytes of s are all printable ASCII.
 func printable(s string) bool {
+	// A byte's top bit is set if it is not ASCII, or if subtracting a space takes it below zero.
 	const each = 0x0101010101010101
 	word := binary.LittleEndian.Uint64([]byte(s[:8]))
 	return (word|(word-each*' '))&(each*0x80) == 0
@@ -66,6 +68,7 @@ func IllegalAt(s string) int {
 	return -1
 }
 
+// isChar reports whether XML 1.0 can hold r.
 func isChar(r rune) bool {
 	return r >= ' ' && r <= 0xD7FF || r == '\n' || r == '\t' || r == '\r' ||
 		r >= 0xE000 && r <= 0xFFFD || r >= 0x10000 && r <= utf8.MaxRune
@@ -76,8 +79,11 @@ func IsName(s string) bool { return s != "" && NameLength(s) == len(s) }
 
 // NameLength returns the length of the colon-free name that s starts with.
 func NameLength(s string) int {
-	if i := spanOf(s, inName); i > 0 && s[0] > '9' && (i == len(s) || s[i] < utf8.RuneSelf) {
-		return i
+	// An ASCII name needs no decoding. Digits, "-" and ".", which cannot start
+	// one, are all at or below '9'.
+	ascii := spanOf(s, inName)
+	if ascii > 0 && s[0] > '9' && (ascii == len(s) || s[ascii] < utf8.RuneSelf) {
+		return ascii
 	}
 	for i, r := range s {
 		if !IsNameRune(r, i == 0) {
@@ -92,15 +98,18 @@ func NameLength(s string) int {
 func IsNameRune(r rune, first bool) bool {
 	switch {
 	case r < utf8.RuneSelf:
-		return r|0x20 >= 'a' && r|0x20 <= 'z' || r == '_' ||
-			!first && (r >= '0' && r <= '9' || r == '-' || r == '.')
+		lower := r | 0x20
+		if lower >= 'a' && lower <= 'z' || r == '_' {
+			return true
+		}
+		return !first && (r >= '0' && r <= '9' || r == '-' || r == '.')
 	case r == 0xB7, r >= 0x300 && r <= 0x36F, r == 0x203F, r == 0x2040:
 		return !first
 	}
 	return startsName(r)
 }
 
-// startsName is for characters beyond ASCII.
+// startsName reports whether a character beyond ASCII may start a name.
 func startsName(r rune) bool {
 	return r >= 0xC0 && r <= 0x1FFF && r != 0xD7 && r != 0xF7 && r != 0x37E ||
 		r == 0x200C || r == 0x200D || r >= 0x2070 && r <= 0x218F ||

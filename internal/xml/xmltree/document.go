@@ -68,11 +68,12 @@ func Parse(data []byte, label string, limits Limits) (*Document, error) {
 	}
 	text, err := charsets.Decode(data, label)
 	if err != nil {
-		return nil, &SyntaxError{Position: Position{1, 1}, Message: err.Error()}
+		return nil, &SyntaxError{Position: Position{Line: 1, Column: 1}, Message: err.Error()}
 	}
 	return ParseString(text, limits)
 }
 
+// declaredCharset returns the encoding that the XML declaration names, or "".
 func declaredCharset(data []byte) string {
 	head := bytes.TrimSpace(data[:min(len(data), 256)])
 	if !bytes.HasPrefix(head, []byte("<?xml")) {
@@ -120,14 +121,8 @@ func (d *Document) Position(n *Node) Position { return positionAt(d.text, Order(
 // ValuePosition returns the place that lies offset bytes into the value of an
 // element's index'th attribute.
 func (d *Document) ValuePosition(element *Node, index, offset int) Position {
-	at := Order(element)
-	for i := 0; ; i++ {
-		at += strings.IndexAny(d.text[at:], `"'`) + 1
-		if i == index {
-			break
-		}
-		at += strings.IndexByte(d.text[at:], d.text[at-1]) + 1
-	}
+	at := d.valueStart(element, index)
+	// A character of the value is either itself or a reference in the source.
 	value := element.Attr[index].Value
 	for _, r := range value[:min(offset, len(value))] {
 		if d.text[at] == '&' {
@@ -139,8 +134,22 @@ func (d *Document) ValuePosition(element *Node, index, offset int) Position {
 	return positionAt(d.text, at)
 }
 
+// valueStart returns the offset just after an attribute's opening quote. The tree
+// does not record it, so this counts pairs of quotes from the start of the tag.
+func (d *Document) valueStart(element *Node, index int) int {
+	at := Order(element)
+	for i := 0; ; i++ {
+		at += strings.IndexAny(d.text[at:], `"'`) + 1
+		if i == index {
+			return at
+		}
+		quote := d.text[at-1]
+		at += strings.IndexByte(d.text[at:], quote) + 1
+	}
+}
+
 func positionAt(text string, offset int) Position {
 	before := text[:offset]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return Position{strings.Count(before, "\n") + 1, utf8.RuneCountInString(line) + 1}
+	return Position{Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(line) + 1}
 }

@@ -16,6 +16,7 @@ func Declares(a Attr) (prefix string, is bool) {
 	return "", a.Name.Space == "" && a.Name.Local == "xmlns"
 }
 
+// declaration returns the attribute that binds prefix to namespace.
 func declaration(prefix, namespace string) Attr {
 	if prefix == "" {
 		return Attr{Name: xml.Name{Local: "xmlns"}, Value: namespace}
@@ -25,9 +26,9 @@ func declaration(prefix, namespace string) Attr {
 
 // bindings tracks the prefixes in force while a tree is read or written.
 type bindings struct {
-	unprefixed string
+	unprefixed string // the default namespace, apart so that most documents need no map
 	prefixed   map[string]string
-	replaced   []binding
+	replaced   []binding // what each bind overwrote, for undo
 }
 
 type binding struct{ prefix, namespace string }
@@ -45,7 +46,7 @@ func (b *bindings) lookup(prefix string) (namespace string, bound bool) {
 
 func (b *bindings) bind(prefix, namespace string) {
 	old, _ := b.lookup(prefix)
-	b.replaced = append(b.replaced, binding{prefix, old})
+	b.replaced = append(b.replaced, binding{prefix: prefix, namespace: old})
 	b.set(prefix, namespace)
 }
 
@@ -60,6 +61,7 @@ func (b *bindings) set(prefix, namespace string) {
 	b.prefixed[prefix] = namespace
 }
 
+// mark returns a point that undo can go back to.
 func (b *bindings) mark() int { return len(b.replaced) }
 
 func (b *bindings) undo(mark int) {
@@ -72,8 +74,8 @@ func (b *bindings) undo(mark int) {
 // Scope is the prefixes in force at an element. A nil Scope binds only "xml".
 type Scope struct {
 	outer    *Scope
-	own      map[string]string
-	prefixed bool // whether it binds more than the default namespace
+	own      map[string]string // what this element declares, by prefix
+	prefixed bool              // whether it or an outer scope binds more than the default namespace
 }
 
 // Lookup returns a prefix's namespace, or "" if it has none.
@@ -118,9 +120,10 @@ func (s *Scopes) At(n *Node) *Scope {
 	}
 	outer := s.At(n.Parent)
 	scope := outer
+	// An element that declares nothing shares its parent's scope.
 	bind := func(prefix, namespace string) {
 		if scope == outer {
-			scope = &Scope{outer, map[string]string{}, outer != nil && outer.prefixed}
+			scope = &Scope{outer: outer, own: map[string]string{}, prefixed: outer != nil && outer.prefixed}
 		}
 		scope.own[prefix] = namespace
 		scope.prefixed = scope.prefixed || prefix != ""
@@ -150,6 +153,7 @@ func (s *Scopes) inherited(n *Node) []binding {
 	if n.Prefix == "" && (outer == nil || !outer.prefixed) {
 		return nil
 	}
+	// settled are the prefixes that need no declaration, or have been given one.
 	settled := map[string]bool{"xml": true, n.Prefix: true}
 	for _, a := range n.Attr {
 		if prefix, is := Declares(a); is {
@@ -158,12 +162,13 @@ func (s *Scopes) inherited(n *Node) []binding {
 	}
 	var needed []binding
 	if !settled[""] {
-		needed = append(needed, binding{"", outer.Lookup("")})
+		needed = append(needed, binding{namespace: outer.Lookup("")})
 	}
 	mentions(n, func(prefix string) {
-		if namespace := outer.Lookup(prefix); prefix != "" && namespace != "" && !settled[prefix] {
+		namespace := outer.Lookup(prefix)
+		if prefix != "" && namespace != "" && !settled[prefix] {
 			settled[prefix] = true
-			needed = append(needed, binding{prefix, namespace})
+			needed = append(needed, binding{prefix: prefix, namespace: namespace})
 		}
 	})
 	return needed

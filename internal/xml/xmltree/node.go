@@ -1,7 +1,3 @@
-// Package xmltree reads, builds and writes XML as trees of [xmlquery.Node].
-//
-// A finished tree is never changed, so any number of goroutines and fragments
-// can share its subtrees. Adjacent text and CDATA are always one text node.
 package xmltree
 
 import (
@@ -11,13 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/antchfx/xmlquery"
-)
-
-type (
-	// Node is xmlquery's.
-	Node = xmlquery.Node
-	// Attr is xmlquery's. Its Name.Space is its prefix.
-	Attr = xmlquery.Attr
 )
 
 // Namespaces that several packages name.
@@ -50,10 +39,14 @@ type Name struct {
 }
 
 // NameOf returns an element's name.
-func NameOf(n *Node) Name { return Name{n.Prefix, n.Data, n.NamespaceURI} }
+func NameOf(n *Node) Name {
+	return Name{Prefix: n.Prefix, Local: n.Data, Namespace: n.NamespaceURI}
+}
 
 // AttrName returns an attribute's name.
-func AttrName(a Attr) Name { return Name{a.Name.Space, a.Name.Local, a.NamespaceURI} }
+func AttrName(a Attr) Name {
+	return Name{Prefix: a.Name.Space, Local: a.Name.Local, Namespace: a.NamespaceURI}
+}
 
 // String returns the name as it is written.
 func (n Name) String() string {
@@ -63,9 +56,9 @@ func (n Name) String() string {
 	return n.Prefix + ":" + n.Local
 }
 
-// A node's LineNumber, its only spare field, holds its Order above its plainLength:
-// a table beside the tree would double the cost of parsing. On a 32-bit machine
-// there is no room for the second.
+// A node's LineNumber holds two numbers: its Order in the high bits, and its
+// plainLength in the low plainBits. A table beside the tree would double the cost
+// of parsing. On a 32-bit machine there is room only for the Order.
 const (
 	plainBits = (bits.UintSize - 32) * 3 / 4
 	maxPlain  = 1<<plainBits - 1
@@ -75,8 +68,9 @@ const (
 // tree it is the node's offset in the text.
 func Order(n *Node) int { return n.LineNumber >> plainBits }
 
-// plainLength, unless zero, is the length in the source of a parsed element's content,
-// and says that it stands there byte for byte as the writer would write it.
+// plainLength is the length in the source of a parsed element's content, if the
+// source spells it byte for byte as the writer would. The writer then copies it
+// whole. Otherwise plainLength is zero.
 func plainLength(n *Node) int { return n.LineNumber & maxPlain }
 
 // IsElement reports whether n is an element.
@@ -140,6 +134,7 @@ func Attribute(n *Node, namespace, local string) (value string, found bool) {
 // SetValue changes an element's index'th attribute, in a tree that nothing else shares.
 func SetValue(element *Node, index int, value string) {
 	element.Attr[index].Value = value
+	// The content of its ancestors no longer matches the source.
 	for n := element.Parent; n != nil; n = n.Parent {
 		n.LineNumber &^= maxPlain
 	}
@@ -161,7 +156,7 @@ func Text(n *Node) string {
 	case n.Type == xmlquery.TextNode || n.Type == xmlquery.CommentNode:
 		return n.Data
 	case n.FirstChild != nil && n.FirstChild == n.LastChild && IsText(n.FirstChild):
-		return n.FirstChild.Data
+		return n.FirstChild.Data // the usual case, which needs no copy
 	}
 	return n.InnerText()
 }
@@ -177,7 +172,8 @@ func TrimSpace(s string) string {
 func appendChild(parent, n *Node) {
 	n.Parent = parent
 	if last := parent.LastChild; last != nil {
-		last.NextSibling, n.PrevSibling = n, last
+		last.NextSibling = n
+		n.PrevSibling = last
 	} else {
 		parent.FirstChild = n
 	}

@@ -10,20 +10,24 @@ import (
 
 // reader parses one document. Names and most text are slices of the source.
 type reader struct {
-	text      string
-	at        int
-	limits    Limits
-	stamp     *xmlquery.ProcInstData // marks the nodes as lent; nil if they are not
-	open      *Node                  // the innermost open element, or the document node
-	depth     int
-	bindings  bindings
-	marks     []int  // for each open element, the bindings to go back to
-	attrs     []Attr // of the tag being read
-	unescaped strings.Builder
-	nodeSlab  []Node
+	text   string
+	at     int // the offset of the next byte to read
+	limits Limits
+	stamp  *xmlquery.ProcInstData // marks the nodes as lent; nil if they are not
+
+	open     *Node // the innermost open element, or the document node
+	depth    int
+	bindings bindings
+	marks    []int  // for each open element, the bindings to go back to
+	attrs    []Attr // of the tag being read
+
+	unescaped strings.Builder // holds the texts that had references in them
+	nodeSlab  []Node          // allocated, but not yet used
 	attrSlab  []Attr
 	nodesLeft int // an estimate, to size slabs
-	// respelled is the last offset at which the writer would not write what the source has.
+
+	// respelled is the last offset at which the writer would spell something
+	// differently from the source. Content that starts after it is plain; see plainLength.
 	respelled int
 }
 
@@ -33,6 +37,7 @@ func (r *reader) fail(at int, format string, args ...any) error {
 
 func (r *reader) rest() string { return r.text[r.at:] }
 
+// skip reads past prefix if that comes next, and reports whether it did.
 func (r *reader) skip(prefix string) bool {
 	found := strings.HasPrefix(r.rest(), prefix)
 	if found {
@@ -41,7 +46,7 @@ func (r *reader) skip(prefix string) bool {
 	return found
 }
 
-// peek returns the byte at an offset from here, or past the end 0, which XML cannot hold.
+// peek returns the byte at an offset from here. Past the end it returns 0, which XML cannot hold.
 func (r *reader) peek(offset int) byte {
 	if at := uint(r.at + offset); at < uint(len(r.text)) {
 		return r.text[at]
@@ -57,6 +62,7 @@ func (r *reader) skipByte(c byte) bool {
 	return found
 }
 
+// skipSpace reports whether there was any. ParseString has already removed "\r".
 func (r *reader) skipSpace() bool {
 	start := r.at
 	for r.at < len(r.text) && (r.text[r.at] == ' ' || r.text[r.at] == '\n' || r.text[r.at] == '\t') {
@@ -65,7 +71,7 @@ func (r *reader) skipSpace() bool {
 	return r.at > start
 }
 
-// until reads past end and returns what stood before it.
+// until reads past end and returns what stood before it. The error calls that what.
 func (r *reader) until(end, what string) (string, error) {
 	body, _, found := strings.Cut(r.rest(), end)
 	if !found {
@@ -75,6 +81,7 @@ func (r *reader) until(end, what string) (string, error) {
 	return body, nil
 }
 
+// add appends a node that starts at the given offset to the open element.
 func (r *reader) add(kind xmlquery.NodeType, data string, at int) (*Node, error) {
 	if len(r.nodeSlab) == 0 {
 		r.nodeSlab = r.limits.Pool.takeNodes(max(r.nodesLeft, 8, r.at/256))
@@ -93,21 +100,21 @@ func (r *reader) add(kind xmlquery.NodeType, data string, at int) (*Node, error)
 	return n, nil
 }
 
+// document reads the whole text, and returns its root element.
 func (r *reader) document() (*Node, error) {
 	if err := r.checkCharacters(); err != nil {
 		return nil, err
 	}
+	// The document node keeps the source for the writer, and is ordered before offset 0.
 	r.open = &Node{Type: xmlquery.DocumentNode, Data: r.text, LineNumber: -1 << plainBits, ProcInst: r.stamp}
 	r.nodesLeft = strings.Count(r.text, "<")
-	// Strictly nothing may precede the declaration, but PHP servers often send a blank line.
-	r.skipSpace()
-	if strings.HasPrefix(r.rest(), "<?xml") && NameLength(r.rest()[2:]) == len("xml") {
-		if _, err := r.until("?>", "the XML declaration"); err != nil {
-			return nil, err
-		}
+	if err := r.skipDeclaration(); err != nil {
+		return nil, err
 	}
+
 	var root *Node
-	for r.skipSpace(); r.at < len(r.text); r.skipSpace() {
+	r.skipSpace()
+	for r.at < len(r.text) {
 		var err error
 		switch rest := r.rest(); {
 		case strings.HasPrefix(rest, "<!--"), strings.HasPrefix(rest, "<?"):
@@ -125,6 +132,7 @@ func (r *reader) document() (*Node, error) {
 		if err != nil {
 			return nil, err
 		}
+		r.skipSpace()
 	}
 	if root == nil {
 		return nil, r.fail(r.at, "no root element")
@@ -132,6 +140,19 @@ func (r *reader) document() (*Node, error) {
 	return root, nil
 }
 
+// skipDeclaration reads past the XML declaration, if there is one.
+func (r *reader) skipDeclaration() error {
+	// Strictly nothing may precede the declaration, but PHP servers often send a blank line.
+	r.skipSpace()
+	// A longer name, such as xml-stylesheet, starts a processing instruction.
+	if !strings.HasPrefix(r.rest(), "<?xml") || NameLength(r.rest()[2:]) != len("xml") {
+		return nil
+	}
+	_, err := r.until("?>", "the XML declaration")
+	return err
+}
+
+// checkCharacters checks the whole text at once, so that nothing else has to.
 func (r *reader) checkCharacters() error {
 	at := IllegalAt(r.text)
 	if at < 0 {
@@ -147,6 +168,8 @@ func (r *reader) checkCharacters() error {
 	}
 }
 
+// rootElement reads the root and everything in it. It is a loop and not a
+// recursion: r.open and the nodes' Parent pointers serve as the stack.
 func (r *reader) rootElement() error {
 	err := r.startTag()
 	for err == nil && r.depth > 0 {
@@ -171,38 +194,52 @@ func (r *reader) markup() error {
 	start := r.at
 	switch {
 	case r.skip("<!--"):
-		text, err := r.until("--", "a comment")
-		if err != nil {
-			return err
-		}
-		if !r.skip(">") {
-			return r.fail(r.at-2, `a comment cannot hold "--"`)
-		}
-		_, err = r.add(xmlquery.CommentNode, text, start)
-		return err
+		return r.comment(start)
 	case r.skip("<?"):
-		target := r.rest()[:NameLength(r.rest())]
-		r.at += len(target)
-		if target == "" || strings.EqualFold(target, "xml") || !r.skipSpace() && !strings.HasPrefix(r.rest(), "?>") {
-			return r.fail(start, "malformed processing instruction, or an XML declaration that is not first")
-		}
-		text, err := r.until("?>", "a processing instruction")
-		if err != nil {
-			return err
-		}
-		n, err := r.add(xmlquery.ProcessingInstruction, target, start)
-		if err == nil {
-			n.ProcInst, r.respelled = &xmlquery.ProcInstData{Target: target, Inst: text}, start
-		}
-		return err
+		return r.instruction(start)
 	}
 	return r.fail(start, `"<!" starts neither a comment nor a CDATA section`)
+}
+
+// comment reads on from after "<!--", which is at start.
+func (r *reader) comment(start int) error {
+	text, err := r.until("--", "a comment")
+	if err != nil {
+		return err
+	}
+	if !r.skip(">") {
+		return r.fail(r.at-2, `a comment cannot hold "--"`)
+	}
+	_, err = r.add(xmlquery.CommentNode, text, start)
+	return err
+}
+
+// instruction reads on from after "<?", which is at start.
+func (r *reader) instruction(start int) error {
+	target := r.word()
+	targetEnds := r.skipSpace() || strings.HasPrefix(r.rest(), "?>")
+	if target == "" || strings.EqualFold(target, "xml") || !targetEnds {
+		return r.fail(start, "malformed processing instruction, or an XML declaration that is not first")
+	}
+	text, err := r.until("?>", "a processing instruction")
+	if err != nil {
+		return err
+	}
+	n, err := r.add(xmlquery.ProcessingInstruction, target, start)
+	if err != nil {
+		return err
+	}
+	n.ProcInst = &xmlquery.ProcInstData{Target: target, Inst: text}
+	r.respelled = start
+	return nil
 }
 
 // doctype skips a document type declaration. It refuses the parts that would
 // change the document, since ignoring them would misread it.
 func (r *reader) doctype() error {
-	start, inSubset, inAttList := r.at, false, false
+	start := r.at
+	inSubset := false  // between "[" and "]"
+	inAttList := false // where anything in quotes is a default value
 	for r.at < len(r.text) {
 		var err error
 		switch c := r.text[r.at]; {
@@ -222,8 +259,14 @@ func (r *reader) doctype() error {
 			r.at++
 			return nil
 		default:
-			inSubset = c == '[' || inSubset && c != ']'
-			inAttList = inAttList && c != '>'
+			switch c {
+			case '[':
+				inSubset = true
+			case ']':
+				inSubset = false
+			case '>':
+				inAttList = false
+			}
 			r.at++
 		}
 		if err != nil {

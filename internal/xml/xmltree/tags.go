@@ -16,10 +16,13 @@ func (r *reader) word() string {
 	return rest[:length]
 }
 
+// name reads "local" or "prefix:local".
 func (r *reader) name() (prefix, local string, err error) {
-	if local = r.word(); local != "" && r.peek(0) == ':' {
+	local = r.word()
+	if local != "" && r.peek(0) == ':' {
 		r.at++
-		prefix, local = local, r.word()
+		prefix = local
+		local = r.word()
 	}
 	switch {
 	case r.at == len(r.text):
@@ -30,6 +33,7 @@ func (r *reader) name() (prefix, local string, err error) {
 	return prefix, local, err
 }
 
+// startTag reads a start tag, and opens its element unless the tag ends with "/>".
 func (r *reader) startTag() error {
 	start := r.at
 	r.at++
@@ -38,33 +42,49 @@ func (r *reader) startTag() error {
 		return err
 	}
 	if r.depth == r.limits.Depth {
-		return &SyntaxError{positionAt(r.text, start), fmt.Sprintf("elements nest past the depth limit of %d", r.limits.Depth), true}
+		return r.tooDeep(start)
 	}
 	n, err := r.add(xmlquery.ElementNode, local, start)
 	if err != nil {
 		return err
 	}
+
+	// Prefixes are resolved only after the whole tag, which may declare them, is read.
 	mark := r.bindings.mark()
 	empty, err := r.attributes()
 	if err != nil {
 		return err
 	}
-	if namespace, bound := r.bindings.lookup(prefix); !bound {
+	namespace, bound := r.bindings.lookup(prefix)
+	if !bound {
 		return r.fail(start, "the prefix %q is not declared", prefix)
-	} else if namespace != "" {
-		n.Prefix, n.NamespaceURI = prefix, namespace
+	}
+	if namespace != "" {
+		n.Prefix = prefix
+		n.NamespaceURI = namespace
 	}
 	if len(r.attrs) > 0 {
 		if err := r.keepAttributes(n); err != nil {
 			return err
 		}
 	}
+
 	if empty {
 		r.bindings.undo(mark)
-	} else {
-		r.open, r.depth, r.marks = n, r.depth+1, append(r.marks, mark)
+		return nil
 	}
+	r.open = n
+	r.depth++
+	r.marks = append(r.marks, mark)
 	return nil
+}
+
+func (r *reader) tooDeep(at int) error {
+	return &SyntaxError{
+		Position: positionAt(r.text, at),
+		Message:  fmt.Sprintf("elements nest past the depth limit of %d", r.limits.Depth),
+		TooDeep:  true,
+	}
 }
 
 // attributes reads the rest of a start tag into r.attrs.
@@ -81,6 +101,7 @@ func (r *reader) attributes() (empty bool, err error) {
 		if !r.skipSpace() && r.at < len(r.text) {
 			return false, r.fail(r.at, `expected a space, ">" or "/>"`)
 		}
+		// The writer puts one space before each attribute, and none after the last.
 		ends := r.peek(0) == '>' || r.peek(0) == '/' && r.peek(1) == '>'
 		if ends || r.text[start:r.at] != " " {
 			r.respelled = start
@@ -94,6 +115,7 @@ func (r *reader) attributes() (empty bool, err error) {
 	}
 }
 
+// attribute reads one attribute into r.attrs, and binds its prefix if it is a declaration.
 func (r *reader) attribute() error {
 	start := r.at
 	prefix, local, err := r.name()
@@ -102,9 +124,7 @@ func (r *reader) attribute() error {
 	}
 	if !r.skip(`="`) {
 		r.respelled = start
-		r.skipSpace()
-		assigned := r.skip("=")
-		if r.skipSpace(); !assigned || !r.skip(`"`) && !r.skip(`'`) {
+		if !r.skipToValue() {
 			return r.fail(r.at, "the attribute %s needs a value in straight quotes", local)
 		}
 	}
@@ -112,26 +132,52 @@ func (r *reader) attribute() error {
 	if err != nil {
 		return err
 	}
+
 	a := Attr{Name: xml.Name{Space: prefix, Local: local}, Value: value}
 	if declared, is := Declares(a); is {
-		if declared == "xmlns" || declared != "" && value == "" || (declared == "xml") != (value == NamespaceXML) {
+		if !mayBind(declared, value) {
 			return r.fail(start, "the prefix %q cannot be bound to %q", declared, value)
 		}
-		a, r.respelled = declaration(declared, value), start
+		a = declaration(declared, value)
+		r.respelled = start
 		r.bindings.bind(declared, value)
 	}
-	if r.attrs = append(r.attrs, a); len(r.attrs) > fewAttributes {
+	r.attrs = append(r.attrs, a)
+	if len(r.attrs) > fewAttributes {
 		return r.limits.Meter.Spend(attrSize) // a tag can be most of a document
 	}
 	return nil
 }
 
+// skipToValue reads "=" and an opening quote of either kind, with any white space.
+func (r *reader) skipToValue() bool {
+	r.skipSpace()
+	assigned := r.skip("=")
+	r.skipSpace()
+	return assigned && (r.skip(`"`) || r.skip(`'`))
+}
+
+// mayBind reports whether Namespaces in XML 1.0 allows a declaration.
+func mayBind(prefix, namespace string) bool {
+	switch {
+	case prefix == "xmlns":
+		return false
+	case prefix != "" && namespace == "": // only the default namespace can be undeclared
+		return false
+	}
+	return (prefix == "xml") == (namespace == NamespaceXML)
+}
+
+// attributeSpaces normalises the white space in an attribute's value, as XML requires.
 var attributeSpaces = strings.NewReplacer("\n", " ", "\t", " ")
 
 // value reads an attribute's value, from after its opening quote.
 func (r *reader) value() (string, error) {
-	start, quote := r.at, r.text[r.at-1:r.at]
-	if end := start + spanOf(r.rest(), inValue); end < len(r.text) && r.text[end] == quote[0] {
+	start := r.at
+	quote := r.text[start-1 : start]
+	// Most values need no change, and can be slices of the source.
+	end := start + spanOf(r.rest(), inValue)
+	if end < len(r.text) && r.text[end] == quote[0] {
 		r.at = end + 1
 		return r.text[start:end], nil
 	}
@@ -148,7 +194,7 @@ func (r *reader) value() (string, error) {
 	return r.unescape(attributeSpaces.Replace(raw), start)
 }
 
-// keepAttributes resolves r.attrs and gives them to n.
+// keepAttributes resolves r.attrs and gives n a copy of them.
 func (r *reader) keepAttributes(n *Node) error {
 	var seen map[Name]bool
 	if len(r.attrs) > fewAttributes {
@@ -157,14 +203,17 @@ func (r *reader) keepAttributes(n *Node) error {
 	for i := range r.attrs {
 		a := &r.attrs[i]
 		if prefix := a.Name.Space; prefix != "" && prefix != "xmlns" {
-			var bound bool
-			if a.NamespaceURI, bound = r.bindings.lookup(prefix); !bound {
+			namespace, bound := r.bindings.lookup(prefix)
+			if !bound {
 				return r.fail(Order(n), "the prefix %q is not declared", prefix)
 			}
+			a.NamespaceURI = namespace
 		}
 		var repeated bool
-		if key := attrKey(*a); seen != nil {
-			repeated, seen[key] = seen[key], true
+		key := attrKey(*a)
+		if seen != nil {
+			repeated = seen[key]
+			seen[key] = true
 		} else {
 			repeated = findAttr(r.attrs[:i], key) >= 0
 		}
@@ -172,6 +221,7 @@ func (r *reader) keepAttributes(n *Node) error {
 			return r.fail(Order(n), "the attribute %s is given twice", AttrName(*a))
 		}
 	}
+
 	count := len(r.attrs)
 	if len(r.attrSlab) < count {
 		r.attrSlab = r.limits.Pool.takeAttrs(count, len(r.rest())/64)
@@ -179,7 +229,8 @@ func (r *reader) keepAttributes(n *Node) error {
 			return err
 		}
 	}
-	n.Attr, r.attrSlab = r.attrSlab[:count:count], r.attrSlab[count:]
+	n.Attr = r.attrSlab[:count:count]
+	r.attrSlab = r.attrSlab[count:]
 	copy(n.Attr, r.attrs)
 	return nil
 }
@@ -199,28 +250,36 @@ func findAttr(attrs []Attr, key Name) int {
 	return -1
 }
 
+// endTag closes the open element, and records whether its content is plain.
 func (r *reader) endTag() error {
-	start, n := r.at, r.open
+	start := r.at
+	n := r.open
 	if n.FirstChild == nil {
-		r.respelled = start
+		r.respelled = start // the writer spells <a></a> as <a/>
 	} else if content := Order(n.FirstChild); r.respelled < content && start-content <= maxPlain {
 		n.LineNumber |= start - content
 	}
+
+	// Comparing with the name that must come is quicker than reading a name.
 	r.at += len("</")
-	if n.Prefix != "" && (!r.skip(n.Prefix) || !r.skip(":")) || !r.skip(n.Data) || !r.skipByte('>') {
+	prefixMatches := n.Prefix == "" || r.skip(n.Prefix) && r.skip(":")
+	if !prefixMatches || !r.skip(n.Data) || !r.skipByte('>') {
 		if err := r.unusualEndTag(start); err != nil {
 			return err
 		}
 	}
+
 	r.depth--
 	r.bindings.undo(r.marks[r.depth])
-	r.open, r.marks = n.Parent, r.marks[:r.depth]
+	r.marks = r.marks[:r.depth]
+	r.open = n.Parent
 	return nil
 }
 
-// unusualEndTag reads one that has white space in it, or is wrong.
+// unusualEndTag reads again, from its start, an end tag that has white space in it, or is wrong.
 func (r *reader) unusualEndTag(start int) error {
-	r.at, r.respelled = start+len("</"), start
+	r.at = start + len("</")
+	r.respelled = start
 	prefix, local, err := r.name()
 	if err != nil {
 		return err
@@ -229,7 +288,8 @@ func (r *reader) unusualEndTag(start int) error {
 		return r.fail(start, "</%s> closes <%s> of line %d",
 			Name{Prefix: prefix, Local: local}, NameOf(r.open), positionAt(r.text, Order(r.open)).Line)
 	}
-	if r.skipSpace(); !r.skip(">") {
+	r.skipSpace()
+	if !r.skip(">") {
 		return r.fail(r.at, `expected ">"`)
 	}
 	return nil

@@ -12,12 +12,15 @@ const cdataStart = "<![CDATA["
 // characters reads a run of text and CDATA sections into one node.
 func (r *reader) characters() error {
 	start := r.at
-	if end := start + spanOf(r.rest(), inText); end+1 < len(r.text) && r.text[end] == '<' && r.text[end+1] != '!' {
+	// Most text runs up to a tag with nothing to unescape, and can be a slice of the source.
+	end := start + spanOf(r.rest(), inText)
+	if end+1 < len(r.text) && r.text[end] == '<' && r.text[end+1] != '!' {
 		r.at = end
 		_, err := r.add(xmlquery.TextNode, r.text[start:end], start)
 		return err
 	}
-	var room [1]string
+
+	var room [1]string // keeps a single part off the heap
 	parts := room[:0]
 	for r.at < len(r.text) && (r.text[r.at] != '<' || strings.HasPrefix(r.rest(), cdataStart)) {
 		var part string
@@ -41,6 +44,7 @@ func (r *reader) characters() error {
 	return err
 }
 
+// plainText reads the text up to the next "<".
 func (r *reader) plainText() (string, error) {
 	start := r.at
 	raw := r.rest()
@@ -57,6 +61,7 @@ func (r *reader) plainText() (string, error) {
 	return r.unescape(raw, start)
 }
 
+// unescape replaces the references in raw, which is at the offset start.
 func (r *reader) unescape(raw string, start int) (string, error) {
 	if strings.IndexByte(raw, '&') < 0 {
 		return raw, nil
@@ -67,8 +72,10 @@ func (r *reader) unescape(raw string, start int) (string, error) {
 		text.Reset()
 		text.Grow(max(len(raw), min(len(r.rest())/4, 1024)))
 	}
+
 	from := text.Len()
-	for rest := raw; ; {
+	rest := raw
+	for {
 		before, after, found := strings.Cut(rest, "&")
 		text.WriteString(before)
 		if !found {
@@ -76,12 +83,11 @@ func (r *reader) unescape(raw string, start int) (string, error) {
 		}
 		name, after, closed := strings.Cut(after, ";")
 		c, known := entity(name)
-		if at := start + len(raw) - len(rest) + len(before); !closed || !known {
-			if closed && IsName(name) {
-				return "", r.fail(at, "unknown entity &%.40s; (XML knows only lt, gt, amp, quot and apos)", name)
-			}
-			return "", r.fail(at, `"&" starts no valid reference: write &amp; for an ampersand`)
+		if !closed || !known {
+			ampersand := start + len(raw) - len(rest) + len(before)
+			return "", r.badReference(ampersand, name, closed)
 		}
+		// In text, the writer uses no other references than these.
 		if name != "amp" && name != "lt" && name != "gt" {
 			r.respelled = start
 		}
@@ -90,6 +96,14 @@ func (r *reader) unescape(raw string, start int) (string, error) {
 	}
 }
 
+func (r *reader) badReference(at int, name string, closed bool) error {
+	if closed && IsName(name) {
+		return r.fail(at, "unknown entity &%.40s; (XML knows only lt, gt, amp, quot and apos)", name)
+	}
+	return r.fail(at, `"&" starts no valid reference: write &amp; for an ampersand`)
+}
+
+// entity returns the character that "&name;" stands for, if there is one.
 func entity(name string) (rune, bool) {
 	switch name {
 	case "lt":
@@ -106,7 +120,8 @@ func entity(name string) (rune, bool) {
 	digits, numeric := strings.CutPrefix(name, "#")
 	base := 10
 	if hex, found := strings.CutPrefix(digits, "x"); found {
-		digits, base = hex, 16
+		digits = hex
+		base = 16
 	}
 	code, err := strconv.ParseUint(digits, base, 21)
 	return rune(code), numeric && err == nil && isChar(rune(code))

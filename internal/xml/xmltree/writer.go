@@ -38,14 +38,17 @@ func (f Fragment) String() string {
 	return string(out)
 }
 
+// writer turns nodes into text. It keeps its first error, and then writes no more nodes.
 type writer struct {
 	out      []byte
-	bindings bindings
-	scopes   Scopes
+	bindings bindings // the declarations in force in the output
+	scopes   Scopes   // those in force where the nodes came from
 	meter    Meter
-	charged  int
+	charged  int // how much of out the meter has been told of
 	err      error
-	// source is the text that parent was parsed from.
+
+	// source is the text that parent was parsed from. Remembering it saves each
+	// of parent's children the climb to the document node.
 	parent *Node
 	source string
 }
@@ -63,7 +66,8 @@ func (w *writer) write(parts ...string) {
 	}
 }
 
-// node writes n; moved says that its ancestors are not what is around it here.
+// node writes n. If moved is set, n is not being written inside its own parent,
+// and so must bring along the declarations that it inherited there.
 func (w *writer) node(n *Node, moved bool) {
 	switch n.Type {
 	case xmlquery.ElementNode:
@@ -115,26 +119,35 @@ func (w *writer) element(n *Node, moved bool) {
 	w.bindings.undo(mark)
 }
 
+// content writes what is between an element's tags, straight from the source if it can.
 func (w *writer) content(n *Node) {
-	if plainLength(n) == 0 {
+	length := plainLength(n)
+	if length == 0 {
 		for child := n.FirstChild; child != nil && w.err == nil; child = child.NextSibling {
 			w.node(child, false)
 		}
 		return
 	}
 	if n.Parent != w.parent {
-		document := n.Parent
-		for document.Parent != nil {
-			document = document.Parent
-		}
-		w.parent, w.source = n.Parent, document.Data
+		w.parent = n.Parent
+		w.source = sourceOf(n.Parent)
 	}
-	w.out = append(w.out, w.source[Order(n.FirstChild):][:plainLength(n)]...)
+	start := Order(n.FirstChild)
+	w.out = append(w.out, w.source[start:start+length]...)
+}
+
+// sourceOf returns the text that n was parsed from, which its document node holds.
+func sourceOf(n *Node) string {
+	for n.Parent != nil {
+		n = n.Parent
+	}
+	return n.Data
 }
 
 func (w *writer) name(prefix, local string) {
 	if prefix != "" {
-		w.out = append(append(w.out, prefix...), ':')
+		w.out = append(w.out, prefix...)
+		w.out = append(w.out, ':')
 	}
 	w.out = append(w.out, local...)
 }
@@ -156,9 +169,11 @@ func (w *writer) attribute(a *Attr) {
 	w.out = append(w.out, '"')
 }
 
+// escape writes text, copying the runs between escapes whole.
 func (w *writer) escape(s string, inAttribute bool) {
 	done := 0
 	for i := 0; i < len(s); {
+		// Letters, digits, the space and most punctuation never need an escape.
 		c := s[i]
 		if c > '>' && c < utf8.RuneSelf || c > '&' && c < '<' || c == ' ' {
 			i++
