@@ -8,6 +8,7 @@ const (
 	needsPosition
 )
 
+// needsOf leaves out a term's predicates, since each has a focus of its own.
 func needsOf(t term) needs {
 	switch t := t.(type) {
 	case *path:
@@ -69,63 +70,87 @@ func kindOf(t term) kind {
 	return kindUnknown
 }
 
-// addPredicate files a predicate by whether position matters to it.
+// addPredicate files a predicate by whether position matters to it. Once one does,
+// the later ones must wait for it.
 func (s *step) addPredicate(predicate term) {
+	if len(s.positional) == 0 {
+		if !dependsOnPosition(predicate) {
+			s.filters = append(s.filters, predicate)
+			return
+		}
+		s.limit = highestPosition(predicate)
+	}
+	s.positional = append(s.positional, predicate)
+}
+
+// dependsOnPosition allows for [n] meaning [position() = n] whenever n is a number.
+func dependsOnPosition(predicate term) bool {
 	kind := kindOf(predicate)
-	if len(s.ranked) == 0 && kind != kindNumber && kind != kindUnknown && needsOf(predicate)&needsPosition == 0 {
-		s.filters = append(s.filters, predicate)
-		return
-	}
-	if len(s.ranked) == 0 {
-		s.enough = highestPosition(predicate)
-	}
-	s.ranked = append(s.ranked, predicate)
+	return kind == kindNumber || kind == kindUnknown || needsOf(predicate)&needsPosition != 0
 }
 
 // highestPosition returns 3 for [3], [position() = 3] and [position() <= 3], and
 // 0 where it knows of no bound.
 func highestPosition(predicate term) int {
-	if b, is := predicate.(*binary); is && (b.operator == "=" || b.operator == "<" || b.operator == "<=") {
-		if c, is := b.left.(*call); is && c.name == "position" {
-			predicate = b.right
-		}
+	if b, is := predicate.(*binary); is && b.boundsPosition() {
+		predicate = b.right
 	}
-	if c, is := predicate.(*constant); is && c.value.Number() >= 1 && c.value.Number() < 1e9 {
-		return int(c.value.Number())
+	c, isConstant := predicate.(*constant)
+	if !isConstant {
+		return 0
+	}
+	if bound := c.value.Number(); bound >= 1 && bound < 1e9 {
+		return int(bound)
 	}
 	return 0
+}
+
+// boundsPosition reports whether b can be true only where position() is at most its right side.
+func (b *binary) boundsPosition() bool {
+	left, isCall := b.left.(*call)
+	if !isCall || left.name != "position" {
+		return false
+	}
+	return b.operator == "=" || b.operator == "<" || b.operator == "<="
 }
 
 // addStep reads //a as /descendant::a where that selects the same nodes, which
 // saves listing every node on the way.
 func (p *path) addStep(s *step) {
-	if n := len(p.steps); n > 0 && s.axis == child && len(s.ranked) == 0 {
-		last := p.steps[n-1]
-		if last.axis == descendantOrSelf && last.test == (nodeTest{}) && len(last.filters)+len(last.ranked) == 0 {
-			s.axis, p.steps = descendant, p.steps[:n-1]
-		}
+	last := len(p.steps) - 1
+	if last >= 0 && p.steps[last].isDoubleSlash() && s.axis == child && len(s.positional) == 0 {
+		s.axis = descendant
+		p.steps[last] = s
+		return
 	}
 	p.steps = append(p.steps, s)
+}
+
+// isDoubleSlash reports whether s is descendant-or-self::node(), which "//" stands for.
+func (s *step) isDoubleSlash() bool {
+	return s.axis == descendantOrSelf && s.test == (nodeTest{}) && len(s.filters) == 0 && len(s.positional) == 0
 }
 
 // invariant is a part of a predicate that has the same value for every node of
 // a document, and so is worked out once.
 type invariant struct{ inner term }
 
+// memoKey includes the document because an absolute path has a value in each.
 type memoKey struct {
 	term     *invariant
 	document *document
 }
 
+// memo is what is remembered of an invariant.
 type memo struct {
 	value  Value
-	digest *digest
+	digest *digest // made when the value is first compared with a node-set
 }
 
 func (i *invariant) eval(e *evaluation, f focus) Value { return i.memo(e, f).value }
 
 func (i *invariant) memo(e *evaluation, f focus) *memo {
-	key := memoKey{i, f.node.document}
+	key := memoKey{term: i, document: f.node.document}
 	m := e.memos[key]
 	if m == nil {
 		m = &memo{value: i.inner.eval(e, f)}

@@ -6,6 +6,7 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
+// axis is the direction of a step. The methods below depend on the order of the constants.
 type axis int
 
 const (
@@ -25,44 +26,72 @@ const (
 	preceding
 )
 
+// staysOrdered reports whether a step on this axis, from nodes that are in document
+// order and do not hold one another, finds nodes of which the same is true.
+func (a axis) staysOrdered() bool { return a <= self }
+
+// isReverse reports whether the axis runs against document order.
+func (a axis) isReverse() bool { return a >= parent }
+
+// converges reports whether walks from different nodes can meet, and are the same from there on.
+func (a axis) converges() bool { return a >= followingSibling && a != parent && a != preceding }
+
 var axes = map[string]axis{
-	"child": child, "attribute": attribute, "namespace": namespace, "self": self,
-	"descendant": descendant, "descendant-or-self": descendantOrSelf,
-	"following-sibling": followingSibling, "following": following,
-	"parent": parent, "ancestor": ancestor, "ancestor-or-self": ancestorOrSelf,
-	"preceding-sibling": precedingSibling, "preceding": preceding,
+	"child":              child,
+	"attribute":          attribute,
+	"namespace":          namespace,
+	"self":               self,
+	"descendant":         descendant,
+	"descendant-or-self": descendantOrSelf,
+	"following-sibling":  followingSibling,
+	"following":          following,
+	"parent":             parent,
+	"ancestor":           ancestor,
+	"ancestor-or-self":   ancestorOrSelf,
+	"preceding-sibling":  precedingSibling,
+	"preceding":          preceding,
 }
 
-// walk visits the nodes on the axis from n, nearest first, until visit says no.
+// direction is the way to go among siblings.
+type direction bool
+
+const (
+	forwards  direction = false
+	backwards direction = true
+)
+
+// walk visits the nodes on the axis from n, nearest first, until visit returns false.
 func (a axis) walk(n Node, visit func(Node) bool) {
 	switch a {
 	case self:
 		visit(n)
 	case child:
-		for c, ok := n.child(false); ok && visit(c); {
-			c, ok = c.sibling(false)
+		if first, ok := n.child(forwards); ok && visit(first) {
+			walkSiblings(first, forwards, visit)
 		}
 	case attribute:
 		walkAttributes(n, visit)
 	case namespace:
 		walkNamespaces(n, visit)
-	case descendant, descendantOrSelf:
-		if a == descendant || visit(n) {
+	case descendant:
+		walkBelow(n, visit)
+	case descendantOrSelf:
+		if visit(n) {
 			walkBelow(n, visit)
 		}
-	case followingSibling, precedingSibling:
-		for s, ok := n.sibling(a == precedingSibling); ok && visit(s); {
-			s, ok = s.sibling(a == precedingSibling)
-		}
+	case followingSibling:
+		walkSiblings(n, forwards, visit)
+	case precedingSibling:
+		walkSiblings(n, backwards, visit)
 	case parent:
 		if p, ok := n.parent(); ok {
 			visit(p)
 		}
-	case ancestor, ancestorOrSelf:
-		if a == ancestor || visit(n) {
-			for p, ok := n.parent(); ok && visit(p); {
-				p, ok = p.parent()
-			}
+	case ancestor:
+		walkAncestors(n, visit)
+	case ancestorOrSelf:
+		if visit(n) {
+			walkAncestors(n, visit)
 		}
 	case following:
 		walkFollowing(n, visit)
@@ -71,6 +100,21 @@ func (a axis) walk(n Node, visit func(Node) bool) {
 	}
 }
 
+func walkSiblings(n Node, way direction, visit func(Node) bool) {
+	s, ok := n.sibling(way)
+	for ok && visit(s) {
+		s, ok = s.sibling(way)
+	}
+}
+
+func walkAncestors(n Node, visit func(Node) bool) {
+	p, ok := n.parent()
+	for ok && visit(p) {
+		p, ok = p.parent()
+	}
+}
+
+// walkAttributes leaves out namespace declarations, which XPath does not count as attributes.
 func walkAttributes(n Node, visit func(Node) bool) {
 	if n.Element() == nil {
 		return
@@ -89,27 +133,34 @@ func walkNamespaces(n Node, visit func(Node) bool) {
 	}
 	prefixes, _ := n.namespaces()
 	for i := range prefixes {
-		if n.part = int32(-i - 1); !visit(n) {
+		n.part = int32(-i - 1)
+		if !visit(n) {
 			return
 		}
 	}
 }
 
+// walkBelow visits n's descendants in document order, and reports whether it got to the end.
 func walkBelow(n Node, visit func(Node) bool) bool {
-	for c, ok := n.child(false); ok; c, ok = c.sibling(false) {
-		if !visit(c) || c.tree.FirstChild != nil && !walkBelow(c, visit) {
+	for c, ok := n.child(forwards); ok; c, ok = c.sibling(forwards) {
+		if !visit(c) {
+			return false
+		}
+		if c.tree.FirstChild != nil && !walkBelow(c, visit) {
 			return false
 		}
 	}
 	return true
 }
 
+// walkFollowing visits the later siblings of n and of each ancestor, with all below them.
 func walkFollowing(n Node, visit func(Node) bool) {
+	// An element's content follows its attributes and namespaces.
 	if n.part != 0 && !walkBelow(n.at(n.tree), visit) {
 		return
 	}
 	for more := true; more; n, more = n.parent() {
-		for s, ok := n.sibling(false); ok; s, ok = s.sibling(false) {
+		for s, ok := n.sibling(forwards); ok; s, ok = s.sibling(forwards) {
 			if !visit(s) || !walkBelow(s, visit) {
 				return
 			}
@@ -117,9 +168,10 @@ func walkFollowing(n Node, visit func(Node) bool) {
 	}
 }
 
+// walkPreceding visits the earlier siblings of n and of each ancestor, with all below them.
 func walkPreceding(n Node, visit func(Node) bool) {
 	for more := true; more; n, more = n.parent() {
-		for s, ok := n.sibling(true); ok; s, ok = s.sibling(true) {
+		for s, ok := n.sibling(backwards); ok; s, ok = s.sibling(backwards) {
 			if !walkBackwards(s, visit) {
 				return
 			}
@@ -127,8 +179,10 @@ func walkPreceding(n Node, visit func(Node) bool) {
 	}
 }
 
+// walkBackwards visits n and its descendants in reverse document order, and
+// reports whether it got to the end.
 func walkBackwards(n Node, visit func(Node) bool) bool {
-	for c, ok := n.child(true); ok; c, ok = c.sibling(true) {
+	for c, ok := n.child(backwards); ok; c, ok = c.sibling(backwards) {
 		if !walkBackwards(c, visit) {
 			return false
 		}
@@ -144,11 +198,13 @@ type nodeTest struct {
 	anyNamespace bool
 }
 
+// matches reports whether n, found along an axis, passes the test.
 func (t *nodeTest) matches(n Node, along axis) bool {
 	switch {
 	case t.kind == xmlquery.DocumentNode:
 		return true
 	case n.part != 0:
+		// A name matches an attribute or a namespace only on that node's own axis.
 		if t.kind != xmlquery.ElementNode || along != attribute && along != namespace {
 			return false
 		}

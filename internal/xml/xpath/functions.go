@@ -1,117 +1,27 @@
 package xpath
 
 import (
-	"errors"
-	"fmt"
 	"math"
-	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-type function struct {
-	min, max int
-	result   kind
-	needs    needs
-	// onContext: with no argument, the context node is the argument.
-	onContext bool
-	// onNodes: the first argument must be a node-set.
-	onNodes bool
-	// flagsAt, unless zero, marks the second argument as a regular expression
-	// and is the index of the argument that holds its flags.
-	flagsAt int
-	run     func(invocation) Value
-}
-
-type call struct {
-	name      string
-	function  function
-	arguments []term
-	pattern   *regexp.Regexp // when it is written out
-}
-
-// invocation is a call with its arguments evaluated.
-type invocation struct {
-	*evaluation
-	focus
-	call *call
-	args []Value
-}
-
-func (i invocation) string(n int) string {
-	if n >= len(i.args) {
-		return ""
-	}
-	text := i.args[n].String()
-	i.work += len(text) / 16
-	return text
-}
-
-func (i invocation) number(n int) float64 { return i.args[n].Number() }
-func (i invocation) nodes() NodeSet       { return i.nodeSet(i.args[0], i.call.name+"()") }
-
-func (c *call) prepare() (err error) {
-	f, given := c.function, len(c.arguments)
-	switch {
-	case given < f.min:
-		return fmt.Errorf("needs at least %d arguments, and has %d", f.min, given)
-	case given > f.max:
-		return fmt.Errorf("takes at most %d arguments, and has %d", f.max, given)
-	case given == 0 && f.onContext:
-		c.arguments = []term{&path{}}
-	case f.onNodes && !mayBeNodes(c.arguments[0]):
-		return errors.New("needs nodes, not a string, number or boolean")
-	case f.flagsAt > 0 && given > 1:
-		pattern, patternIsConstant := c.arguments[1].(*constant)
-		flags, flagsAreConstant := &constant{String("")}, true
-		if given > f.flagsAt {
-			flags, flagsAreConstant = c.arguments[f.flagsAt].(*constant)
-		}
-		if patternIsConstant && flagsAreConstant {
-			c.pattern, err = compilePattern(pattern.value.String(), flags.value.String())
-		}
-	}
-	return err
-}
-
-func (c *call) eval(e *evaluation, f focus) Value {
-	if c.name == "not" {
-		return Boolean(!e.holds(c.arguments[0], f))
-	}
-	args := make([]Value, len(c.arguments))
-	for i, argument := range c.arguments {
-		args[i] = argument.eval(e, f)
-	}
-	if !e.proceed() {
-		return NodeSet{}
-	}
-	return c.function.run(invocation{e, f, c, args})
-}
-
-func (x Extension) function() function {
-	return function{min: x.MinArguments, max: x.MaxArguments, run: func(i invocation) Value {
-		value, err := x.Call(i.frame, i.args)
-		if err != nil {
-			return i.fail(err)
-		}
-		return value
-	}}
-}
-
+// functions are those that an expression can call without a prefix.
 var functions = map[string]function{
-	"last":          {result: kindNumber, needs: needsPosition, run: func(i invocation) Value { return Number(i.size) }},
-	"position":      {result: kindNumber, needs: needsPosition, run: func(i invocation) Value { return Number(i.position) }},
-	"count":         ofNodes(kindNumber, func(i invocation) Value { return Number(len(i.nodes())) }),
+	// XPath 1.0: node-sets.
+	"last":          {result: kindNumber, needs: needsPosition, run: contextSize},
+	"position":      {result: kindNumber, needs: needsPosition, run: contextPosition},
+	"count":         ofNodes(kindNumber, count),
 	"local-name":    ofName(func(n xmltree.Name) string { return n.Local }),
 	"namespace-uri": ofName(func(n xmltree.Name) string { return n.Namespace }),
 	"name":          ofName(xmltree.Name.String),
 	// Only a DTD can make an attribute an ID, and none is read.
-	"id": {min: 1, max: 1, result: kindNodeSet, run: func(invocation) Value { return NodeSet{} }},
+	"id": {min: 1, max: 1, result: kindNodeSet, run: always(NodeSet{})},
 
+	// XPath 1.0: strings.
 	"string":           ofString(func(s string) string { return s }),
-	"normalize-space":  ofString(func(s string) string { return strings.Join(words(s), " ") }),
+	"normalize-space":  ofString(normalizeSpace),
 	"concat":           {min: 2, max: math.MaxInt, result: kindString, run: concat},
 	"starts-with":      stringTest(strings.HasPrefix),
 	"contains":         stringTest(strings.Contains),
@@ -119,23 +29,24 @@ var functions = map[string]function{
 	"substring-after":  {min: 2, max: 2, result: kindString, run: substringAfter},
 	"substring":        {min: 2, max: 3, result: kindString, run: substring},
 	"translate":        {min: 3, max: 3, result: kindString, run: translate},
-	"string-length": {max: 1, onContext: true, result: kindNumber, run: func(i invocation) Value {
-		return Number(utf8.RuneCountInString(i.string(0)))
-	}},
+	"string-length":    {max: 1, onContext: true, result: kindNumber, run: stringLength},
 
-	"boolean": {min: 1, max: 1, result: kindBoolean, run: func(i invocation) Value { return Boolean(i.args[0].Boolean()) }},
+	// XPath 1.0: booleans.
+	"boolean": {min: 1, max: 1, result: kindBoolean, run: toBoolean},
 	"not":     {min: 1, max: 1, result: kindBoolean}, // in call.eval, to stop at the first node
-	"true":    {result: kindBoolean, run: func(invocation) Value { return Boolean(true) }},
-	"false":   {result: kindBoolean, run: func(invocation) Value { return Boolean(false) }},
+	"true":    {result: kindBoolean, run: always(Boolean(true))},
+	"false":   {result: kindBoolean, run: always(Boolean(false))},
 	"lang":    {min: 1, max: 1, result: kindBoolean, needs: needsNode, run: lang},
 
-	"number":  {max: 1, onContext: true, result: kindNumber, run: func(i invocation) Value { return Number(i.number(0)) }},
+	// XPath 1.0: numbers.
+	"number":  {max: 1, onContext: true, result: kindNumber, run: toNumber},
 	"sum":     ofNodes(kindNumber, sum),
 	"floor":   ofNumber(math.Floor),
 	"ceiling": ofNumber(math.Ceil),
 	"round":   ofNumber(round),
 
-	"current":         {result: kindNodeSet, run: func(i invocation) Value { return NodeSet{i.current} }},
+	// From XSLT, and from later versions of XPath.
+	"current":         {result: kindNodeSet, run: currentNode},
 	"format-number":   {min: 2, max: 2, result: kindString, run: formatNumber},
 	"ends-with":       stringTest(strings.HasSuffix),
 	"lower-case":      ofString(strings.ToLower),
@@ -147,32 +58,58 @@ var functions = map[string]function{
 	"distinct-values": ofNodes(kindNodeSet, distinctValues),
 	"min":             ofNodes(kindNumber, extreme(math.Min)),
 	"max":             ofNodes(kindNumber, extreme(math.Max)),
-	"avg":             ofNodes(kindNumber, func(i invocation) Value { return Number(sum(i).Number() / float64(len(i.nodes()))) }),
+	"avg":             ofNodes(kindNumber, average),
 	"parse-xml":       {min: 1, max: 1, result: kindNodeSet, run: parseXML},
 	"parse-json":      {min: 1, max: 1, result: kindNodeSet, run: parseJSON},
 }
 
+func contextSize(i invocation) Value     { return Number(i.size) }
+func contextPosition(i invocation) Value { return Number(i.position) }
+func currentNode(i invocation) Value     { return NodeSet{i.current} }
+func count(i invocation) Value           { return Number(len(i.nodes())) }
+func toBoolean(i invocation) Value       { return Boolean(i.args[0].Boolean()) }
+func toNumber(i invocation) Value        { return Number(i.number(0)) }
+
+func always(value Value) func(invocation) Value {
+	return func(invocation) Value { return value }
+}
+
+// ofNodes makes a function of one node-set.
 func ofNodes(result kind, run func(invocation) Value) function {
 	return function{min: 1, max: 1, onNodes: true, result: result, run: run}
 }
 
+// ofName makes a function that gives a part of a node's name.
 func ofName(part func(xmltree.Name) string) function {
-	return function{max: 1, onContext: true, onNodes: true, result: kindString, run: func(i invocation) Value {
+	run := func(i invocation) Value {
 		if nodes := i.nodes(); len(nodes) > 0 {
 			return String(part(nodes[0].name()))
 		}
 		return String("")
-	}}
+	}
+	return function{max: 1, onContext: true, onNodes: true, result: kindString, run: run}
 }
 
+// ofString makes a function from a string, by default the context node's, to a string.
 func ofString(f func(string) string) function {
-	return function{max: 1, onContext: true, result: kindString, run: func(i invocation) Value { return String(f(i.string(0))) }}
+	run := func(i invocation) Value {
+		return String(f(i.string(0)))
+	}
+	return function{max: 1, onContext: true, result: kindString, run: run}
 }
 
+// stringTest makes a function from two strings to a boolean.
 func stringTest(f func(string, string) bool) function {
-	return function{min: 2, max: 2, result: kindBoolean, run: func(i invocation) Value { return Boolean(f(i.string(0), i.string(1))) }}
+	run := func(i invocation) Value {
+		return Boolean(f(i.string(0), i.string(1)))
+	}
+	return function{min: 2, max: 2, result: kindBoolean, run: run}
 }
 
+// ofNumber makes a function from a number to a number.
 func ofNumber(f func(float64) float64) function {
-	return function{min: 1, max: 1, result: kindNumber, run: func(i invocation) Value { return Number(f(i.number(0))) }}
+	run := func(i invocation) Value {
+		return Number(f(i.number(0)))
+	}
+	return function{min: 1, max: 1, result: kindNumber, run: run}
 }

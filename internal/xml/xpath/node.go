@@ -14,12 +14,13 @@ import (
 // document puts a root over nodes that are shared with other trees, and so
 // cannot point to it themselves.
 type document struct {
-	serial uint64 // orders nodes of different documents
-	tops   []*xmltree.Node
+	serial uint64          // orders nodes of different documents
+	tops   []*xmltree.Node // the children of the root
 	// source is where tops came from, and knows whether they may still be read.
 	source xmltree.Fragment
 }
 
+// documents gives each document its serial.
 var documents atomic.Uint64
 
 // Node is a node as XPath sees it. Two Nodes are the same node if they are equal.
@@ -50,15 +51,19 @@ func (n Node) isReleased() bool { return n.source().Err() != nil }
 
 func (n Node) root() Node { return Node{document: n.document, top: -1} }
 
-func (n Node) at(tree *xmltree.Node) Node { return Node{n.document, tree, n.top, 0} }
+// at returns another node under the same top as n.
+func (n Node) at(tree *xmltree.Node) Node { return Node{document: n.document, tree: tree, top: n.top} }
 
+// topAt returns the root's ith child, if it has one.
 func (n Node) topAt(i int32) (Node, bool) {
 	if i < 0 || int(i) >= len(n.document.tops) {
 		return Node{}, false
 	}
-	return Node{n.document, n.document.tops[i], i, 0}, true
+	return Node{document: n.document, tree: n.document.tops[i], top: i}, true
 }
 
+// isTop reports whether n is a child of the root. The Parent and siblings of its
+// tree node are then those of another tree, and must not be followed.
 func (n Node) isTop() bool { return n.document.tops[n.top] == n.tree }
 
 // Element returns the tree node if n is an element, else nil.
@@ -81,31 +86,31 @@ func (n Node) parent() (Node, bool) {
 	return n.at(n.tree.Parent), true
 }
 
-// child returns the first child, or the last.
-func (n Node) child(last bool) (Node, bool) {
+// child returns the first child, or going backwards the last.
+func (n Node) child(way direction) (Node, bool) {
 	switch {
-	case n.tree == nil && last:
+	case n.tree == nil && way == backwards:
 		return n.topAt(int32(len(n.document.tops) - 1))
 	case n.tree == nil:
 		return n.topAt(0)
 	case n.part != 0 || n.tree.FirstChild == nil:
 		return Node{}, false
-	case last:
+	case way == backwards:
 		return n.at(n.tree.LastChild), true
 	}
 	return n.at(n.tree.FirstChild), true
 }
 
-// sibling returns the next sibling, or the previous.
-func (n Node) sibling(previous bool) (Node, bool) {
+// sibling returns the next sibling, or going backwards the previous.
+func (n Node) sibling(way direction) (Node, bool) {
 	switch {
 	case n.tree == nil || n.part != 0:
 		return Node{}, false
-	case n.isTop() && previous:
+	case n.isTop() && way == backwards:
 		return n.topAt(n.top - 1)
 	case n.isTop():
 		return n.topAt(n.top + 1)
-	case previous:
+	case way == backwards:
 		return n.at(n.tree.PrevSibling), n.tree.PrevSibling != nil
 	}
 	return n.at(n.tree.NextSibling), n.tree.NextSibling != nil
@@ -168,12 +173,14 @@ func (n Node) CopyTo(b *xmltree.Builder) {
 		b.CopyAttr(n.tree, n.tree.Attr[n.part-1])
 	case n.part < 0:
 		var scopes xmltree.Scopes
+		// A namespace node is copied by declaring its prefix, as if a name had used it.
 		b.DeclareMentioned(n.name().Local+":x", scopes.At(n.tree))
 	default:
 		b.Share(n.tree)
 	}
 }
 
+// documentOrder puts an element first, then its namespaces, its attributes and its children.
 func documentOrder(a, b Node) int {
 	switch {
 	case a.document != b.document:
@@ -188,6 +195,7 @@ func documentOrder(a, b Node) int {
 	return cmp.Compare(a.part, b.part)
 }
 
+// inDocumentOrder sorts nodes in place, and removes repeats.
 func inDocumentOrder(nodes []Node) NodeSet {
 	if !slices.IsSortedFunc(nodes, documentOrder) {
 		slices.SortFunc(nodes, documentOrder)

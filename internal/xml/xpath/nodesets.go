@@ -16,14 +16,18 @@ func Nodes(f xmltree.Fragment, meter xmltree.Meter) (NodeSet, error) {
 	return nodes, err
 }
 
+// distinctValues returns the first node that has each string value.
 func distinctValues(i invocation) Value {
 	var firsts NodeSet
 	seen := map[string]bool{}
 	for _, n := range i.nodes() {
-		if text := i.text(n); !i.proceed() {
+		text := i.text(n)
+		if !i.proceed() {
 			break
-		} else if !seen[text] {
-			seen[text], firsts = true, append(firsts, n)
+		}
+		if !seen[text] {
+			seen[text] = true
+			firsts = append(firsts, n)
 		}
 	}
 	return firsts
@@ -40,9 +44,13 @@ func parseXML(i invocation) Value {
 }
 
 func parseJSON(i invocation) Value {
-	return i.parse("JSON", func(text string) (xmltree.Fragment, error) { return jsonxml.Parse(text, i.frame.Limits()) })
+	return i.parse("JSON", func(text string) (xmltree.Fragment, error) {
+		return jsonxml.Parse(text, i.frame.Limits())
+	})
 }
 
+// parse reads the first argument as a document, and returns its root. An empty
+// node-set gives an empty one, so that an optional value may be missing.
 func (i invocation) parse(format string, read func(string) (xmltree.Fragment, error)) Value {
 	if nodes, is := i.args[0].(NodeSet); is && len(nodes) == 0 {
 		return nodes

@@ -18,59 +18,86 @@ func round(x float64) float64 {
 
 func sum(i invocation) Value {
 	total := 0.0
-	i.some(i.nodes(), func(text string) bool {
+	i.each(i.nodes(), func(text string) {
 		total += String(text).Number()
-		return false
 	})
 	return Number(total)
 }
 
+func average(i invocation) Value {
+	return Number(sum(i).Number() / float64(len(i.nodes())))
+}
+
+// extreme makes min() or max(). Both give NaN for an empty node-set.
 func extreme(pick func(float64, float64) float64) func(invocation) Value {
 	return func(i invocation) Value {
 		best := i.nodes().Number()
-		i.some(i.nodes(), func(text string) bool {
+		i.each(i.nodes(), func(text string) {
 			best = pick(best, String(text).Number())
-			return false
 		})
 		return Number(best)
 	}
 }
 
-// picture splits a format into prefix, whole digits, fraction digits and suffix.
-var picture = regexp.MustCompile(`^([^#0,.;]*)([#,]*[0,]*)(?:\.(0*#*))?([^#0,.;]*)$`)
+// A picture is a format of format-number(), such as "$#,##0.00", in its parts.
+type picture struct {
+	prefix, whole, fraction, suffix string
+}
 
+var pictureParts = regexp.MustCompile(`^([^#0,.;]*)([#,]*[0,]*)(?:\.(0*#*))?([^#0,.;]*)$`)
+
+func parsePicture(format string) (p picture, valid bool) {
+	parts := pictureParts.FindStringSubmatch(format)
+	if parts == nil {
+		return picture{}, false
+	}
+	return picture{prefix: parts[1], whole: parts[2], fraction: parts[3], suffix: parts[4]}, true
+}
+
+// formatNumber is XSLT's. After a ";" may come a second picture, which gives
+// the prefix and suffix of negative numbers.
 func formatNumber(i invocation) Value {
 	x := i.number(0)
-	positive, negative, hasNegative := strings.Cut(i.string(1), ";")
-	parts, negativeParts := picture.FindStringSubmatch(positive), picture.FindStringSubmatch(negative)
-	if parts == nil || negativeParts == nil || parts[2]+parts[3] == "" {
+	first, second, hasNegative := strings.Cut(i.string(1), ";")
+	positive, positiveIsValid := parsePicture(first)
+	negative, negativeIsValid := parsePicture(second)
+	if !positiveIsValid || !negativeIsValid || positive.whole+positive.fraction == "" {
 		return i.failf("format-number() needs a format such as '#,##0.00'")
 	}
 	if math.IsNaN(x) {
 		return String("NaN")
 	}
-	prefix, suffix := parts[1], parts[4]
-	if strings.Contains(prefix+suffix, "%") {
+
+	switch affixes := positive.prefix + positive.suffix; {
+	case strings.Contains(affixes, "%"):
 		x *= 100
-	} else if strings.Contains(prefix+suffix, "‰") {
+	case strings.Contains(affixes, "‰"):
 		x *= 1000
 	}
-	if x < 0 && hasNegative {
-		prefix, suffix = negativeParts[1], negativeParts[4]
-	} else if x < 0 {
-		prefix = "-" + prefix
+	digits := formatDigits(math.Abs(x), positive.whole, positive.fraction)
+	switch {
+	case x >= 0:
+		return String(positive.prefix + digits + positive.suffix)
+	case hasNegative:
+		return String(negative.prefix + digits + negative.suffix)
 	}
-	return String(prefix + formatDigits(math.Abs(x), parts[2], parts[3]) + suffix)
+	return String("-" + positive.prefix + digits + positive.suffix)
 }
 
+// formatDigits writes a number that is not negative. In the formats, "0" is a
+// digit that is always shown, and "#" one that is shown only if it matters.
 func formatDigits(x float64, wholeFormat, fractionFormat string) string {
 	if math.IsInf(x, 0) {
 		return "Infinity"
 	}
 	whole, fraction, _ := strings.Cut(strconv.FormatFloat(x, 'f', len(fractionFormat), 64), ".")
-	fraction = fraction[:max(len(strings.TrimRight(fraction, "0")), strings.Count(fractionFormat, "0"))]
+	significant := len(strings.TrimRight(fraction, "0"))
+	fraction = fraction[:max(significant, strings.Count(fractionFormat, "0"))]
 	whole = strings.TrimLeft(whole, "0")
-	whole = strings.Repeat("0", max(0, strings.Count(wholeFormat, "0")-len(whole))) + whole
+	padding := max(0, strings.Count(wholeFormat, "0")-len(whole))
+	whole = strings.Repeat("0", padding) + whole
+
+	// The last comma gives the size of every group.
 	if comma := strings.LastIndex(wholeFormat, ","); comma >= 0 {
 		group := len(wholeFormat) - comma - 1
 		for at := len(whole) - group; group > 0 && at > 0; at -= group {

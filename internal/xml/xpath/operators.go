@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
+// The terms that are neither paths nor calls.
 type (
 	constant struct{ value Value }
 	variable struct {
@@ -36,13 +37,16 @@ func (v *variable) eval(e *evaluation, _ focus) Value {
 func (n *negation) eval(e *evaluation, f focus) Value { return Number(-n.operand.eval(e, f).Number()) }
 
 func (b *binary) eval(e *evaluation, f focus) Value {
+	// These two evaluate their right side only if they must.
 	switch b.operator {
 	case "or":
 		return Boolean(e.holds(b.left, f) || e.holds(b.right, f))
 	case "and":
 		return Boolean(e.holds(b.left, f) && e.holds(b.right, f))
 	}
-	left, right := b.left.eval(e, f), b.right.eval(e, f)
+
+	left := b.left.eval(e, f)
+	right := b.right.eval(e, f)
 	switch b.operator {
 	case "|":
 		return inDocumentOrder(slices.Concat(e.nodeSet(left, "|"), e.nodeSet(right, "|")))
@@ -60,6 +64,8 @@ func (b *binary) eval(e *evaluation, f focus) Value {
 	return Boolean(b.compare(e, f, left, right))
 }
 
+// compare follows section 3.4 of XPath 1.0: a comparison with a node-set is true
+// if it is true of any one of the nodes.
 func (b *binary) compare(e *evaluation, f focus, left, right Value) bool {
 	leftSet, leftIsSet := left.(NodeSet)
 	rightSet, rightIsSet := right.(NodeSet)
@@ -71,13 +77,18 @@ func (b *binary) compare(e *evaluation, f focus, left, right Value) bool {
 	case leftIsSet && rightIsBoolean, leftIsBoolean && rightIsSet:
 		return b.compareAtoms(Boolean(left.Boolean()), Boolean(right.Boolean()))
 	case leftIsSet:
-		return e.some(leftSet, func(text string) bool { return b.compareAtoms(String(text), right) })
+		return e.some(leftSet, func(text string) bool {
+			return b.compareAtoms(String(text), right)
+		})
 	case rightIsSet:
-		return e.some(rightSet, func(text string) bool { return b.compareAtoms(left, String(text)) })
+		return e.some(rightSet, func(text string) bool {
+			return b.compareAtoms(left, String(text))
+		})
 	}
 	return b.compareAtoms(left, right)
 }
 
+// compareAtoms compares two values of which neither is a node-set.
 func (b *binary) compareAtoms(left, right Value) bool {
 	switch b.operator {
 	case "=":
@@ -100,6 +111,7 @@ func (b *binary) compareNumbers(left, right float64) bool {
 	return left >= right
 }
 
+// equal compares as booleans if either side is one, else as numbers if either is one, else as strings.
 func equal(left, right Value) bool {
 	switch {
 	case either[Boolean](left, right):
@@ -119,7 +131,18 @@ func either[T Value](left, right Value) bool {
 // digest is what comparisons need to know of a node-set.
 type digest struct {
 	texts           map[string]bool
-	least, greatest float64
+	least, greatest float64 // of the texts that are numbers; NaN if none is
+}
+
+func (d *digest) add(text string) {
+	d.texts[text] = true
+	number := String(text).Number()
+	if number < d.least || math.IsNaN(d.least) {
+		d.least = number
+	}
+	if number > d.greatest || math.IsNaN(d.greatest) {
+		d.greatest = number
+	}
 }
 
 // compareSets digests one side, so that it costs the sum of the sizes and not
@@ -128,12 +151,18 @@ func (b *binary) compareSets(e *evaluation, f focus, left, right NodeSet) bool {
 	if len(right) == 1 && len(left) == 1 {
 		return b.compareAtoms(String(left.String()), String(right.String()))
 	}
-	_, flipped := b.left.(*invariant)
-	known, source, others := right, b.right, left
-	if flipped {
-		known, source, others = left, b.left, right
+
+	// The digest of an invariant is remembered, so that is the better side to take.
+	var d *digest
+	var others NodeSet
+	_, leftIsDigested := b.left.(*invariant)
+	if leftIsDigested {
+		d = e.digest(b.left, f, left)
+		others = right
+	} else {
+		d = e.digest(b.right, f, right)
+		others = left
 	}
-	d := e.digest(source, f, known)
 	return e.some(others, func(text string) bool {
 		switch b.operator {
 		case "=":
@@ -142,34 +171,34 @@ func (b *binary) compareSets(e *evaluation, f focus, left, right NodeSet) bool {
 			return len(d.texts) > 1 || len(d.texts) == 1 && !d.texts[text]
 		}
 		number := String(text).Number()
-		if flipped {
+		if leftIsDigested {
 			return b.compareNumbers(d.least, number) || b.compareNumbers(d.greatest, number)
 		}
 		return b.compareNumbers(number, d.least) || b.compareNumbers(number, d.greatest)
 	})
 }
 
+// digest returns the digest of nodes, which are the value of source.
 func (e *evaluation) digest(source term, f focus, nodes NodeSet) *digest {
 	known := &memo{}
 	if i, is := source.(*invariant); is {
 		known = i.memo(e, f)
 	}
 	if known.digest == nil {
-		d := &digest{texts: make(map[string]bool, len(nodes)), least: math.NaN(), greatest: math.NaN()}
-		e.some(nodes, func(text string) bool {
-			d.texts[text] = true
-			number := String(text).Number()
-			if number < d.least || math.IsNaN(d.least) {
-				d.least = number
-			}
-			if number > d.greatest || math.IsNaN(d.greatest) {
-				d.greatest = number
-			}
-			return false
-		})
-		known.digest = d
+		known.digest = &digest{texts: make(map[string]bool, len(nodes)), least: math.NaN(), greatest: math.NaN()}
+		e.each(nodes, known.digest.add)
 	}
 	return known.digest
+}
+
+// each visits the string value of every node, unless the evaluation fails first.
+func (e *evaluation) each(nodes NodeSet, visit func(string)) {
+	for _, n := range nodes {
+		if !e.proceed() {
+			return
+		}
+		visit(e.text(n))
+	}
 }
 
 // some reports whether the string value of any node passes.

@@ -2,7 +2,6 @@ package xpath
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/antchfx/xmlquery"
 
@@ -22,71 +21,106 @@ func Compile(source string, names Names) (*Expr, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	return &Expr{source, root}, nil
+	return &Expr{source: source, root: root}, nil
 }
 
+// parser is a recursive descent over the grammar of XPath 1.0. After an error its
+// scanner is at the end, so the methods wind up by themselves and need not check.
 type parser struct {
 	scanner
 	names      Names
-	terms      int
+	terms      int // so far, to hold to maxTerms
 	predicates int // how many the parser is inside
 }
 
-// operators are by precedence, and longer spellings come first.
-var operators = [][]string{{"or"}, {"and"}, {"=", "!="}, {"<=", "<", ">=", ">"}, {"+", "-"}, {"*", "div", "mod"}}
+// operators are listed from the loosest binding to the tightest. Within a level,
+// "<=" must be tried before "<".
+var operators = [][]string{
+	{"or"},
+	{"and"},
+	{"=", "!="},
+	{"<=", "<", ">=", ">"},
+	{"+", "-"},
+	{"*", "div", "mod"},
+}
 
+// binary reads operands joined by the operators of one level, grouping from the left.
 func (p *parser) binary(level int) term {
 	if level == len(operators) {
 		return p.unary()
 	}
 	left := p.binary(level + 1)
 	for {
-		i := slices.IndexFunc(operators[level], p.take)
-		if i < 0 {
+		operator, found := p.takeOneOf(operators[level])
+		if !found {
 			return left
 		}
-		left = &binary{operators[level][i], left, p.binary(level + 1)}
+		right := p.binary(level + 1)
+		left = &binary{operator: operator, left: left, right: right}
 	}
 }
 
+func (p *parser) takeOneOf(tokens []string) (token string, found bool) {
+	for _, token := range tokens {
+		if p.take(token) {
+			return token, true
+		}
+	}
+	return "", false
+}
+
+// unary reads a negation, or paths joined by "|".
 func (p *parser) unary() term {
-	if p.terms++; p.terms > maxTerms {
+	p.terms++
+	if p.terms > maxTerms {
 		p.failAt(p.at, "the expression has more than %d terms", maxTerms)
 		return rootTerm{}
 	}
 	if p.take("-") {
-		return &negation{p.unary()}
+		return &negation{operand: p.unary()}
 	}
+
 	start := p.at
 	left := p.path()
 	for p.take("|") {
 		p.terms++
-		left = &binary{"|", p.nodes(start, left), p.nodes(p.at, p.path())}
+		p.needNodes(start, left)
+		right := p.path()
+		p.needNodes(p.at, right)
+		left = &binary{operator: "|", left: left, right: right}
 	}
-	if _, isConstant := left.(*constant); p.predicates > 0 && !isConstant && needsOf(left) == 0 {
-		return &invariant{left}
+
+	// A predicate runs once for each node, so remember the parts that cannot differ.
+	_, isConstant := left.(*constant)
+	if p.predicates > 0 && !isConstant && needsOf(left) == 0 {
+		return &invariant{inner: left}
 	}
 	return left
 }
 
-func (p *parser) nodes(offset int, t term) term {
+// needNodes fails at offset if t is sure not to be a node-set.
+func (p *parser) needNodes(offset int, t term) {
 	if !mayBeNodes(t) {
 		p.failAt(offset, "nodes are needed here, not a string, number or boolean")
 	}
-	return t
 }
 
+// path reads a location path, or a primary with any predicates and steps after it.
 func (p *parser) path() term {
-	start, route := p.at, &path{}
-	switch primary := p.primary(); {
+	start := p.at
+	route := &path{}
+	primary := p.primary()
+	switch {
 	case primary != nil:
 		if p.sees("[") {
-			primary = &filter{p.nodes(start, primary), p.predicateList()}
+			p.needNodes(start, primary)
+			primary = &filter{set: primary, predicates: p.predicateList()}
 		}
 		if !p.sees("/") {
 			return primary
 		}
-		route.start = p.nodes(start, primary)
+		p.needNodes(start, primary)
+		route.start = primary
 	case p.sees("//"):
 		route.start = rootTerm{}
 	case p.take("/"):
@@ -94,55 +128,72 @@ func (p *parser) path() term {
 			return rootTerm{}
 		}
 		route.start = rootTerm{}
-		fallthrough
+		route.addStep(p.step())
 	default:
 		route.addStep(p.step())
 	}
+	p.furtherSteps(route)
+	return route
+}
+
+// furtherSteps reads each step that follows a "/" or a "//".
+func (p *parser) furtherSteps(route *path) {
 	for {
 		if p.take("//") {
 			route.addStep(&step{axis: descendantOrSelf})
 		} else if !p.take("/") {
-			return route
+			return
 		}
 		route.addStep(p.step())
 	}
 }
 
 func (p *parser) seesStep() bool {
-	ahead := p.scanner
+	ahead := p.scanner // a copy, so that nothing is taken
 	_, local := ahead.qualifiedName(true)
 	return local != "" || p.sees(".") || p.sees("@")
 }
 
+// nodeTypes are the node tests that look like calls. DocumentNode stands for any node.
 var nodeTypes = map[string]xmlquery.NodeType{
-	"node": xmlquery.DocumentNode, "text": xmlquery.TextNode,
-	"comment": xmlquery.CommentNode, "processing-instruction": xmlquery.ProcessingInstruction,
+	"node":                   xmlquery.DocumentNode,
+	"text":                   xmlquery.TextNode,
+	"comment":                xmlquery.CommentNode,
+	"processing-instruction": xmlquery.ProcessingInstruction,
 }
 
 func (p *parser) step() *step {
-	s := &step{}
 	switch {
 	case p.take(".."):
 		return &step{axis: parent}
 	case p.take("."):
 		return &step{axis: self}
-	case p.take("@"):
-		s.axis = attribute
-	default:
-		start := p.at
-		if name := p.name(); name == "" || !p.take("::") {
-			p.at = start
-		} else if along, known := axes[name]; known {
-			s.axis = along
-		} else {
-			p.failAt(start, "unknown axis %s%s", name, spelling.Hint(name, maps.Keys(axes)))
-		}
 	}
+	s := &step{}
+	s.axis = p.axis()
 	s.test = p.nodeTest()
 	for _, predicate := range p.predicateList() {
 		s.addPredicate(predicate)
 	}
 	return s
+}
+
+// axis reads "@" or "name::". With neither, the axis is child.
+func (p *parser) axis() axis {
+	if p.take("@") {
+		return attribute
+	}
+	start := p.at
+	name := p.name()
+	if name == "" || !p.take("::") {
+		p.at = start
+		return child
+	}
+	along, known := axes[name]
+	if !known {
+		p.failAt(start, "unknown axis %s%s", name, spelling.Hint(name, maps.Keys(axes)))
+	}
+	return along
 }
 
 func (p *parser) nodeTest() nodeTest {
@@ -159,7 +210,9 @@ func (p *parser) nodeTest() nodeTest {
 		p.need(")")
 		return test
 	}
-	test := nodeTest{kind: xmlquery.ElementNode, anyNamespace: prefix == "*" || prefix == "" && local == "*"}
+
+	test := nodeTest{kind: xmlquery.ElementNode}
+	test.anyNamespace = prefix == "*" || prefix == "" && local == "*"
 	if local != "*" {
 		test.local = local
 	}
@@ -187,7 +240,8 @@ func (p *parser) predicateList() (list []term) {
 	return list
 }
 
-// primary returns nil, having taken nothing, if a location path comes next.
+// primary reads a literal, a variable, a call or an expression in brackets.
+// It returns nil, having taken nothing, if a location path comes next.
 func (p *parser) primary() term {
 	if text, is := p.literal(); is {
 		return &constant{String(text)}
@@ -207,16 +261,19 @@ func (p *parser) primary() term {
 		if err != nil {
 			p.failAt(start, "%v", err)
 		}
-		return &variable{name, slot}
+		return &variable{name: name, slot: slot}
 	}
 	prefix, local := p.qualifiedName(false)
-	if _, isType := nodeTypes[local]; local != "" && (prefix != "" || !isType) && p.take("(") {
+	_, isNodeType := nodeTypes[local]
+	mayBeFunction := local != "" && (prefix != "" || !isNodeType)
+	if mayBeFunction && p.take("(") {
 		return p.call(start, prefix, local)
 	}
 	p.at = start
 	return nil
 }
 
+// call reads on from after the "(" of a call that begins at start.
 func (p *parser) call(start int, prefix, local string) term {
 	c := &call{name: local}
 	for !p.take(")") && p.err == nil {
@@ -231,11 +288,14 @@ func (p *parser) call(start int, prefix, local string) term {
 	} else {
 		var extension Extension
 		extension, known = p.names.Function(p.namespace(start, prefix), local)
-		c.name, c.function = prefix+":"+local, extension.function()
+		c.name = prefix + ":" + local
+		c.function = extension.function()
 	}
 	if !known {
 		p.failAt(start, "unknown function %s()%s", c.name, spelling.Hint(c.name, maps.Keys(functions)))
-	} else if err := c.prepare(); err != nil {
+		return c
+	}
+	if err := c.prepare(); err != nil {
 		p.failAt(start, "%s(): %v", c.name, err)
 	}
 	return c

@@ -14,15 +14,17 @@ type path struct {
 	steps []*step
 }
 
+// step is an axis, a node test and predicates.
 type step struct {
 	axis axis
 	test nodeTest
 	// filters are the leading predicates that do not depend on position. They
 	// are applied as the axis is walked.
 	filters []term
-	ranked  []term
-	// enough, unless zero, is how many nodes that pass filters can matter to ranked.
-	enough int
+	// positional are the other predicates, which need the list of nodes that pass filters.
+	positional []term
+	// limit, unless zero, is how many of that list can matter, as 1 for a[1].
+	limit int
 }
 
 // filter is a node-set with predicates.
@@ -31,14 +33,15 @@ type filter struct {
 	predicates []term
 }
 
+// rootTerm is "/".
 type rootTerm struct{}
 
 func (rootTerm) eval(_ *evaluation, f focus) Value { return NodeSet{f.node.root()} }
 
 func (p *path) eval(e *evaluation, f focus) Value { return p.nodes(e, f, false) }
 
-// nodes returns what the path selects, or with anyOne just a part that is empty
-// only if the whole is.
+// nodes returns what the path selects. With anyOne, the caller asks only whether
+// that is empty, so the last step may stop at its first node.
 func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
 	nodes := NodeSet{f.node}
 	if p.start != nil {
@@ -48,15 +51,18 @@ func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
 	ordered := len(nodes) <= 1
 	for i, s := range p.steps {
 		from := nodes
-		switch firstOnly := anyOne && i == len(p.steps)-1; {
-		case len(s.ranked) > 0:
+		firstOnly := anyOne && i == len(p.steps)-1
+		switch {
+		case len(s.positional) > 0:
 			nodes = s.fromEach(e, from)
-		case s.axis == child && s.test.kind == xmlquery.ElementNode && len(s.filters) == 0 && !firstOnly:
+		case s.isBareName() && !firstOnly:
 			nodes = s.namedChildren(e, from)
 		default:
 			nodes = s.fromAll(e, from, firstOnly)
 		}
-		if ordered = ordered && s.axis <= self; !ordered {
+
+		ordered = ordered && s.axis.staysOrdered()
+		if !ordered {
 			nodes = inDocumentOrder(nodes)
 		}
 		if len(nodes) == 0 && len(from) > 0 {
@@ -66,6 +72,12 @@ func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
 	return nodes
 }
 
+// isBareName reports whether s selects child elements by name, with no filters.
+func (s *step) isBareName() bool {
+	return s.axis == child && s.test.kind == xmlquery.ElementNode && len(s.filters) == 0
+}
+
+// accepts reports whether n passes the node test and the filters.
 func (s *step) accepts(e *evaluation, n Node) bool {
 	if !s.test.matches(n, s.axis) {
 		return false
@@ -82,7 +94,8 @@ func (s *step) accepts(e *evaluation, n Node) bool {
 func (s *step) namedChildren(e *evaluation, from NodeSet) (found NodeSet) {
 	keep := func(n Node) {
 		if len(found) == cap(found) {
-			found = slices.Grow(found, max(len(from), 3*len(found))) // append grows a long list by only a quarter
+			// append grows a long list by only a quarter.
+			found = slices.Grow(found, max(len(from), 3*len(found)))
 		}
 		found = append(found, n)
 	}
@@ -110,10 +123,10 @@ func (s *step) namedChildren(e *evaluation, from NodeSet) (found NodeSet) {
 func (s *step) fromAll(e *evaluation, from NodeSet, anyOne bool) NodeSet {
 	var (
 		found    []Node
-		furthest Node
+		furthest Node // the last node visited, other than an attribute or namespace
 		visited  map[Node]bool
 	)
-	if len(from) > 1 && s.axis >= followingSibling && s.axis != parent && s.axis != preceding {
+	if len(from) > 1 && s.axis.converges() {
 		visited = make(map[Node]bool, len(from))
 	}
 	visit := func(n Node) bool {
@@ -131,18 +144,21 @@ func (s *step) fromAll(e *evaluation, from NodeSet, anyOne bool) NodeSet {
 		}
 		return e.proceed() && (!anyOne || len(found) == 0)
 	}
+
 	downwards := s.axis == descendant || s.axis == descendantOrSelf
 	for i, n := range from {
 		switch {
 		case e.err != nil || anyOne && len(found) > 0:
 			return found
 		case downwards && n.part == 0 && furthest.document != nil && documentOrder(n, furthest) <= 0:
+			// An earlier walk went through n, and so through all below it.
 		case s.axis == preceding && i+1 < len(from) && from[i+1].document == n.document:
+			// Whatever precedes n also precedes the next node.
 		default:
 			s.axis.walk(n, visit)
 		}
 	}
-	if s.axis >= parent && len(from) == 1 {
+	if s.axis.isReverse() && len(from) == 1 {
 		slices.Reverse(found)
 	}
 	return found
@@ -155,7 +171,7 @@ func (s *step) fromEach(e *evaluation, from NodeSet) NodeSet {
 		if s.accepts(e, n) {
 			candidates = append(candidates, n)
 		}
-		return e.proceed() && (s.enough == 0 || len(candidates) < s.enough)
+		return e.proceed() && (s.limit == 0 || len(candidates) < s.limit)
 	}
 	distinct := len(from)
 	for _, n := range from {
@@ -164,9 +180,9 @@ func (s *step) fromEach(e *evaluation, from NodeSet) NodeSet {
 		}
 		candidates = candidates[:0]
 		s.axis.walk(n, visit)
-		found = append(found, e.keep(candidates, s.ranked)...)
+		found = append(found, e.keep(candidates, s.positional)...)
 		// Overlapping axes would otherwise pile up the same nodes.
-		if s.axis > self && len(found) > 4*distinct {
+		if !s.axis.staysOrdered() && len(found) > 4*distinct {
 			found = inDocumentOrder(found)
 			distinct = max(distinct, len(found))
 		}
@@ -175,20 +191,20 @@ func (s *step) fromEach(e *evaluation, from NodeSet) NodeSet {
 }
 
 func (t *filter) eval(e *evaluation, f focus) Value {
-	nodes, predicates := e.nodeSet(t.set.eval(e, f), "a predicate"), t.predicates
-	if t.indexesDirectly() {
-		// So that $rows[$i] in a loop does not cost the length of $rows.
-		if index, is := predicates[0].eval(e, f).(Number); is {
-			if i := int(index); Number(i) == index && i >= 1 && i <= len(nodes) {
-				return NodeSet(e.keep([]Node{nodes[i-1]}, predicates[1:]))
+	nodes := e.nodeSet(t.set.eval(e, f), "a predicate")
+	// A number that is the same for every node is an index. Taking it as one
+	// means that $rows[$i] in a loop does not cost the length of $rows.
+	if first := t.predicates[0]; needsOf(first) == 0 {
+		if index, is := first.eval(e, f).(Number); is {
+			i := int(index)
+			if Number(i) != index || i < 1 || i > len(nodes) {
+				return NodeSet{}
 			}
-			return NodeSet{}
+			return NodeSet(e.keep([]Node{nodes[i-1]}, t.predicates[1:]))
 		}
 	}
-	return NodeSet(e.keep(slices.Clone(nodes), predicates))
+	return NodeSet(e.keep(slices.Clone(nodes), t.predicates))
 }
-
-func (t *filter) indexesDirectly() bool { return needsOf(t.predicates[0]) == 0 }
 
 // keep overwrites nodes with those that pass every predicate.
 func (e *evaluation) keep(nodes []Node, predicates []term) []Node {
@@ -198,12 +214,20 @@ func (e *evaluation) keep(nodes []Node, predicates []term) []Node {
 			if !e.proceed() {
 				return nil
 			}
-			value := predicate.eval(e, focus{n, i + 1, len(nodes)})
-			if number, is := value.(Number); is && number == Number(i+1) || !is && value.Boolean() {
+			value := predicate.eval(e, focus{node: n, position: i + 1, size: len(nodes)})
+			if selects(value, i+1) {
 				kept = append(kept, n)
 			}
 		}
 		nodes = kept
 	}
 	return nodes
+}
+
+// selects reports whether a predicate's value keeps the node at a position.
+func selects(value Value, position int) bool {
+	if number, is := value.(Number); is {
+		return number == Number(position)
+	}
+	return value.Boolean()
 }

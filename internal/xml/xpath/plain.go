@@ -17,6 +17,7 @@ func (Prefixes) Variable(name string) (int, error) {
 	return 0, fmt.Errorf("there is no variable $%s", name)
 }
 
+// plainFrame is the Frame that goes with Prefixes.
 type plainFrame struct{ limits xmltree.Limits }
 
 func (plainFrame) Variable(int) Value       { return nil }
@@ -25,7 +26,7 @@ func (f plainFrame) Limits() xmltree.Limits { return f.limits }
 // IsTest reports false if the value is a string or a number, which is seldom meant as true or false.
 func (x *Expr) IsTest() bool { return kindOf(x.root) != kindString && kindOf(x.root) != kindNumber }
 
-// Holds reports whether such an expression is true of a document.
+// Holds reports whether an expression that was compiled with [Prefixes] is true of a document.
 func (x *Expr) Holds(ctx context.Context, document xmltree.Fragment, limits xmltree.Limits) (bool, error) {
 	limits = limits.OrDefault()
 	root, err := Root(document, limits.Meter)

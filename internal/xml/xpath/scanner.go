@@ -18,7 +18,7 @@ type scanner struct {
 
 func (s *scanner) failAt(offset int, format string, args ...any) {
 	if s.err == nil {
-		s.err = &SyntaxError{offset, fmt.Sprintf(format, args...)}
+		s.err = &SyntaxError{Offset: offset, Message: fmt.Sprintf(format, args...)}
 	}
 	s.at = len(s.source)
 }
@@ -33,25 +33,32 @@ func (s *scanner) expected(what string) {
 
 // rest skips white space and returns what is left.
 func (s *scanner) rest() string {
-	rest := strings.TrimLeft(s.source[s.at:], " \t\r\n")
-	s.at = len(s.source) - len(rest)
-	return rest
+	s.skipSpace()
+	return s.source[s.at:]
 }
 
+func (s *scanner) skipSpace() {
+	s.at = len(s.source) - len(strings.TrimLeft(s.source[s.at:], " \t\r\n"))
+}
+
+// sees reports whether token comes next, without taking it.
 func (s *scanner) sees(token string) bool { return strings.HasPrefix(s.rest(), token) }
 
+// take reads past token if it comes next, and reports whether it did.
 func (s *scanner) take(token string) bool {
 	if !s.sees(token) {
 		return false
 	}
 	// A word must not be the start of a longer name; "5 div2" is an error.
-	if length := xmltree.NameLength(token); length > 0 && xmltree.NameLength(s.rest()) > length {
+	length := xmltree.NameLength(token)
+	if length > 0 && xmltree.NameLength(s.rest()) > length {
 		return false
 	}
 	s.at += len(token)
 	return true
 }
 
+// need takes token, or fails.
 func (s *scanner) need(token string) {
 	if !s.take(token) {
 		s.expected(token)
@@ -67,25 +74,30 @@ func (s *scanner) name() string {
 
 // qualifiedName takes "a" or "p:a". With wildcards, either part may be "*".
 func (s *scanner) qualifiedName(wildcards bool) (prefix, local string) {
-	part := func() string {
-		if wildcards && strings.HasPrefix(s.source[s.at:], "*") {
-			s.at++
-			return "*"
-		}
-		return s.name()
+	s.skipSpace()
+	first := s.namePart(wildcards)
+	colon := s.at
+	if first == "" || !strings.HasPrefix(s.source[colon:], ":") {
+		return "", first
 	}
-	s.rest()
-	local = part()
-	if colon := s.at; local != "" && strings.HasPrefix(s.source[colon:], ":") {
-		s.at++
-		if second := part(); second != "" {
-			return local, second
-		}
-		s.at = colon
+	s.at++
+	second := s.namePart(wildcards)
+	if second == "" {
+		s.at = colon // it was not part of the name
+		return "", first
 	}
-	return "", local
+	return first, second
 }
 
+func (s *scanner) namePart(wildcards bool) string {
+	if wildcards && strings.HasPrefix(s.source[s.at:], "*") {
+		s.at++
+		return "*"
+	}
+	return s.name()
+}
+
+// literal takes a quoted string, and reports whether one came next.
 func (s *scanner) literal() (string, bool) {
 	if !s.sees(`"`) && !s.sees("'") {
 		return "", false
@@ -100,10 +112,13 @@ func (s *scanner) literal() (string, bool) {
 	return text, true
 }
 
+// number takes digits with an optional point, and reports whether any came next.
 func (s *scanner) number() (Number, bool) {
 	const digits = "0123456789"
 	rest := s.rest()
-	after := strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(rest, digits), "."), digits)
+	after := strings.TrimLeft(rest, digits)
+	after = strings.TrimPrefix(after, ".")
+	after = strings.TrimLeft(after, digits)
 	text := rest[:len(rest)-len(after)]
 	if text == "" || text == "." {
 		return 0, false

@@ -5,13 +5,21 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
+// words splits s at XML's white space, which is less than Unicode's.
 func words(s string) []string {
-	return strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || r == '\t' || r == '\r' || r == '\n' })
+	return strings.FieldsFunc(s, isSpace)
 }
+
+func isSpace(r rune) bool { return r == ' ' || r == '\t' || r == '\r' || r == '\n' }
+
+func normalizeSpace(s string) string { return strings.Join(words(s), " ") }
+
+func stringLength(i invocation) Value { return Number(utf8.RuneCountInString(i.string(0))) }
 
 func concat(i invocation) Value {
 	parts := make([]string, len(i.args))
@@ -25,11 +33,12 @@ func stringJoin(i invocation) Value {
 	var parts []string
 	i.some(i.nodes(), func(text string) bool {
 		parts = append(parts, text)
-		return !i.afford(len(text))
+		return !i.afford(len(text)) // true stops the walk
 	})
 	return i.join(parts, i.string(1))
 }
 
+// join is strings.Join, charged to the request before it is made.
 func (i invocation) join(parts []string, separator string) Value {
 	size := len(parts) * len(separator)
 	for _, part := range parts {
@@ -53,17 +62,23 @@ func substringAfter(i invocation) Value {
 	return String(after)
 }
 
+// substring counts characters from 1. Its bounds stay floats, because XPath
+// defines the result for NaN and the infinities too.
 func substring(i invocation) Value {
-	first, end := round(i.number(1)), math.Inf(1)
+	first := round(i.number(1))
+	end := math.Inf(1)
 	if len(i.args) == 3 {
 		end = first + round(i.number(2))
 	}
+
 	var kept strings.Builder
 	position := 0.0
 	for _, r := range i.string(0) {
-		if position++; position >= end {
+		position++
+		if position >= end {
 			break
-		} else if position >= first && position < end {
+		}
+		if position >= first && position < end { // an end that is NaN passes neither test
 			kept.WriteRune(r)
 		}
 	}
@@ -71,31 +86,44 @@ func substring(i invocation) Value {
 }
 
 func translate(i invocation) Value {
-	from, to := []rune(i.string(1)), []rune(i.string(2))
+	from := []rune(i.string(1))
+	to := []rune(i.string(2))
 	table := make(map[rune]rune, len(from))
 	for n := len(from) - 1; n >= 0; n-- { // backwards, as the first mention wins
-		if table[from[n]] = -1; n < len(to) {
+		if n < len(to) {
 			table[from[n]] = to[n]
+		} else {
+			table[from[n]] = -1 // which strings.Map drops
 		}
 	}
-	return String(strings.Map(func(r rune) rune {
+	lookUp := func(r rune) rune {
 		if replacement, found := table[r]; found {
 			return replacement
 		}
 		return r
-	}, i.string(0)))
+	}
+	return String(strings.Map(lookUp, i.string(0)))
 }
 
+// lang tests the nearest xml:lang, so that "en" matches both "EN" and "en-GB".
 func lang(i invocation) Value {
-	for n, ok := i.node, true; ok; n, ok = n.parent() {
-		if n.Element() == nil {
-			continue
-		}
-		if tag, found := xmltree.Attribute(n.tree, xmltree.NamespaceXML, "lang"); found {
-			return Boolean(strings.HasPrefix(strings.ToLower(tag)+"-", strings.ToLower(i.string(0))+"-"))
-		}
+	tag, found := languageOf(i.node)
+	if !found {
+		return Boolean(false)
 	}
-	return Boolean(false)
+	wanted := strings.ToLower(i.string(0))
+	return Boolean(strings.HasPrefix(strings.ToLower(tag)+"-", wanted+"-"))
+}
+
+// languageOf returns the xml:lang of n, or of its nearest ancestor that has one.
+func languageOf(n Node) (tag string, found bool) {
+	ancestorOrSelf.walk(n, func(n Node) bool {
+		if element := n.Element(); element != nil {
+			tag, found = xmltree.Attribute(element, xmltree.NamespaceXML, "lang")
+		}
+		return !found
+	})
+	return tag, found
 }
 
 func compilePattern(pattern, flags string) (*regexp.Regexp, error) {
@@ -108,7 +136,7 @@ func compilePattern(pattern, flags string) (*regexp.Regexp, error) {
 	return regexp.Compile(pattern)
 }
 
-// pattern returns nil after a failure.
+// pattern returns the call's regular expression, or nil after a failure.
 func (i invocation) pattern() *regexp.Regexp {
 	if i.call.pattern != nil {
 		return i.call.pattern
@@ -128,13 +156,10 @@ func matches(i invocation) Value {
 // replacementPart matches what XPath treats specially in a replacement.
 var replacementPart = regexp.MustCompile(`\\[\\$]|\$[0-9]?`)
 
-func replace(i invocation) Value {
-	pattern, text := i.pattern(), i.string(0)
-	if pattern == nil {
-		return String("")
-	}
-	// Go would read $1x as the group named 1x.
-	template := replacementPart.ReplaceAllStringFunc(i.string(2), func(part string) string {
+// goTemplate rewrites an XPath replacement for package regexp, which has no
+// backslash escapes, and would read $1x as the group named 1x.
+func goTemplate(replacement string) string {
+	return replacementPart.ReplaceAllStringFunc(replacement, func(part string) string {
 		switch part {
 		case `\\`:
 			return `\`
@@ -143,13 +168,27 @@ func replace(i invocation) Value {
 		}
 		return "${" + part[1:] + "}"
 	})
+}
+
+// replace works match by match, so that a result that outgrows the request's
+// memory is stopped on the way.
+func replace(i invocation) Value {
+	pattern := i.pattern()
+	text := i.string(0)
+	if pattern == nil {
+		return String("")
+	}
+	template := goTemplate(i.string(2))
+
 	var out []byte
-	end, charged := 0, 0
+	var end, charged int
 	for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
-		out = pattern.ExpandString(append(out, text[end:match[0]]...), template, text, match)
+		out = append(out, text[end:match[0]]...)
+		out = pattern.ExpandString(out, template, text, match)
 		end = match[1]
 		if cap(out) > charged {
-			if charged = cap(out); !i.afford(charged) {
+			charged = cap(out)
+			if !i.afford(charged) {
 				break
 			}
 		}
@@ -157,13 +196,16 @@ func replace(i invocation) Value {
 	return String(append(out, text[end:]...))
 }
 
+// tokenize returns a token element for each part, since XPath 1.0 has no lists of strings.
 func tokenize(i invocation) Value {
+	text := i.string(0)
 	var tokens []string
-	if text := i.string(0); len(i.args) == 1 {
+	if len(i.args) == 1 {
 		tokens = words(text)
 	} else if pattern := i.pattern(); pattern != nil && text != "" {
 		tokens = pattern.Split(text, -1)
 	}
+
 	b := xmltree.NewBuilder(i.frame.Limits().Meter)
 	for n := 0; n < len(tokens) && b.Err() == nil; n++ {
 		b.Leaf("token", tokens[n])

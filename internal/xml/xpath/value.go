@@ -30,13 +30,15 @@ func (s String) String() string { return string(s) }
 func (s String) Boolean() bool  { return s != "" }
 func (s String) Number() float64 {
 	text := xmltree.TrimSpace(string(s))
+	// ParseFloat accepts more than XPath does, such as "+1", "1e3" and "Inf".
 	for i, c := range []byte(text) {
-		if (c < '0' || c > '9') && c != '.' && (c != '-' || i > 0) {
+		allowed := c >= '0' && c <= '9' || c == '.' || c == '-' && i == 0
+		if !allowed {
 			return math.NaN()
 		}
 	}
 	number, err := strconv.ParseFloat(text, 64)
-	if err != nil && !math.IsInf(number, 0) {
+	if err != nil && !math.IsInf(number, 0) { // too many digits make an infinity, not NaN
 		return math.NaN()
 	}
 	return number

@@ -1,6 +1,13 @@
 // Package xpath evaluates XPath 1.0 with variables and a few added functions.
 //
-// An [Expr] holds no state, so one compiled expression serves every request.
+// [Compile] parses an expression into a tree of terms, and resolves its names
+// through the host language's [Names]. [Expr.Eval] walks that tree, taking variables
+// from a [Frame]. An [Expr] holds no state, so one serves every request. It runs over
+// [Node], a view of xmltree's nodes that adds a root, attributes and namespaces.
+//
+// Start reading at parser.go, then path.go, which evaluates location paths.
+// operators.go and functions.go hold the other terms. analysis.go finds what can be
+// known before a run, which keeps the usual expressions linear in the size of the document.
 package xpath
 
 import (
@@ -61,7 +68,11 @@ func (x *Expr) MaySelectNodes() bool { return mayBeNodes(x.root) }
 // ReadsFocus reports whether the value depends on the context node or its position.
 func (x *Expr) ReadsFocus() bool { return needsOf(x.root) != 0 }
 
-func mayBeNodes(t term) bool { return kindOf(t) == kindNodeSet || kindOf(t) == kindUnknown }
+// mayBeNodes reports whether t is a node-set, or might turn out to be one.
+func mayBeNodes(t term) bool {
+	kind := kindOf(t)
+	return kind == kindNodeSet || kind == kindUnknown
+}
 
 // Eval returns the expression's value. It stops soon after ctx is done, and fails
 // with [xmltree.ErrReleased] if the context node's fragment is released.
@@ -90,30 +101,36 @@ type term interface {
 	eval(e *evaluation, f focus) Value
 }
 
+// focus is what XPath calls the context node, position and size.
 type focus struct {
 	node           Node
 	position, size int
 }
 
+// evaluation is the state of one call of Eval.
 type evaluation struct {
 	ctx     context.Context
 	frame   Frame
-	source  string
-	current Node
-	memos   map[memoKey]*memo
-	work    int // since ctx was last asked
-	err     error
+	source  string            // the expression, for messages
+	current Node              // what current() returns
+	memos   map[memoKey]*memo // the values of invariant terms
+	work    int               // since ctx was last asked
+	err     error             // the first failure
 
+	// The recorder that advice goes to, which is looked up when there first is any.
 	probe          *recorder.Recorder
 	lookedForProbe bool
 }
 
+// workBetweenChecks spaces out the calls of ctx.Err, which cost more than a visit to a node.
 const workBetweenChecks = 4096
 
 // proceed counts one unit of work, and reports whether to go on.
 func (e *evaluation) proceed() bool {
-	if e.work++; e.work >= workBetweenChecks {
-		if e.work = 0; e.ctx.Err() != nil {
+	e.work++
+	if e.work >= workBetweenChecks {
+		e.work = 0
+		if e.ctx.Err() != nil {
 			e.fail(fault.Ended(e.ctx))
 		}
 	}
@@ -127,6 +144,7 @@ func (e *evaluation) text(n Node) string {
 	return text
 }
 
+// fail records err if it is the first, and returns a value for the term to give back.
 func (e *evaluation) fail(err error) Value {
 	if e.err == nil {
 		e.err = err
@@ -149,6 +167,7 @@ func (e *evaluation) afford(bytes int) bool {
 	return e.err == nil
 }
 
+// nodeSet returns v as a node-set. If it is none, the error says that user needed one.
 func (e *evaluation) nodeSet(v Value, user string) NodeSet {
 	nodes, is := v.(NodeSet)
 	if !is {
@@ -157,7 +176,7 @@ func (e *evaluation) nodeSet(v Value, user string) NodeSet {
 	return nodes
 }
 
-// holds is t as a boolean, which for a path takes only its first node.
+// holds evaluates t as a boolean. For a path, it stops at the first node found.
 func (e *evaluation) holds(t term, f focus) bool {
 	if p, is := t.(*path); is {
 		return len(p.nodes(e, f, true)) > 0

@@ -1,0 +1,117 @@
+package xpath
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+)
+
+// function describes something that can be called, for the compiler to check and run.
+type function struct {
+	min, max int // how many arguments it takes
+	result   kind
+	needs    needs
+	// onContext means that with no argument, the context node is the argument.
+	onContext bool
+	// onNodes means that the first argument must be a node-set.
+	onNodes bool
+	// flagsAt, unless zero, marks the second argument as a regular expression
+	// and is the index of the argument that holds its flags.
+	flagsAt int
+	run     func(invocation) Value
+}
+
+// call is the term for a function call.
+type call struct {
+	name      string
+	function  function
+	arguments []term
+	pattern   *regexp.Regexp // its regular expression, if that is a constant
+}
+
+// invocation is a call with its arguments evaluated.
+type invocation struct {
+	*evaluation
+	focus
+	call *call
+	args []Value
+}
+
+// string returns the nth argument as a string, or "" if it was left out.
+func (i invocation) string(n int) string {
+	if n >= len(i.args) {
+		return ""
+	}
+	text := i.args[n].String()
+	i.work += len(text) / 16
+	return text
+}
+
+// number returns the nth argument as a number.
+func (i invocation) number(n int) float64 { return i.args[n].Number() }
+
+// nodes returns the first argument, which must be a node-set.
+func (i invocation) nodes() NodeSet { return i.nodeSet(i.args[0], i.call.name+"()") }
+
+// prepare checks the arguments, and does what can be done at compile time.
+func (c *call) prepare() error {
+	f := c.function
+	given := len(c.arguments)
+	switch {
+	case given < f.min:
+		return fmt.Errorf("needs at least %d arguments, and has %d", f.min, given)
+	case given > f.max:
+		return fmt.Errorf("takes at most %d arguments, and has %d", f.max, given)
+	case given == 0 && f.onContext:
+		c.arguments = []term{&path{}} // a path of no steps is the context node
+	case f.onNodes && !mayBeNodes(c.arguments[0]):
+		return errors.New("needs nodes, not a string, number or boolean")
+	case f.flagsAt > 0 && given > 1:
+		return c.compileConstantPattern()
+	}
+	return nil
+}
+
+// compileConstantPattern sets c.pattern if both the pattern and its flags are constants.
+func (c *call) compileConstantPattern() (err error) {
+	pattern, isConstant := c.arguments[1].(*constant)
+	if !isConstant {
+		return nil
+	}
+	flags := ""
+	if len(c.arguments) > c.function.flagsAt {
+		given, isConstant := c.arguments[c.function.flagsAt].(*constant)
+		if !isConstant {
+			return nil
+		}
+		flags = given.value.String()
+	}
+	c.pattern, err = compilePattern(pattern.value.String(), flags)
+	return err
+}
+
+func (c *call) eval(e *evaluation, f focus) Value {
+	if c.name == "not" {
+		return Boolean(!e.holds(c.arguments[0], f))
+	}
+	args := make([]Value, len(c.arguments))
+	for i, argument := range c.arguments {
+		args[i] = argument.eval(e, f)
+	}
+	if !e.proceed() {
+		return NodeSet{}
+	}
+	return c.function.run(invocation{evaluation: e, focus: f, call: c, args: args})
+}
+
+// function adapts x. The type of its result is not known until it runs.
+func (x Extension) function() function {
+	run := func(i invocation) Value {
+		value, err := x.Call(i.frame, i.args)
+		if err != nil {
+			return i.fail(err)
+		}
+		return value
+	}
+	return function{min: x.MinArguments, max: x.MaxArguments, run: run}
+}
