@@ -9,8 +9,8 @@ import (
 
 // A few groups that each use the next twice would otherwise fill all memory.
 const (
-	maxTypeSize = 5000
-	maxSetSize  = 500_000
+	maxTypeSize = 5000    // particles, or attributes, in one type
+	maxSetSize  = 500_000 // both, in all the types of a Set
 )
 
 // dataSetMark stands for the particle by which a .NET DataSet is known.
@@ -21,25 +21,40 @@ func (s *Set) element(n node) *Element {
 	if known := s.elements[n.Node]; known != nil {
 		return known
 	}
-	namespace, schema := "", node{n.root, n.document}
-	if n.Parent == n.root || cmp.Or(n.attribute("form"), schema.attribute(n.Data+"FormDefault")) == "qualified" {
+	namespace := ""
+	if n.isQualified() {
 		namespace = n.target
 	}
-	e := &Element{Name: s.Name(namespace, n.attribute("name")), Nillable: n.flag("nillable"), Default: cmp.Or(n.attribute("fixed"), n.attribute("default"))}
+	e := &Element{
+		Name:     s.Name(namespace, n.attribute("name")),
+		Type:     s.builtin("anyType"),
+		Nillable: n.flag("nillable"),
+		Default:  cmp.Or(n.attribute("fixed"), n.attribute("default")),
+	}
 	if !xmltree.IsName(e.Name.Local) {
 		n.errorf("the %s needs a name that XML allows, not %q", n.Data, e.Name.Local)
 	}
-	e.Type, s.elements[n.Node] = s.builtin("anyType"), e
-	if name := n.attribute("type"); name != "" {
-		e.Type = s.typeNamed(n, name)
-	} else if inline, has := n.child("complexType", "simpleType"); has {
-		e.Type = s.typeAt(inline)
-	} else if head, has := s.declared[s.resolve(n, "element", n.attribute("substitutionGroup"))]; has {
-		e.Type = s.element(head).Type
-	} else if n.Data == "attribute" {
-		e.Type = s.builtin("string")
-	}
+	// It is cached before its type is found, in case its substitution group leads back to it.
+	s.elements[n.Node] = e
+	e.Type = s.declaredType(n)
 	return e
+}
+
+// declaredType returns the type of an element's or an attribute's declaration.
+func (s *Set) declaredType(n node) *Type {
+	if name := n.attribute("type"); name != "" {
+		return s.typeNamed(n, name)
+	}
+	if inline, has := n.child("complexType", "simpleType"); has {
+		return s.typeAt(inline)
+	}
+	if head, has := s.declared[s.resolve(n, "element", n.attribute("substitutionGroup"))]; has {
+		return s.element(head).Type
+	}
+	if n.Data == "attribute" {
+		return s.builtin("string")
+	}
+	return s.builtin("anyType")
 }
 
 // contentOf returns the content model directly under n, or nil.
@@ -50,16 +65,14 @@ func (s *Set) contentOf(n node) *Particle {
 	return nil
 }
 
-// particle returns nil for what can never occur.
+// particle reads one part of a content model. It returns nil for what can never occur.
 func (s *Set) particle(n node) *Particle {
 	var p *Particle
 	switch n.Data {
 	case "element":
 		p = s.single(n)
 	case "any":
-		if p = (&Particle{Kind: Wildcard, size: 1}); strings.Contains(n.attribute("namespace"), "xml-diffgram") {
-			p = dataSetMark
-		}
+		p = wildcard(n)
 	case "group":
 		p = s.namedGroup(n)
 	case "sequence", "all":
@@ -67,15 +80,26 @@ func (s *Set) particle(n node) *Particle {
 	case "choice":
 		p = s.group(n, Choice, s.particles(n))
 	}
-	most := cmp.Or(n.attribute("maxOccurs"), "1")
-	if p == nil || most == "0" {
+	maxOccurs := cmp.Or(n.attribute("maxOccurs"), "1")
+	if p == nil || maxOccurs == "0" {
 		return nil
-	} else if p == dataSetMark {
-		return p
 	}
+	if p == dataSetMark {
+		return p // it is known by its address
+	}
+
+	// A named group is shared, and each reference to it has its own counts.
 	own := *p
-	own.Optional, own.Repeated = p.Optional || n.attribute("minOccurs") == "0", p.Repeated || most != "1"
+	own.Optional = p.Optional || n.attribute("minOccurs") == "0"
+	own.Repeated = p.Repeated || maxOccurs != "1"
 	return &own
+}
+
+func wildcard(n node) *Particle {
+	if strings.Contains(n.attribute("namespace"), "xml-diffgram") {
+		return dataSetMark
+	}
+	return &Particle{Kind: Wildcard, size: 1}
 }
 
 func (s *Set) particles(n node) (parts []*Particle) {
@@ -87,6 +111,7 @@ func (s *Set) particles(n node) (parts []*Particle) {
 	return parts
 }
 
+// group makes a sequence or a choice. One that is too large is reported at n, and left empty.
 func (s *Set) group(n node, kind Kind, parts []*Particle) *Particle {
 	p := &Particle{Kind: kind, Parts: parts, size: 1}
 	for _, part := range parts {
@@ -94,11 +119,12 @@ func (s *Set) group(n node, kind Kind, parts []*Particle) *Particle {
 	}
 	if p.size > maxTypeSize {
 		n.errorf("a type may have at most %d elements once its groups are written out", maxTypeSize)
-		p.Parts, p.size = nil, 1
+		return &Particle{Kind: kind, size: 1}
 	}
 	return p
 }
 
+// namedGroup returns the content of the group that a reference names.
 func (s *Set) namedGroup(reference node) *Particle {
 	n, known := s.find(reference, "group", reference.attribute("ref"))
 	if !known {
@@ -110,7 +136,7 @@ func (s *Set) namedGroup(reference node) *Particle {
 		}
 		return p
 	}
-	s.groups[n.Node] = nil
+	s.groups[n.Node] = nil // marks it as being read
 	s.groups[n.Node] = cmp.Or(s.contentOf(n), &Particle{size: 1})
 	return s.groups[n.Node]
 }
@@ -130,10 +156,11 @@ func (s *Set) single(n node) *Particle {
 		return nil
 	}
 	var parts []*Particle
-	for members := []node{head}; len(members) > 0 && len(parts) < maxTypeSize; members = members[1:] {
+	members := []node{head} // a queue, since each member may head a group of its own
+	for len(members) > 0 && len(parts) < maxTypeSize {
 		e := s.element(members[0])
 		parts = append(parts, &Particle{Kind: Single, Element: e, size: 1})
-		members = append(members, s.followers[key{"element", e.Name.Namespace, e.Name.Local}]...)
+		members = append(members[1:], s.followers[keyOf("element", e.Name)]...)
 	}
 	if len(parts) == 1 {
 		return parts[0]

@@ -13,46 +13,66 @@ func (s *Set) Fields(t *Type) []service.Field {
 	if fields, known := s.fields[t]; known {
 		return fields
 	}
-	var (
-		fields []service.Field
-		types  []*Type
-		index  = map[string]int{}
-	)
-	add := func(name string, e *Element, optional, repeated bool) {
-		if i, twice := index[name]; twice {
-			// Two optional ones are most often one in each branch of a choice.
-			fields[i].Repeated = fields[i].Repeated || repeated || !optional || !fields[i].Optional
-			return
-		}
-		index[name], types = len(fields), append(types, e.Type)
-		fields = append(fields, service.Field{Name: name, Optional: optional, Repeated: repeated})
-	}
-	for _, a := range t.Attributes {
-		add("@"+a.Name.Local, &a.Element, !a.Required || a.Default != "", false)
-	}
-	switch {
-	case t.DataSet || t.Open || t.isSimple():
+	if t.DataSet || t.Open || t.isSimple() {
 		return nil
-	case t.Item != nil:
-		add("item", t.Item, true, true)
-		fields[0].Inline = true
-	case t.Builtin != "":
-		add("#text", &Element{Type: &Type{Builtin: t.Builtin, Options: t.Options}}, false, false)
 	}
-	t.Content.Walk(func(leaf *Particle, optional, repeated bool) {
-		if e := leaf.Element; e != nil {
-			add(e.Name.Local, e, optional || e.Nillable || e.Default != "" || e.Type.MayBeEmpty(), repeated)
-		}
-	})
-	s.fields[t] = fields
-	for i := range fields {
-		s.describe(&fields[i], types[i])
+	list := listFields(t)
+	// The slice is cached before its fields are described, so that a recursive type finds it.
+	s.fields[t] = list.fields
+	for i := range list.fields {
+		s.describe(&list.fields[i], list.types[i])
 	}
-	return fields
+	return list.fields
 }
 
+// fieldList is the fields of one type, before their own types are filled in.
+type fieldList struct {
+	fields []service.Field
+	types  []*Type        // of each field
+	index  map[string]int // by name
+}
+
+func listFields(t *Type) *fieldList {
+	list := &fieldList{index: map[string]int{}}
+	for _, a := range t.Attributes {
+		list.add(service.Field{Name: "@" + a.Name.Local, Optional: !a.Required || a.Default != ""}, a.Type)
+	}
+	switch {
+	case t.Item != nil:
+		list.add(service.Field{Name: "item", Optional: true, Repeated: true}, t.Item.Type)
+		list.fields[0].Inline = true
+	case t.Builtin != "":
+		list.add(service.Field{Name: "#text"}, &Type{Builtin: t.Builtin, Options: t.Options})
+	}
+	t.Content.Walk(func(leaf *Particle, optional, repeated bool) {
+		e := leaf.Element
+		if e == nil {
+			return // a wildcard has no name to list
+		}
+		// A caller need not give what can be written without them.
+		optional = optional || e.Nillable || e.Default != "" || e.Type.MayBeEmpty()
+		list.add(service.Field{Name: e.Name.Local, Optional: optional, Repeated: repeated}, e.Type)
+	})
+	return list
+}
+
+// add lists a field. A name that comes twice makes one field that repeats, unless
+// both are optional: those are most often one in each branch of a choice.
+func (l *fieldList) add(field service.Field, t *Type) {
+	if i, twice := l.index[field.Name]; twice {
+		first := &l.fields[i]
+		bothOptional := first.Optional && field.Optional
+		first.Repeated = first.Repeated || field.Repeated || !bothOptional
+		return
+	}
+	l.index[field.Name] = len(l.fields)
+	l.fields = append(l.fields, field)
+	l.types = append(l.types, t)
+}
+
+// describe fills in what a field's type says about it.
 func (s *Set) describe(field *service.Field, t *Type) {
-	switch field.Type = service.Document; {
+	switch {
 	case t.isSimple():
 		field.Type, _ = types.Builtin(t.Builtin)
 		for _, option := range t.Options {
@@ -64,6 +84,7 @@ func (s *Set) describe(field *service.Field, t *Type) {
 	case t.Open:
 		field.Type = service.Any
 	default:
+		field.Type = service.Document
 		field.Fields = s.Fields(t)
 	}
 }

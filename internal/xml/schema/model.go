@@ -1,6 +1,11 @@
 // Package schema reads as much of XML Schema as it takes to write a request and
 // to know the shape of a reply. It is not a validator: of the facets, it reads
 // only enumerations.
+//
+// A [Set] indexes the top-level declarations of the schemas added to it, and reads one
+// only when it is asked for, into the [Type], [Element] and [Particle] of model.go.
+// Start reading there, and then at set.go. content.go reads elements and groups, types.go
+// reads types and their derivations, and fields.go turns a Type into a signature's fields.
 package schema
 
 import (
@@ -13,20 +18,26 @@ type Type struct {
 	Name xmltree.Name
 	// Builtin names the built-in type of the text, if the type has text alone.
 	Builtin string
+	// Options are the values of its enumeration, if it has one.
 	Options []string
 	// Content is nil if the type has no child elements.
 	Content    *Particle
 	Attributes []*Attribute
 	// Item is what a SOAP-encoded array holds, and is nil for any other type.
 	Item *Element
-	// Open marks anyType, and DataSet the pair of a schema and its diffgram.
-	Open, DataSet, Mixed bool
+	// Open marks anyType, which may hold anything.
+	Open bool
+	// DataSet marks a .NET DataSet: the pair of a schema and its diffgram.
+	DataSet bool
+	// Mixed means that text may stand between the child elements.
+	Mixed bool
 	// Derived are the named types that extend or restrict this one directly.
 	Derived []*Type
 
 	state progress
 }
 
+// progress is how far a type has been read. Meeting one that is still being read means a cycle.
 type progress uint8
 
 const (
@@ -81,12 +92,14 @@ func (p *Particle) walk(optional, repeated bool, visit func(*Particle, bool, boo
 	if p == nil {
 		return
 	}
-	optional, repeated = optional || p.Optional, repeated || p.Repeated
+	optional = optional || p.Optional
+	repeated = repeated || p.Repeated
 	if p.Kind == Single || p.Kind == Wildcard {
 		visit(p, optional, repeated)
 	}
+	hasAlternatives := p.Kind == Choice && len(p.Parts) > 1
 	for _, part := range p.Parts {
-		part.walk(optional || p.Kind == Choice && len(p.Parts) > 1, repeated, visit)
+		part.walk(optional || hasAlternatives, repeated, visit)
 	}
 }
 
@@ -95,12 +108,19 @@ func (t *Type) isSimple() bool { return t.Builtin != "" && len(t.Attributes) == 
 
 // MayBeEmpty reports whether an element of this type needs no content.
 func (t *Type) MayBeEmpty() bool {
-	needs := t.Builtin != "" || t.Open || t.DataSet || t.Item != nil
-	t.Content.Walk(func(_ *Particle, optional, _ bool) { needs = needs || !optional })
-	for _, a := range t.Attributes {
-		needs = needs || a.Required && a.Default == ""
+	if t.Builtin != "" || t.Open || t.DataSet || t.Item != nil {
+		return false
 	}
-	return !needs
+	for _, a := range t.Attributes {
+		if a.Required && a.Default == "" {
+			return false
+		}
+	}
+	allOptional := true
+	t.Content.Walk(func(_ *Particle, optional, _ bool) {
+		allOptional = allOptional && optional
+	})
+	return allOptional
 }
 
 // Subtype returns t, or a type derived from it, by its local name; or nil.
