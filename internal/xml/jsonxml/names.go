@@ -9,23 +9,28 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
+// emptyKey is the name of the element for the key "".
 const emptyKey = "_x_"
 
+// escaped matches one character as ElementName escapes it.
 var escaped = regexp.MustCompile(`_x[0-9A-F]{4,6}_`)
 
-// ElementName writes each character that a name cannot hold as _xHHHH_, the
-// convention of SQL/XML and .NET.
+// ElementName returns the element name for a JSON key. It writes each character that
+// a name cannot hold as _xHHHH_, the convention of SQL/XML and .NET.
 func ElementName(key string) string {
 	if key == "" {
 		return emptyKey
 	}
-	ambiguous := key == emptyKey || strings.Contains(key, "_x") && escapeLike.MatchString(key)
-	if xmltree.IsName(key) && !ambiguous {
+	// A key that looks escaped already must have its "_x" escaped, or KeyOf would change it.
+	looksEscaped := key == emptyKey || strings.Contains(key, "_x") && escapeLike.MatchString(key)
+	if xmltree.IsName(key) && !looksEscaped {
 		return key
 	}
+
 	var name strings.Builder
 	for i, r := range key {
-		if xmltree.IsNameRune(r, i == 0) && (!ambiguous || !strings.HasPrefix(key[i:], "_x")) {
+		startsFalseEscape := looksEscaped && strings.HasPrefix(key[i:], "_x")
+		if xmltree.IsNameRune(r, i == 0) && !startsFalseEscape {
 			name.WriteRune(r)
 		} else {
 			fmt.Fprintf(&name, "_x%04X_", r)

@@ -1,4 +1,10 @@
-// Package jsonxml converts between JSON and XML contents.
+// Package jsonxml converts between JSON and XML contents, so that the rest of Weft
+// needs to know only XML.
+//
+// [Parse], in read.go, decodes JSON into a [Value] and builds an element for each key.
+// [Marshal], in write.go, goes the other way. XML cannot say what is a number or a
+// list, so Marshal takes that from a signature's fields. names.go escapes the keys
+// that are not XML names, in a way that can be undone.
 package jsonxml
 
 import (
@@ -27,10 +33,10 @@ const (
 
 // Value is a JSON value that keeps the order and the repeats of its members.
 type Value struct {
-	Key   string // in its object
+	Key   string // its name, if it is a member of an object
 	Kind  Kind
-	Text  string
-	Parts []Value
+	Text  string  // of a Scalar
+	Parts []Value // of an Array or an Object
 }
 
 // valueSize is about what a Value costs.
@@ -41,7 +47,7 @@ func Decode(text string, limits xmltree.Limits) (Value, error) {
 	if !utf8.ValidString(text) {
 		return Value{}, errors.New("it is not valid UTF-8")
 	}
-	d := decoder{json.NewDecoder(strings.NewReader(text)), limits.OrDefault()}
+	d := decoder{Decoder: json.NewDecoder(strings.NewReader(text)), limits: limits.OrDefault()}
 	d.UseNumber()
 	v, err := d.value(0)
 	if errors.Is(err, io.EOF) {
@@ -53,6 +59,7 @@ func Decode(text string, limits xmltree.Limits) (Value, error) {
 	return v, err
 }
 
+// decoder reads token by token, because a map would lose order and repeats.
 type decoder struct {
 	*json.Decoder
 	limits xmltree.Limits
@@ -60,10 +67,10 @@ type decoder struct {
 
 func (d decoder) value(depth int) (Value, error) {
 	token, err := d.Token()
-	if err == nil {
-		err = d.limits.Meter.Spend(valueSize)
-	}
 	if err != nil {
+		return Value{}, err
+	}
+	if err := d.limits.Meter.Spend(valueSize); err != nil {
 		return Value{}, err
 	}
 	switch token := token.(type) {
@@ -80,13 +87,23 @@ func (d decoder) value(depth int) (Value, error) {
 		}
 		return d.parts(Object, depth+1)
 	}
-	return Value{}, nil
+	return Value{Kind: Null}, nil
 }
 
+// These bound the work that one number can cause. A longer exponent is beyond a double anyway.
+const (
+	maxMantissaLength = 400
+	maxExponentDigits = 3
+)
+
 // withoutExponent writes 1.5e3 as 1500, exactly, because XPath would read NaN.
-// An exponent of more than three digits is beyond a double, and stays.
+// A number beyond the bounds stays as it is.
 func withoutExponent(number string) string {
-	if at := strings.IndexAny(number, "eE"); at < 0 || at > 400 || len(strings.TrimLeft(number[at+1:], "+-0")) > 3 {
+	at := strings.IndexAny(number, "eE")
+	if at < 0 || at > maxMantissaLength {
+		return number
+	}
+	if exponent := strings.TrimLeft(number[at+1:], "+-0"); len(exponent) > maxExponentDigits {
 		return number
 	}
 	exact, valid := new(big.Rat).SetString(number)
@@ -97,6 +114,7 @@ func withoutExponent(number string) string {
 	return exact.FloatString(digits)
 }
 
+// checkText refuses a string that would be changed on its way into XML.
 func checkText(text string) error {
 	if at := xmltree.IllegalAt(text); at >= 0 {
 		r, _ := utf8.DecodeRuneInString(text[at:])
@@ -105,6 +123,7 @@ func checkText(text string) error {
 	return nil
 }
 
+// parts reads the rest of an array or an object, after its opening bracket.
 func (d decoder) parts(kind Kind, depth int) (Value, error) {
 	v := Value{Kind: kind}
 	if depth > d.limits.Depth {
@@ -126,7 +145,7 @@ func (d decoder) parts(kind Kind, depth int) (Value, error) {
 		part.Key = key
 		v.Parts = append(v.Parts, part)
 	}
-	_, err := d.Token()
+	_, err := d.Token() // the closing bracket
 	return v, err
 }
 

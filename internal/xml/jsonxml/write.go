@@ -49,19 +49,20 @@ func newWriter(meter xmltree.Meter) *writer {
 	return w
 }
 
+// writer writes elements as JSON. It keeps its first error, after which out means nothing.
 type writer struct {
 	out     bytes.Buffer
-	strings *json.Encoder
+	strings *json.Encoder // quotes strings into out
 	meter   xmltree.Meter
-	charged int
-	typed   bool // inside a field of type Any
+	charged int  // how much of out's capacity the meter has been told of
+	typed   bool // inside a field of type Any, where xsi:type gives each value's type
 	err     error
 }
 
 // member is the elements that share a key.
 type member struct {
 	name     string
-	field    *service.Field
+	field    *service.Field // nil if it is not declared
 	elements []*xmltree.Node
 }
 
@@ -71,7 +72,9 @@ func members(nodes []*xmltree.Node, fields []service.Field) []member {
 	all := make([]member, len(fields))
 	index := make(map[string]int, len(fields))
 	for i := range fields {
-		all[i], index[fields[i].Name] = member{name: fields[i].Name, field: &fields[i]}, i
+		field := &fields[i]
+		all[i] = member{name: field.Name, field: field}
+		index[field.Name] = i
 	}
 	for _, n := range nodes {
 		if !xmltree.IsElement(n) {
@@ -79,7 +82,8 @@ func members(nodes []*xmltree.Node, fields []service.Field) []member {
 		}
 		i, seen := index[n.Data]
 		if !seen {
-			i, index[n.Data] = len(all), len(all)
+			i = len(all)
+			index[n.Data] = i
 			all = append(all, member{name: n.Data})
 		}
 		all[i].elements = append(all[i].elements, n)
@@ -87,6 +91,7 @@ func members(nodes []*xmltree.Node, fields []service.Field) []member {
 	return all
 }
 
+// object writes attributes as "@name", elements by their names, and any text as "#text".
 func (w *writer) object(attributes []xmltree.Attr, nodes []*xmltree.Node, fields []service.Field) {
 	w.out.WriteByte('{')
 	for _, a := range attributes {
@@ -109,7 +114,7 @@ func (w *writer) object(attributes []xmltree.Attr, nodes []*xmltree.Node, fields
 	w.out.WriteByte('}')
 }
 
-// FieldNamed returns nil if there is no such field.
+// FieldNamed returns the field of that name, or nil.
 func FieldNamed(fields []service.Field, name string) *service.Field {
 	for i := range fields {
 		if fields[i].Name == name {
@@ -119,6 +124,7 @@ func FieldNamed(fields []service.Field, name string) *service.Field {
 	return nil
 }
 
+// text writes an attribute's value or an element's text. The field may be nil.
 func (w *writer) text(text string, field *service.Field) {
 	if field == nil {
 		w.string(text)
@@ -127,6 +133,8 @@ func (w *writer) text(text string, field *service.Field) {
 	}
 }
 
+// member writes a key and its value. A declared list is written even if it is empty,
+// and undeclared elements make a list only if there are several.
 func (w *writer) member(m member) {
 	switch {
 	case m.field != nil && m.field.Repeated, m.field == nil && len(m.elements) > 1:
@@ -149,12 +157,12 @@ func (w *writer) list(elements []*xmltree.Node, field *service.Field) {
 	w.out.WriteByte(']')
 }
 
+// element writes one element as a value. The field is nil if it is not declared.
 func (w *writer) element(n *xmltree.Node, field *service.Field) {
 	if w.err != nil {
 		return
 	}
 	attributes := slices.DeleteFunc(slices.Clone(n.Attr), isMarkup)
-	hasChildren := xmltree.FirstElement(n) != nil
 	if field != nil && field.Type == service.Any && !w.typed {
 		w.typed = true
 		defer func() { w.typed = false }()
@@ -162,19 +170,29 @@ func (w *writer) element(n *xmltree.Node, field *service.Field) {
 	switch {
 	case xmltree.IsNil(n) && (field != nil || len(attributes) == 0):
 		w.out.WriteString("null")
-	case field != nil && len(field.Fields) == 1 && field.Fields[0].Inline:
+	case field == nil:
+		w.freeForm(n, attributes)
+	case len(field.Fields) == 1 && field.Fields[0].Inline:
 		w.list(slices.Collect(xmltree.Elements(n)), &field.Fields[0])
-	case field != nil && len(field.Fields) > 0:
+	case len(field.Fields) > 0:
 		w.object(attributes, slices.Collect(xmltree.Children(n)), field.Fields)
-	case field != nil && field.Type == service.DataSet:
+	case field.Type == service.DataSet:
 		tables, rows := types.ReadDataSet(n)
 		w.object(nil, rows, tables)
-	case field != nil && field.Type != service.Document && field.Type != service.Any:
-		if hasChildren {
+	case field.Type == service.Document, field.Type == service.Any:
+		w.freeForm(n, attributes)
+	default:
+		if xmltree.FirstElement(n) != nil {
 			w.fail(fault.Backend("the output %s is declared %s but holds elements", field.Name, field.Type))
 		}
 		w.scalar(xmltree.Text(n), field)
-	case hasChildren || len(attributes) > 0:
+	}
+}
+
+// freeForm writes an element whose shape no field gives.
+func (w *writer) freeForm(n *xmltree.Node, attributes []xmltree.Attr) {
+	switch {
+	case xmltree.FirstElement(n) != nil || len(attributes) > 0:
 		w.object(attributes, slices.Collect(xmltree.Children(n)), nil)
 	case w.typed:
 		w.scalar(xmltree.Text(n), &service.Field{Name: n.Data, Type: types.TypeOf(n)})
@@ -191,6 +209,7 @@ func isMarkup(a xmltree.Attr) bool {
 		strings.HasPrefix(a.NamespaceURI, "http://www.w3.org/2003/05/soap-")
 }
 
+// scalar writes text as the field's type. Blank text that does not fit the type is null.
 func (w *writer) scalar(text string, field *service.Field) {
 	normal, fits := types.Normal(field.Type, text)
 	switch {
@@ -205,8 +224,10 @@ func (w *writer) scalar(text string, field *service.Field) {
 	}
 }
 
+// separate writes a comma, unless an object or a list has only just begun.
 func (w *writer) separate() {
-	if last := w.out.Bytes()[w.out.Len()-1]; last != '{' && last != '[' {
+	last := w.out.Bytes()[w.out.Len()-1]
+	if last != '{' && last != '[' {
 		w.out.WriteByte(',')
 	}
 }
@@ -217,6 +238,7 @@ func (w *writer) key(key string) {
 	w.out.WriteByte(':')
 }
 
+// string writes s in quotes. Every key passes through here, so it also charges the meter.
 func (w *writer) string(s string) {
 	w.fail(w.strings.Encode(s))
 	w.out.Truncate(w.out.Len() - 1) // Encode ends with a newline
