@@ -1,4 +1,8 @@
-// Package charsets turns bytes into text.
+// Package charsets turns bytes into text, for the XML and HTML readers and for
+// anything else that is served with a charset.
+//
+// A label means what it means to a browser, by the WHATWG Encoding standard, so
+// ISO-8859-1 is read as windows-1252. Start reading at [Decode].
 package charsets
 
 import (
@@ -19,6 +23,7 @@ func Decode(data []byte, label string) (string, error) {
 	var decoder transform.Transformer = transform.Nop
 	if label != "" {
 		encoding, name := charset.Lookup(label)
+		// "replacement" is the standard's name for charsets that browsers refuse to read.
 		if encoding == nil || name == "replacement" {
 			return "", fmt.Errorf("unknown charset %q", label)
 		}
@@ -26,7 +31,9 @@ func Decode(data []byte, label string) (string, error) {
 			decoder = encoding.NewDecoder()
 		}
 	}
-	text, _, err := transform.String(unicode.BOMOverride(decoder), unsafe.String(unsafe.SliceData(data), len(data)))
+	// Viewing the bytes as a string lets UTF-8, the usual case, pass without a copy.
+	raw := unsafe.String(unsafe.SliceData(data), len(data))
+	text, _, err := transform.String(unicode.BOMOverride(decoder), raw)
 	return text, err
 }
 
