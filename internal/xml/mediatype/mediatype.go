@@ -1,4 +1,7 @@
 // Package mediatype reads Content-Type headers as old servers and clients write them.
+//
+// [Parse] tries package mime first, and falls back on a looser reading of a header
+// that mime refuses. [IsXML] and [IsJSON] sort the media types that it returns.
 package mediatype
 
 import (
@@ -7,6 +10,7 @@ import (
 	"strings"
 )
 
+// parameter matches "; name=value", where the value may lack the quotes that it needs.
 var parameter = regexp.MustCompile(`;\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))`)
 
 // Parse returns a Content-Type's media type in lower case, and its parameters.
@@ -20,8 +24,8 @@ func Parse(header string) (mediaType string, params map[string]string) {
 	}
 	params = map[string]string{}
 	for _, match := range parameter.FindAllStringSubmatch(header, -1) {
-		name, quoted, bare := match[1], match[2], match[3]
-		params[strings.ToLower(name)] = quoted + bare
+		name := strings.ToLower(match[1])
+		params[name] = match[2] + match[3] // the value is either quoted or bare, and the other is empty
 	}
 	mediaType, _, _ = strings.Cut(header, ";")
 	return strings.ToLower(strings.TrimSpace(mediaType)), params
