@@ -1,4 +1,8 @@
 // Package outline is the picture of a service: its steps, what each calls, and their order.
+//
+// A service that is [Outlined] draws itself: it starts from [New], adds a step for each of
+// its parts with [Graph.Add], and joins the last of them to [Reply]. The console shows the
+// graph from its JSON, and [Graph.Mermaid] writes it as text.
 package outline
 
 import (
@@ -9,13 +13,13 @@ import (
 	"strings"
 )
 
-// Graph starts with the request and the reply.
+// Graph is the outline of one service. Its first two steps are the request and the reply.
 type Graph struct {
 	Steps []Step `json:"steps"`
 	Edges []Edge `json:"edges"`
 }
 
-// The steps that every graph has.
+// The indexes of the steps that every graph has.
 const (
 	Request = iota
 	Reply
@@ -25,7 +29,8 @@ const (
 type Step struct {
 	Name string `json:"name"`
 	// Span, unless empty, is the name of its span.
-	Span  string   `json:"span,omitempty"`
+	Span string `json:"span,omitempty"`
+	// Calls are the services and addresses that it calls.
 	Calls []string `json:"calls,omitempty"`
 }
 
@@ -39,29 +44,38 @@ type Edge struct {
 type Outlined interface{ Outline() *Graph }
 
 // New returns a graph with nothing between its request and its reply.
-func New() *Graph { return &Graph{Steps: []Step{{Name: "request"}, {Name: "reply"}}, Edges: []Edge{}} }
+func New() *Graph {
+	return &Graph{
+		Steps: []Step{{Name: "request"}, {Name: "reply"}},
+		Edges: []Edge{}, // so that JSON has a list, and not null
+	}
+}
 
 // Single returns the graph of a service that has one step.
 func Single(name string, calls ...string) *Graph {
 	g := New()
-	g.Join(Reply, g.Add(Step{name, name, calls}, Request))
+	step := g.Add(Step{Name: name, Span: name, Calls: calls}, Request)
+	g.Join(Reply, step)
 	return g
 }
 
-// Add returns the index of a new step, which comes after the others.
+// Add adds a step that comes after the given ones, and returns its index.
 func (g *Graph) Add(step Step, after ...int) int {
+	index := len(g.Steps)
 	g.Steps = append(g.Steps, step)
-	g.Join(len(g.Steps)-1, after...)
-	return len(g.Steps) - 1
+	g.Join(index, after...)
+	return index
 }
 
 // Join puts a step after others.
 func (g *Graph) Join(step int, after ...int) {
 	for _, from := range after {
-		g.Edges = append(g.Edges, Edge{from, step})
+		g.Edges = append(g.Edges, Edge{From: from, To: step})
 	}
 }
 
+// userOrQuery matches a URL's scheme and user, and its query or fragment. A URL
+// as it is written may hold placeholders, so it cannot be left to package url.
 var userOrQuery = regexp.MustCompile(`^[^/]*//([^/@]*@)?|[?#].*`)
 
 // Address leaves out of a URL the parts that usually hold secrets.
@@ -70,7 +84,7 @@ func Address(written string) string { return userOrQuery.ReplaceAllString(writte
 // Of is Address for a parsed URL.
 func Of(u *url.URL) string { return u.Host + u.Path }
 
-// Mermaid draws calls as rounded nodes on dotted lines.
+// Mermaid returns the graph as a Mermaid flowchart. Calls are rounded nodes on dotted lines.
 func (g *Graph) Mermaid() string {
 	var (
 		out   strings.Builder
@@ -98,8 +112,13 @@ func (g *Graph) Mermaid() string {
 	return out.String()
 }
 
+// markup matches the characters that mean something to Mermaid inside quotes.
 var markup = regexp.MustCompile("[\"#&<>`%\\\\[:cntrl:]]")
 
+// label returns text in quotes, with its markup as character codes.
 func label(text string) string {
-	return `"` + markup.ReplaceAllStringFunc(text, func(sign string) string { return fmt.Sprintf("#%d;", sign[0]) }) + `"`
+	escaped := markup.ReplaceAllStringFunc(text, func(sign string) string {
+		return fmt.Sprintf("#%d;", sign[0])
+	})
+	return `"` + escaped + `"`
 }
