@@ -1,4 +1,10 @@
 // Package source reports what is wrong in a definition file, and where.
+//
+// A language's compiler calls [Open], walks the file's Root, and notes each mistake
+// with [File.Errorf] or [File.ValueErrorf]. Methods such as [File.Choice] and
+// [File.Duration] read the usual kinds of attribute, and note their own mistakes.
+// Nothing stops at a mistake: at the end, [File.Err] returns them all, each with its
+// [Place], as path:line:column. Start reading at [File].
 package source
 
 import (
@@ -28,13 +34,15 @@ type Place struct {
 }
 
 // Start returns the first position of a file.
-func Start(path string) Place { return Place{path, xmltree.Position{Line: 1, Column: 1}} }
+func Start(path string) Place {
+	return Place{Path: path, Position: xmltree.Position{Line: 1, Column: 1}}
+}
 
 func (p Place) String() string { return fmt.Sprintf("%s:%d:%d", p.Path, p.Line, p.Column) }
 
 // Errorf returns a problem at p.
 func (p Place) Errorf(format string, args ...any) *Problem {
-	return &Problem{p, fmt.Sprintf(format, args...)}
+	return &Problem{Place: p, Message: fmt.Sprintf(format, args...)}
 }
 
 // Attributes returns p as attributes of a span.
@@ -42,7 +50,10 @@ func (p Place) Attributes() []attribute.KeyValue {
 	if p.Path == "" {
 		return nil
 	}
-	return []attribute.KeyValue{attribute.String("code.file.path", p.Path), attribute.Int("code.line.number", p.Line)}
+	return []attribute.KeyValue{
+		attribute.String("code.file.path", p.Path),
+		attribute.Int("code.line.number", p.Line),
+	}
 }
 
 // Problem is one mistake in a file.
@@ -79,17 +90,21 @@ type File struct {
 
 // Open parses a file's bytes.
 func Open(path string, data []byte) (*File, error) {
+	// The tree shares the bytes that it is parsed from, and the caller may reuse these.
 	document, err := xmltree.Parse(slices.Clone(data), "", xmltree.Limits{})
 	if syntax, is := errors.AsType[*xmltree.SyntaxError](err); is {
-		return nil, Place{path, syntax.Position}.Errorf("%s", syntax.Message)
-	} else if err != nil {
+		return nil, Place{Path: path, Position: syntax.Position}.Errorf("%s", syntax.Message)
+	}
+	if err != nil {
 		return nil, Start(path).Errorf("%v", err)
 	}
 	return &File{Path: path, Root: document.Root, document: document}, nil
 }
 
 // Place returns where a node starts.
-func (f *File) Place(n *xmltree.Node) Place { return Place{f.Path, f.document.Position(n)} }
+func (f *File) Place(n *xmltree.Node) Place {
+	return Place{Path: f.Path, Position: f.document.Position(n)}
+}
 
 // Errorf notes a problem with a node.
 func (f *File) Errorf(n *xmltree.Node, format string, args ...any) {
@@ -102,12 +117,12 @@ func (f *File) Errorf(n *xmltree.Node, format string, args ...any) {
 type Value struct {
 	Text    string
 	Element *xmltree.Node
-	index   int
+	index   int // in Element.Attr
 }
 
 // ValueAt returns an element's index'th attribute.
 func ValueAt(element *xmltree.Node, index int) Value {
-	return Value{element.Attr[index].Value, element, index}
+	return Value{Text: element.Attr[index].Value, Element: element, index: index}
 }
 
 // Given reports whether the attribute is there.
@@ -119,7 +134,7 @@ func (v Value) Name() string { return xmltree.AttrName(v.Element.Attr[v.index]).
 // ValueErrorf notes a problem that lies offset bytes into a given attribute.
 func (f *File) ValueErrorf(v Value, offset int, format string, args ...any) {
 	if len(f.problems) < maxProblems {
-		place := Place{f.Path, f.document.ValuePosition(v.Element, v.index, offset)}
+		place := Place{Path: f.Path, Position: f.document.ValuePosition(v.Element, v.index, offset)}
 		f.problems = append(f.problems, place.Errorf(format, args...))
 	}
 }
@@ -127,17 +142,22 @@ func (f *File) ValueErrorf(v Value, offset int, format string, args ...any) {
 // Choice returns the option that an attribute names in any letter case. The
 // first option is the default.
 func (f *File) Choice(v Value, options ...string) string {
-	i := slices.IndexFunc(options, func(option string) bool { return strings.EqualFold(option, strings.TrimSpace(v.Text)) })
-	if i < 0 && v.Given() {
+	text := strings.TrimSpace(v.Text)
+	for _, option := range options {
+		if strings.EqualFold(option, text) {
+			return option
+		}
+	}
+	if v.Given() {
 		f.ValueErrorf(v, 0, "%s is %q, and must be one of %s", v.Name(), v.Text, strings.Join(options, ", "))
 	}
-	return options[max(i, 0)]
+	return options[0]
 }
 
 // Flag reads an attribute that is true or false, and false by default.
 func (f *File) Flag(v Value) bool { return f.Choice(v, "false", "true") == "true" }
 
-// Count reads a whole number that is at least least.
+// Count reads a whole number from least up. If the attribute is not given, it returns absent.
 func (f *File) Count(v Value, least, absent int) int {
 	if !v.Given() {
 		return absent
@@ -172,8 +192,11 @@ func (f *File) Err() error {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	var all []error
-	for _, p := range slices.CompactFunc(slices.Clone(f.problems), func(a, b *Problem) bool { return *a == *b }) {
-		all = append(all, p)
+	for i, p := range f.problems {
+		// A part of the file that is read twice has its problems noted twice.
+		if i == 0 || *p != *f.problems[i-1] {
+			all = append(all, p)
+		}
 	}
 	return errors.Join(all...)
 }
