@@ -15,7 +15,8 @@ func Builtin(name string) (service.Type, bool) {
 		return service.Int, true
 	case "long", "unsignedInt":
 		return service.Long, true
-	case "decimal", "integer", "unsignedLong", "positiveInteger", "negativeInteger", "nonPositiveInteger", "nonNegativeInteger":
+	case "decimal", "integer", "unsignedLong",
+		"positiveInteger", "negativeInteger", "nonPositiveInteger", "nonNegativeInteger":
 		return service.Decimal, true
 	case "double", "float":
 		return service.Double, true
@@ -35,7 +36,9 @@ func TypeOf(n *xmltree.Node) service.Type {
 	return typeNamed(name)
 }
 
+// typeNamed goes by the local name alone, whatever namespace the prefix stands for.
 func typeNamed(qualified string) service.Type {
-	t, _ := Builtin(qualified[strings.IndexByte(qualified, ':')+1:])
+	local := qualified[strings.IndexByte(qualified, ':')+1:]
+	t, _ := Builtin(local)
 	return t
 }

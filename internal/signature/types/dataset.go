@@ -23,31 +23,55 @@ func ReadDataSet(dataSet *xmltree.Node) (tables []service.Field, rows []*xmltree
 	if set := xmltree.Child(xmltree.Child(dataSet, "schema"), "element"); set != nil {
 		tables = declared(set)
 	}
-	if diffgram := xmltree.Child(dataSet, "diffgram"); diffgram != nil {
-		if current := xmltree.FirstElement(diffgram); current != nil && current.NamespaceURI != namespaceDiffgram {
-			rows = slices.Collect(xmltree.Elements(current))
-		}
+	for i := range tables {
+		tables[i].Repeated = true
 	}
-	known, index := map[[2]string]bool{}, map[string]int{}
+	rows = currentRows(dataSet)
+	return addUndeclared(tables, rows), rows
+}
+
+// currentRows returns the rows in a diffgram's first child. Its children in its own
+// namespace hold errors and the rows as they were before a change.
+func currentRows(dataSet *xmltree.Node) []*xmltree.Node {
+	diffgram := xmltree.Child(dataSet, "diffgram")
+	if diffgram == nil {
+		return nil
+	}
+	current := xmltree.FirstElement(diffgram)
+	if current == nil || current.NamespaceURI == namespaceDiffgram {
+		return nil
+	}
+	return slices.Collect(xmltree.Elements(current))
+}
+
+// addUndeclared adds the tables and columns that only the rows show.
+func addUndeclared(tables []service.Field, rows []*xmltree.Node) []service.Field {
+	type columnName struct{ table, column string }
+	known := map[columnName]bool{}
+	index := map[string]int{}
 	for i, table := range tables {
-		tables[i].Repeated, index[table.Name] = true, i
+		index[table.Name] = i
 		for _, column := range table.Fields {
-			known[[2]string{table.Name, column.Name}] = true
+			known[columnName{table: table.Name, column: column.Name}] = true
 		}
 	}
+
 	for _, row := range rows {
 		i, found := index[row.Data]
 		if !found {
-			i, index[row.Data] = len(tables), len(tables)
+			i = len(tables)
+			index[row.Data] = i
 			tables = append(tables, service.Field{Name: row.Data, Type: service.Document, Repeated: true})
 		}
 		for cell := range xmltree.Elements(row) {
-			if key := [2]string{row.Data, cell.Data}; !known[key] {
-				known[key], tables[i].Fields = true, append(tables[i].Fields, service.Field{Name: cell.Data, Type: service.Any})
+			name := columnName{table: row.Data, column: cell.Data}
+			if !known[name] {
+				known[name] = true
+				tables[i].Fields = append(tables[i].Fields, service.Field{Name: cell.Data, Type: service.Any})
 			}
 		}
 	}
-	return tables, rows
+	return tables
 }
 
 // declared returns the nearest elements and attributes that are declared under n.
@@ -58,8 +82,13 @@ func declared(n *xmltree.Node) (fields []service.Field) {
 		case named && child.Data == "attribute":
 			fields = append(fields, service.Field{Name: "@" + name, Type: declaredType(child)})
 		case named && child.Data == "element":
-			most, _ := xmltree.Attribute(child, "", "maxOccurs")
-			fields = append(fields, service.Field{Name: name, Type: declaredType(child), Repeated: most == "unbounded", Fields: declared(child)})
+			maxOccurs, _ := xmltree.Attribute(child, "", "maxOccurs")
+			fields = append(fields, service.Field{
+				Name:     name,
+				Type:     declaredType(child),
+				Repeated: maxOccurs == "unbounded",
+				Fields:   declared(child),
+			})
 		default:
 			fields = append(fields, declared(child)...)
 		}
@@ -67,6 +96,7 @@ func declared(n *xmltree.Node) (fields []service.Field) {
 	return fields
 }
 
+// declaredType returns the type that a declaration names, or the one that it restricts.
 func declaredType(declaration *xmltree.Node) service.Type {
 	name, _ := xmltree.Attribute(declaration, "", "type")
 	if restriction := xmltree.Child(xmltree.Child(declaration, "simpleType"), "restriction"); restriction != nil {

@@ -9,9 +9,12 @@ import (
 // Records finds the record types in signatures, each once, so that whoever
 // describes them need not follow a recursive one for ever.
 type Records struct {
-	List    []*Record
+	// List holds the records in the order in which they were found.
+	List []*Record
+	// byFirst knows a record by the address of its first field, since all fields
+	// of one record type share one slice.
 	byFirst map[*service.Field]*Record
-	names   map[string]int
+	names   map[string]int // how many records have been named after each field name
 }
 
 // Record is the Fields of one or more fields.
@@ -36,13 +39,18 @@ func (r *Records) Add(fields []service.Field) {
 
 func (r *Records) add(field service.Field) {
 	if r.byFirst == nil {
-		r.byFirst, r.names = map[*service.Field]*Record{}, map[string]int{}
+		r.byFirst = map[*service.Field]*Record{}
+		r.names = map[string]int{}
 	}
 	record := &Record{Name: field.Name + "Type", Fields: field.Fields}
-	if r.names[field.Name]++; r.names[field.Name] > 1 {
-		record.Name += strconv.Itoa(r.names[field.Name])
+	r.names[field.Name]++
+	if count := r.names[field.Name]; count > 1 {
+		record.Name += strconv.Itoa(count)
 	}
-	r.List, r.byFirst[&field.Fields[0]] = append(r.List, record), record
+
+	// It is noted before its own fields are added, as they may lead back to it.
+	r.List = append(r.List, record)
+	r.byFirst[&field.Fields[0]] = record
 	r.Add(field.Fields)
 }
 

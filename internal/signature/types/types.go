@@ -1,4 +1,9 @@
-// Package types checks text against the simple types of a signature.
+// Package types checks text against the simple types of a signature, and holds
+// what else the packages that read and describe signatures must agree on.
+//
+// Start reading at [Normal], which checks a value and gives its usual spelling.
+// builtin.go maps XML Schema's many types onto a signature's few. dataset.go finds the
+// fields of a .NET DataSet, and records.go names the record types in a signature.
 package types
 
 import (
@@ -32,8 +37,9 @@ func Normal(t service.Type, text string) (string, bool) {
 	case service.Decimal, service.Double:
 		return normalNumber(trimmed, t == service.Double)
 	case service.Boolean:
-		yes := trimmed == "1" || strings.EqualFold(trimmed, "true")
-		return strconv.FormatBool(yes), yes || trimmed == "0" || strings.EqualFold(trimmed, "false")
+		isTrue := trimmed == "1" || strings.EqualFold(trimmed, "true")
+		isFalse := trimmed == "0" || strings.EqualFold(trimmed, "false")
+		return strconv.FormatBool(isTrue), isTrue || isFalse
 	case service.Date:
 		return trimmed, isTime(time.DateOnly, trimmed)
 	case service.DateTime:
@@ -50,13 +56,16 @@ func IsLiteral(t service.Type) bool {
 // IsNotFinite reports whether text is one of the doubles that JSON cannot write.
 func IsNotFinite(text string) bool { return text == "INF" || text == "-INF" || text == "NaN" }
 
+// normalNumber checks a decimal or a double. It works on the text, so that no digit is lost.
 func normalNumber(text string, double bool) (string, bool) {
 	if double && IsNotFinite(text) {
 		return text, true
 	}
-	mantissa, exponent := text, ""
+	mantissa := text
+	exponent := "" // with its "e"
 	if at := strings.IndexAny(text, "eE"); at >= 0 && double {
-		mantissa, exponent = text[:at], text[at:]
+		mantissa = text[:at]
+		exponent = text[at:]
 		if digits := unsigned(exponent[1:]); digits == "" || !isDigits(digits) {
 			return text, false
 		}
@@ -65,7 +74,10 @@ func normalNumber(text string, double bool) (string, bool) {
 	if whole == "" && fraction == "" || !isDigits(whole) || !isDigits(fraction) {
 		return text, false
 	}
-	if text[0] > '0' && hasPoint == (fraction != "") {
+
+	// Most numbers start with 1 to 9 and have no bare point, and so are JSON already.
+	hasBarePoint := hasPoint && fraction == ""
+	if text[0] > '0' && !hasBarePoint {
 		return text, true
 	}
 	normal := cmp.Or(strings.TrimLeft(whole, "0"), "0")
@@ -94,18 +106,26 @@ func isDigits(text string) bool {
 	return true
 }
 
+// isTime reports whether text fits the layout, with a time zone or without.
 func isTime(layout, text string) bool {
-	_, local := time.Parse(layout, text)
-	_, zoned := time.Parse(layout+"Z07:00", text)
-	return local == nil || zoned == nil
+	_, localErr := time.Parse(layout, text)
+	_, zonedErr := time.Parse(layout+"Z07:00", text)
+	return localErr == nil || zonedErr == nil
 }
 
 var standIns = map[service.Type]string{
-	service.Int: "0", service.Long: "0", service.Decimal: "0", service.Double: "0", service.Boolean: "false",
-	service.Date: "2000-01-01", service.DateTime: "2000-01-01T00:00:00Z", service.Document: "<redacted/>",
+	service.Int:      "0",
+	service.Long:     "0",
+	service.Decimal:  "0",
+	service.Double:   "0",
+	service.Boolean:  "false",
+	service.Date:     "2000-01-01",
+	service.DateTime: "2000-01-01T00:00:00Z",
+	service.Document: "<redacted/>",
 }
 
-// StandIn returns a value of the type, to take the place of a secret. For a string that is text.
+// StandIn returns a value of the type, to take the place of a secret. For a string,
+// it returns the text that it is given.
 func StandIn(t service.Type, text string) string {
 	if value, isTyped := standIns[t]; isTyped {
 		return value
