@@ -1,4 +1,9 @@
 // Package openapi describes a route's services in OpenAPI 3.1.
+//
+// Each operation can be called by POST with a JSON body, and also by GET if its inputs
+// fit in a query string. The schemas come from the signatures, and give the shapes that
+// package jsonxml reads and writes. Start reading at [Route.JSON]; schema.go turns
+// fields into JSON Schema.
 package openapi
 
 import (
@@ -22,6 +27,7 @@ type Operation struct {
 	Signature  service.Signature
 }
 
+// These mirror the objects of the OpenAPI specification, as far as they are used.
 type (
 	document struct {
 		OpenAPI    string              `json:"openapi"`
@@ -72,40 +78,79 @@ type (
 	}
 )
 
-// JSON returns the document.
+// JSON returns the OpenAPI document.
 func (r Route) JSON() ([]byte, error) {
 	s := newSchemas()
-	d := document{"3.1.0", info{r.Title, "1"}, []server{{r.Server}}, map[string]pathItem{}, components{s.named}}
+	paths := map[string]pathItem{}
 	for _, op := range r.Operations {
-		inputs := s.object(op.Signature.Inputs, true)
-		post := &operation{ID: op.Name, Summary: op.Signature.Name, Responses: r.responses(s, op.Signature)}
-		post.Body = &body{len(inputs.Required) > 0, content{"application/json": {inputs}}}
-		if op.Signature.Generic {
-			post.Body.Content["application/xml"] = media{}
-		}
-		item := pathItem{Post: post}
-		// A secret in a URL would reach access logs.
-		if !slices.ContainsFunc(op.Signature.Inputs, func(f service.Field) bool { return f.Secret || f.Type == service.Document || len(f.Fields) > 0 }) {
-			item.Get = &operation{ID: op.Name + ".get", Summary: post.Summary, Responses: post.Responses}
-			for _, input := range op.Signature.Inputs {
-				item.Get.Parameters = append(item.Get.Parameters, parameter{input.Name, "query", !input.Optional, inputs.Properties[input.Name]})
-			}
-		}
-		d.Paths[op.Path] = item
+		paths[op.Path] = r.pathItem(s, op)
+	}
+	d := document{
+		OpenAPI:    "3.1.0",
+		Info:       info{Title: r.Title, Version: "1"},
+		Servers:    []server{{URL: r.Server}},
+		Paths:      paths,
+		Components: components{Schemas: s.named},
 	}
 	return json.MarshalIndent(d, "", "  ")
 }
 
+// pathItem describes the ways to call one operation.
+func (r Route) pathItem(s *schemas, op Operation) pathItem {
+	inputs := s.object(op.Signature.Inputs, true)
+	responses := r.responses(s, op.Signature)
+
+	accepted := content{"application/json": {Schema: inputs}}
+	if op.Signature.Generic {
+		accepted["application/xml"] = media{}
+	}
+	post := &operation{
+		ID:        op.Name,
+		Summary:   op.Signature.Name,
+		Body:      &body{Required: len(inputs.Required) > 0, Content: accepted},
+		Responses: responses,
+	}
+	if slices.ContainsFunc(op.Signature.Inputs, needsBody) {
+		return pathItem{Post: post}
+	}
+
+	get := &operation{ID: op.Name + ".get", Summary: op.Signature.Name, Responses: responses}
+	for _, input := range op.Signature.Inputs {
+		get.Parameters = append(get.Parameters, parameter{
+			Name:     input.Name,
+			In:       "query",
+			Required: !input.Optional,
+			Schema:   inputs.Properties[input.Name],
+		})
+	}
+	return pathItem{Get: get, Post: post}
+}
+
+// needsBody reports whether an input cannot go in a query string. A secret there
+// would reach access logs.
+func needsBody(input service.Field) bool {
+	return input.Secret || input.Type == service.Document || len(input.Fields) > 0
+}
+
 func (r Route) responses(s *schemas, signature service.Signature) map[string]response {
-	replies := content{"application/json": {s.object(signature.Outputs, false)}, "application/xml": {}}
+	replies := content{
+		"application/json": {Schema: s.object(signature.Outputs, false)},
+		"application/xml":  {},
+	}
+	// A reply can be rows only if its outputs are declared.
 	if len(signature.Outputs) > 0 {
-		replies["text/csv"], replies["application/x-ndjson"] = media{}, media{}
+		replies["text/csv"] = media{}
+		replies["application/x-ndjson"] = media{}
 	}
 	if r.MediaType != "" {
 		replies = content{r.MediaType: replies[r.MediaType]}
 	}
+	faults := content{
+		"application/problem+json": {Schema: &schema{Ref: schemaPath + problemName}},
+		"application/xml":          {},
+	}
 	return map[string]response{
-		"200":     {"The reply, in the form that Accept asks for.", replies},
-		"default": {"A fault.", content{"application/problem+json": {&schema{Ref: schemaPath + problemName}}, "application/xml": {}}},
+		"200":     {Description: "The reply, in the form that Accept asks for.", Content: replies},
+		"default": {Description: "A fault.", Content: faults},
 	}
 }

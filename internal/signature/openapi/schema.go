@@ -3,8 +3,8 @@ package openapi
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"regexp"
+	"strconv"
 
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/jsonxml"
@@ -23,6 +23,7 @@ type schema struct {
 	Required   []string           `json:"required,omitempty"`
 }
 
+// typeNames are the JSON types that a value may have. A single one is written without a list.
 type typeNames []string
 
 func (t typeNames) MarshalJSON() ([]byte, error) {
@@ -43,28 +44,50 @@ type schemas struct {
 	nameOf map[record]string
 }
 
+// record identifies a record type. It has one schema as an input and another as an output.
 type record struct {
-	fields  *service.Field // the first
+	first   *service.Field // all fields of one record type share one slice
 	isInput bool
 }
 
 func newSchemas() *schemas {
-	text := &schema{Type: typeNames{"string"}}
-	return &schemas{nameOf: map[record]string{}, named: map[string]*schema{problemName: {
-		Type: typeNames{"object"}, Required: []string{"status", "detail", "code"},
-		Properties: map[string]*schema{"status": {Type: typeNames{"integer"}}, "title": text, "detail": text, "code": text, "service": text, "task": text, "traceId": text},
-	}}}
+	return &schemas{
+		named:  map[string]*schema{problemName: problemSchema()},
+		nameOf: map[record]string{},
+	}
 }
 
-// object follows jsonxml: in a reply a list is always there, and anything else may be absent or null.
+// problemSchema describes a fault in the form of RFC 9457.
+func problemSchema() *schema {
+	text := &schema{Type: typeNames{"string"}}
+	return &schema{
+		Type:     typeNames{"object"},
+		Required: []string{"status", "detail", "code"},
+		Properties: map[string]*schema{
+			"status":  {Type: typeNames{"integer"}},
+			"title":   text,
+			"detail":  text,
+			"code":    text,
+			"service": text,
+			"task":    text,
+			"traceId": text,
+		},
+	}
+}
+
+// object describes a record. It follows jsonxml: in a reply a list is always there,
+// and anything else may be absent or null.
 func (s *schemas) object(fields []service.Field, isInput bool) *schema {
 	o := &schema{Type: typeNames{"object"}, Properties: map[string]*schema{}}
 	for _, f := range fields {
 		key := f.Name
+		required := !f.Optional
 		if !isInput {
-			key = jsonxml.KeyOf(key)
+			key = jsonxml.KeyOf(f.Name)
+			required = f.Repeated
 		}
-		if o.Properties[key] = s.field(f, isInput); isInput && !f.Optional || !isInput && f.Repeated {
+		o.Properties[key] = s.field(f, isInput)
+		if required {
 			o.Required = append(o.Required, key)
 		}
 	}
@@ -79,63 +102,91 @@ func (s *schemas) field(f service.Field, isInput bool) *schema {
 	return one
 }
 
+// notInNames matches what OpenAPI does not allow in the name of a component.
 var notInNames = regexp.MustCompile(`[^A-Za-z0-9._-]`)
 
+// value describes one value of a field, whether or not the field repeats.
 func (s *schemas) value(f service.Field, isInput bool) *schema {
 	if len(f.Fields) == 0 {
 		return scalar(f, isInput)
 	}
-	key := record{&f.Fields[0], isInput}
+	key := record{first: &f.Fields[0], isInput: isInput}
 	if s.nameOf[key] == "" {
-		name := notInNames.ReplaceAllString(f.Name, "_")
-		for base, n := name, 2; s.named[name] != nil; n++ {
-			name = fmt.Sprint(base, n)
-		}
-		made := new(schema)
-		if s.nameOf[key], s.named[name] = name, made; f.Fields[0].Inline && !isInput {
-			*made = schema{Type: typeNames{"array"}, Items: s.value(f.Fields[0], isInput)}
-		} else {
-			*made = *s.object(f.Fields, isInput)
-		}
-		if !isInput {
-			made.Type = append(made.Type, "null")
-		}
+		s.define(key, f)
 	}
 	return &schema{Ref: schemaPath + s.nameOf[key]}
 }
 
-var scalars = map[service.Type][2]string{
-	service.String: {"string"}, service.Boolean: {"boolean"}, service.Int: {"integer", "int32"}, service.Long: {"integer", "int64"},
-	service.Decimal: {"number"}, service.Double: {"number", "double"},
-	// With no format, because XML Schema's dates may have a zone, and its times need not.
-	service.Date: {"string"}, service.DateTime: {"string"},
+// define adds a named schema for the record type of f.
+func (s *schemas) define(key record, f service.Field) {
+	// The name is taken before the fields are described, as they may lead back here.
+	name := s.unusedName(f.Name)
+	defined := new(schema)
+	s.nameOf[key] = name
+	s.named[name] = defined
+
+	if f.Fields[0].Inline && !key.isInput {
+		*defined = schema{Type: typeNames{"array"}, Items: s.value(f.Fields[0], key.isInput)}
+	} else {
+		*defined = *s.object(f.Fields, key.isInput)
+	}
+	if !key.isInput {
+		defined.Type = append(defined.Type, "null")
+	}
 }
 
+func (s *schemas) unusedName(wanted string) string {
+	base := notInNames.ReplaceAllString(wanted, "_")
+	name := base
+	for n := 2; s.named[name] != nil; n++ {
+		name = base + strconv.Itoa(n)
+	}
+	return name
+}
+
+// scalars gives the JSON type and format for each simple type.
+var scalars = map[service.Type]struct{ name, format string }{
+	service.String:  {name: "string"},
+	service.Boolean: {name: "boolean"},
+	service.Int:     {name: "integer", format: "int32"},
+	service.Long:    {name: "integer", format: "int64"},
+	service.Decimal: {name: "number"},
+	service.Double:  {name: "number", format: "double"},
+	// With no format, because XML Schema's dates may have a zone, and its times need not.
+	service.Date:     {name: "string"},
+	service.DateTime: {name: "string"},
+}
+
+// scalar describes a field that has no fields of its own.
 func scalar(f service.Field, isInput bool) *schema {
 	kind, isScalar := scalars[cmp.Or(f.Type, service.String)]
 	switch {
 	case !isScalar:
 		return &schema{}
 	case !isInput && f.Type == service.Double:
-		return &schema{Type: typeNames{"number", "string", "null"}, Format: kind[1]} // INF and NaN are strings
+		return &schema{Type: typeNames{"number", "string", "null"}, Format: kind.format} // INF and NaN are strings
 	case !isInput:
-		return &schema{Type: typeNames{kind[0], "null"}, Format: kind[1]}
+		return &schema{Type: typeNames{kind.name, "null"}, Format: kind.format}
 	}
-	literal := func(text string) json.RawMessage {
-		if normal, fits := types.Normal(f.Type, text); fits && types.IsLiteral(f.Type) && !types.IsNotFinite(normal) {
-			return json.RawMessage(normal)
-		}
-		quoted, _ := json.Marshal(text) // a string cannot fail
-		return quoted
-	}
-	s := &schema{Type: typeNames{kind[0]}, Format: kind[1]}
+
+	s := &schema{Type: typeNames{kind.name}, Format: kind.format}
 	for _, option := range f.Options {
-		s.Enum = append(s.Enum, literal(option))
+		s.Enum = append(s.Enum, literal(f.Type, option))
 	}
 	if f.Secret {
-		s.Format = "password"
+		s.Format = "password" // and its default, which is a secret too, is left out
 	} else if f.Default != "" {
-		s.Default = literal(f.Default)
+		s.Default = literal(f.Type, f.Default)
 	}
 	return s
+}
+
+// literal returns text as a JSON value of type t.
+func literal(t service.Type, text string) json.RawMessage {
+	normal, fits := types.Normal(t, text)
+	if fits && types.IsLiteral(t) && !types.IsNotFinite(normal) {
+		return json.RawMessage(normal)
+	}
+	quoted, _ := json.Marshal(text) // a string cannot fail
+	return quoted
 }
