@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/events/event"
-	"github.com/weft/weft/internal/request/vclock"
 )
 
 // DefaultKeep is how many occurrences one operator, rule or fluent may hold.
@@ -22,36 +21,23 @@ type Options struct {
 	Since time.Time
 }
 
-// Evaluator judges the events of one space. It is for one goroutine.
+// Evaluator judges the events of one space. Add queues events, in any order, and Advance
+// judges them in the order of their times. It is for one goroutine.
 type Evaluator struct {
-	space   *Space
-	sink    Sink
-	keep    int
-	runners []*runner // fluents last
-	byType  map[string][]*runner
+	space *Space
+	sink  Sink
+	keep  int
+	// runners has the fluents last, so that rules see them as they were before the instant.
+	runners []*runner
+	// byType finds the runners that name a type, by both "type" and "space/type".
+	byType map[string][]*runner
 
-	// now is the first moment that has not been judged.
+	// now is the first moment that has not been judged, in Unix nanoseconds.
 	now      int64
-	arrivals uint64
-	queue    queue
-	sources  sources
-	instant  instant // used again for each
-}
-
-// arrival is an event that waits for its turn.
-type arrival struct {
-	*event.Event
-	time    int64
-	number  uint64
-	witness *witness
-}
-
-// is lets a logged event that names no space stand in every space, as it would if it were posted.
-func (a *arrival) is(name TypeName) bool {
-	if a.Space == "" && strings.Contains(a.Type, "/") && a.Type == name.Space+"/"+name.Type {
-		return true
-	}
-	return a.Type == name.Type && (a.Space == "" || a.Space == name.Space)
+	arrivals uint64 // how many events have been queued
+	queue    eventQueue
+	clocks   sourceClocks
+	instant  instant // used again for each, to spare allocations
 }
 
 // NewEvaluator returns one that has seen nothing.
@@ -60,41 +46,64 @@ func NewEvaluator(space *Space, options Options, sink Sink) *Evaluator {
 }
 
 func newEvaluator(space *Space, options Options, sink Sink, now int64) *Evaluator {
-	e := &Evaluator{space: space, sink: sink, keep: cmp.Or(options.Keep, DefaultKeep), byType: map[string][]*runner{}, now: now}
-	if !options.Since.IsZero() {
-		now = max(now, options.Since.UnixNano())
+	e := &Evaluator{
+		space:  space,
+		sink:   sink,
+		keep:   cmp.Or(options.Keep, DefaultKeep),
+		byType: map[string][]*runner{},
+		now:    now,
 	}
+	start := now
+	if !options.Since.IsZero() {
+		start = max(now, options.Since.UnixNano())
+	}
+
 	var fluents []*runner
+	runnerOf := map[*unit]*runner{}
 	for _, u := range space.units {
-		r := newRunner(u, space.units, now)
-		if r.schedule(); u.kind == kindFluent {
+		r := newRunner(u, space.units, start)
+		runnerOf[u] = r
+		r.required = runnerOf[u.fluent] // a file's fluents come before its rules
+		e.subscribe(r)
+		if u.kind == kindFluent {
 			fluents = append(fluents, r)
 		} else {
 			e.runners = append(e.runners, r)
-		}
-		// A file's fluents come before its rules.
-		if i := slices.IndexFunc(fluents, func(f *runner) bool { return f.unit == u.fluent }); i >= 0 {
-			r.required = fluents[i]
-		}
-		for _, name := range r.types {
-			for _, spelt := range []string{name.Type, name.Space + "/" + name.Type} {
-				if !slices.Contains(e.byType[spelt], r) {
-					e.byType[spelt] = append(e.byType[spelt], r)
-				}
-			}
 		}
 	}
 	e.runners = append(e.runners, fluents...)
 	return e
 }
 
+// subscribe has the runner given the events of the types that it names.
+func (e *Evaluator) subscribe(r *runner) {
+	for _, name := range r.types {
+		for _, key := range []string{name.Type, name.Space + "/" + name.Type} {
+			if !slices.Contains(e.byType[key], r) {
+				e.byType[key] = append(e.byType[key], r)
+			}
+		}
+	}
+}
+
+// hasType reports whether an event is of a type. A logged event that names no space stands in
+// every space, as it would if it were posted, and may also spell its type as "space/type".
+func hasType(e *event.Event, name TypeName) bool {
+	if e.Space != "" {
+		return e.Type == name.Type && e.Space == name.Space
+	}
+	isQualified := strings.Contains(e.Type, "/") && e.Type == name.Space+"/"+name.Type
+	return isQualified || e.Type == name.Type
+}
+
 // Add queues an event. One whose time has been judged already counts as happening now:
 // to ignore a late payment, or a late return of a key, would bring false verdicts.
 func (e *Evaluator) Add(given *event.Event) {
-	if e.byType[given.Type] != nil {
-		e.arrivals++
-		heap.Push(&e.queue, &arrival{Event: given, time: max(e.now, given.Time.UnixNano()), number: e.arrivals})
+	if e.byType[given.Type] == nil {
+		return
 	}
+	e.arrivals++
+	heap.Push(&e.queue, &arrival{Event: given, time: max(e.now, given.Time.UnixNano()), number: e.arrivals})
 }
 
 // Queued is about how many bytes of events wait for their turn.
@@ -106,11 +115,9 @@ func (e *Evaluator) Due() (moment time.Time, exists bool) {
 	return time.Unix(0, next), next != never
 }
 
+// next returns the time of the earliest event or timer, or never.
 func (e *Evaluator) next() int64 {
-	next := int64(never)
-	if len(e.queue.events) > 0 {
-		next = e.queue.events[0].time
-	}
+	next := e.queue.due()
 	for _, r := range e.runners {
 		next = min(next, r.due)
 	}
@@ -120,7 +127,11 @@ func (e *Evaluator) next() int64 {
 // Advance judges all that comes before a moment.
 func (e *Evaluator) Advance(to time.Time) error {
 	horizon := to.UnixNano()
-	for next := e.next(); next < horizon; next = e.next() {
+	for {
+		next := e.next()
+		if next >= horizon {
+			break
+		}
 		if err := e.judge(instant{time: next, horizon: horizon}); err != nil {
 			return err
 		}
@@ -138,11 +149,11 @@ func (e *Evaluator) Finish(end time.Time) error {
 		return err
 	}
 	for _, r := range e.runners {
-		if r.kind != kindRule || r.open == nil {
+		if !r.hasObligations() {
 			continue
 		}
-		for open := range r.open.takeDue(never) {
-			if err := e.giveUp(r.unit, open.occurrence, "the log ends before the deadline"); err != nil {
+		for obligation := range r.open.takeDue(never) {
+			if err := e.giveUp(r.unit, obligation.occurrence, "the log ends before the deadline"); err != nil {
 				return err
 			}
 		}
@@ -150,24 +161,28 @@ func (e *Evaluator) Finish(end time.Time) error {
 	return nil
 }
 
-func (e *Evaluator) giveUp(rule *unit, o *occurrence, reason string) error {
-	return e.report(e.now, finding{unit: rule, outcome: Inconclusive, reason: reason, subject: o, proof: o, variables: rule.scope.variables})
+// giveUp reports an obligation as inconclusive.
+func (e *Evaluator) giveUp(rule *unit, obligation *occurrence, reason string) error {
+	return e.report(e.now, finding{
+		unit:      rule,
+		outcome:   Inconclusive,
+		reason:    reason,
+		subject:   obligation,
+		proof:     obligation,
+		variables: rule.scope.variables,
+	})
 }
 
+// judge runs one instant: it hands out the events of that time, steps each runner that has
+// an event or a timer, and reports what they found.
 func (e *Evaluator) judge(next instant) error {
 	at := &e.instant
 	clear(at.findings)
 	next.findings = at.findings[:0]
 	*at = next
-	for len(e.queue.events) > 0 && e.queue.events[0].time == at.time {
-		a := heap.Pop(&e.queue).(*arrival)
-		a.witness = &witness{Arrival: a.number, Source: strings.Clone(a.Source), ID: strings.Clone(a.ID), Trace: strings.Clone(a.Trace)}
-		if e.space.causal {
-			a.witness.Clock = e.sources.clockOf(a.witness.Source, a.Event)
-		}
-		for _, r := range e.byType[a.Type] {
-			r.events = append(r.events, a)
-		}
+
+	for e.queue.Len() > 0 && e.queue.due() == at.time {
+		e.dispatch(heap.Pop(&e.queue).(*arrival))
 	}
 	for _, r := range e.runners {
 		if len(r.events) > 0 || r.due <= at.time {
@@ -177,57 +192,19 @@ func (e *Evaluator) judge(next instant) error {
 	return e.conclude(at.time, at.findings)
 }
 
-// queue is a heap of events, by time and then by arrival.
-type queue struct {
-	events []*arrival
-	size   int
-}
-
-func (q *queue) Len() int      { return len(q.events) }
-func (q *queue) Swap(i, j int) { q.events[i], q.events[j] = q.events[j], q.events[i] }
-
-func (q *queue) Less(i, j int) bool {
-	a, b := q.events[i], q.events[j]
-	return a.time < b.time || a.time == b.time && a.number < b.number
-}
-
-func (q *queue) Push(added any) {
-	a := added.(*arrival)
-	q.events, q.size = append(q.events, a), q.size+a.Size()
-}
-
-func (q *queue) Pop() any {
-	last := len(q.events) - 1
-	a := q.events[last]
-	q.events[last] = nil
-	q.events, q.size = q.events[:last], q.size-a.Size()
-	return a
-}
-
-// sources keeps the clocks of participants that keep none themselves.
-type sources struct {
-	Clocks map[string]vclock.Clock `json:"clocks,omitempty"`
-	// Floor is where counts start, and Highest the most that one has reached. When
-	// there are too many sources they are forgotten, and no count may then go back.
-	Floor   uint64 `json:"floor,omitempty"`
-	Highest uint64 `json:"highest,omitempty"`
-}
-
-const maxSources = 10_000
-
-func (s *sources) clockOf(source string, e *event.Event) vclock.Clock {
-	last, known := s.Clocks[source]
-	if !known {
-		if s.Clocks == nil || len(s.Clocks) == maxSources {
-			s.Clocks, s.Floor = map[string]vclock.Clock{}, s.Highest
-		}
-		last = vclock.Clock{{Name: source, Events: s.Floor}}
+// dispatch gives an event to the runners that name its type.
+func (e *Evaluator) dispatch(a *arrival) {
+	// The strings are cloned, or the witness would keep the whole event's text in memory.
+	a.witness = &witness{
+		Arrival: a.number,
+		Source:  strings.Clone(a.Source),
+		ID:      strings.Clone(a.ID),
+		Trace:   strings.Clone(a.Trace),
 	}
-	clock := e.Clock
-	if len(clock) == 0 {
-		clock = last.Tick(source, e.Heard)
-		s.Highest = max(s.Highest, clock.Of(source))
+	if e.space.causal {
+		a.witness.Clock = e.clocks.stamp(a.witness.Source, a.Event)
 	}
-	s.Clocks[source] = last.Merge(clock)
-	return clock
+	for _, r := range e.byType[a.Type] {
+		r.events = append(r.events, a)
+	}
 }

@@ -93,7 +93,7 @@ func (h happening) isAmong(other happening) bool {
 	return len(h.facts) > 0 && len(together(h, other).facts) == len(other.facts)
 }
 
-// precedes is the paper's Definition 5, on the suprema of Definition 4.
+// precedes is Definition 5 of "An Event-Based Model for Web Services Coordination", on the suprema of its Definition 4.
 func precedes(a, b happening) bool {
 	var va, vb [3]int
 	for i := range va {

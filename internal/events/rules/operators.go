@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"iter"
 	"slices"
 	"strings"
 )
@@ -9,123 +8,170 @@ import (
 // node is a plan with its state.
 type node struct {
 	*plan
-	inputs  []*node
+	// inputs has a node for each operand, or one for the named event that a leaf stands for.
+	inputs []*node
+	// waiting holds the occurrences that wait for a partner or for a time.
 	waiting *pool
 	// forbidden holds the recent occurrences of what a neg forbids.
 	forbidden *pool
 }
 
-func (r *runner) node(p *plan, now int64) *node {
+// newNode builds the nodes of a plan. The order in which it makes pools is part of the saved state.
+func (r *runner) newNode(p *plan, now int64) *node {
 	n := &node{plan: p}
 	for _, operand := range p.operands {
-		n.inputs = append(n.inputs, r.node(operand, now))
+		n.inputs = append(n.inputs, r.newNode(operand, now))
 	}
-	between := func(stored, sought int) side { return sideOf(p.operands[stored].shapes, p.operands[sought].shapes) }
-	awaits := "a partner in " + string(p.op)
+
+	partner := "a partner in " + string(p.op)
 	switch p.op {
 	case opEvent:
 		if p.defined != nil {
-			n.inputs = []*node{r.node(p.defined, now)}
+			n.inputs = []*node{r.newNode(p.defined, now)}
 		} else if !slices.Contains(r.types, p.typeName) {
 			r.types = append(r.types, p.typeName)
 		}
-	case opAt, opAfter:
-		n.waiting = r.timer(r.pool(p.scope, "the time of "+string(p.op)))
-		if p.op == opAt && p.moment.UnixNano() >= now {
-			n.waiting.add(&occurrence{values: make([]string, len(p.scope.variables))}, 0, p.moment.UnixNano())
+	case opAt:
+		n.waiting = r.newTimerPool(p.scope, "the time of at")
+		if moment := p.moment.UnixNano(); moment >= now {
+			n.waiting.add(p.scope.blankOccurrence(), leftSide, moment)
 		}
+	case opAfter:
+		n.waiting = r.newTimerPool(p.scope, "the time of after")
 	case opPeriodic:
-		n.waiting = r.timer(r.pool(p.scope, "the end of periodic", between(0, 1)))
+		n.waiting = r.newTimerPool(p.scope, "the end of periodic", p.leftKeys())
 	case opSeq:
-		n.waiting = r.pool(p.scope, awaits, between(0, 1))
+		n.waiting = r.newPool(p.scope, partner, p.leftKeys())
 	case opNeg:
-		n.waiting = r.pool(p.scope, awaits, between(0, 1))
-		n.forbidden = r.pool(p.scope, "a pair of neg to prevent", sideOf(p.operands[2].shapes, p.shapes))
+		n.waiting = r.newPool(p.scope, partner, p.leftKeys())
+		n.forbidden = r.newPool(p.scope, "a pair of neg to prevent", keysOf(p.operands[2].shapes, p.shapes))
 	case opConj, opCauses, opConcurrent:
-		n.waiting = r.pool(p.scope, awaits, between(0, 1), between(1, 0))
+		n.waiting = r.newPool(p.scope, partner, p.leftKeys(), p.rightKeys())
 	}
 	return n
 }
 
+// leftKeys lets the occurrences of the right operand find those of the left.
+func (p *plan) leftKeys() joinKeys { return keysOf(p.operands[0].shapes, p.operands[1].shapes) }
+
+// rightKeys lets the occurrences of the left operand find those of the right.
+func (p *plan) rightKeys() joinKeys { return keysOf(p.operands[1].shapes, p.operands[0].shapes) }
+
+// blankOccurrence returns one that has room for the scope's variables, and binds none.
+func (s *scope) blankOccurrence() *occurrence {
+	return &occurrence{values: make([]string, len(s.variables))}
+}
+
 // step returns, in order, the occurrences that end at this instant. A whole instant
 // is taken at once because windows and intervals include both their ends.
-func (n *node) step(at *instant) (found []*occurrence) {
+func (n *node) step(at *instant) []*occurrence {
+	var found []*occurrence
 	switch n.op {
 	case opEvent:
-		found = n.match(at)
+		if n.defined != nil {
+			found = n.stepNamedEvent(at)
+		} else {
+			found = n.stepType(at)
+		}
 	case opDisj:
 		for _, input := range n.inputs {
 			found = append(found, input.step(at)...)
 		}
 	case opAt, opAfter:
-		found = n.delay(at)
+		found = n.stepTimer(at)
 	case opPeriodic:
-		found = n.repeat(at)
+		found = n.stepPeriodic(at)
 	case opSeq, opNeg:
-		found = n.follow(at)
+		found = n.stepOrdered(at)
 	default:
-		found = n.combine(at)
+		found = n.stepUnordered(at)
 	}
-	if !n.op.pairs() && n.own != 0 { // the others test as they pair
-		found = slices.DeleteFunc(found, func(o *occurrence) bool {
-			o.untested |= n.own
-			return !n.scope.passes(o)
-		})
+
+	if !n.op.pairs() && n.ownTests != 0 { // the others test as they pair
+		found = n.applyTests(found)
 	}
 	if len(found) > 1 {
-		slices.SortStableFunc(found, inOrder)
+		slices.SortStableFunc(found, byLatestEvent)
 		found = withoutRepeats(found)
 	}
 	return found
 }
 
-// withoutRepeats makes one occurrence of an event that two branches read alike.
-func withoutRepeats(sorted []*occurrence) []*occurrence {
-	kept, twins := sorted[:0], 0
-	for _, o := range sorted {
-		if len(kept) > 0 && !kept[len(kept)-1].isTwin(o) {
-			twins = len(kept)
-		}
-		if !slices.ContainsFunc(kept[twins:], func(k *occurrence) bool { return k.shape == o.shape && slices.Equal(k.values, o.values) }) {
-			kept = append(kept, o)
+// applyTests drops the occurrences that fail the node's tests. A test that lacks a variable stays pending.
+func (n *node) applyTests(found []*occurrence) []*occurrence {
+	passed := found[:0]
+	for _, o := range found {
+		o.pending |= n.ownTests
+		if n.scope.decideTests(o) {
+			passed = append(passed, o)
 		}
 	}
-	return kept
+	return passed
 }
 
-func (n *node) match(at *instant) (found []*occurrence) {
-	if n.defined != nil {
-		for _, inner := range n.inputs[0].step(at) {
-			if o := n.bind(func(b binding) (string, bool) { return inner.values[b.from], true }); o != nil {
-				o.start, o.end, o.witnesses = inner.start, inner.end, inner.witnesses
-				found = append(found, o)
-			}
-		}
-		return found
-	}
-	for _, e := range at.events {
-		if !e.is(n.typeName) {
+// dueAfter returns when a window or a timer that starts at this instant ends.
+func (n *node) dueAfter(at *instant) int64 { return at.time + int64(n.span) }
+
+// stepType matches the instant's events against a type and its arguments.
+func (n *node) stepType(at *instant) []*occurrence {
+	var found []*occurrence
+	for _, a := range at.events {
+		if !hasType(a.Event, n.typeName) {
 			continue
 		}
-		// Cloned, or one short value would keep its whole event in memory.
-		if o := n.bind(func(b binding) (string, bool) { text, has := e.Field(b.field); return strings.Clone(text), has }); o != nil {
-			o.start, o.end, o.witnesses = at.time, at.time, []*witness{e.witness}
-			found = append(found, o)
+		o := n.bind(func(b binding) (string, bool) {
+			text, has := a.Field(b.field)
+			return strings.Clone(text), has // or one short value would keep its whole event in memory
+		})
+		if o == nil {
+			continue
 		}
+		o.start = at.time
+		o.end = at.time
+		o.witnesses = []*witness{a.witness}
+		found = append(found, o)
 	}
 	return found
 }
 
-// bind returns nil unless the event has every field, with the values that are asked for.
-func (n *node) bind(field func(binding) (string, bool)) *occurrence {
-	o := &occurrence{values: make([]string, len(n.scope.variables))}
-	for _, b := range n.bindings {
-		switch text, has := field(b); {
-		case !has, b.to < 0 && text != b.literal, b.to >= 0 && o.bound.has(b.to) && o.values[b.to] != text:
-			return nil
-		case b.to >= 0:
-			o.values[b.to], o.bound = text, o.bound|1<<b.to
+// stepNamedEvent carries the occurrences of a named event out of its scope and into the node's.
+func (n *node) stepNamedEvent(at *instant) []*occurrence {
+	var found []*occurrence
+	for _, inner := range n.inputs[0].step(at) {
+		o := n.bind(func(b binding) (string, bool) {
+			return inner.values[b.parameter], true
+		})
+		if o == nil {
+			continue
 		}
+		o.start = inner.start
+		o.end = inner.end
+		o.witnesses = inner.witnesses
+		found = append(found, o)
+	}
+	return found
+}
+
+// bind gives the node's variables the values of their fields. It returns nil if a field is
+// missing, differs from its literal, or differs from another field that has the same variable.
+func (n *node) bind(valueOf func(binding) (text string, has bool)) *occurrence {
+	o := n.scope.blankOccurrence()
+	for _, b := range n.bindings {
+		text, has := valueOf(b)
+		if !has {
+			return nil
+		}
+		if !b.isVariable() {
+			if text != b.literal {
+				return nil
+			}
+			continue
+		}
+		if o.bound.has(b.slot) && o.values[b.slot] != text {
+			return nil
+		}
+		o.values[b.slot] = text
+		o.bound |= 1 << b.slot
 	}
 	return o
 }
@@ -133,17 +179,20 @@ func (n *node) bind(field func(binding) (string, bool)) *occurrence {
 // tick returns an occurrence of no length that rests on what started the timer.
 func (e *entry) tick() *occurrence {
 	o := *e.occurrence
-	o.start, o.end = e.due, e.due
+	o.start = e.due
+	o.end = e.due
 	return &o
 }
 
-func (n *node) delay(at *instant) (found []*occurrence) {
-	for e := range n.waiting.takeDue(at.time) {
-		found = append(found, e.tick())
+// stepTimer is at and after. An at has no input: its one timer is set when the node is made.
+func (n *node) stepTimer(at *instant) []*occurrence {
+	var found []*occurrence
+	for timer := range n.waiting.takeDue(at.time) {
+		found = append(found, timer.tick())
 	}
 	for _, input := range n.inputs {
 		for _, o := range input.step(at) {
-			n.waiting.add(o, 0, at.time+int64(n.span))
+			n.waiting.add(o, leftSide, n.dueAfter(at))
 		}
 	}
 	return found
@@ -152,164 +201,48 @@ func (n *node) delay(at *instant) (found []*occurrence) {
 // maxCatchUp bounds the ticks that one leap of time brings, as after an event dated 1970.
 const maxCatchUp = 100_000
 
-func (n *node) repeat(at *instant) (found []*occurrence) {
-	for e := range n.waiting.takeDue(at.time) {
-		if found = append(found, e.tick()); (at.horizon-at.time)/int64(n.span) > maxCatchUp {
-			at.evict(n.waiting, e.occurrence)
+// stepPeriodic fires the timers that are due and sets them again. Then it stops and starts timers.
+func (n *node) stepPeriodic(at *instant) []*occurrence {
+	var found []*occurrence
+	for timer := range n.waiting.takeDue(at.time) {
+		found = append(found, timer.tick())
+		ticksAhead := (at.horizon - at.time) / int64(n.span)
+		if ticksAhead > maxCatchUp {
+			at.recordEviction(n.waiting, timer.occurrence)
 		} else {
-			n.waiting.add(e.occurrence, 0, at.time+int64(n.span))
+			n.waiting.add(timer.occurrence, leftSide, n.dueAfter(at))
 		}
 	}
-	for twins := range interleave(n.inputs[0].step(at), n.inputs[1].step(at)) {
-		for _, end := range twins[1] {
-			for e := range n.waiting.partners(0, end, false) {
-				if n.hinders(end, e.occurrence) {
-					n.waiting.remove(e)
-				}
-			}
+
+	allStarts := n.inputs[0].step(at)
+	allEnds := n.inputs[1].step(at)
+	for starts, ends := range interleave(allStarts, allEnds) {
+		// Ends go first, so that an event that is both does not stop the timer that it starts.
+		for _, end := range ends {
+			n.stopTimers(end)
 		}
-		for _, start := range twins[0] {
-			n.waiting.add(start, 0, at.time+int64(n.span))
+		for _, start := range starts {
+			n.waiting.add(start, leftSide, n.dueAfter(at))
 		}
 	}
 	return found
 }
 
-// hinders decides the tests of a hindrance that needed the other's variables.
-func (n *node) hinders(hindrance, other *occurrence) bool {
-	if hindrance.untested == 0 {
+func (n *node) stopTimers(end *occurrence) {
+	for timer := range n.waiting.partners(leftSide, end, oldestFirst) {
+		if n.inhibits(end, timer.occurrence) {
+			n.waiting.remove(timer)
+		}
+	}
+}
+
+// inhibits reports whether an inhibitor, which agrees with the other occurrence on their shared
+// variables, also passes those of its tests that needed the other's.
+func (n *node) inhibits(inhibitor, other *occurrence) bool {
+	if inhibitor.pending == 0 {
 		return true
 	}
-	bare := *other
-	bare.untested = 0
-	return n.scope.join(&bare, hindrance, 0) != nil
-}
-
-// interleave yields the occurrences of two operands in order, twins together.
-func interleave(left, right []*occurrence) iter.Seq[[2][]*occurrence] {
-	return func(yield func([2][]*occurrence) bool) {
-		for rest := [2][]*occurrence{left, right}; len(rest[0])+len(rest[1]) > 0; {
-			var first *occurrence
-			if len(rest[1]) == 0 || len(rest[0]) > 0 && inOrder(rest[0][0], rest[1][0]) <= 0 {
-				first = rest[0][0]
-			} else {
-				first = rest[1][0]
-			}
-			var twins [2][]*occurrence
-			for side, list := range rest {
-				count := 0
-				for count < len(list) && list[count].isTwin(first) {
-					count++
-				}
-				twins[side], rest[side] = list[:count], list[count:]
-			}
-			if !yield(twins) {
-				return
-			}
-		}
-	}
-}
-
-// combine is conj, causes and concurrent, whose operands may come in either order.
-func (n *node) combine(at *instant) (found []*occurrence) {
-	n.waiting.expire(at.time)
-	for twins := range interleave(n.inputs[0].step(at), n.inputs[1].step(at)) {
-		both := n.pair(twins[1], 0)
-		if both == nil {
-			both = n.pair(twins[0], 1)
-		}
-		if both != nil {
-			found = append(found, both)
-			continue
-		}
-		for side, list := range twins {
-			for _, o := range list {
-				n.waiting.add(o, side, at.time+int64(n.span))
-			}
-		}
-	}
-	return found
-}
-
-// follow is seq and neg.
-func (n *node) follow(at *instant) (found []*occurrence) {
-	n.waiting.expire(at.time)
-	if n.op == opNeg {
-		n.forbidden.expire(at.time)
-		for _, o := range n.inputs[2].step(at) {
-			n.forbidden.add(o, 0, at.time+int64(n.span))
-		}
-	}
-	// Those that begin a pair wait until the instant is over, as none of it follows them.
-	var beginnings []*occurrence
-	for twins := range interleave(n.inputs[0].step(at), n.inputs[1].step(at)) {
-		if both := n.pair(twins[1], 0); both != nil {
-			found = append(found, both)
-		} else {
-			beginnings = append(beginnings, twins[0]...)
-		}
-	}
-	for _, o := range beginnings {
-		n.waiting.add(o, 0, at.time+int64(n.span))
-	}
-	return found
-}
-
-// pair finds, and consumes, a partner on that side for one of the twins.
-func (n *node) pair(twins []*occurrence, side int) *occurrence {
-	for _, o := range twins {
-		if o.end-o.start > int64(n.span) {
-			continue
-		}
-		for e := range n.waiting.partners(side, o, n.recent) {
-			a, b := e.occurrence, o
-			if side == 1 {
-				a, b = b, a
-			}
-			if o.end-e.start > int64(n.span) {
-				n.waiting.remove(e)
-				continue
-			}
-			if isRelated := n.relates(a, b); !isRelated && !n.recent && (n.op == opSeq || n.op == opNeg) {
-				break // the others ended later still
-			} else if !isRelated {
-				continue
-			}
-			if both := n.scope.join(a, b, n.own); both != nil && (n.op != opNeg || !n.isPrevented(e, both)) {
-				n.waiting.consume(e)
-				return both
-			}
-		}
-	}
-	return nil
-}
-
-func (n *node) relates(a, b *occurrence) bool {
-	switch n.op {
-	case opSeq, opNeg:
-		return a.end < b.start
-	case opCauses:
-		return a.causes(b)
-	case opConcurrent:
-		return !a.causes(b) && !b.causes(a)
-	}
-	return true
-}
-
-// isPrevented looks for what neg forbids, from the pair's first occurrence until now.
-func (n *node) isPrevented(first *entry, both *occurrence) bool {
-	for x := range n.forbidden.partners(0, both, true) {
-		if x.end < first.end {
-			break
-		}
-		if x.isPartOf(first.occurrence) || !n.hinders(x.occurrence, both) {
-			continue
-		}
-		// If it prevents every pair that first could make, later searches need not meet it.
-		if x.untested == 0 && (x.bound & sometimes(n.operands[1].shapes)).within(first.bound) {
-			n.waiting.remove(first)
-		}
-		return true
-	}
-	return false
+	withoutTests := *other
+	withoutTests.pending = 0
+	return n.scope.join(&withoutTests, inhibitor, 0) != nil
 }

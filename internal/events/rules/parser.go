@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,11 +10,14 @@ import (
 	"github.com/weft/weft/internal/source/spelling"
 )
 
-var (
-	statements = []string{"space", "event", "fluent", "rule", "on"}
-	keywords   = append([]string{"within", "consume", "where", "expect", "require", "call", "initiated", "terminated"}, statements...)
-	literal    = regexp.MustCompile(`^(-?\d+(\.\d+)?|true|false)$`)
-)
+// keywords start a clause or a statement. Any of them ends a pattern or a test.
+var keywords = []string{
+	"within", "consume", "where", "expect", "require", "call", "initiated", "terminated",
+	"space", "event", "fluent", "rule", "on",
+}
+
+// bareLiteral matches the values that need no quotes.
+var bareLiteral = regexp.MustCompile(`^(-?\d+(\.\d+)?|true|false)$`)
 
 const (
 	maxNesting    = 32
@@ -24,14 +26,16 @@ const (
 	shortestPeriod = 10 * time.Millisecond
 )
 
+// parser fills in a file by recursive descent. It stops at the first mistake.
 type parser struct {
 	scanner
 	file
-	depth int
+	depth int // of nested patterns
 }
 
-func parse(s *sourceText) (*file, error) {
-	p := &parser{scanner: scanner{spot: spot{sourceText: s}}}
+func parse(text *sourceText) (*file, error) {
+	p := new(parser)
+	p.sourceText = text
 	for count := 0; p.rest() != ""; count++ {
 		if count == maxStatements {
 			p.fail(p.here(), "a file may have at most %d statements", maxStatements)
@@ -45,59 +49,75 @@ func parse(s *sourceText) (*file, error) {
 }
 
 func (p *parser) statement() {
-	switch at := p.here(); {
-	case p.take("space"):
+	at := p.here()
+	first := leadingWord(p.rest())
+	switch {
+	case p.accept("space"):
 		if p.space.text != "" {
 			p.fail(at, "a file has one space; give the other a file of its own")
 		}
 		p.space = p.word("the space's name")
-	case p.take("event"):
-		e := &eventStatement{name: p.word("the event's name"), parameters: p.parameters()}
-		p.want("=")
-		e.pattern = p.pattern()
-		p.events = append(p.events, e)
-	case p.take("fluent"):
+	case p.accept("event"):
+		p.event()
+	case p.accept("fluent"):
 		p.fluent()
-	case p.take("rule"):
+	case p.accept("rule"):
 		p.rule()
-	case p.take("on"):
+	case p.accept("on"):
 		p.reaction()
-	case p.sees("within"), p.sees("consume"):
-		p.fail(at, "%s belongs once after conj, seq, neg, causes or concurrent, or after what a rule expects", leadingWord(p.rest()))
-	default:
-		known := p.err
-		if p.expected("space, event, fluent, rule or on"); known == nil {
-			p.err.Message += spelling.Hint(leadingWord(p.text[at.offset:]), slices.Values(keywords))
-		}
+	case p.peek("within"), p.peek("consume"):
+		p.fail(at, "%s belongs once after conj, seq, neg, causes or concurrent, or after what a rule expects", first)
+	case p.err == nil:
+		p.expected("space, event, fluent, rule or on")
+		p.err.Message += spelling.Hint(first, slices.Values(keywords))
 	}
 }
 
-// list reads the rest of a list in brackets.
-func (p *parser) list(item func()) {
-	for first := true; !p.take(")") && p.err == nil; first = false {
-		if !first && !p.take(",") {
+// list reads the rest of a list whose opening bracket has been read.
+func (p *parser) list(readItem func()) {
+	for count := 0; ; count++ {
+		if p.accept(")") || p.err != nil {
+			return
+		}
+		if count > 0 && !p.accept(",") {
 			p.expected(`"," or ")"`)
 		}
-		item()
+		readItem()
 	}
 }
 
-func (p *parser) parameters() (names []word) {
-	if p.take("(") {
-		p.list(func() { names = append(names, p.word("a variable")) })
+// parameters reads the variables in brackets after the name of an event or a fluent, if there are any.
+func (p *parser) parameters() []word {
+	if !p.accept("(") {
+		return nil
 	}
+	var names []word
+	p.list(func() {
+		names = append(names, p.word("a variable"))
+	})
 	return names
 }
 
+func (p *parser) event() {
+	e := new(eventStatement)
+	e.name = p.word("the event's name")
+	e.parameters = p.parameters()
+	p.expect("=")
+	e.pattern = p.pattern()
+	p.events = append(p.events, e)
+}
+
+// fluent takes its two clauses in either order.
 func (p *parser) fluent() {
-	f := &fluentStatement{name: p.word("the fluent's name"), parameters: p.parameters()}
+	f := new(fluentStatement)
+	f.name = p.word("the fluent's name")
+	f.parameters = p.parameters()
 	for {
-		var clause **pattern
 		switch {
-		case p.take("initiated"):
-			clause = &f.initiated
-		case p.take("terminated"):
-			clause = &f.terminated
+		case p.accept("initiated"):
+			f.initiated = p.fluentClause(f.initiated)
+		case p.accept("terminated"):
+			f.terminated = p.fluentClause(f.terminated)
 		case f.initiated == nil:
 			p.expected(`"initiated by"`)
 			return
@@ -105,33 +125,30 @@ func (p *parser) fluent() {
 			p.fluents = append(p.fluents, f)
 			return
 		}
-		if *clause != nil {
-			p.fail(p.here(), "the fluent has this clause already; join several events with disj")
-		}
-		p.want("by")
-		*clause = p.pattern()
 	}
+}
+
+// fluentClause reads "by PATTERN". It fails if there was an earlier clause of the same kind.
+func (p *parser) fluentClause(earlier *pattern) *pattern {
+	if earlier != nil {
+		p.fail(p.here(), "the fluent has this clause already; join several events with disj")
+	}
+	p.expect("by")
+	return p.pattern()
 }
 
 func (p *parser) rule() {
 	r := &ruleStatement{name: p.word("the rule's name")}
-	p.want(":")
-	p.want("when")
+	p.expect(":")
+	p.expect("when")
 	r.trigger = p.pattern()
 	switch {
-	case p.take("require"):
-		r.negated = p.take("not")
+	case p.accept("require"):
+		r.negated = p.accept("not")
 		r.fluent = p.reference(p.word("a fluent"))
-	case p.take("expect"):
-		r.response = p.pattern()
-		// A lone window serves both the operator and the rule.
-		if r.deadline = r.response.span; p.sees("within") || !r.response.op.pairs() {
-			p.want("within")
-			r.deadline = p.duration(0)
-		}
-		for p.where(r.response) || p.consume(&r.recent) {
-		}
-	case p.sees("within"):
+	case p.accept("expect"):
+		p.expectation(r)
+	case p.peek("within"):
 		p.fail(p.here(), "within belongs once after conj, seq, neg, causes or concurrent, or after what the rule expects")
 	default:
 		p.expected(`"expect" or "require"`)
@@ -139,123 +156,192 @@ func (p *parser) rule() {
 	p.rules = append(p.rules, r)
 }
 
-func (p *parser) reaction() {
-	r := new(reactionStatement)
-	if i := slices.IndexFunc(Outcomes, func(o Outcome) bool { return p.take(string(o)) }); i >= 0 {
-		r.outcome, r.rule = Outcomes[i], p.word("a rule")
-	} else if r.pattern = p.pattern(); !p.sees("call") && r.pattern.arguments == nil {
-		p.fail(r.pattern.name.at, "want violated, satisfied, unjustified or inconclusive and a rule, or else an event, and then call")
+// expectation reads what follows "expect".
+func (p *parser) expectation(r *ruleStatement) {
+	r.response = p.pattern()
+	if r.response.op.pairs() && !p.peek("within") {
+		r.deadline = r.response.span // a lone window serves both the operator and the rule
+	} else {
+		p.expect("within")
+		r.deadline = p.duration(0)
 	}
-	p.want("call")
+
+	for {
+		switch {
+		case p.accept("where"):
+			r.response.tests = append(r.response.tests, p.xpath())
+		case p.accept("consume"):
+			r.recent = p.consumesRecent()
+		default:
+			return
+		}
+	}
+}
+
+func (p *parser) reaction() {
+	r := &reactionStatement{outcome: p.outcome()}
+	if r.outcome != noOutcome {
+		r.rule = p.word("a rule")
+	} else {
+		r.pattern = p.pattern()
+		// A bare word that "call" does not follow is most likely a misspelt outcome.
+		if !p.peek("call") && r.pattern.arguments == nil {
+			p.fail(r.pattern.name.at,
+				"want violated, satisfied, unjustified or inconclusive and a rule, or else an event, and then call")
+		}
+	}
+	p.expect("call")
 	r.service = p.name("a service")
 	p.reactions = append(p.reactions, r)
 }
 
-func (p *parser) pattern() (t *pattern) {
-	if p.depth++; p.depth > maxNesting {
+// outcome reads one if it comes next.
+func (p *parser) outcome() Outcome {
+	for _, outcome := range Outcomes {
+		if p.accept(string(outcome)) {
+			return outcome
+		}
+	}
+	return noOutcome
+}
+
+// pattern reads an event or an operator, with its clauses. It never returns nil, even after a mistake.
+func (p *parser) pattern() *pattern {
+	if p.depth == maxNesting {
 		p.fail(p.here(), "patterns may nest at most %d deep", maxNesting)
 		return &pattern{}
 	}
+	p.depth++
 	defer func() { p.depth-- }()
-	if slices.ContainsFunc(keywords, p.sees) {
+
+	if slices.ContainsFunc(keywords, p.peek) {
 		p.expected("an event or an operator")
 	}
 	name := p.name("an event or an operator")
-	switch op := operator(strings.ToLower(name.text)); {
-	case p.take("/"):
-		t = p.reference(p.name("an event"))
-		t.space = name
-	case operands[op] != "" && !name.quoted:
-		t = p.operation(op, name)
+	op := operator(strings.ToLower(name.text))
+
+	var pat *pattern
+	switch {
+	case p.accept("/"):
+		pat = p.reference(p.name("an event"))
+		pat.space = name
+	case op.isKnown() && !name.quoted:
+		pat = p.operation(op, name)
 	default:
-		t = p.reference(name)
+		pat = p.reference(name)
 	}
-	for {
-		if t.op.pairs() && t.span < 0 && p.take("within") {
-			t.span = p.duration(0)
-		} else if !p.where(t) && (!t.op.pairs() || !p.consume(&t.recent)) {
-			break
-		}
+
+	p.clauses(pat)
+	if pat.lacksWindow() {
+		p.fail(name.at, "%s needs a window, such as: within 10s", pat.op)
 	}
-	if t.op.pairs() && t.span < 0 {
-		p.fail(name.at, "%s needs a window, such as: within 10s", t.op)
-	}
-	return t
+	return pat
 }
 
+func (pat *pattern) lacksWindow() bool { return pat.op.pairs() && pat.span == noSpan }
+
+// clauses reads within, where and consume, in any order. A second within is left for the rule.
+func (p *parser) clauses(pat *pattern) {
+	for {
+		switch {
+		case pat.lacksWindow() && p.accept("within"):
+			pat.span = p.duration(0)
+		case p.accept("where"):
+			pat.tests = append(pat.tests, p.xpath())
+		case pat.op.pairs() && p.accept("consume"):
+			pat.recent = p.consumesRecent()
+		default:
+			return
+		}
+	}
+}
+
+// consumesRecent reads the word after "consume".
+func (p *parser) consumesRecent() bool {
+	if p.accept("recent") {
+		return true
+	}
+	if !p.accept("oldest") {
+		p.expected(`"recent" or "oldest"`)
+	}
+	return false
+}
+
+// operation reads the brackets of an operator.
 func (p *parser) operation(op operator, name word) *pattern {
-	t := &pattern{op: op, name: name, span: -1}
-	p.want("(")
-	for i, operand := range operands[op] {
-		if i > 0 && !p.take(",") {
+	pat := &pattern{op: op, name: name, span: noSpan}
+	p.expect("(")
+	for i, operand := range operandsOf[op] {
+		if i > 0 && !p.accept(",") {
 			p.expected(`"," and the next operand of ` + string(op))
 		}
 		switch operand {
-		case 'p':
-			t.parts = append(t.parts, p.pattern())
-		case 'd':
-			t.span = p.duration(map[operator]time.Duration{opAfter: time.Nanosecond, opPeriodic: shortestPeriod}[op])
-		case 't':
-			var err error
-			given := p.name("a time in quotes")
-			if t.moment, err = event.ParseTime(given.text); err != nil {
-				p.fail(given.at, "the time is wrong: %v, in quotes", err)
-			}
+		case patternOperand:
+			pat.parts = append(pat.parts, p.pattern())
+		case durationOperand:
+			pat.span = p.duration(shortestSpan(op))
+		case timeOperand:
+			pat.moment = p.moment()
 		}
 	}
-	for op == opDisj && p.take(",") {
-		t.parts = append(t.parts, p.pattern())
+	for op == opDisj && p.accept(",") {
+		pat.parts = append(pat.parts, p.pattern())
 	}
-	p.want(")")
-	return t
+	p.expect(")")
+	return pat
 }
 
+// shortestSpan is never zero, because a timer cannot fire in the instant that starts it.
+func shortestSpan(op operator) time.Duration {
+	if op == opPeriodic {
+		return shortestPeriod
+	}
+	return time.Nanosecond
+}
+
+func (p *parser) moment() time.Time {
+	given := p.name("a time in quotes")
+	moment, err := event.ParseTime(given.text)
+	if err != nil {
+		p.fail(given.at, "the time is wrong: %v, in quotes", err)
+	}
+	return moment
+}
+
+// reference reads the arguments, if any, that follow the name of an event or a fluent.
 func (p *parser) reference(name word) *pattern {
-	t := &pattern{name: name, span: -1}
-	if !p.take("(") {
-		return t
+	pat := &pattern{name: name, span: noSpan}
+	if !p.accept("(") {
+		return pat
 	}
-	t.arguments = []argument{}
+	pat.arguments = []argument{}
 	p.list(func() {
-		a := argument{field: p.name("a field")}
-		if a.value = a.field; p.take(":") {
-			a.value = p.name("a variable, or a value in quotes")
-			a.isLiteral = a.value.quoted || literal.MatchString(a.value.text)
-		} else if p.sees("(") {
-			p.fail(name.at, "unknown operator %s%s", name.text, operatorHint(name.text))
-		} else if a.field.quoted || literal.MatchString(a.field.text) {
-			p.fail(a.field.at, `a value needs its field, as in park: "l2"`)
-		}
-		t.arguments = append(t.arguments, a)
+		pat.arguments = append(pat.arguments, p.argument(name))
 	})
-	return t
+	return pat
 }
 
-func operatorHint(name string) string {
-	return spelling.Hint(name, func(yield func(string) bool) {
-		for op := range maps.Keys(operands) {
-			if !yield(string(op)) {
-				return
-			}
+func (p *parser) argument(owner word) argument {
+	field := p.name("a field")
+	switch {
+	case p.accept(":"):
+		value := p.name("a variable, or a value in quotes")
+		return argument{field: field, value: value, isLiteral: value.isLiteral()}
+	case p.peek("("):
+		// Only operators have patterns between their brackets.
+		p.fail(owner.at, "unknown operator %s%s", owner.text, spelling.Hint(owner.text, operatorNames))
+	case field.isLiteral():
+		p.fail(field.at, `a value needs its field, as in park: "l2"`)
+	}
+	return argument{field: field, value: field}
+}
+
+func (w word) isLiteral() bool { return w.quoted || bareLiteral.MatchString(w.text) }
+
+func operatorNames(yield func(string) bool) {
+	for op := range operandsOf {
+		if !yield(string(op)) {
+			return
 		}
-	})
-}
-
-func (p *parser) where(t *pattern) bool {
-	if !p.take("where") {
-		return false
 	}
-	test, gist := p.xpath()
-	t.tests = append(t.tests, writtenTest{test, gist})
-	return true
-}
-
-func (p *parser) consume(recent *bool) bool {
-	if !p.take("consume") {
-		return false
-	}
-	if *recent = p.take("recent"); !*recent && !p.take("oldest") {
-		p.expected(`"recent" or "oldest"`)
-	}
-	return true
 }

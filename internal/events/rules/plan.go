@@ -3,10 +3,8 @@ package rules
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/xpath"
@@ -16,99 +14,129 @@ import (
 // of that event's plan, so that no two rules share state.
 type plan struct {
 	*pattern
-	scope    *scope
+	scope *scope
+	// operands are in the order of the parts, but for neg: its pair comes first, and what it forbids last.
 	operands []*plan
-	// defined is the named event that an opEvent stands for. If nil, it stands for a type.
+	// defined is the named event that an opEvent stands for. If nil, it stands for typeName.
 	defined  *plan
 	typeName TypeName
 	bindings []binding
-	own      set // its tests
-	shapes   []shape
+	// ownTests are the where clauses that follow this very pattern.
+	ownTests bitSet
+	// shapes are all those that its occurrences can have.
+	shapes []shape
 }
 
-// binding is an argument.
-type binding struct {
-	field string
-	// from is the field's slot in a named event or a fluent.
-	from int
-	// to is the variable's slot, or -1 if the field must equal the literal.
-	to      int
-	literal string
-}
-
+// Limits of one statement. Named events and disj multiply, so a short text could otherwise make a huge plan.
 const (
 	maxNodes  = 500
 	maxShapes = 32
 )
 
 // plan compiles a pattern. After a problem, what it returns is only good for finding more.
-func (c *compiler) plan(t *pattern, s *scope) *plan {
-	p := &plan{pattern: t, scope: s, shapes: []shape{{}}}
-	if c.nodes++; c.nodes > maxNodes {
+func (c *compiler) plan(pat *pattern, s *scope) *plan {
+	p := &plan{pattern: pat, scope: s, shapes: []shape{{}}}
+	c.nodes++
+	if c.nodes > maxNodes {
 		c.errorf(c.statement, "with its named events written out, this has more than %d events and operators", maxNodes)
 		return p
 	}
-	fmt.Fprintf(&c.gist, "%s(", t.op)
-	switch t.op {
+
+	fmt.Fprintf(&c.canonical, "%s(", pat.op)
+	c.operands(p)
+	fmt.Fprintf(&c.canonical, ")%d,%t;", pat.span, pat.recent)
+
+	for _, clause := range pat.tests {
+		p.ownTests |= c.test(clause, s)
+	}
+	p.shapes = c.joinShapes(s, p.shapes, []shape{{pending: p.ownTests}})
+
+	// Deciding a test after pairing would be too late: a partner that fails it would have been used up.
+	pending := pendingTests(p.shapes)
+	if pat.op.pairs() && pending != 0 {
+		t := s.tests[pending.first()]
+		missing := t.variables &^ alwaysBound(p.shapes)
+		c.errorf(t.at, "this test is decided as %s pairs, and no operand of that always binds %s",
+			pat.op, s.variables[missing.first()])
+	}
+	return p
+}
+
+// closedPlan compiles a pattern whose tests can wait for nothing outside it.
+func (c *compiler) closedPlan(pat *pattern, s *scope) *plan {
+	p := c.plan(pat, s)
+	c.checkDecided(s, p.shapes, fullSet)
+	return p
+}
+
+// operands compiles what stands between a pattern's brackets, and works out its shapes.
+func (c *compiler) operands(p *plan) {
+	switch p.op {
 	case opEvent:
 		c.reference(p)
 	case opAt:
-		fmt.Fprint(&c.gist, t.moment.UnixNano())
+		fmt.Fprint(&c.canonical, p.moment.UnixNano())
 	case opDisj:
 		p.shapes = nil
-		for _, part := range t.parts {
-			p.shapes = append(p.shapes, c.operand(p, part).shapes...)
+		for _, part := range p.parts {
+			branch := c.operand(p, part)
+			p.shapes = append(p.shapes, branch.shapes...)
 		}
 	case opAfter:
-		p.shapes = c.operand(p, t.parts[0]).shapes
+		p.shapes = c.operand(p, p.parts[0]).shapes
 	case opPeriodic:
-		p.shapes = c.operand(p, t.parts[0]).shapes
-		c.hindrance(p, t.parts[1])
+		p.shapes = c.operand(p, p.parts[0]).shapes
+		c.inhibitor(p, p.parts[1])
 	case opNeg:
-		p.shapes = c.joined(s, c.operand(p, t.parts[1]).shapes, c.operand(p, t.parts[2]).shapes)
-		c.hindrance(p, t.parts[0])
+		c.pair(p, p.parts[1], p.parts[2])
+		c.inhibitor(p, p.parts[0])
+	case opCauses, opConcurrent:
+		c.pair(p, p.parts[0], p.parts[1])
+		c.space.causal = true
 	default:
-		p.shapes = c.joined(s, c.operand(p, t.parts[0]).shapes, c.operand(p, t.parts[1]).shapes)
-		c.space.causal = c.space.causal || t.op == opCauses || t.op == opConcurrent
+		c.pair(p, p.parts[0], p.parts[1])
 	}
-	fmt.Fprintf(&c.gist, ")%d,%t;", t.span, t.recent)
-	for _, written := range t.tests {
-		p.own |= c.test(written, s)
-	}
-	p.shapes = c.joined(s, p.shapes, []shape{{untested: p.own}})
-	// Deciding it later would be too late: a partner that fails it would have been used up.
-	if waiting := untested(p.shapes); t.op.pairs() && waiting != 0 {
-		test := s.tests[waiting.first()]
-		c.errorf(test.at, "this test is decided as %s pairs, and no operand of that always binds %s", t.op, s.variables[(test.variables&^always(p.shapes)).first()])
-	}
+}
+
+func (c *compiler) operand(parent *plan, pat *pattern) *plan {
+	p := c.plan(pat, parent.scope)
+	parent.operands = append(parent.operands, p)
 	return p
 }
 
-func (c *compiler) operand(of *plan, t *pattern) *plan {
-	p := c.plan(t, of.scope)
-	of.operands = append(of.operands, p)
-	return p
+// pair compiles two operands whose occurrences the parent joins.
+func (c *compiler) pair(parent *plan, left, right *pattern) {
+	leftShapes := c.operand(parent, left).shapes
+	rightShapes := c.operand(parent, right).shapes
+	parent.shapes = c.joinShapes(parent.scope, leftShapes, rightShapes)
 }
 
-// hindrance compiles an operand that is never part of an occurrence: what neg
-// forbids, or what ends a periodic.
-func (c *compiler) hindrance(of *plan, t *pattern) {
-	s := of.scope
-	before := s.bound
-	p := c.operand(of, t)
-	own := sometimes(p.shapes) &^ sometimes(of.shapes)
-	if stray := own & before; stray != 0 {
-		c.errorf(t.name.at, "%s joins nothing here, since no other operand of %s binds it", s.variables[stray.first()], of.op)
+// inhibitor compiles an operand that is never part of an occurrence: what neg forbids, or
+// what ends a periodic. The variables that it alone binds have no value anywhere else.
+func (c *compiler) inhibitor(parent *plan, pat *pattern) {
+	s := parent.scope
+	boundBefore := s.bound
+	p := c.operand(parent, pat)
+
+	private := sometimesBound(p.shapes) &^ sometimesBound(parent.shapes)
+	if stray := private & boundBefore; stray != 0 {
+		c.errorf(pat.name.at, "%s joins nothing here, since no other operand of %s binds it",
+			s.variables[stray.first()], parent.op)
 	}
-	s.private |= own
-	c.decided(s, c.joined(s, of.shapes, p.shapes), untested(p.shapes))
+	s.private |= private
+
+	together := c.joinShapes(s, parent.shapes, p.shapes)
+	c.checkDecided(s, together, pendingTests(p.shapes))
 }
 
-func (c *compiler) joined(s *scope, left, right []shape) (all []shape) {
+// joinShapes returns the distinct shapes that a left and a right occurrence can have together.
+func (c *compiler) joinShapes(s *scope, left, right []shape) []shape {
+	var all []shape
 	for _, a := range left {
 		for _, b := range right {
 			both := a.with(b)
-			if both.untested &^= s.decidable(both); slices.Contains(all, both) {
+			both.pending &^= s.decidable(both)
+			if slices.Contains(all, both) {
 				continue
 			}
 			if len(all) == maxShapes {
@@ -121,189 +149,57 @@ func (c *compiler) joined(s *scope, left, right []shape) (all []shape) {
 	return all
 }
 
-func always(shapes []shape) set {
-	all := ^set(0)
-	for _, s := range shapes {
-		all &= s.bound
-	}
-	return all
-}
-
-func sometimes(shapes []shape) (all set) {
-	for _, s := range shapes {
-		all |= s.bound
-	}
-	return all
-}
-
-func untested(shapes []shape) (all set) {
-	for _, s := range shapes {
-		all |= s.untested
-	}
-	return all
-}
-
-// decided complains of those among some tests that can still be waiting.
-func (c *compiler) decided(s *scope, shapes []shape, among set) {
+// checkDecided reports each of the given tests that one of the shapes leaves without a variable.
+func (c *compiler) checkDecided(s *scope, shapes []shape, tests bitSet) {
 	for _, shape := range shapes {
-		for i := range (shape.untested & among).members() {
-			c.unbound(s.tests[i].at, s, (s.tests[i].variables &^ shape.bound).first(), shapes)
+		for i := range (shape.pending & tests).members() {
+			t := s.tests[i]
+			missing := t.variables &^ shape.bound
+			c.reportUnbound(t.at, s, missing.first(), shapes)
 		}
 	}
 }
 
-func (c *compiler) unbound(at spot, s *scope, slot int, shapes []shape) {
-	if sometimes(shapes).has(slot) {
-		c.errorf(at, "%s is bound by only some branches of a disj", s.variables[slot])
+// reportUnbound says why a variable that is needed may have no value.
+func (c *compiler) reportUnbound(at position, s *scope, slot int, shapes []shape) {
+	name := s.variables[slot]
+	bound := sometimesBound(shapes)
+	if bound.has(slot) {
+		c.errorf(at, "%s is bound by only some branches of a disj", name)
 		return
 	}
-	var known []string
-	for i := range sometimes(shapes).members() {
-		known = append(known, s.variables[i])
-	}
-	c.errorf(at, "no argument binds %s here%s", s.variables[slot], spelling.Hint(s.variables[slot], slices.Values(known)))
+	c.errorf(at, "no argument binds %s here%s", name, spelling.Hint(name, slices.Values(s.namesOf(bound))))
 }
 
-// whole compiles a pattern whose tests can wait for nothing outside it.
-func (c *compiler) whole(t *pattern, s *scope) *plan {
-	p := c.plan(t, s)
-	c.decided(s, p.shapes, ^set(0))
-	return p
-}
-
-// ordersText finds, in a gist, < or > beside a quotation that is no number.
+// ordersText finds, in a test's canonical text, < or > beside a quotation that is no number.
 var ordersText = regexp.MustCompile(`^(?:[^'"]|'[^']*'|"[^"]*")*?(?:[<>] (?:= )?` + notNumber + `|` + notNumber + ` [<>])`)
 
 const notNumber = `(?:'(?:[^']*[^'\d. -]|[^']+-)[^']*'|"(?:[^"]*[^"\d. -]|[^"]+-)[^"]*")`
 
-func (c *compiler) test(written writtenTest, s *scope) set {
-	fmt.Fprintf(&c.gist, "%q", written.gist)
-	t := &test{at: written.at}
-	x, err := xpath.Compile(written.text, testNames{s, t})
-	switch syntax, _ := errors.AsType[*xpath.SyntaxError](err); {
+// test compiles a where clause into the scope. It returns a set of that one test, or the
+// empty set after a problem. Valid XPath that cannot mean what its author meant is refused too.
+func (c *compiler) test(clause whereClause, s *scope) bitSet {
+	fmt.Fprintf(&c.canonical, "%q", clause.canonical)
+	t := &test{at: clause.at}
+	expression, err := xpath.Compile(clause.text, testNames{scope: s, test: t})
+	switch {
 	case err != nil:
-		c.errorf(spot{t.at.sourceText, t.at.offset + syntax.Offset}, "%s", syntax.Message)
-	case x.ReadsFocus() || t.variables == 0:
+		syntax, _ := errors.AsType[*xpath.SyntaxError](err)
+		at := t.at
+		at.offset += syntax.Offset
+		c.errorf(at, "%s", syntax.Message)
+	case expression.ReadsFocus() || t.variables == 0:
 		c.errorf(t.at, "a test reads variables, each with its $ and with no quotes around the whole, as in: where $total > 100")
-	case ordersText.MatchString(written.gist):
+	case ordersText.MatchString(clause.canonical):
 		c.errorf(t.at, "< and > compare numbers, so this is never true; translate($day, '-', '') makes a number of a date")
-	case x.MaySelectNodes():
+	case expression.MaySelectNodes():
 		c.errorf(t.at, "variables hold text, so compare this with something, as in: where $paid = 'true'")
 	case len(s.tests) == setSize:
 		c.errorf(t.at, "a statement may have at most %d tests", setSize)
 	default:
-		t.expression, s.tests = x, append(s.tests, t)
+		t.expression = expression
+		s.tests = append(s.tests, t)
 		return 1 << (len(s.tests) - 1)
 	}
 	return 0
-}
-
-// reference resolves the name of a type or of a named event.
-func (c *compiler) reference(p *plan) {
-	name, arguments := p.name, p.arguments
-	prefix, _, dotted := strings.Cut(name.text, ".")
-	switch defined := c.events[name.text]; {
-	case defined != nil && !name.quoted && p.space.text == "":
-		p.defined = c.named(defined, name.at)
-		if arguments == nil {
-			for _, parameter := range defined.parameters {
-				parameter.at = name.at
-				arguments = append(arguments, argument{field: parameter, value: parameter})
-			}
-		}
-		p.bindings = c.bind(arguments, p.scope, name, defined.parameters)
-	case name.quoted && name.text == "":
-		c.errorf(name.at, "a type cannot be empty")
-	case c.fluents[name.text] != nil && !name.quoted:
-		c.errorf(name.at, "%s is a fluent, which a rule can require, and not an event", name.text)
-	case !name.quoted && !dotted:
-		hint := spelling.Hint(name.text, maps.Keys(c.events))
-		if hint == "" {
-			hint = "; a type has a dot, as in Q." + name.text + ", or is in quotes"
-		}
-		c.errorf(name.at, "unknown event %s%s", name.text, hint)
-	case !name.quoted && prefix != strings.ToUpper(prefix) && slices.Contains([]string{"Q", "R", "AS"}, strings.ToUpper(prefix)):
-		c.errorf(name.at, "write %s in capitals, or put the type in quotes if it is meant as it is", strings.ToUpper(prefix))
-	default:
-		p.typeName = TypeName{c.space.Name, name.text}
-		if p.space.text != "" {
-			p.typeName.Space = c.spaceName(p.space)
-		}
-		fmt.Fprintf(&c.gist, "%q/%q", p.typeName.Space, name.text)
-		c.space.mentions[p.pattern], c.types = p.typeName, append(c.types, name.text)
-		p.bindings = c.bind(arguments, p.scope, word{}, nil)
-	}
-	for _, b := range p.bindings {
-		if b.to >= 0 {
-			p.shapes[0].bound |= 1 << b.to
-		}
-	}
-}
-
-// named compiles a named event in a scope of its own, whose first slots are its parameters.
-func (c *compiler) named(e *eventStatement, use spot) *plan {
-	s := c.scopeOf(e.parameters)
-	if slices.Contains(c.entered, e) {
-		c.errorf(use, "the event %s is defined by itself", e.name.text)
-		return nil
-	}
-	c.entered = append(c.entered, e)
-	p := c.whole(e.pattern, s)
-	c.entered = c.entered[:len(c.entered)-1]
-	c.allBound(e.parameters, p)
-	return p
-}
-
-func (c *compiler) scopeOf(parameters []word) *scope {
-	s := new(scope)
-	for i, parameter := range parameters {
-		fmt.Fprintf(&c.gist, "%q", parameter.text)
-		if slot, err := s.slot(parameter.text); err != nil {
-			c.errorf(parameter.at, "%v", err)
-			break
-		} else if slot != i {
-			c.errorf(parameter.at, "%s is listed twice", parameter.text)
-			break
-		}
-	}
-	return s
-}
-
-func (c *compiler) allBound(parameters []word, p *plan) {
-	for _, parameter := range parameters {
-		if slot := slices.Index(p.scope.variables, parameter.text); slot >= 0 && !always(p.shapes).has(slot) && len(c.problems) == c.earlierProblems {
-			c.unbound(parameter.at, p.scope, slot, p.shapes)
-		}
-	}
-}
-
-// bind compiles arguments. Those of an owner must be among its parameters.
-func (c *compiler) bind(arguments []argument, s *scope, owner word, parameters []word) (bindings []binding) {
-	names := make([]string, len(parameters))
-	for i, parameter := range parameters {
-		names[i] = parameter.text
-	}
-	for _, a := range arguments {
-		fmt.Fprintf(&c.gist, "%q:%q,%t", a.field.text, a.value.text, a.isLiteral)
-		b := binding{field: a.field.text, from: slices.Index(names, a.field.text), to: -1, literal: a.value.text}
-		var err error
-		if !a.isLiteral {
-			b.to, err = s.slot(a.value.text)
-		}
-		switch {
-		case owner.text != "" && b.from < 0:
-			c.errorf(a.field.at, "%s has no field %s; it has (%s), and field: variable renames one", owner.text, b.field, strings.Join(names, ", "))
-		case err != nil:
-			c.errorf(a.value.at, "%v", err)
-		case a.isLiteral:
-		case b.field == "outcome" && (b.literal == "ok" || b.literal == "fault"):
-			c.errorf(a.value.at, "this would name a variable %s; to test the outcome, write %q", b.literal, b.literal)
-		case s.private.has(b.to):
-			c.errorf(a.value.at, "%s joins nothing here, since its other use is in an event that neg forbids or that ends a periodic", b.literal)
-		default:
-			s.bound |= 1 << b.to
-		}
-		bindings = append(bindings, b)
-	}
-	return bindings
 }

@@ -7,45 +7,73 @@ import (
 	"slices"
 )
 
-// pool holds occurrences that wait for a partner or a time. It finds partners by the
-// values of shared variables, in constant time. A pool has one window, so what came
-// first is due first, and a list does the work of a timer heap.
+// pool holds occurrences that wait for a partner or a time.
+//
+// Every entry is in one list, in the order of adding. A pool has one window, so what came first
+// is due first, and the list does the work of a timer heap. An entry is also in some buckets
+// of a hash index, which finds partners by the values of shared variables in constant time.
 type pool struct {
 	scope *scope
 	// awaits is what the entries wait for, as a verdict says it.
 	awaits string
-	sides  [2]side
+	keys   [2]joinKeys // by side
 	index  map[string]*bucket
 
 	oldest, newest *entry
-	added          uint64
-	weight         int
-	key            []byte
+	added          uint64 // numbers the entries
+	weight         int    // of all entries
+	scratch        []byte // for keyOf
 }
 
-// side is the sets of variables that one operand's entries may bind, and those that
-// they may be looked up by.
-type side struct{ stored, sought []set }
+// side is the operand that an entry came from. A pool with one kind of entry uses leftSide.
+// The numbers are part of the saved state.
+type side int
 
-func sideOf(stored, sought []shape) (s side) {
-	distinct := func(shapes []shape) (sets []set) {
-		for _, shape := range shapes {
-			if !slices.Contains(sets, shape.bound) {
-				sets = append(sets, shape.bound)
-			}
+const (
+	leftSide side = iota
+	rightSide
+)
+
+// The orders in which partners can give entries.
+const (
+	oldestFirst = false
+	newestFirst = true
+)
+
+// never is the due time of what waits for no time.
+const never = math.MaxInt64
+
+// joinKeys says how one side of a pool is indexed. Two occurrences must agree on the variables that
+// both bind, and with disj those differ from one pair to the next. So there may be several sets of each.
+type joinKeys struct {
+	// stored is the sets of variables that the entries may bind.
+	stored []bitSet
+	// probing is the sets of variables that an occurrence may bind when it looks for a partner.
+	probing []bitSet
+}
+
+func keysOf(stored, probing []shape) joinKeys {
+	return joinKeys{stored: distinctBound(stored), probing: distinctBound(probing)}
+}
+
+func distinctBound(shapes []shape) []bitSet {
+	var sets []bitSet
+	for _, shape := range shapes {
+		if !slices.Contains(sets, shape.bound) {
+			sets = append(sets, shape.bound)
 		}
-		return sets
 	}
-	return side{distinct(stored), distinct(sought)}
+	return sets
 }
 
+// entry is an occurrence in a pool.
 type entry struct {
 	*occurrence
-	side         int
+	side         side
 	due          int64
 	number       uint64
 	older, newer *entry
-	links        []link
+	links        []link // one for each bucket that it is in
 }
 
 // bucket lists the entries that have the same values for a set of variables.
@@ -54,54 +82,96 @@ type bucket struct {
 	oldest, newest *link
 }
 
+// link is an entry's place in the list of one bucket.
 type link struct {
 	entry        *entry
 	bucket       *bucket
 	older, newer *link
 }
 
-const never = math.MaxInt64
-
-func (p *pool) keyOf(side int, stored, shared set, values []string) []byte {
-	key := binary.AppendUvarint(binary.AppendUvarint(append(p.key[:0], byte(side)), uint64(stored)), uint64(shared))
+// keyOf names the bucket of the entries that bind the stored variables, and have these values
+// for the shared ones. The key is good until the next call.
+func (p *pool) keyOf(from side, stored, shared bitSet, values []string) []byte {
+	key := p.scratch[:0]
+	key = append(key, byte(from))
+	key = binary.AppendUvarint(key, uint64(stored))
+	key = binary.AppendUvarint(key, uint64(shared))
 	for slot := range shared.members() {
-		key = append(binary.AppendUvarint(key, uint64(len(values[slot]))), values[slot]...)
+		key = appendCounted(key, values[slot])
 	}
-	p.key = key
+	p.scratch = key
 	return key
 }
 
-func (p *pool) add(o *occurrence, side int, due int64) {
-	sought := p.sides[side].sought
+// add puts an occurrence at the end of the list, so it must be due no sooner than the others.
+func (p *pool) add(o *occurrence, from side, due int64) {
 	p.added++
-	e := &entry{occurrence: o, side: side, due: due, number: p.added, older: p.newest, links: make([]link, 0, len(sought))}
+	e := &entry{occurrence: o, side: from, due: due, number: p.added, older: p.newest}
 	if p.newest == nil {
 		p.oldest = e
 	} else {
 		p.newest.newer = e
 	}
-	p.newest, p.weight = e, p.weight+o.weight()
-	for i, by := range sought {
-		if slices.ContainsFunc(sought[:i], func(earlier set) bool { return earlier&o.bound == by&o.bound }) {
+	p.newest = e
+	p.weight += o.weight()
+	p.addToIndex(e)
+}
+
+func (p *pool) addAll(all []*occurrence, from side, due int64) {
+	for _, o := range all {
+		p.add(o, from, due)
+	}
+}
+
+// addToIndex files an entry once for each set of variables that it may share with a partner.
+func (p *pool) addToIndex(e *entry) {
+	probing := p.keys[e.side].probing
+	// Buckets point into this slice, so it must never grow past its capacity.
+	e.links = make([]link, 0, len(probing))
+	for i, variables := range probing {
+		shared := variables & e.bound
+		isFiled := slices.ContainsFunc(probing[:i], func(earlier bitSet) bool {
+			return earlier&e.bound == shared
+		})
+		if isFiled {
 			continue
 		}
-		key := p.keyOf(side, o.bound, by&o.bound, o.values)
+
+		key := p.keyOf(e.side, e.bound, shared, e.values)
 		b := p.index[string(key)]
 		if b == nil {
 			b = &bucket{key: string(key)}
 			p.index[b.key] = b
 		}
-		e.links = append(e.links, link{entry: e, bucket: b, older: b.newest})
-		l := &e.links[len(e.links)-1]
-		if b.newest == nil {
-			b.oldest = l
-		} else {
-			b.newest.newer = l
-		}
-		b.newest = l
+		e.links = append(e.links, link{entry: e, bucket: b})
+		b.push(&e.links[len(e.links)-1])
 	}
 }
 
+func (b *bucket) push(l *link) {
+	l.older = b.newest
+	if b.newest == nil {
+		b.oldest = l
+	} else {
+		b.newest.newer = l
+	}
+	b.newest = l
+}
+
+func (b *bucket) unlink(l *link) {
+	if l.older == nil {
+		b.oldest = l.newer
+	} else {
+		l.older.newer = l.newer
+	}
+	if l.newer == nil {
+		b.newest = l.older
+	} else {
+		l.newer.older = l.older
+	}
+}
+
+// remove takes an entry out of the list and the index.
 func (p *pool) remove(e *entry) {
 	if e.older == nil {
 		p.oldest = e.newer
@@ -113,17 +183,10 @@ func (p *pool) remove(e *entry) {
 	} else {
 		e.newer.older = e.older
 	}
-	for _, l := range e.links {
-		if l.older == nil {
-			l.bucket.oldest = l.newer
-		} else {
-			l.older.newer = l.newer
-		}
-		if l.newer == nil {
-			l.bucket.newest = l.older
-		} else {
-			l.newer.older = l.older
-		}
+
+	for i := range e.links {
+		l := &e.links[i]
+		l.bucket.unlink(l)
 		if l.bucket.oldest == nil {
 			delete(p.index, l.bucket.key)
 		}
@@ -142,39 +205,73 @@ func (p *pool) consume(e *entry) {
 	p.remove(e)
 }
 
-// partners yields the entries of a side that agree with o on their shared variables.
-// The caller may remove the one that it has just been given.
-func (p *pool) partners(side int, o *occurrence, newestFirst bool) iter.Seq[*entry] {
+// partners yields the entries of a side that agree with o on their shared variables. They may lie
+// in several buckets, whose lists it merges. The caller may remove the one that it has just been given.
+func (p *pool) partners(from side, o *occurrence, isNewestFirst bool) iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
-		cursors := make([]*link, 0, 4)
-		for _, stored := range p.sides[side].stored {
-			if b := p.index[string(p.keyOf(side, stored, stored&o.bound, o.values))]; b != nil && newestFirst {
-				cursors = append(cursors, b.newest)
-			} else if b != nil {
-				cursors = append(cursors, b.oldest)
-			}
-		}
+		cursors := make([]*link, 0, 4) // small enough to stay on the stack
+		cursors = p.appendCursors(cursors, from, o, isNewestFirst)
 		for len(cursors) > 0 {
-			best := 0
-			for i, l := range cursors {
-				if i > 0 && (l.entry.number > cursors[best].entry.number) == newestFirst {
-					best = i
-				}
+			i := nextCursor(cursors, isNewestFirst)
+			current := cursors[i]
+
+			// The cursor moves on before the caller can remove the entry.
+			if isNewestFirst {
+				cursors[i] = current.older
+			} else {
+				cursors[i] = current.newer
 			}
-			l := cursors[best]
-			if cursors[best] = l.newer; newestFirst {
-				cursors[best] = l.older
+			if cursors[i] == nil {
+				cursors = slices.Delete(cursors, i, i+1)
 			}
-			if cursors[best] == nil {
-				cursors = slices.Delete(cursors, best, best+1)
-			}
-			if !yield(l.entry) {
+			if !yield(current.entry) {
 				return
 			}
 		}
 	}
 }
 
+// appendCursors adds the first link to read of each bucket that holds partners of o.
+func (p *pool) appendCursors(cursors []*link, from side, o *occurrence, isNewestFirst bool) []*link {
+	for _, stored := range p.keys[from].stored {
+		key := p.keyOf(from, stored, stored&o.bound, o.values)
+		b := p.index[string(key)]
+		if b == nil {
+			continue
+		}
+		if isNewestFirst {
+			cursors = append(cursors, b.newest)
+		} else {
+			cursors = append(cursors, b.oldest)
+		}
+	}
+	return cursors
+}
+
+// nextCursor returns the index of the cursor whose entry is the oldest, or the newest.
+func nextCursor(cursors []*link, isNewestFirst bool) int {
+	best := 0
+	for i := 1; i < len(cursors); i++ {
+		isNewer := cursors[i].entry.number > cursors[best].entry.number
+		if isNewer == isNewestFirst {
+			best = i
+		}
+	}
+	return best
+}
+
+// hasPartner reports whether partners would yield anything.
+func (p *pool) hasPartner(from side, o *occurrence) bool { return p.oldestPartner(from, o) != nil }
+
+// oldestPartner returns nil if there is none.
+func (p *pool) oldestPartner(from side, o *occurrence) *entry {
+	for e := range p.partners(from, o, oldestFirst) {
+		return e
+	}
+	return nil
+}
+
+// due returns when the first entry is due, or never.
 func (p *pool) due() int64 {
 	if p.oldest == nil {
 		return never
@@ -185,15 +282,17 @@ func (p *pool) due() int64 {
 // takeDue removes and yields the entries that are due by then.
 func (p *pool) takeDue(by int64) iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
-		for e := p.oldest; e != nil && e.due <= by; e = p.oldest {
-			if p.remove(e); !yield(e) {
+		for p.oldest != nil && p.oldest.due <= by {
+			e := p.oldest
+			p.remove(e)
+			if !yield(e) {
 				return
 			}
 		}
 	}
 }
 
-// expire drops the entries whose windows have closed.
+// expire drops the entries whose windows have closed. A window includes its end.
 func (p *pool) expire(now int64) {
 	for p.due() < now {
 		p.remove(p.oldest)

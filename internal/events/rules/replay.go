@@ -22,54 +22,87 @@ func Replay(space *Space, options Options, log event.Log, sink Sink) (result Rep
 	if err != nil || survey.Events == 0 {
 		return result, err
 	}
-	e, unseen := NewEvaluator(space, options, sink), unseen{}
-	for _, m := range space.Mentions() {
-		unseen[m.Type] = append(unseen[m.Type], &sought{Mention: m})
-	}
+
+	evaluator := NewEvaluator(space, options, sink)
+	mentions := space.Mentions()
+	unseen := newUnseenMentions(mentions)
 	err = log.Read(survey, func(next *event.Event) error {
 		result.Events++
-		unseen.strike(next)
-		e.Add(next)
-		return e.Advance(next.Time.Add(-survey.Disorder))
+		unseen.observe(next)
+		evaluator.Add(next)
+		// No event still to come is earlier than this.
+		return evaluator.Advance(next.Time.Add(-survey.Disorder))
 	})
 	if err != nil {
 		return result, err
 	}
-	for _, m := range space.Mentions() {
-		switch i := slices.IndexFunc(unseen[m.Type], func(s *sought) bool { return s.Place == m.Place }); {
-		case i < 0:
-		case unseen[m.Type][i].typeSeen:
-			result.Unseen = append(result.Unseen, m.Place.Errorf("no %s in the log has the field %s", m.Type, unseen[m.Type][i].Fields[0]))
-		default:
-			result.Unseen = append(result.Unseen, m.Place.Errorf("the log has no %s in the space %s", m.Type, m.Space))
-		}
-	}
+
+	result.Unseen = unseen.problems(mentions)
 	result.Repeats = survey.Events - result.Events
-	return result, e.Finish(survey.End)
+	return result, evaluator.Finish(survey.End)
 }
 
-// unseen is by type.
-type unseen map[string][]*sought
+// unseenMentions holds, by type, the mentions that the log has not borne out yet.
+// What is left at the end is likely to be misspelt.
+type unseenMentions map[string][]*unseenMention
 
-// sought is a mention, with only those of its fields that no event has had yet.
-type sought struct {
+// unseenMention is a mention, with only those of its fields that no event has had yet.
+type unseenMention struct {
 	Mention
 	typeSeen bool
 }
 
-func (u unseen) strike(e *event.Event) {
-	kind := e.Type
-	if _, bare, qualified := strings.Cut(kind, "/"); qualified && u[kind] == nil {
-		kind = bare
+func newUnseenMentions(mentions []Mention) unseenMentions {
+	unseen := unseenMentions{}
+	for _, m := range mentions {
+		unseen[m.Type] = append(unseen[m.Type], &unseenMention{Mention: m})
 	}
-	if len(u[kind]) == 0 {
+	return unseen
+}
+
+// observe takes off the type and the fields that an event has.
+func (u unseenMentions) observe(e *event.Event) {
+	key := e.Type
+	_, bare, isQualified := strings.Cut(key, "/")
+	if isQualified && u[key] == nil {
+		key = bare
+	}
+	if len(u[key]) == 0 {
 		return
 	}
-	u[kind] = slices.DeleteFunc(u[kind], func(s *sought) bool {
-		if !(&arrival{Event: e}).is(s.TypeName) {
-			return false
+
+	for _, m := range u[key] {
+		if hasType(e, m.TypeName) {
+			m.observe(e)
 		}
-		s.typeSeen, s.Fields = true, slices.DeleteFunc(s.Fields, func(name string) bool { _, has := e.Field(name); return has })
-		return len(s.Fields) == 0
+	}
+	u[key] = slices.DeleteFunc(u[key], (*unseenMention).isAllSeen)
+}
+
+func (m *unseenMention) observe(e *event.Event) {
+	m.typeSeen = true
+	m.Fields = slices.DeleteFunc(m.Fields, func(name string) bool {
+		_, has := e.Field(name)
+		return has
 	})
+}
+
+func (m *unseenMention) isAllSeen() bool { return m.typeSeen && len(m.Fields) == 0 }
+
+// problems describes what is still unseen, in the order of the mentions.
+func (u unseenMentions) problems(mentions []Mention) []*source.Problem {
+	var problems []*source.Problem
+	for _, m := range mentions {
+		ofType := u[m.Type]
+		i := slices.IndexFunc(ofType, func(unseen *unseenMention) bool { return unseen.Place == m.Place })
+		if i < 0 {
+			continue
+		}
+		if ofType[i].typeSeen {
+			problems = append(problems, m.Place.Errorf("no %s in the log has the field %s", m.Type, ofType[i].Fields[0]))
+		} else {
+			problems = append(problems, m.Place.Errorf("the log has no %s in the space %s", m.Type, m.Space))
+		}
+	}
+	return problems
 }

@@ -1,104 +1,127 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 )
 
 // runner is a unit with its state.
 type runner struct {
 	*unit
-	trigger, response *node
+	// triggerNode and responseNode run the unit's trigger and response. The second may be nil.
+	triggerNode, responseNode *node
 	// open holds a rule's obligations, or the values for which a fluent holds.
-	open     *pool
+	open *pool
+	// required runs the fluent that a rule requires.
 	required *runner
 
-	pools, timers []*pool
-	types         []TypeName
-	events        []*arrival // of the instant being judged
-	due           int64
+	// pools is all of the runner's and its nodes', in the order that they were made.
+	pools []*pool
+	// timers is those pools whose entries make something happen when they are due.
+	timers []*pool
+	due    int64 // of the earliest timer
+
+	types  []TypeName // of the events that it wants
+	events []*arrival // of the instant being judged
 }
 
-// instant is one moment, as one unit sees it.
+// instant is the moment that is being judged. It collects the findings of all runners.
 type instant struct {
 	time int64
 	// horizon is where the leap of time that holds this instant ends.
 	horizon int64
 	// isLast means that a log ends here, perhaps before all of the instant was written.
-	isLast   bool
-	events   []*arrival
+	isLast bool
+	// runner is the one whose turn it is, and events are those that it wants.
 	runner   *runner
+	events   []*arrival
 	findings []finding
 }
 
-// finding is a verdict, or a reaction's occurrence, before the instant is over.
-type finding struct {
-	unit    *unit
-	outcome Outcome
-	reason  string
-	// subject is what is judged, and proof is that with all that bears on it.
-	subject, proof *occurrence
-	variables      []string
-	// evictedFrom numbers, from 1, the unit's pool that had to give the subject up.
-	evictedFrom int
-}
-
-func (at *instant) find(outcome Outcome, subject, proof *occurrence) {
-	at.findings = append(at.findings, finding{unit: at.runner.unit, outcome: outcome, subject: subject, proof: proof, variables: at.runner.scope.variables})
-}
-
-func (at *instant) evict(from *pool, o *occurrence) {
+// record adds a finding of the current runner.
+func (at *instant) record(outcome Outcome, subject, proof *occurrence) {
 	at.findings = append(at.findings, finding{
-		at.runner.unit, Inconclusive, fmt.Sprintf("evicted while waiting for %s", from.awaits), o, o, from.scope.variables,
-		1 + slices.Index(at.runner.pools, from),
+		unit:      at.runner.unit,
+		outcome:   outcome,
+		subject:   subject,
+		proof:     proof,
+		variables: at.runner.scope.variables,
 	})
 }
 
-// newRunner makes the state of a unit that starts now. Users are all units of its space.
-func newRunner(u *unit, users []*unit, now int64) *runner {
+// recordEviction adds an inconclusive finding, so that state is never lost in silence.
+func (at *instant) recordEviction(from *pool, o *occurrence) {
+	at.findings = append(at.findings, finding{
+		unit:        at.runner.unit,
+		outcome:     Inconclusive,
+		reason:      "evicted while waiting for " + from.awaits,
+		subject:     o,
+		proof:       o,
+		variables:   from.scope.variables,
+		evictedFrom: 1 + slices.Index(at.runner.pools, from),
+	})
+}
+
+// newRunner makes the state of a unit that starts now. It is given all units of the space,
+// because a fluent is indexed for the rules that require it.
+func newRunner(u *unit, all []*unit, now int64) *runner {
 	r := &runner{unit: u}
 	switch {
 	case u.kind == kindFluent:
-		sought := []shape{{bound: u.parameters}}
-		for _, user := range users {
-			if user.fluent == u {
-				sought = append(sought, shape{bound: user.asksFor()})
-			}
-		}
-		for i := 0; u.response != nil && i < len(u.response.shapes); i++ {
-			sought = append(sought, u.response.shapes[i])
-		}
-		r.open = r.pool(u.scope, "the fluent to be terminated", sideOf(sought[:1], sought))
+		r.open = r.newPool(u.scope, "the fluent to be terminated", fluentKeys(u, all))
 	case u.response != nil:
-		r.open = r.timer(r.pool(u.scope, "what the rule expects", sideOf(u.trigger.shapes, u.response.shapes)))
+		r.open = r.newTimerPool(u.scope, "what the rule expects", keysOf(u.trigger.shapes, u.response.shapes))
 	}
-	if r.trigger = r.node(u.trigger, now); u.response != nil {
-		r.response = r.node(u.response, now)
+	r.triggerNode = r.newNode(u.trigger, now)
+	if u.response != nil {
+		r.responseNode = r.newNode(u.response, now)
 	}
+	r.schedule()
 	return r
 }
 
-// asksFor returns the parameters of its fluent that a rule gives values for.
-func (u *unit) asksFor() (parameters set) {
+// fluentKeys lets the values of a fluent be found by an initiation, by a rule and by a termination.
+func fluentKeys(fluent *unit, all []*unit) joinKeys {
+	whole := shape{bound: fluent.parameters}
+	probing := []shape{whole}
+	for _, u := range all {
+		if u.fluent == fluent {
+			probing = append(probing, shape{bound: u.givenParameters()})
+		}
+	}
+	if fluent.response != nil {
+		probing = append(probing, fluent.response.shapes...)
+	}
+	return keysOf([]shape{whole}, probing)
+}
+
+// givenParameters returns the parameters of its fluent that a rule gives values for.
+func (u *unit) givenParameters() bitSet {
+	var parameters bitSet
 	for _, b := range u.arguments {
-		parameters |= 1 << b.from
+		parameters |= 1 << b.parameter
 	}
 	return parameters
 }
 
-func (r *runner) pool(s *scope, awaits string, sides ...side) *pool {
+// hasObligations reports whether this is a rule that expects a response.
+func (r *runner) hasObligations() bool { return r.kind == kindRule && r.open != nil }
+
+// newPool makes a pool with the keys of its left side and its right side, as far as it has them.
+func (r *runner) newPool(s *scope, awaits string, keys ...joinKeys) *pool {
 	p := &pool{scope: s, awaits: awaits, index: map[string]*bucket{}}
-	copy(p.sides[:], sides)
+	copy(p.keys[:], keys)
 	r.pools = append(r.pools, p)
 	return p
 }
 
-// timer marks a pool whose entries make something happen when they are due.
-func (r *runner) timer(p *pool) *pool {
+// newTimerPool makes a pool that wakes the runner when an entry is due.
+func (r *runner) newTimerPool(s *scope, awaits string, keys ...joinKeys) *pool {
+	p := r.newPool(s, awaits, keys...)
 	r.timers = append(r.timers, p)
 	return p
 }
 
+// schedule works out when the runner must next be stepped, if no event comes first.
 func (r *runner) schedule() {
 	r.due = never
 	for _, p := range r.timers {
@@ -106,16 +129,20 @@ func (r *runner) schedule() {
 	}
 }
 
+// step runs the unit for one instant. Afterwards no pool weighs more than keep.
 func (r *runner) step(at *instant, keep int) {
-	at.runner, at.events = r, r.events
-	var triggers, responses []*occurrence
-	if triggers = r.trigger.step(at); r.response != nil {
-		responses = r.response.step(at)
+	at.runner = r
+	at.events = r.events
+	triggers := r.triggerNode.step(at)
+	var responses []*occurrence
+	if r.responseNode != nil {
+		responses = r.responseNode.step(at)
 	}
+
 	switch {
 	case r.kind == kindFluent:
-		r.change(triggers, responses)
-	case r.response != nil:
+		r.updateFluent(triggers, responses)
+	case r.responseNode != nil:
 		r.expect(at, triggers, responses)
 	case r.kind == kindRule:
 		for _, o := range triggers {
@@ -123,84 +150,105 @@ func (r *runner) step(at *instant, keep int) {
 		}
 	default:
 		for _, o := range triggers {
-			at.find("", o, o)
+			at.record(noOutcome, o, o)
 		}
 	}
-	for _, p := range r.pools {
-		for e := p.oldest; p.weight > keep; e = p.oldest {
-			p.remove(e)
-			at.evict(p, e.occurrence)
-		}
-	}
+
+	r.evictExcess(at, keep)
 	clear(r.events)
 	r.events = r.events[:0]
 	r.schedule()
 }
 
-func (r *runner) expect(at *instant, triggers, responses []*occurrence) {
-	for _, o := range triggers {
-		r.open.add(o, 0, at.time+int64(r.rule.deadline))
+// evictExcess gives up the oldest entries of each pool that is too heavy.
+func (r *runner) evictExcess(at *instant, keep int) {
+	for _, p := range r.pools {
+		for p.weight > keep {
+			oldest := p.oldest
+			p.remove(oldest)
+			at.recordEviction(p, oldest.occurrence)
+		}
 	}
-	var spent *occurrence
+}
+
+// expect opens an obligation for each trigger, lets each response meet one, and then finds
+// those that are overdue. In that order, a response counts at both ends of the window.
+func (r *runner) expect(at *instant, triggers, responses []*occurrence) {
+	r.open.addAll(triggers, leftSide, at.time+int64(r.rule.deadline))
+
+	var spent *occurrence // the last response that met an obligation
 	for _, response := range responses {
 		if spent != nil && spent.isTwin(response) {
 			continue
 		}
-		for e := range r.open.partners(0, response, r.rule.recent) {
-			// So a heartbeat waits for the next one.
-			if response.isPartOf(e.occurrence) {
-				continue
-			}
-			if both := r.scope.join(e.occurrence, response, 0); both != nil {
-				r.open.remove(e)
-				at.find(Satisfied, e.occurrence, both)
-				spent = response
-				break
-			}
+		if r.satisfyOne(at, response) {
+			spent = response
 		}
 	}
-	if !at.isLast {
-		for e := range r.open.takeDue(at.time) {
-			at.find(Violated, e.occurrence, e.occurrence)
-		}
+
+	if at.isLast {
+		return // a response at this very time may be missing from the log
+	}
+	for obligation := range r.open.takeDue(at.time) {
+		at.record(Violated, obligation.occurrence, obligation.occurrence)
 	}
 }
 
-func (r *runner) require(at *instant, trigger *occurrence) {
-	asked := &occurrence{shape: shape{bound: r.asksFor()}, values: make([]string, len(r.fluent.scope.variables))}
-	for _, b := range r.arguments {
-		if asked.values[b.from] = b.literal; b.to >= 0 {
-			asked.values[b.from] = trigger.values[b.to]
+// satisfyOne closes the first obligation that the response meets, and reports whether there was one.
+func (r *runner) satisfyOne(at *instant, response *occurrence) bool {
+	for obligation := range r.open.partners(leftSide, response, r.rule.recent) {
+		// An event does not answer itself, so a heartbeat waits for the next one.
+		if response.isPartOf(obligation.occurrence) {
+			continue
+		}
+		if both := r.scope.join(obligation.occurrence, response, 0); both != nil {
+			r.open.remove(obligation)
+			at.record(Satisfied, obligation.occurrence, both)
+			return true
 		}
 	}
-	proof, holds := *trigger, false
-	for e := range r.required.open.partners(0, asked, false) {
-		proof.witnesses, holds = union(trigger.witnesses, e.witnesses), true
-		break
+	return false
+}
+
+// require judges a trigger at once, by whether the rule's fluent holds.
+func (r *runner) require(at *instant, trigger *occurrence) {
+	query := r.fluent.scope.blankOccurrence()
+	query.bound = r.givenParameters()
+	for _, b := range r.arguments {
+		if b.isVariable() {
+			query.values[b.parameter] = trigger.values[b.slot]
+		} else {
+			query.values[b.parameter] = b.literal
+		}
+	}
+
+	proof := *trigger
+	initiation := r.required.open.oldestPartner(leftSide, query)
+	holds := initiation != nil
+	if holds {
+		proof.witnesses = union(trigger.witnesses, initiation.witnesses)
 	}
 	if holds == r.rule.negated {
-		at.find(Violated, trigger, &proof)
+		at.record(Violated, trigger, &proof)
 	} else {
-		at.find(Satisfied, trigger, &proof)
+		at.record(Satisfied, trigger, &proof)
 	}
 }
 
-// change runs after the rules have judged the instant, so a fluent holds from just
+// updateFluent runs after the rules have judged the instant, so a fluent holds from just
 // after its initiation up to and including its termination.
-func (r *runner) change(initiations, terminations []*occurrence) {
-	for twins := range interleave(initiations, terminations) {
-		for _, o := range twins[1] {
-			for e := range r.open.partners(0, o, false) {
-				r.open.remove(e)
+func (r *runner) updateFluent(allInitiations, allTerminations []*occurrence) {
+	for initiations, terminations := range interleave(allInitiations, allTerminations) {
+		for _, o := range terminations {
+			for held := range r.open.partners(leftSide, o, oldestFirst) {
+				r.open.remove(held)
 			}
 		}
-	initiations:
-		for _, o := range twins[0] {
-			o.bound = r.parameters
-			for range r.open.partners(0, o, false) {
-				continue initiations
+		for _, o := range initiations {
+			o.bound = r.parameters // its other variables are no part of the fluent
+			if !r.open.hasPartner(leftSide, o) {
+				r.open.add(o, leftSide, never)
 			}
-			r.open.add(o, 0, never)
 		}
 	}
 }

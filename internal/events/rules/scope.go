@@ -11,32 +11,43 @@ import (
 	"github.com/weft/weft/internal/xml/xpath"
 )
 
-// set holds variables by their slots, or tests by their numbers, in a scope.
-type set uint64
+// bitSet holds variables by their slots, or tests by their numbers, in a scope.
+type bitSet uint64
 
-const setSize = 64
+const (
+	setSize = 64
+	fullSet = ^bitSet(0)
+)
 
-func (s set) has(i int) bool     { return s&(1<<i) != 0 }
-func (s set) within(of set) bool { return s&^of == 0 }
+func (s bitSet) has(i int) bool               { return s&(1<<i) != 0 }
+func (s bitSet) isSubsetOf(other bitSet) bool { return s&^other == 0 }
 
-func (s set) members() iter.Seq[int] {
+// first returns the lowest member.
+func (s bitSet) first() int { return bits.TrailingZeros64(uint64(s)) }
+
+// members yields them from the lowest up.
+func (s bitSet) members() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; s != 0 && yield(bits.TrailingZeros64(uint64(s))); s &= s - 1 {
+		for s != 0 {
+			if !yield(s.first()) {
+				return
+			}
+			s &= s - 1 // clears the lowest bit
 		}
 	}
 }
 
-func (s set) first() int { return bits.TrailingZeros64(uint64(s)) }
-
 // scope is the variables and tests of one rule, fluent or named event.
 type scope struct {
-	variables []string
+	variables []string // by slot
 	tests     []*test
-	// bound are the variables that an argument has bound so far. Of those, private
-	// belong to an event whose absence matters, and so have no value outside it.
-	bound, private set
+	// bound are the variables that an argument has bound so far.
+	bound bitSet
+	// private are those of them that belong to an event whose absence matters, and so have no value outside it.
+	private bitSet
 }
 
+// slot returns a variable's slot, and gives it one if it is new.
 func (s *scope) slot(name string) (int, error) {
 	if i := slices.Index(s.variables, name); i >= 0 {
 		return i, nil
@@ -48,34 +59,76 @@ func (s *scope) slot(name string) (int, error) {
 	return len(s.variables) - 1, nil
 }
 
-// test is a where clause. It is decided as soon as its variables have values, which
+func (s *scope) namesOf(variables bitSet) []string {
+	var names []string
+	for slot := range variables.members() {
+		names = append(names, s.variables[slot])
+	}
+	return names
+}
+
+// test is a compiled where clause. It is decided as soon as its variables have values, which
 // may be only when its event is paired with another.
 type test struct {
-	at         spot
+	at         position
 	expression *xpath.Expr
-	variables  set
+	variables  bitSet
 }
 
 // shape is which variables an occurrence binds, and which tests still wait for
 // theirs. The branches of a disj give a pattern several shapes.
-type shape struct{ bound, untested set }
+type shape struct {
+	bound   bitSet
+	pending bitSet
+}
 
-func (a shape) with(b shape) shape { return shape{a.bound | b.bound, a.untested | b.untested} }
+func (a shape) with(b shape) shape {
+	return shape{bound: a.bound | b.bound, pending: a.pending | b.pending}
+}
 
-// decidable returns the waiting tests that now have their variables.
-func (s *scope) decidable(of shape) (ready set) {
-	for i := range of.untested.members() {
-		if s.tests[i].variables.within(of.bound) {
+// alwaysBound returns the variables that every one of the shapes binds.
+func alwaysBound(shapes []shape) bitSet {
+	all := fullSet
+	for _, s := range shapes {
+		all &= s.bound
+	}
+	return all
+}
+
+// sometimesBound returns the variables that any of the shapes binds.
+func sometimesBound(shapes []shape) bitSet {
+	var all bitSet
+	for _, s := range shapes {
+		all |= s.bound
+	}
+	return all
+}
+
+// pendingTests returns the tests that still wait in any of the shapes.
+func pendingTests(shapes []shape) bitSet {
+	var all bitSet
+	for _, s := range shapes {
+		all |= s.pending
+	}
+	return all
+}
+
+// decidable returns the pending tests that now have their variables.
+func (s *scope) decidable(of shape) bitSet {
+	var ready bitSet
+	for i := range of.pending.members() {
+		if s.tests[i].variables.isSubsetOf(of.bound) {
 			ready |= 1 << i
 		}
 	}
 	return ready
 }
 
-// passes decides what tests it can, and strikes them off.
-func (s *scope) passes(o *occurrence) bool {
+// decideTests runs those of an occurrence's pending tests that have their variables, and
+// takes them off its shape. It reports whether they all passed.
+func (s *scope) decideTests(o *occurrence) bool {
 	ready := s.decidable(o.shape)
-	o.untested &^= ready
+	o.pending &^= ready
 	for i := range ready.members() {
 		value, err := s.tests[i].expression.Eval(context.Background(), testFrame(o.values), emptyFocus)
 		if err != nil || !value.Boolean() {
@@ -85,27 +138,30 @@ func (s *scope) passes(o *occurrence) bool {
 	return true
 }
 
+// emptyFocus stands in for the document that XPath wants, and that a test never reads.
 var emptyFocus = func() xpath.Focus {
 	root, _ := xpath.Root(xmltree.Fragment{}, xmltree.Unmetered) // only a meter can refuse
 	return xpath.Focus{Node: root, Position: 1, Size: 1}
 }()
 
+// testFrame gives a running test the values of an occurrence, by slot.
 type testFrame []string
 
 func (f testFrame) Variable(slot int) xpath.Value { return xpath.String(f[slot]) }
 func (testFrame) Limits() xmltree.Limits          { return xmltree.Limits{}.OrDefault() }
 
-// testNames is what a test can mention: variables alone.
+// testNames resolves names while a test is compiled. A test can mention variables alone.
 type testNames struct {
-	*scope
-	test *test
+	scope *scope
+	test  *test
 }
 
 func (testNames) Namespace(string) string                         { return "" }
 func (testNames) Function(string, string) (xpath.Extension, bool) { return xpath.Extension{}, false }
 
+// Variable also notes that the test reads it.
 func (n testNames) Variable(name string) (int, error) {
-	slot, err := n.slot(name)
+	slot, err := n.scope.slot(name)
 	n.test.variables |= 1 << slot
 	return slot, err
 }

@@ -1,6 +1,3 @@
-// Package rules is the language of *.rules files, and its evaluator. The evaluator
-// is a function of the events and times that it is given, so a live monitor, one that
-// takes over from it and a replay all reach the same verdicts.
 package rules
 
 import (
@@ -16,9 +13,11 @@ import (
 // Space is the compiled rules of one event space. It never changes.
 type Space struct {
 	Name string
-	// Doubts are what is allowed, but is more often a mistake.
-	Doubts   []*source.Problem
-	units    []*unit
+	// Doubts are warnings: what is allowed, but is more often a mistake.
+	Doubts []*source.Problem
+
+	units []*unit
+	// mentions is by pattern, so that one in a named event counts once, however often that is used.
 	mentions map[*pattern]TypeName
 	// causal means that some rule needs the events' clocks.
 	causal bool
@@ -38,31 +37,40 @@ func Parse(path string, data []byte) (*Space, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.space.text == "" {
-		f.space = word{at: spot{sourceText: src}, text: source.Name(path)}
+	if f.space.text == "" { // with no space line, the file's name is the space's
+		f.space = word{at: position{sourceText: src}, text: source.Name(path)}
 	}
 	return compile(f)
 }
 
 // With returns the space that has the rules of two files.
 func (s *Space) With(other *Space) (*Space, error) {
-	both := &Space{s.Name, slices.Concat(s.Doubts, other.Doubts), slices.Concat(s.units, other.units), maps.Clone(s.mentions), s.causal || other.causal}
+	both := &Space{
+		Name:     s.Name,
+		Doubts:   slices.Concat(s.Doubts, other.Doubts),
+		units:    slices.Concat(s.units, other.units),
+		mentions: maps.Clone(s.mentions),
+		causal:   s.causal || other.causal,
+	}
 	maps.Copy(both.mentions, other.mentions)
-	return both, both.repeats()
+	return both, both.checkDuplicates()
 }
 
-func (s *Space) repeats() error {
+// checkDuplicates refuses two units of one kind and name. A reaction has no name, so its meaning counts.
+func (s *Space) checkDuplicates() error {
 	var problems []error
-	first := map[string]*unit{}
+	seen := map[string]*unit{}
 	for _, u := range s.units {
 		key := string(u.kind) + " " + u.name.text
 		if u.kind == kindReaction {
 			key = u.fingerprint
 		}
-		if other := first[key]; other != nil && len(problems) < maxProblems {
-			problems = append(problems, u.name.at.errorf("the %s %s is already defined, at %s", u.kind, u.name.text, other.name.at.place()))
+		earlier := seen[key]
+		if earlier != nil && len(problems) < maxProblems {
+			problem := u.name.at.errorf("the %s %s is already defined, at %s", u.kind, u.name.text, earlier.name.at.place())
+			problems = append(problems, problem)
 		}
-		first[key] = u
+		seen[key] = u
 	}
 	return errors.Join(problems...)
 }
@@ -79,11 +87,11 @@ func (s *Space) Rules() (names []string) {
 
 // Equal reports whether two spaces have the same statements, whatever their layout.
 func (s *Space) Equal(other *Space) bool {
-	return slices.EqualFunc(s.units, other.units, func(a, b *unit) bool {
-		return a.fingerprint == b.fingerprint && slices.EqualFunc(a.reactions, b.reactions, func(a, b *reactionStatement) bool {
-			return a.outcome == b.outcome && a.service.text == b.service.text
-		})
-	})
+	return slices.EqualFunc(s.units, other.units, (*unit).equal)
+}
+
+func (u *unit) equal(other *unit) bool {
+	return u.fingerprint == other.fingerprint && slices.EqualFunc(u.reactions, other.reactions, (*reactionStatement).sameCall)
 }
 
 // Mention is a place where a file names a type of event.
@@ -93,11 +101,11 @@ type Mention struct {
 	Fields []string
 }
 
-// Mentions returns them in the order of the files.
+// Mentions returns every mention of a type, in the order of the files.
 func (s *Space) Mentions() (all []Mention) {
-	for t, name := range s.mentions {
-		m := Mention{TypeName: name, Place: t.name.at.place()}
-		for _, a := range t.arguments {
+	for pat, name := range s.mentions {
+		m := Mention{TypeName: name, Place: pat.name.at.place()}
+		for _, a := range pat.arguments {
 			m.Fields = append(m.Fields, a.field.text)
 		}
 		all = append(all, m)
@@ -116,22 +124,26 @@ type Call struct {
 	Inputs []string
 }
 
-// Calls returns those of the reactions.
+// Calls returns the call of each reaction.
 func (s *Space) Calls() (all []Call) {
 	for _, u := range s.units {
 		for _, r := range u.reactions {
-			call, bound := Call{Service: r.service.text, Place: r.service.at.place()}, always(u.trigger.shapes)
-			if u.response != nil && (r.outcome == Satisfied || r.outcome == Unjustified) {
-				bound |= always(u.response.shapes)
-			}
-			for slot := range bound.members() {
-				call.Inputs = append(call.Inputs, u.scope.variables[slot])
-			}
-			if u.kind == kindRule {
-				call.Inputs = append(call.Inputs, ruleInput, verdictInput)
-			}
-			all = append(all, call)
+			all = append(all, Call{Service: r.service.text, Place: r.service.at.place(), Inputs: u.sureInputs(r.outcome)})
 		}
 	}
 	return all
+}
+
+// sureInputs names the inputs that every action on that outcome has.
+func (u *unit) sureInputs(outcome Outcome) []string {
+	bound := alwaysBound(u.trigger.shapes)
+	wasMet := outcome == Satisfied || outcome == Unjustified
+	if u.response != nil && wasMet {
+		bound |= alwaysBound(u.response.shapes)
+	}
+	inputs := u.scope.namesOf(bound)
+	if u.kind == kindRule {
+		inputs = append(inputs, ruleInput, verdictInput)
+	}
+	return inputs
 }

@@ -15,16 +15,19 @@ type State struct {
 	Now      int64        `json:"now"`
 	Arrivals uint64       `json:"arrivals"`
 	Queue    []savedEvent `json:"queue,omitempty"`
-	Sources  sources      `json:"sources,omitzero"`
+	Sources  sourceClocks `json:"sources,omitzero"`
 	Units    []savedUnit  `json:"units"`
 }
 
+// savedEvent is an arrival that had not had its turn.
 type savedEvent struct {
 	Time    int64        `json:"time"`
 	Arrival uint64       `json:"arrival"`
 	Event   *event.Event `json:"event"`
 }
 
+// savedUnit is a runner's pools. It has the unit's name and variables too, so that
+// its obligations can be reported even when the rule is gone.
 type savedUnit struct {
 	Name        string   `json:"name"`
 	Fingerprint string   `json:"fingerprint"`
@@ -34,86 +37,135 @@ type savedUnit struct {
 	Pools   [][]savedEntry `json:"pools"`
 }
 
+// savedEntry is an entry of a pool, with its occurrence.
 type savedEntry struct {
-	Side      int        `json:"side,omitempty"`
+	Side      side       `json:"side,omitempty"`
 	Start     int64      `json:"start"`
 	End       int64      `json:"end"`
 	Due       int64      `json:"due"`
-	Bound     set        `json:"bound"`
-	Untested  set        `json:"untested,omitempty"`
+	Bound     bitSet     `json:"bound"`
+	Pending   bitSet     `json:"untested,omitempty"`
 	Values    []string   `json:"values"`
 	Witnesses []*witness `json:"witnesses"`
 }
 
 // State returns what the evaluator remembers. It is good until the evaluator is next used.
 func (e *Evaluator) State() *State {
-	s := &State{Now: e.now, Arrivals: e.arrivals, Sources: e.sources}
+	s := &State{Now: e.now, Arrivals: e.arrivals, Sources: e.clocks}
 	for _, a := range e.queue.events {
-		s.Queue = append(s.Queue, savedEvent{a.time, a.number, a.Event})
+		s.Queue = append(s.Queue, savedEvent{Time: a.time, Arrival: a.number, Event: a.Event})
 	}
 	for _, r := range e.runners {
-		saved := savedUnit{r.name.text, r.fingerprint, r.scope.variables, r.kind == kindRule && r.open != nil, make([][]savedEntry, len(r.pools))}
-		for i, p := range r.pools {
-			for o := p.oldest; o != nil; o = o.newer {
-				saved.Pools[i] = append(saved.Pools[i], savedEntry{o.side, o.start, o.end, o.due, o.bound, o.untested, o.values, o.witnesses})
-			}
-		}
-		s.Units = append(s.Units, saved)
+		s.Units = append(s.Units, r.save())
 	}
 	return s
+}
+
+func (r *runner) save() savedUnit {
+	saved := savedUnit{
+		Name:        r.name.text,
+		Fingerprint: r.fingerprint,
+		Variables:   r.scope.variables,
+		Expects:     r.hasObligations(),
+		Pools:       make([][]savedEntry, len(r.pools)),
+	}
+	for i, p := range r.pools {
+		for e := p.oldest; e != nil; e = e.newer {
+			saved.Pools[i] = append(saved.Pools[i], e.save())
+		}
+	}
+	return saved
+}
+
+func (e *entry) save() savedEntry {
+	return savedEntry{
+		Side:      e.side,
+		Start:     e.start,
+		End:       e.end,
+		Due:       e.due,
+		Bound:     e.bound,
+		Pending:   e.pending,
+		Values:    e.values,
+		Witnesses: e.witnesses,
+	}
 }
 
 // Resume goes on from a state, perhaps under other rules. Statements that are unchanged
 // keep their state, and the open obligations of the others are inconclusive.
 func Resume(space *Space, options Options, sink Sink, s *State) (*Evaluator, error) {
 	e := newEvaluator(space, options, sink, s.Now)
-	e.arrivals, e.sources = s.Arrivals, s.Sources
-	e.sources.Clocks = maps.Clone(s.Sources.Clocks)
+	e.arrivals = s.Arrivals
+	e.clocks = s.Sources
+	e.clocks.Clocks = maps.Clone(s.Sources.Clocks)
 	for _, saved := range s.Queue {
 		heap.Push(&e.queue, &arrival{Event: saved.Event, time: saved.Time, number: saved.Arrival})
 	}
-	shared := witnesses{}
+
+	witnesses := witnessTable{}
 	for _, saved := range s.Units {
-		var err error
-		if i := slices.IndexFunc(e.runners, func(r *runner) bool { return r.fingerprint == saved.Fingerprint }); i >= 0 {
-			err = e.runners[i].restore(saved, shared)
-		} else if saved.Expects {
-			gone := &unit{name: word{text: saved.Name}, fingerprint: saved.Fingerprint, scope: &scope{variables: saved.Variables}}
-			for j := 0; j < len(saved.Pools[0]) && err == nil; j++ {
-				err = e.giveUp(gone, saved.Pools[0][j].occurrence(shared), "the rule was changed or removed")
-			}
-		}
-		if err != nil {
+		if err := e.restore(saved, witnesses); err != nil {
 			return nil, err
 		}
 	}
 	return e, nil
 }
 
-func (r *runner) restore(saved savedUnit, shared witnesses) error {
+// restore gives a saved unit's state to the runner that has its fingerprint.
+// If there is none, it gives up the unit's obligations.
+func (e *Evaluator) restore(saved savedUnit, witnesses witnessTable) error {
+	for _, r := range e.runners {
+		if r.fingerprint == saved.Fingerprint {
+			return r.restore(saved, witnesses)
+		}
+	}
+	if !saved.Expects {
+		return nil
+	}
+
+	gone := &unit{name: word{text: saved.Name}, fingerprint: saved.Fingerprint, scope: &scope{variables: saved.Variables}}
+	for _, obligation := range saved.Pools[0] {
+		if err := e.giveUp(gone, obligation.occurrence(witnesses), "the rule was changed or removed"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runner) restore(saved savedUnit, witnesses witnessTable) error {
 	if len(saved.Pools) != len(r.pools) {
 		return fmt.Errorf("the saved state of %s does not fit it", saved.Name)
 	}
 	for i, p := range r.pools {
 		p.expire(never) // an at() that has occurred must not do so again
 		for _, e := range saved.Pools[i] {
-			p.add(e.occurrence(shared), e.Side, e.Due)
+			p.add(e.occurrence(witnesses), e.Side, e.Due)
 		}
 	}
 	r.schedule()
 	return nil
 }
 
-// witnesses makes one again of the copies that JSON has of each.
-type witnesses map[uint64]*witness
+// witnessTable interns witnesses by their arrival numbers. JSON has a copy of a witness
+// for each occurrence, but the evaluator compares them as pointers.
+type witnessTable map[uint64]*witness
 
-func (e savedEntry) occurrence(shared witnesses) *occurrence {
-	o := &occurrence{shape{e.Bound, e.Untested}, e.Start, e.End, e.Values, slices.Clone(e.Witnesses)}
+func (t witnessTable) intern(w *witness) *witness {
+	if t[w.Arrival] == nil {
+		t[w.Arrival] = w
+	}
+	return t[w.Arrival]
+}
+
+func (e savedEntry) occurrence(witnesses witnessTable) *occurrence {
+	o := &occurrence{
+		shape:     shape{bound: e.Bound, pending: e.Pending},
+		start:     e.Start,
+		end:       e.End,
+		values:    e.Values,
+		witnesses: slices.Clone(e.Witnesses),
+	}
 	for i, w := range o.witnesses {
-		if shared[w.Arrival] == nil {
-			shared[w.Arrival] = w
-		}
-		o.witnesses[i] = shared[w.Arrival]
+		o.witnesses[i] = witnesses.intern(w)
 	}
 	return o
 }

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"bytes"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -21,6 +20,9 @@ const (
 	// Inconclusive is state that was given up before it was decided.
 	Inconclusive Outcome = "inconclusive"
 )
+
+// noOutcome marks a reaction to an event, and its findings, which make no verdict.
+const noOutcome Outcome = ""
 
 // Outcomes lists them all.
 var Outcomes = []Outcome{Satisfied, Violated, Unjustified, Inconclusive}
@@ -46,11 +48,13 @@ type Verdict struct {
 	Outcome  Outcome
 	Happened time.Time
 	// Detected is Happened, until a live monitor sets it.
-	Detected  time.Time
-	Bindings  Bindings
+	Detected time.Time
+	Bindings Bindings
+	// Witnesses are the ids of the events that the verdict rests on.
 	Witnesses []string
 	// Traces are the traceparents of the witnesses that have one.
 	Traces []string
+	// Reason says why it is unjustified or inconclusive.
 	Reason string
 	// Evicted means that it is inconclusive for lack of room.
 	Evicted bool
@@ -59,43 +63,57 @@ type Verdict struct {
 // AppendJSON writes the verdict on one line. Package json takes longer over that than
 // the evaluator does over the verdict.
 func (v *Verdict) AppendJSON(out []byte) []byte {
-	separator := byte('{')
-	key := func(name string) {
-		out, separator = append(append(append(out, separator, '"'), name...), '"', ':'), ','
-	}
-	text := func(name, value string) {
-		key(name)
-		out = gjson.AppendJSONString(out, value)
-	}
-	moment := func(name string, value time.Time) {
-		key(name)
-		out = append(value.AppendFormat(append(out, '"'), time.RFC3339Nano), '"')
-	}
-	list := func(name string, values []string) {
-		key(name)
-		out = append(out, '[')
-		for _, value := range values {
-			out = append(gjson.AppendJSONString(out, value), ',')
-		}
-		out = append(bytes.TrimSuffix(out, []byte(",")), ']')
-	}
-	text("id", v.ID)
-	text("space", v.Space)
-	text("rule", v.Rule)
-	text("verdict", string(v.Outcome))
-	moment("happened", v.Happened)
-	moment("detected", v.Detected)
-	key("bindings")
-	out = append(out, '{')
-	for _, b := range v.Bindings {
-		out = append(gjson.AppendJSONString(append(gjson.AppendJSONString(out, b.Name), ':'), b.Text), ',')
-	}
-	out = append(bytes.TrimSuffix(out, []byte(",")), '}')
-	if list("witnesses", v.Witnesses); len(v.Traces) > 0 {
-		list("traces", v.Traces)
+	out = appendText(out, `{"id":`, v.ID)
+	out = appendText(out, `,"space":`, v.Space)
+	out = appendText(out, `,"rule":`, v.Rule)
+	out = appendText(out, `,"verdict":`, string(v.Outcome))
+	out = appendTime(out, `,"happened":`, v.Happened)
+	out = appendTime(out, `,"detected":`, v.Detected)
+	out = appendBindings(out, `,"bindings":`, v.Bindings)
+	out = appendList(out, `,"witnesses":`, v.Witnesses)
+	if len(v.Traces) > 0 {
+		out = appendList(out, `,"traces":`, v.Traces)
 	}
 	if v.Reason != "" {
-		text("reason", v.Reason)
+		out = appendText(out, `,"reason":`, v.Reason)
+	}
+	return append(out, '}')
+}
+
+// appendText writes a prefix, which is JSON already, and then a value. So do the three that follow.
+func appendText(out []byte, prefix, value string) []byte {
+	out = append(out, prefix...)
+	return gjson.AppendJSONString(out, value)
+}
+
+func appendTime(out []byte, prefix string, value time.Time) []byte {
+	out = append(out, prefix...)
+	out = append(out, '"')
+	out = value.AppendFormat(out, time.RFC3339Nano)
+	return append(out, '"')
+}
+
+func appendList(out []byte, prefix string, values []string) []byte {
+	out = append(out, prefix...)
+	out = append(out, '[')
+	for i, value := range values {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = gjson.AppendJSONString(out, value)
+	}
+	return append(out, ']')
+}
+
+func appendBindings(out []byte, prefix string, bindings Bindings) []byte {
+	out = append(out, prefix...)
+	out = append(out, '{')
+	for i, b := range bindings {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = gjson.AppendJSONString(out, b.Name)
+		out = appendText(out, ":", b.Text)
 	}
 	return append(out, '}')
 }
