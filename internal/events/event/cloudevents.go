@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,6 +40,49 @@ func ParseTime(text string) (time.Time, error) {
 	return t, nil
 }
 
+// attribute is a member of a CloudEvent that Weft reads. Others are ignored.
+type attribute int
+
+const (
+	attrSpecVersion attribute = iota
+	attrID
+	attrSource
+	attrType
+	attrTime
+	attrData
+	attrTraceParent
+	attrSpace
+	attrClock
+	attrHeard
+	attrDataBase64
+)
+
+var attributeNames = [...]string{
+	attrSpecVersion: "specversion",
+	attrID:          "id",
+	attrSource:      "source",
+	attrType:        "type",
+	attrTime:        "time",
+	attrData:        "data",
+	attrTraceParent: "traceparent",
+	attrSpace:       "weftspace",
+	attrClock:       "weftclock",
+	attrHeard:       "weftheard",
+	attrDataBase64:  "data_base64",
+}
+
+var requiredAttributes = [...]attribute{attrSpecVersion, attrID, attrSource, attrType}
+
+// attributeNamed finds an attribute by its name in any letter case.
+func attributeNamed(key string) (attribute, bool) {
+	for i, name := range attributeNames {
+		if len(name) == len(key) && strings.EqualFold(name, key) {
+			return attribute(i), true
+		}
+	}
+	return 0, false
+}
+
 // Parse reads a CloudEvent from valid JSON. Its error names the attribute at fault.
 // The event's texts share the memory of the argument.
 func Parse(validJSON string) (*Event, error) {
@@ -51,131 +93,162 @@ func Parse(validJSON string) (*Event, error) {
 	case !utf8.ValidString(validJSON):
 		return nil, errors.New("an event must be UTF-8")
 	}
-	var (
-		e    = new(Event)
-		err  error
-		seen [len(attributes)]bool
-	)
-	object.ForEach(func(key, value gjson.Result) bool {
-		i := slices.IndexFunc(attributes[:], func(a attribute) bool { return len(a.name) == len(key.Str) && strings.EqualFold(a.name, key.Str) })
-		switch {
-		case i < 0 || value.Type == gjson.Null:
-			return true
-		case seen[i]:
-			err = errors.New("it is given twice")
-		case value.Type != gjson.String && attributes[i].name != "data":
-			err = errors.New("it must be a string")
-		default:
-			seen[i], err = true, attributes[i].read(e, value)
+
+	e := new(Event)
+	var seen [len(attributeNames)]bool
+	for key, value := range object.ForEach {
+		attr, known := attributeNamed(key.Str)
+		if !known || value.Type == gjson.Null {
+			continue
 		}
-		if err != nil {
-			err = fmt.Errorf("%s: %w", attributes[i].name, err)
+		if seen[attr] {
+			return e, fmt.Errorf("%s: it is given twice", attributeNames[attr])
 		}
-		return err == nil
-	})
-	for i := 0; i < required && err == nil; i++ {
-		if !seen[i] {
-			err = fmt.Errorf("%s: it is missing", attributes[i].name)
+		seen[attr] = true
+		if err := e.readAttribute(attr, value); err != nil {
+			return e, fmt.Errorf("%s: %w", attributeNames[attr], err)
 		}
 	}
-	return e, err
+
+	for _, attr := range requiredAttributes {
+		if !seen[attr] {
+			return e, fmt.Errorf("%s: it is missing", attributeNames[attr])
+		}
+	}
+	return e, nil
 }
 
 // IsList reports whether JSON that starts so is a batch, and not one event.
 func IsList(start []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(start), []byte("[")) }
 
-type attribute struct {
-	name string
-	read func(*Event, gjson.Result) error
-}
-
-// required is how many of the attributes, from the first, an event must have.
-const required = 4
-
-var attributes = [...]attribute{
-	{"specversion", func(_ *Event, v gjson.Result) error {
-		if v.Str != "1.0" {
-			return errors.New(`it must be "1.0"`)
-		}
-		return nil
-	}},
-	{"id", func(e *Event, v gjson.Result) error { return readName(&e.ID, v) }},
-	{"source", func(e *Event, v gjson.Result) error { return readName(&e.Source, v) }},
-	{"type", func(e *Event, v gjson.Result) error { return readName(&e.Type, v) }},
-	{"time", func(e *Event, v gjson.Result) (err error) { e.Time, err = ParseTime(v.Str); return err }},
-	{"data", (*Event).readData},
-	{"traceparent", func(e *Event, v gjson.Result) error { return readName(&e.Trace, v) }},
-	{"weftspace", func(e *Event, v gjson.Result) error { return readName(&e.Space, v) }},
-	{"weftclock", func(e *Event, v gjson.Result) (err error) { e.Clock, err = vclock.Parse(v.Str); return err }},
-	{"weftheard", func(e *Event, v gjson.Result) (err error) { e.Heard, err = vclock.Parse(v.Str); return err }},
-	{"data_base64", func(*Event, gjson.Result) error { return errors.New("the fields must be a JSON object in data") }},
-}
-
-func readName(into *string, v gjson.Result) error {
-	if *into = v.Str; v.Str == "" || len(v.Str) > maxName || strings.ContainsFunc(v.Str, func(r rune) bool { return r < ' ' }) {
-		return fmt.Errorf("it must be 1 to %d bytes, with no control characters", maxName)
+func (e *Event) readAttribute(attr attribute, value gjson.Result) error {
+	if attr == attrData {
+		return e.readData(value)
 	}
-	return nil
+	if value.Type != gjson.String {
+		return errors.New("it must be a string")
+	}
+
+	var err error
+	switch attr {
+	case attrSpecVersion:
+		if value.Str != "1.0" {
+			err = errors.New(`it must be "1.0"`)
+		}
+	case attrID:
+		e.ID, err = parseName(value.Str)
+	case attrSource:
+		e.Source, err = parseName(value.Str)
+	case attrType:
+		e.Type, err = parseName(value.Str)
+	case attrTime:
+		e.Time, err = ParseTime(value.Str)
+	case attrTraceParent:
+		e.Trace, err = parseName(value.Str)
+	case attrSpace:
+		e.Space, err = parseName(value.Str)
+	case attrClock:
+		e.Clock, err = vclock.Parse(value.Str)
+	case attrHeard:
+		e.Heard, err = vclock.Parse(value.Str)
+	case attrDataBase64:
+		err = errors.New("the fields must be a JSON object in data")
+	}
+	return err
 }
 
-func (e *Event) readData(data gjson.Result) (err error) {
+// parseName checks a short text that identifies something.
+func parseName(text string) (string, error) {
+	if text == "" || len(text) > maxName || strings.ContainsFunc(text, isControl) {
+		return text, fmt.Errorf("it must be 1 to %d bytes, with no control characters", maxName)
+	}
+	return text, nil
+}
+
+func isControl(r rune) bool { return r < ' ' }
+
+// readData makes a field of each member of the data. A null is the same as no member.
+func (e *Event) readData(data gjson.Result) error {
 	if !data.IsObject() {
 		return errors.New("it must be an object")
 	}
 	e.Fields = make([]Field, 0, 4)
-	data.ForEach(func(key, value gjson.Result) bool {
-		switch _, repeated := e.Field(key.Str); {
-		case repeated:
-			err = fmt.Errorf("the field %.40q is given twice", key.Str)
-		case value.Type == gjson.Null:
-		case len(e.Fields) == maxFields:
-			err = fmt.Errorf("it may have at most %d fields", maxFields)
-		case value.Type == gjson.String:
-			e.Fields = append(e.Fields, Field{Name: key.Str, Text: value.Str})
-		case value.Type == gjson.Number && strings.ContainsAny(value.Raw, "eE") && !math.IsInf(value.Num, 0):
-			e.Fields = append(e.Fields, Field{key.Str, strconv.FormatFloat(value.Num, 'f', -1, 64), true}) // XPath reads no exponents
-		case isDeeper(value, maxDepth):
-			err = fmt.Errorf("the field %.40q nests more than %d deep", key.Str, maxDepth)
-		case value.Type == gjson.JSON:
-			var compact bytes.Buffer
-			err = json.Compact(&compact, []byte(value.Raw))
-			e.Fields = append(e.Fields, Field{key.Str, compact.String(), true})
-		default:
-			e.Fields = append(e.Fields, Field{key.Str, value.Raw, true})
+	for key, value := range data.ForEach {
+		if _, repeated := e.Field(key.Str); repeated {
+			return fmt.Errorf("the field %.40q is given twice", key.Str)
 		}
-		return err == nil
-	})
-	return err
+		if value.Type == gjson.Null {
+			continue
+		}
+		if len(e.Fields) == maxFields {
+			return fmt.Errorf("it may have at most %d fields", maxFields)
+		}
+		field, err := fieldOf(key.Str, value)
+		if err != nil {
+			return err
+		}
+		e.Fields = append(e.Fields, field)
+	}
+	return nil
 }
 
-func isDeeper(value gjson.Result, depth int) (deeper bool) {
-	if value.Type != gjson.JSON || depth == 0 {
-		return value.Type == gjson.JSON
+// fieldOf turns a JSON value into the text that rules compare. A number keeps its digits, so a long id loses none.
+func fieldOf(name string, value gjson.Result) (Field, error) {
+	switch value.Type {
+	case gjson.String:
+		return Field{Name: name, Text: value.Str}, nil
+	case gjson.Number:
+		// XPath reads no exponents.
+		if strings.ContainsAny(value.Raw, "eE") && !math.IsInf(value.Num, 0) {
+			return Field{Name: name, Text: strconv.FormatFloat(value.Num, 'f', -1, 64), IsJSON: true}, nil
+		}
+	case gjson.JSON:
+		if nestsDeeper(value, maxDepth) {
+			return Field{}, fmt.Errorf("the field %.40q nests more than %d deep", name, maxDepth)
+		}
+		var compact bytes.Buffer
+		err := json.Compact(&compact, []byte(value.Raw))
+		return Field{Name: name, Text: compact.String(), IsJSON: true}, err
 	}
-	value.ForEach(func(_, part gjson.Result) bool {
-		deeper = isDeeper(part, depth-1)
-		return !deeper
-	})
-	return deeper
+	return Field{Name: name, Text: value.Raw, IsJSON: true}, nil
+}
+
+// nestsDeeper reports whether a value has more levels of lists and objects than depth.
+func nestsDeeper(value gjson.Result, depth int) bool {
+	if value.Type != gjson.JSON {
+		return false
+	}
+	if depth == 0 {
+		return true
+	}
+	for _, part := range value.ForEach {
+		if nestsDeeper(part, depth-1) {
+			return true
+		}
+	}
+	return false
 }
 
 // JSON returns the event as a CloudEvent on one line.
 func (e *Event) JSON() []byte {
-	out := append(make([]byte, 0, e.Size()), `{"specversion":"1.0"`...)
-	for _, a := range [...][2]string{
-		{"id", e.ID}, {"source", e.Source}, {"type", e.Type}, {"time", e.Time.UTC().Format(time.RFC3339Nano)},
-		{"traceparent", e.Trace}, {"weftspace", e.Space}, {"weftclock", e.Clock.String()}, {"weftheard", e.Heard.String()},
-	} {
-		if a[1] != "" {
-			out = gjson.AppendJSONString(append(gjson.AppendJSONString(append(out, ','), a[0]), ':'), a[1])
-		}
-	}
+	out := make([]byte, 0, e.Size())
+	out = append(out, `{"specversion":"1.0"`...)
+	out = appendAttribute(out, attrID, e.ID)
+	out = appendAttribute(out, attrSource, e.Source)
+	out = appendAttribute(out, attrType, e.Type)
+	out = appendAttribute(out, attrTime, e.Time.UTC().Format(time.RFC3339Nano))
+	out = appendAttribute(out, attrTraceParent, e.Trace)
+	out = appendAttribute(out, attrSpace, e.Space)
+	out = appendAttribute(out, attrClock, e.Clock.String())
+	out = appendAttribute(out, attrHeard, e.Heard.String())
+
 	out = append(out, `,"data":{`...)
 	for i, f := range e.Fields {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		if out = append(gjson.AppendJSONString(out, f.Name), ':'); f.IsJSON {
+		out = appendKey(out, f.Name)
+		if f.IsJSON {
 			out = append(out, f.Text...)
 		} else {
 			out = gjson.AppendJSONString(out, f.Text)
@@ -184,14 +257,30 @@ func (e *Event) JSON() []byte {
 	return append(out, "}}"...)
 }
 
+// appendAttribute writes nothing for an empty value.
+func appendAttribute(out []byte, attr attribute, value string) []byte {
+	if value == "" {
+		return out
+	}
+	out = append(out, ',')
+	out = appendKey(out, attributeNames[attr])
+	return gjson.AppendJSONString(out, value)
+}
+
+func appendKey(out []byte, name string) []byte {
+	out = gjson.AppendJSONString(out, name)
+	return append(out, ':')
+}
+
 // MarshalJSON is JSON for package json.
 func (e *Event) MarshalJSON() ([]byte, error) { return e.JSON(), nil }
 
 // UnmarshalJSON reads a stored event.
 func (e *Event) UnmarshalJSON(data []byte) error {
 	parsed, err := Parse(string(data))
-	if err == nil {
-		*e = *parsed
+	if err != nil {
+		return err
 	}
-	return err
+	*e = *parsed
+	return nil
 }
