@@ -1,5 +1,13 @@
-// Package nats is Weft's use of NATS: an embedded server or a connection to a cluster,
-// a stream for each event space, leases and checkpoints. It knows nothing of rules.
+// Package nats is all of Weft's use of NATS, whether that is a server embedded in the process or
+// a cluster. It stores the events of each space in a [Stream], keeps leases, notes and checkpoints
+// in a [Store], and carries requests to workers. It knows nothing of rules: what it moves is bytes.
+//
+// A [Broker] owns the connection, and outlives a reload of the config. Streams and buckets are made
+// when they are first used, and looked up again after any failure. So Weft starts while a cluster is
+// down, and recovers if the cluster loses its data. Callers must expect errors, and try again.
+//
+// Start reading at [Broker.Start], and then at resource.use, which every use of stored data goes
+// through. stream.go writes a stream, read.go reads it, and work.go treats it as a queue of jobs.
 package nats
 
 import (
@@ -19,9 +27,9 @@ import (
 // Format is the version of all that is stored. docs/events.md describes it.
 const Format = 1
 
-// patience is how long one exchange with NATS may take. While a cluster elects a
+// requestTimeout is how long one exchange with NATS may take. While a cluster elects a
 // leader, requests are lost and not refused, so it pays to ask again soon.
-const patience = 2 * time.Second
+const requestTimeout = 2 * time.Second
 
 // Errors that callers tell from the rest.
 var (
@@ -32,7 +40,8 @@ var (
 // Config says where NATS is. With no URLs, it is embedded.
 type Config struct {
 	// Store is the embedded server's folder.
-	Store      string
+	Store string
+	// SyncAlways has the embedded server flush each write to the disk, and not once a second.
 	SyncAlways bool
 
 	URLs []string
@@ -42,23 +51,26 @@ type Config struct {
 
 // Broker is a connection to NATS. What needs it waits until it is started.
 type Broker struct {
-	config  Config
-	link    atomic.Pointer[link]
+	config Config
+	// client is nil before Start and after Close.
+	client  atomic.Pointer[client]
 	started chan struct{}
 
 	mu       sync.Mutex // of starting and closing
-	embedded *embedded
+	embedded *embedded  // nil with a cluster
 }
 
-type link struct {
+// client is a connection with its JetStream API.
+type client struct {
 	conn *natsio.Conn
 	js   jetstream.JetStream
 }
 
-// New starts nothing.
+// New returns a broker that is not started yet.
 func New(config Config) *Broker { return &Broker{config: config, started: make(chan struct{})} }
 
-// Start does nothing a second time. It does not wait for a cluster that is down.
+// Start runs the embedded server, if there is one, and connects. It does not wait for a
+// cluster that is down, and does nothing a second time.
 func (b *Broker) Start(log *slog.Logger) (err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -67,40 +79,66 @@ func (b *Broker) Start(log *slog.Logger) (err error) {
 		return nil
 	default:
 	}
-	options := []natsio.Option{
-		natsio.Name("weft"), natsio.RetryOnFailedConnect(true), natsio.MaxReconnects(-1), natsio.IgnoreAuthErrorAbort(),
-		natsio.ReconnectWait(250 * time.Millisecond), natsio.PingInterval(5 * time.Second), natsio.FlusherTimeout(patience),
-		natsio.ReconnectBufSize(-1), // the outbox is the one buffer, so that what it loses is counted
-		natsio.NoCallbacksAfterClientClose(),
-		natsio.DisconnectErrHandler(func(_ *natsio.Conn, err error) { log.Warn("the connection to NATS is lost", "error", fmt.Sprint(err)) }),
-		natsio.ReconnectHandler(func(c *natsio.Conn) { log.Info("connected to NATS again", "server", c.ConnectedAddr()) }),
-		natsio.ErrorHandler(func(_ *natsio.Conn, _ *natsio.Subscription, err error) {
-			log.Warn("NATS reports an error", "error", err.Error())
-		}),
-	}
-	if b.config.Credentials != "" {
-		options = append(options, natsio.UserCredentials(b.config.Credentials))
-	}
-	if b.config.CA != "" {
-		options = append(options, natsio.RootCAs(b.config.CA))
-	}
+
+	options := connectOptions(b.config, log)
 	if b.isEmbedded() {
-		if b.embedded, err = embed(b.config, log); err != nil {
+		b.embedded, err = startEmbedded(b.config, log)
+		if err != nil {
 			return err
 		}
 		options = append(options, natsio.InProcessServer(b.embedded.server))
 	}
-	l := new(link)
-	if l.conn, err = natsio.Connect(strings.Join(b.config.URLs, ","), options...); err == nil {
-		l.js, err = jetstream.New(l.conn, jetstream.WithPublishAsyncTimeout(patience), jetstream.WithPublishAsyncMaxPending(1<<16))
-	}
+	c, err := connect(b.config.URLs, options)
 	if err != nil {
 		b.embedded.stop()
 		return fmt.Errorf("connecting to NATS: %w", err)
 	}
-	b.link.Store(l)
+	b.client.Store(c)
 	close(b.started)
 	return nil
+}
+
+// connectOptions make a connection that never gives up, and that logs what happens to it.
+func connectOptions(config Config, log *slog.Logger) []natsio.Option {
+	options := []natsio.Option{
+		natsio.Name("weft"),
+		natsio.RetryOnFailedConnect(true),
+		natsio.MaxReconnects(-1),
+		natsio.IgnoreAuthErrorAbort(),
+		natsio.ReconnectWait(250 * time.Millisecond),
+		natsio.PingInterval(5 * time.Second),
+		natsio.FlusherTimeout(requestTimeout),
+		natsio.ReconnectBufSize(-1), // the monitor's outbox is the one buffer, so that what it loses is counted
+		natsio.NoCallbacksAfterClientClose(),
+		natsio.DisconnectErrHandler(func(_ *natsio.Conn, err error) {
+			log.Warn("the connection to NATS is lost", "error", fmt.Sprint(err))
+		}),
+		natsio.ReconnectHandler(func(conn *natsio.Conn) {
+			log.Info("connected to NATS again", "server", conn.ConnectedAddr())
+		}),
+		natsio.ErrorHandler(func(_ *natsio.Conn, _ *natsio.Subscription, err error) {
+			log.Warn("NATS reports an error", "error", err.Error())
+		}),
+	}
+	if config.Credentials != "" {
+		options = append(options, natsio.UserCredentials(config.Credentials))
+	}
+	if config.CA != "" {
+		options = append(options, natsio.RootCAs(config.CA))
+	}
+	return options
+}
+
+func connect(urls []string, options []natsio.Option) (*client, error) {
+	conn, err := natsio.Connect(strings.Join(urls, ","), options...)
+	if err != nil {
+		return nil, err
+	}
+	js, err := jetstream.New(conn, jetstream.WithPublishAsyncTimeout(requestTimeout), jetstream.WithPublishAsyncMaxPending(1<<16))
+	if err != nil {
+		return nil, err
+	}
+	return &client{conn: conn, js: js}, nil
 }
 
 func (b *Broker) isEmbedded() bool { return len(b.config.URLs) == 0 }
@@ -109,58 +147,27 @@ func (b *Broker) isEmbedded() bool { return len(b.config.URLs) == 0 }
 func (b *Broker) Close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if l := b.link.Swap(nil); l != nil {
-		l.conn.Close()
+	if c := b.client.Swap(nil); c != nil {
+		c.conn.Close()
 		b.embedded.stop()
 	}
 }
 
-func (b *Broker) connected(ctx context.Context) (*link, error) {
-	// Caddy may serve requests before it has started its other apps.
+// connected returns the client, or ErrUnavailable if NATS cannot be reached just now.
+// It waits for Start, because Caddy may serve requests before it has started its other apps.
+func (b *Broker) connected(ctx context.Context) (*client, error) {
 	select {
 	case <-b.started:
 	case <-ctx.Done():
 	}
-	l := b.link.Load()
+	c := b.client.Load()
 	switch {
-	case l == nil:
+	case c == nil:
 		return nil, ErrUnavailable
-	case l.conn.IsConnected():
-		return l, nil
-	case l.conn.LastError() != nil:
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, l.conn.LastError())
+	case c.conn.IsConnected():
+		return c, nil
+	case c.conn.LastError() != nil:
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, c.conn.LastError())
 	}
 	return nil, ErrUnavailable
-}
-
-// resource is something in NATS that is made when it is first needed, and looked for
-// again after a failure, in case the cluster has lost it.
-type resource[T any] struct {
-	broker *Broker
-	open   func(context.Context, *link) (T, error)
-	known  atomic.Pointer[T]
-}
-
-// use gives the work a bounded time.
-func (r *resource[T]) use(ctx context.Context, limit time.Duration, work func(context.Context, T) error) error {
-	l, err := r.broker.connected(ctx)
-	if err != nil {
-		return err
-	}
-	known := r.known.Load()
-	if known == nil {
-		opening, cancel := context.WithTimeout(ctx, 2*patience)
-		opened, err := r.open(opening, l)
-		if cancel(); err != nil {
-			return err
-		}
-		known = &opened
-		r.known.Store(known)
-	}
-	bounded, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	if err = work(bounded, *known); err != nil && ctx.Err() == nil {
-		r.known.Store(nil)
-	}
-	return err
 }

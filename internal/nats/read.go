@@ -37,52 +37,72 @@ type Reading struct {
 
 var errSkipped = errors.New("NATS has lost messages on their way here")
 
+const fetchSize = 256
+
 // Read gives records, in order and with none left out, until use returns false.
+// If a message is lost on its way, Read fails, and the caller reads again from its last position.
 func (s *Stream) Read(ctx context.Context, r Reading, use func(Record) bool) error {
-	consumer, err := s.consumer(ctx, r)
+	consumer, err := s.newConsumer(ctx, r)
 	if err != nil {
 		return err
 	}
 	info := consumer.CachedInfo()
-	defer s.discard(info.Name)
-	for delivered := uint64(0); r.Wait || info.NumPending > 0; {
-		batch, err := consumer.Fetch(256, jetstream.FetchMaxWait(time.Second))
-		if err != nil {
+	defer s.deleteConsumer(info.Name)
+
+	reader := &streamReader{consumer: consumer, prefix: s.prefix, wait: r.Wait}
+	pending := info.NumPending
+	for r.Wait || pending > 0 {
+		before := reader.delivered
+		done, err := reader.readBatch(ctx, use)
+		if done || err != nil {
 			return err
 		}
-		before := delivered
-		for message, err := next(ctx, batch); message != nil || err != nil; message, err = next(ctx, batch) {
+		// Silence may also mean that the consumer's server has died.
+		if reader.delivered == before {
+			pending, err = reader.checkConsumer(ctx)
 			if err != nil {
 				return err
-			}
-			about, err := message.Metadata()
-			if delivered++; err != nil || about.Sequence.Consumer != delivered {
-				return errSkipped
-			}
-			record := Record{
-				Position{about.Sequence.Stream, about.Timestamp.UnixNano()}, strings.TrimPrefix(message.Subject(), s.prefix),
-				message.Headers().Get(jetstream.MsgIDHeader), message.Data(), about.NumPending == 0,
-			}
-			if !use(record) || record.IsLast && !r.Wait {
-				return nil
-			}
-		}
-		// Silence may also mean that the consumer's server has died.
-		if delivered == before {
-			asking, cancel := context.WithTimeout(ctx, patience)
-			info, err = consumer.Info(asking)
-			if cancel(); err != nil {
-				return err
-			} else if info.Delivered.Consumer != delivered {
-				return errSkipped
 			}
 		}
 	}
 	return nil
 }
 
-// next returns nil at the end of the batch.
-func next(ctx context.Context, batch jetstream.MessageBatch) (jetstream.Msg, error) {
+// streamReader is the state of one Read. Messages are not acknowledged, so it
+// finds a lost one by comparing its own count with the consumer's.
+type streamReader struct {
+	consumer  jetstream.Consumer
+	prefix    string
+	wait      bool
+	delivered uint64
+}
+
+// readBatch gives use the records of one fetch. Done means that the whole Read is over.
+func (r *streamReader) readBatch(ctx context.Context, use func(Record) bool) (done bool, err error) {
+	batch, err := r.consumer.Fetch(fetchSize, jetstream.FetchMaxWait(time.Second))
+	if err != nil {
+		return false, err
+	}
+	for {
+		message, err := nextMessage(ctx, batch)
+		if err != nil || message == nil {
+			return false, err
+		}
+		record, err := r.recordOf(message)
+		if err != nil {
+			return false, err
+		}
+		if !use(record) {
+			return true, nil
+		}
+		if record.IsLast && !r.wait {
+			return true, nil
+		}
+	}
+}
+
+// nextMessage returns nil at the end of the batch.
+func nextMessage(ctx context.Context, batch jetstream.MessageBatch) (jetstream.Msg, error) {
 	select {
 	case message, open := <-batch.Messages():
 		if !open {
@@ -94,24 +114,59 @@ func next(ctx context.Context, batch jetstream.MessageBatch) (jetstream.Msg, err
 	}
 }
 
-func (s *Stream) consumer(ctx context.Context, r Reading) (consumer jetstream.Consumer, err error) {
-	config := jetstream.ConsumerConfig{AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: 30 * time.Second}
+// recordOf counts a message, and fails unless it is the next that the consumer sent.
+func (r *streamReader) recordOf(message jetstream.Msg) (Record, error) {
+	r.delivered++
+	metadata, err := message.Metadata()
+	if err != nil || metadata.Sequence.Consumer != r.delivered {
+		return Record{}, errSkipped
+	}
+	return Record{
+		Position: Position{Sequence: metadata.Sequence.Stream, Stored: metadata.Timestamp.UnixNano()},
+		Subject:  strings.TrimPrefix(message.Subject(), r.prefix),
+		ID:       message.Headers().Get(jetstream.MsgIDHeader),
+		Data:     message.Data(),
+		IsLast:   metadata.NumPending == 0,
+	}, nil
+}
+
+// checkConsumer makes sure that the consumer lives and that all it sent has come.
+// It returns how many messages it has yet to send.
+func (r *streamReader) checkConsumer(ctx context.Context) (pending uint64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	info, err := r.consumer.Info(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if info.Delivered.Consumer != r.delivered {
+		return 0, errSkipped
+	}
+	return info.NumPending, nil
+}
+
+// newConsumer makes a short-lived consumer that starts just after the reading's position.
+func (s *Stream) newConsumer(ctx context.Context, r Reading) (consumer jetstream.Consumer, err error) {
+	config := jetstream.ConsumerConfig{
+		AckPolicy:         jetstream.AckNonePolicy,
+		MemoryStorage:     true,
+		Replicas:          1,
+		InactiveThreshold: 30 * time.Second,
+	}
 	for _, subject := range r.Subjects {
 		config.FilterSubjects = append(config.FilterSubjects, s.prefix+subject)
 	}
-	err = s.use(ctx, patience, func(ctx context.Context, stream jetstream.Stream) (err error) {
-		isExact := r.After.Stored == 0
-		if !isExact && r.After.Sequence > 0 {
-			there, err := stream.GetMsg(ctx, r.After.Sequence)
-			if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
-				return err
-			}
-			isExact = err == nil && there.Time.UnixNano() == r.After.Stored
+	err = s.use(ctx, requestTimeout, func(ctx context.Context, stream jetstream.Stream) error {
+		bySequence, err := isSequenceValid(ctx, stream, r.After)
+		if err != nil {
+			return err
 		}
-		if isExact {
-			config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, r.After.Sequence+1
+		if bySequence {
+			config.DeliverPolicy = jetstream.DeliverByStartSequencePolicy
+			config.OptStartSeq = r.After.Sequence + 1
 		} else {
-			config.DeliverPolicy, config.OptStartTime = jetstream.DeliverByStartTimePolicy, new(time.Unix(0, r.After.Stored+1))
+			config.DeliverPolicy = jetstream.DeliverByStartTimePolicy
+			config.OptStartTime = new(time.Unix(0, r.After.Stored+1))
 		}
 		consumer, err = stream.CreateConsumer(ctx, config)
 		return err
@@ -119,10 +174,29 @@ func (s *Stream) consumer(ctx context.Context, r Reading) (consumer jetstream.Co
 	return consumer, err
 }
 
-// discard frees a consumer early. NATS does so itself once it has been idle.
-func (s *Stream) discard(consumer string) {
-	_ = s.use(context.Background(), patience/8, func(ctx context.Context, stream jetstream.Stream) error {
-		_ = stream.DeleteConsumer(ctx, consumer)
+// isSequenceValid reports whether a position's sequence number still names the message
+// that was stored at its time. A position that has no time is taken at its word.
+func isSequenceValid(ctx context.Context, stream jetstream.Stream, p Position) (bool, error) {
+	if p.Stored == 0 {
+		return true, nil
+	}
+	if p.Sequence == 0 {
+		return false, nil
+	}
+	message, err := stream.GetMsg(ctx, p.Sequence)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	return message.Time.UnixNano() == p.Stored, nil
+}
+
+// deleteConsumer frees a consumer early. A failure does not matter, as NATS frees it once it has been idle.
+func (s *Stream) deleteConsumer(name string) {
+	_ = s.use(context.Background(), requestTimeout/8, func(ctx context.Context, stream jetstream.Stream) error {
+		_ = stream.DeleteConsumer(ctx, name)
 		return nil
 	})
 }

@@ -15,8 +15,8 @@ type Job struct {
 	message jetstream.Msg
 }
 
-// Lent is how long a job stays with a gateway that says nothing about it.
-const Lent = 6 * time.Second
+// AckWait is how long a job stays with a gateway that says nothing about it.
+const AckWait = 6 * time.Second
 
 // Extend says that the job is being worked on. If this, Done or Retry is lost, the job
 // is only given out again, which those who take jobs allow for.
@@ -30,32 +30,54 @@ func (j Job) Retry(after time.Duration) { _ = j.message.NakWithDelay(after) }
 
 // Jobs gives out the messages of a subject, one at a time, until ctx ends or NATS fails.
 func (s *Stream) Jobs(ctx context.Context, subject string, take func(Job)) error {
-	var consumer jetstream.Consumer
-	err := s.use(ctx, patience, func(ctx context.Context, stream jetstream.Stream) (err error) {
-		consumer, err = stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
-			Durable: subject, FilterSubject: s.prefix + subject, AckWait: Lent, MaxAckPending: -1, // or jobs that keep failing would hold up the rest
-		})
+	consumer, err := s.jobConsumer(ctx, subject)
+	if err != nil {
 		return err
-	})
-	for err == nil && ctx.Err() == nil {
-		var (
-			batch   jetstream.MessageBatch
-			message jetstream.Msg
-		)
-		// The end of the context withdraws the request, so no job goes to a gateway that has left.
-		waiting, cancel := context.WithTimeout(ctx, patience)
-		if batch, err = consumer.Fetch(1, jetstream.FetchContext(waiting)); err == nil {
-			if message = <-batch.Messages(); message == nil && waiting.Err() == nil {
-				err = batch.Error()
-			}
+	}
+	for ctx.Err() == nil {
+		message, err := fetchOne(ctx, consumer)
+		if err != nil {
+			return err
 		}
-		if cancel(); message == nil {
+		if message == nil {
 			continue
 		}
-		var about *jetstream.MsgMetadata
-		if about, err = message.Metadata(); err == nil {
-			take(Job{message.Data(), int(about.NumDelivered), message})
+		metadata, err := message.Metadata()
+		if err != nil {
+			return err
 		}
+		take(Job{Data: message.Data(), Attempt: int(metadata.NumDelivered), message: message})
 	}
-	return err
+	return nil
+}
+
+// jobConsumer returns the durable consumer that all gateways share for a subject.
+func (s *Stream) jobConsumer(ctx context.Context, subject string) (consumer jetstream.Consumer, err error) {
+	config := jetstream.ConsumerConfig{
+		Durable:       subject,
+		FilterSubject: s.prefix + subject,
+		AckWait:       AckWait,
+		MaxAckPending: -1, // or jobs that keep failing would hold up the rest
+	}
+	err = s.use(ctx, requestTimeout, func(ctx context.Context, stream jetstream.Stream) (err error) {
+		consumer, err = stream.CreateOrUpdateConsumer(ctx, config)
+		return err
+	})
+	return consumer, err
+}
+
+// fetchOne waits a while for a message, and returns nil if none comes.
+func fetchOne(ctx context.Context, consumer jetstream.Consumer) (jetstream.Msg, error) {
+	// The end of the context withdraws the request, so no job goes to a gateway that has left.
+	waiting, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	batch, err := consumer.Fetch(1, jetstream.FetchContext(waiting))
+	if err != nil {
+		return nil, err
+	}
+	message := <-batch.Messages()
+	if message == nil && waiting.Err() == nil {
+		return nil, batch.Error()
+	}
+	return message, nil
 }
