@@ -36,7 +36,7 @@ func (m *Monitor) act(ctx context.Context, space string) error {
 		// Two goroutines: one to call, and one to keep the job from being given to another.
 		ended := make(chan struct{})
 		calls.Go(func() {
-			for reminders := time.Tick(nats.Lent / 3); ; {
+			for reminders := time.Tick(nats.AckWait / 3); ; {
 				select {
 				case <-reminders:
 					job.Extend()
