@@ -21,6 +21,7 @@ type Span struct {
 	Failed                    bool
 	// IsServer marks the span of a request that a gateway received.
 	IsServer bool
+	// Links are the ids of the spans that this one links to.
 	Links    []string
 	received *otlp.Span
 }
@@ -30,8 +31,9 @@ type Collector struct {
 	server  *httptest.Server
 	onTrace func([]Span)
 
-	mu      sync.Mutex
-	traces  map[string][]Span
+	mu     sync.Mutex
+	traces map[string][]Span // by trace id
+	// changed is closed and replaced at each export, which wakes all who wait.
 	changed chan struct{}
 }
 
@@ -46,8 +48,10 @@ func StartCollector(onTrace func([]Span)) *Collector {
 // Environment returns the variables that point an exporter at the collector.
 func (c *Collector) Environment() map[string]string {
 	return map[string]string{
-		"OTEL_TRACES_EXPORTER": "otlp", "OTEL_EXPORTER_OTLP_PROTOCOL": "http/protobuf",
-		"OTEL_EXPORTER_OTLP_ENDPOINT": c.server.URL, "OTEL_BSP_SCHEDULE_DELAY": "20",
+		"OTEL_TRACES_EXPORTER":        "otlp",
+		"OTEL_EXPORTER_OTLP_PROTOCOL": "http/protobuf",
+		"OTEL_EXPORTER_OTLP_ENDPOINT": c.server.URL,
+		"OTEL_BSP_SCHEDULE_DELAY":     "20", // milliseconds, so that spans come at once
 	}
 }
 
@@ -55,31 +59,47 @@ func (c *Collector) Environment() map[string]string {
 func (c *Collector) Close() { c.server.Close() }
 
 func (c *Collector) receive(w http.ResponseWriter, r *http.Request) {
-	var export otlp.TracesData // the same on the wire as an export request
-	body, err := io.ReadAll(r.Body)
-	if err != nil || proto.Unmarshal(body, &export) != nil {
+	spans, err := readSpans(r.Body)
+	if err != nil {
 		http.Error(w, "not OTLP", http.StatusBadRequest)
 		return
 	}
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var ended []string
-	for _, resource := range export.GetResourceSpans() {
-		for _, scope := range resource.GetScopeSpans() {
-			for _, received := range scope.GetSpans() {
-				span := spanOf(received)
-				if c.traces[span.TraceID] = append(c.traces[span.TraceID], span); span.IsServer && c.onTrace != nil {
-					ended = append(ended, span.TraceID)
-				}
-			}
-		}
+	for _, span := range spans {
+		c.traces[span.TraceID] = append(c.traces[span.TraceID], span)
 	}
-	for _, id := range ended {
-		c.onTrace(c.traces[id])
-		delete(c.traces, id)
+	for _, span := range spans {
+		if span.IsServer && c.onTrace != nil {
+			c.onTrace(c.traces[span.TraceID])
+			delete(c.traces, span.TraceID)
+		}
 	}
 	close(c.changed)
 	c.changed = make(chan struct{})
+}
+
+// readSpans decodes the body of an export request.
+func readSpans(body io.Reader) ([]Span, error) {
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return nil, err
+	}
+	var export otlp.TracesData // the same on the wire as an export request
+	if err := proto.Unmarshal(data, &export); err != nil {
+		return nil, err
+	}
+
+	var spans []Span
+	for _, resource := range export.GetResourceSpans() {
+		for _, scope := range resource.GetScopeSpans() {
+			for _, received := range scope.GetSpans() {
+				spans = append(spans, spanOf(received))
+			}
+		}
+	}
+	return spans, nil
 }
 
 // Text returns all that was received of the span.
@@ -87,9 +107,15 @@ func (s Span) Text() string { return s.received.String() }
 
 func spanOf(s *otlp.Span) Span {
 	span := Span{
-		TraceID: hex.EncodeToString(s.GetTraceId()), ID: hex.EncodeToString(s.GetSpanId()), Parent: hex.EncodeToString(s.GetParentSpanId()),
-		Name: s.GetName(), Start: time.Unix(0, int64(s.GetStartTimeUnixNano())), End: time.Unix(0, int64(s.GetEndTimeUnixNano())),
-		Failed: s.GetStatus().GetCode() == otlp.Status_STATUS_CODE_ERROR, IsServer: s.GetKind() == otlp.Span_SPAN_KIND_SERVER, received: s,
+		TraceID:  hex.EncodeToString(s.GetTraceId()),
+		ID:       hex.EncodeToString(s.GetSpanId()),
+		Parent:   hex.EncodeToString(s.GetParentSpanId()),
+		Name:     s.GetName(),
+		Start:    time.Unix(0, int64(s.GetStartTimeUnixNano())),
+		End:      time.Unix(0, int64(s.GetEndTimeUnixNano())),
+		Failed:   s.GetStatus().GetCode() == otlp.Status_STATUS_CODE_ERROR,
+		IsServer: s.GetKind() == otlp.Span_SPAN_KIND_SERVER,
+		received: s,
 	}
 	for _, link := range s.GetLinks() {
 		span.Links = append(span.Links, hex.EncodeToString(link.GetSpanId()))
@@ -102,7 +128,8 @@ func spanOf(s *otlp.Span) Span {
 func (c *Collector) Await(ctx context.Context, traceID, parentID string) []Span {
 	for {
 		c.mu.Lock()
-		spans, changed := slices.Clone(c.traces[traceID]), c.changed
+		spans := slices.Clone(c.traces[traceID])
+		changed := c.changed
 		c.mu.Unlock()
 		if slices.ContainsFunc(spans, func(s Span) bool { return s.Parent == parentID }) {
 			return spans

@@ -1,7 +1,6 @@
 package testenv
 
 import (
-	"encoding/xml"
 	"fmt"
 	"html"
 	"net/http"
@@ -29,35 +28,17 @@ func (c *Company) Mail() []string {
 }
 
 func (c *Company) register(mux *http.ServeMux) {
-	mux.Handle("POST company.example/hk", c.soap(branch("stock@hk.company.example", map[string]int{"CD": 60, "DVD": 400, "Tape": 0})))
-	mux.Handle("POST company.example/us", c.soap(branch("stock@us.company.example", map[string]int{"CD": 20, "DVD": 250, "Tape": 5})))
+	hongKong := branch("stock@hk.company.example", map[string]int{"CD": 60, "DVD": 400, "Tape": 0})
+	unitedStates := branch("stock@us.company.example", map[string]int{"CD": 20, "DVD": 250, "Tape": 5})
+	mux.Handle("POST company.example/hk", c.soap(hongKong))
+	mux.Handle("POST company.example/us", c.soap(unitedStates))
 	mux.Handle("POST company.example/mail", c.soap(c.sendMail))
 	mux.Handle("POST company.example/weather", c.soap(forecast))
 	mux.Handle("POST company.example/translate/es", c.soap(translator("es", "contract", "contrato", "goods", "mercancías")))
 	mux.Handle("POST company.example/translate/zh", c.soap(translator("zh", "contract", "合同", "goods", "货物")))
 }
 
-// soapElement is the first element of a Body.
-type soapElement struct {
-	XMLName  xml.Name
-	Text     string        `xml:",chardata"`
-	Children []soapElement `xml:",any"`
-}
-
-func (e soapElement) param(name string) string {
-	for _, child := range e.Children {
-		if child.XMLName.Local == name {
-			return child.Text
-		}
-	}
-	return ""
-}
-
-// operation returns what goes in the reply's Body.
-type operation func(request soapElement) (string, error)
-
-const envelope = `<?xml version="1.0"?><s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>%s</s:Body></s:Envelope>`
-
+// soap serves an operation after the company's latency.
 func (c *Company) soap(answer operation) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(c.Latency)
@@ -65,37 +46,9 @@ func (c *Company) soap(answer operation) http.Handler {
 	})
 }
 
-func serveSOAP(w http.ResponseWriter, r *http.Request, answer operation) {
-	var (
-		request struct {
-			Body struct {
-				Element soapElement `xml:",any"`
-			} `xml:"http://schemas.xmlsoap.org/soap/envelope/ Body"`
-		}
-		body string
-	)
-	err := xml.NewDecoder(r.Body).Decode(&request)
-	if err == nil {
-		body, err = answer(request.Body.Element)
-	}
-	w.Header().Set("Content-Type", "text/xml; charset=utf-8")
-	if err != nil {
-		w.WriteHeader(http.StatusInternalServerError)
-		body = clientFault(err)
-	}
-	fmt.Fprintf(w, envelope, body)
-}
-
-func clientFault(err error) string {
-	return "<s:Fault><faultcode>s:Client</faultcode><faultstring>" + html.EscapeString(err.Error()) + "</faultstring></s:Fault>"
-}
-
-func rpcReply(request soapElement, format string, args ...any) string {
-	return fmt.Sprintf(`<m:%sResponse xmlns:m="%s">%s</m:%[1]sResponse>`, request.XMLName.Local, request.XMLName.Space, fmt.Sprintf(format, args...))
-}
-
 var stockQuery = regexp.MustCompile(`^SELECT .* FROM Inventory WHERE Product = '((?:[^']|'')*)'$`)
 
+// branch is the database of one office. It understands just one SQL query.
 func branch(manager string, stock map[string]int) operation {
 	return func(request soapElement) (string, error) {
 		query := stockQuery.FindStringSubmatch(request.param("SQL"))
@@ -107,7 +60,8 @@ func branch(manager string, stock map[string]int) operation {
 		if !stocked {
 			return "", fmt.Errorf("no such product: %s", product)
 		}
-		return rpcReply(request, "<Modelname>%s</Modelname><Quantity>%d</Quantity><Manager>%s</Manager>", product, quantity, manager), nil
+		row := fmt.Sprintf("<Modelname>%s</Modelname><Quantity>%d</Quantity><Manager>%s</Manager>", product, quantity, manager)
+		return rpcReply(request, row), nil
 	}
 }
 
@@ -118,20 +72,24 @@ func (c *Company) sendMail(request soapElement) (string, error) {
 	return rpcReply(request, "<sent>true</sent>"), nil
 }
 
+// todaysHigh is the temperature that each city's forecast starts from.
+var todaysHigh = map[string]int{"Hong Kong": 27, "London": 14, "New York": 18, "Sydney": 22}
+
 func forecast(request soapElement) (string, error) {
-	high, known := map[string]int{"Hong Kong": 27, "London": 14, "New York": 18, "Sydney": 22}[request.param("city")]
+	high, known := todaysHigh[request.param("city")]
 	var days int
-	if _, err := fmt.Sscan(request.param("days"), &days); err != nil || !known || days < 1 || days > 7 {
+	_, err := fmt.Sscan(request.param("days"), &days)
+	if err != nil || !known || days < 1 || days > 7 {
 		return "", fmt.Errorf("there is no forecast of %s days for %s", request.param("days"), request.param("city"))
 	}
 	var highs strings.Builder
 	for day := range days {
 		fmt.Fprintf(&highs, "<high>%d</high>", high+day%3)
 	}
-	return rpcReply(request, "%s", highs.String()), nil
+	return rpcReply(request, highs.String()), nil
 }
 
-// translator is a document-style service that knows a few words.
+// translator is a document-style service that knows a few words, each followed by its translation.
 func translator(language string, words ...string) operation {
 	dictionary := strings.NewReplacer(words...)
 	return func(document soapElement) (string, error) {

@@ -26,8 +26,8 @@ const (
 	Refuse
 )
 
-// Geo has made-up data in the sizes of the WSMED paper: 51 states, 250 places near
-// an Atlanta, and 360 facts about them. Set its fields before the first call.
+// Geo has made-up data in the sizes of WSMED's query in "Web Service Query Service": 51 states,
+// 250 places near an Atlanta, and 360 facts about them. Set its fields before the first call.
 type Geo struct {
 	Latency time.Duration
 	// Capacity is how many calls each host takes at once. Zero means any number.
@@ -42,39 +42,53 @@ type Geo struct {
 var descriptions embed.FS
 
 func (g *Geo) register(mux *http.ServeMux) {
-	for host, operations := range map[string]map[string]operation{
-		"geo":   {"GetAllStates": allStates, "GetPlacesWithin": placesWithin},
-		"terra": {"GetPlaceList": placeList},
-	} {
-		mux.HandleFunc("GET "+host+".example/"+host, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Content-Type", "text/xml")
-			http.ServeFileFS(w, r, descriptions, "wsdl/"+host+".wsdl")
-		})
-		mux.Handle("POST "+host+".example/"+host, g.loaded(func(request soapElement) (string, error) {
-			name := request.XMLName.Local
-			if operations[name] == nil || request.XMLName.Space != "urn:example:"+host {
-				return "", fmt.Errorf("there is no operation %s in %s", name, request.XMLName.Space)
-			}
-			g.Calls.Add(1)
-			items, err := operations[name](request)
-			return fmt.Sprintf(`<%sResponse xmlns="urn:example:%s"><%[1]sResult>%[3]s</%[1]sResult></%[1]sResponse>`, name, host, items), err
-		}))
-	}
+	g.registerHost(mux, "geo", map[string]operation{"GetAllStates": allStates, "GetPlacesWithin": placesWithin})
+	g.registerHost(mux, "terra", map[string]operation{"GetPlaceList": placeList})
 }
 
-func (g *Geo) loaded(answer operation) http.Handler {
+// registerHost serves a host's WSDL and its document-style operations at one URL.
+func (g *Geo) registerHost(mux *http.ServeMux, host string, operations map[string]operation) {
+	url := host + ".example/" + host
+	mux.HandleFunc("GET "+url, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/xml")
+		http.ServeFileFS(w, r, descriptions, "wsdl/"+host+".wsdl")
+	})
+
+	namespace := "urn:example:" + host
+	mux.Handle("POST "+url, g.withCapacity(func(request soapElement) (string, error) {
+		name := request.XMLName.Local
+		if operations[name] == nil || request.XMLName.Space != namespace {
+			return "", fmt.Errorf("there is no operation %s in %s", name, request.XMLName.Space)
+		}
+		g.Calls.Add(1)
+		items, err := operations[name](request)
+		const reply = `<%[1]sResponse xmlns="%[2]s"><%[1]sResult>%[3]s</%[1]sResult></%[1]sResponse>`
+		return fmt.Sprintf(reply, name, namespace, items), err
+	}))
+}
+
+// withCapacity serves one host, with the latency and the overload that are set.
+func (g *Geo) withCapacity(answer operation) http.Handler {
 	var inFlight atomic.Int64
-	turns := sync.OnceValue(func() chan struct{} { return make(chan struct{}, g.Capacity) })
+	// The semaphore is made at the first call, because Capacity is set after the server has started.
+	turns := sync.OnceValue(func() chan struct{} {
+		return make(chan struct{}, g.Capacity)
+	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		calls := inFlight.Add(1)
 		defer inFlight.Add(-1)
-		load, latency := float64(inFlight.Add(1))/float64(g.Capacity), g.Latency
+
+		load := float64(calls) / float64(g.Capacity)
+		latency := g.Latency
 		switch {
 		case g.Capacity == 0:
+			// There is no limit.
 		case g.Overload == Queue:
 			turns() <- struct{}{}
 			defer func() { <-turns() }()
 		case load > 1 && g.Overload == SlowDown:
-			latency = time.Duration(float64(latency) * load * (1 + (load-1)/4))
+			penalty := 1 + (load-1)/4
+			latency = time.Duration(float64(latency) * load * penalty)
 		case load > 1:
 			http.Error(w, "too many requests", http.StatusTooManyRequests)
 			return
@@ -99,16 +113,24 @@ func allStates(soapElement) (string, error) {
 
 // placesWithin knows ten towns, 1.5 km apart, in each of the first 25 states.
 func placesWithin(request soapElement) (string, error) {
-	var items strings.Builder
 	distance, err := strconv.ParseFloat(request.param("distance"), 64)
-	for _, state := range states[:25] {
-		for i, town := range towns {
-			if away := 1.5 * float64(i+1); state == request.param("state") && away <= distance {
-				fmt.Fprintf(&items, "<PlaceDistance><ToPlace>%s</ToPlace><ToState>%s</ToState><Distance>%g</Distance></PlaceDistance>", town, state, away)
-			}
+	if err != nil {
+		return "", err
+	}
+	state := request.param("state")
+	if !slices.Contains(states[:25], state) {
+		return "", nil
+	}
+
+	const item = "<PlaceDistance><ToPlace>%s</ToPlace><ToState>%s</ToState><Distance>%g</Distance></PlaceDistance>"
+	var items strings.Builder
+	for i, town := range towns {
+		away := 1.5 * float64(i+1)
+		if away <= distance {
+			fmt.Fprintf(&items, item, town, state, away)
 		}
 	}
-	return items.String(), err
+	return items.String(), nil
 }
 
 // placeList has one fact about any place, and a second in the first 11 states.

@@ -6,7 +6,6 @@ import (
 	"html"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -16,7 +15,8 @@ type Rental struct {
 	mu sync.Mutex
 	// available is the cars that CIS takes to be free, by park.
 	available map[string][]string
-	missNext  bool
+	// missNext makes the sensor overlook the next departure.
+	missNext bool
 }
 
 func newRental() *Rental {
@@ -28,19 +28,22 @@ func (r *Rental) register(mux *http.ServeMux) {
 		serveSOAP(w, request, func(e soapElement) (string, error) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			outputs, err := r.answer(request.PathValue("service")+"."+e.XMLName.Local, e.param("car"), e.param("park"))
-			return rpcReply(e, "%s", outputs), err
+			name := request.PathValue("service") + "." + e.XMLName.Local
+			outputs, err := r.answer(name, e.param("car"), e.param("park"))
+			return rpcReply(e, outputs), err
 		})
 	})
 }
 
+// answer runs an operation, which is named as "SERVICE.Operation". The caller holds the lock.
 func (r *Rental) answer(operation, car, park string) (outputs string, err error) {
 	switch operation {
 	case "CIS.FindAvailable":
 		if len(r.available[park]) == 0 {
 			return "", fmt.Errorf("no car is available at %s", park)
 		}
-		car, r.available[park] = r.available[park][0], r.available[park][1:]
+		car = r.available[park][0]
+		r.available[park] = r.available[park][1:]
 		return "<car>" + html.EscapeString(car) + "</car>", nil
 	case "CIS.Available":
 		if !slices.Contains(r.available[park], car) {
@@ -53,10 +56,10 @@ func (r *Rental) answer(operation, car, park string) (outputs string, err error)
 			r.missNext = false
 			return "", errors.New("no car was seen to leave")
 		}
+	case "UIS.CarRequest", "UIS.CarHire", "UIS.RelKey", "UIS.RetKey", "CSS.Enter":
+		// These do nothing. Their calls matter only as events for the rules.
 	default:
-		if !slices.Contains(strings.Fields("UIS.CarRequest UIS.CarHire UIS.RelKey UIS.RetKey CSS.Enter"), operation) {
-			return "", fmt.Errorf("there is no operation %s", operation)
-		}
+		return "", fmt.Errorf("there is no operation %s", operation)
 	}
 	return "", nil
 }

@@ -25,7 +25,7 @@ type Shop struct {
 	Logins atomic.Int64
 
 	mu       sync.Mutex
-	sessions map[string]*session
+	sessions map[string]*session // by the cookie SID
 }
 
 type session struct {
@@ -38,18 +38,28 @@ const (
 	ordersPerPage = 2
 )
 
-var (
-	parts = []struct{ name, price, vendor string }{
-		{"CD", "12.00", "Disques Café"}, {"DVD", "18.50", "Müller &amp; Söhne"}, {"Tape", "1,204.00", "Reel Deal"},
-	}
-	orders = map[string][][3]string{
-		"Café Müller": {
-			{"1001", "03/11/2025", "€1,250.00"}, {"1002", "17/11/2025", "€80.50"}, {"1007", "01/12/2025", ""},
-			{"1011", "15/12/2025", "€9.99"}, {"1012", "16/12/2025", "€430.00"},
-		},
-		"Newcomer": {},
-	}
-)
+// part is something for sale. Its fields are HTML.
+type part struct{ name, price, vendor string }
+
+var parts = []part{
+	{name: "CD", price: "12.00", vendor: "Disques Café"},
+	{name: "DVD", price: "18.50", vendor: "Müller &amp; Söhne"},
+	{name: "Tape", price: "1,204.00", vendor: "Reel Deal"},
+}
+
+// pastOrder is a row of the order search. One with no total lacks that cell.
+type pastOrder struct{ number, placed, total string }
+
+var ordersByCustomer = map[string][]pastOrder{
+	"Café Müller": {
+		{number: "1001", placed: "03/11/2025", total: "€1,250.00"},
+		{number: "1002", placed: "17/11/2025", total: "€80.50"},
+		{number: "1007", placed: "01/12/2025"},
+		{number: "1011", placed: "15/12/2025", total: "€9.99"},
+		{number: "1012", placed: "16/12/2025", total: "€430.00"},
+	},
+	"Newcomer": {},
+}
 
 // ExpireSessions signs everybody out, as time would.
 func (s *Shop) ExpireSessions() {
@@ -59,32 +69,45 @@ func (s *Shop) ExpireSessions() {
 }
 
 func (s *Shop) register(mux *http.ServeMux) {
-	for pattern, page := range map[string]func(http.ResponseWriter, *http.Request) (title, content string){
-		"GET shop.example/prices":  priceList,
-		"GET shop.example/depots":  depotList,
-		"GET shop.example/part":    partPage,
-		"GET shop.example/login":   func(http.ResponseWriter, *http.Request) (string, string) { return signInForm("") },
-		"POST shop.example/login":  s.signIn,
-		"shop.example/orders":      s.orders,
-		"GET mirror.example/p/{n}": mirrorPage,
-	} {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if s.Down.Load() && r.Host == "shop.example" {
-				http.Error(w, "Down for maintenance", http.StatusServiceUnavailable)
-				return
-			}
-			title, content := page(w, r)
-			if r.Host == "shop.example" {
-				content = `<TABLE WIDTH=100%><TR><TD VALIGN=top><FONT SIZE=2><A HREF=prices>Prices</A><BR><A HREF=orders>Orders</A><TD>` + content + "</TABLE>"
-			}
-			w.Header().Set("Content-Type", "text/html")
-			legacy, _ := charmap.Windows1252.NewEncoder().String(`<HTML><HEAD><META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=windows-1252">` +
-				"<TITLE>" + title + "</TITLE><BODY BGCOLOR=white>" + content)
-			_, _ = io.WriteString(w, legacy)
-		})
+	mux.Handle("GET shop.example/prices", s.serve(priceList))
+	mux.Handle("GET shop.example/depots", s.serve(depotList))
+	mux.Handle("GET shop.example/part", s.serve(partPage))
+	mux.Handle("GET shop.example/login", s.serve(signInPage))
+	mux.Handle("POST shop.example/login", s.serve(s.signIn))
+	mux.Handle("shop.example/orders", s.serve(s.orders))
+	mux.Handle("GET mirror.example/p/{n}", s.serve(mirrorPage))
+}
+
+// page makes what is particular to one page. It may set a status or a cookie, but writes no body.
+type page func(http.ResponseWriter, *http.Request) (title, content string)
+
+const (
+	// The charset is declared only here, and not in the HTTP header.
+	pageStart = `<HTML><HEAD><META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=windows-1252">`
+	// layoutStart opens the table that holds the shop's menu and, beside it, the content.
+	layoutStart = `<TABLE WIDTH=100%><TR><TD VALIGN=top><FONT SIZE=2><A HREF=prices>Prices</A><BR><A HREF=orders>Orders</A><TD>`
+)
+
+// serve puts a page in the site's layout and charset.
+func (s *Shop) serve(render page) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		isMainSite := r.Host == "shop.example"
+		if isMainSite && s.Down.Load() {
+			http.Error(w, "Down for maintenance", http.StatusServiceUnavailable)
+			return
+		}
+		title, content := render(w, r)
+		if isMainSite {
+			content = layoutStart + content + "</TABLE>"
+		}
+		document := pageStart + "<TITLE>" + title + "</TITLE><BODY BGCOLOR=white>" + content
+		encoded, _ := charmap.Windows1252.NewEncoder().String(document)
+		w.Header().Set("Content-Type", "text/html")
+		_, _ = io.WriteString(w, encoded)
 	}
 }
 
+// field returns a value of the form, which a browser sends in the page's charset.
 func field(r *http.Request, name string) string {
 	value, _ := charmap.Windows1252.NewDecoder().String(r.FormValue(name))
 	return value
@@ -100,7 +123,10 @@ func priceList(http.ResponseWriter, *http.Request) (title, content string) {
 
 // depotList has no definition among the examples. The tutorial makes one.
 func depotList(http.ResponseWriter, *http.Request) (title, content string) {
-	return "Depots", "<TABLE BORDER=1><TR><TH>Town<TH>State<TH>Loading bays\n<TR><TD>Atlanta<TD>GA<TD>12\n<TR><TD>Denver<TD>CO<TD>4\n<TR><TD>Reno<TD>NV<TD>7</TABLE>"
+	return "Depots", "<TABLE BORDER=1><TR><TH>Town<TH>State<TH>Loading bays\n" +
+		"<TR><TD>Atlanta<TD>GA<TD>12\n" +
+		"<TR><TD>Denver<TD>CO<TD>4\n" +
+		"<TR><TD>Reno<TD>NV<TD>7</TABLE>"
 }
 
 func partPage(_ http.ResponseWriter, r *http.Request) (title, content string) {
@@ -112,6 +138,7 @@ func partPage(_ http.ResponseWriter, r *http.Request) (title, content string) {
 	return "Error", "<P>We do not sell " + html.EscapeString(field(r, "name"))
 }
 
+// mirrorPage has the same parts in other markup, and its prices have decimal commas.
 func mirrorPage(w http.ResponseWriter, r *http.Request) (title, content string) {
 	for _, p := range parts {
 		if p.name == r.PathValue("n") {
@@ -123,9 +150,16 @@ func mirrorPage(w http.ResponseWriter, r *http.Request) (title, content string) 
 	return "Not found", ""
 }
 
+func signInPage(http.ResponseWriter, *http.Request) (title, content string) {
+	return signInForm("")
+}
+
 func signInForm(complaint string) (title, content string) {
-	return "Sign in", "<P CLASS=error>" + complaint + `<TABLE><FORM METHOD=post ACTION=login><INPUT TYPE=hidden NAME=realm VALUE=trade>
-<TR><TD>User<TD><INPUT NAME=uid><TR><TD>Password<TD><INPUT TYPE=password NAME=pwd><TR><TD><INPUT TYPE=submit VALUE=Enter></FORM></TABLE>`
+	const form = "<TABLE><FORM METHOD=post ACTION=login><INPUT TYPE=hidden NAME=realm VALUE=trade>\n" +
+		"<TR><TD>User<TD><INPUT NAME=uid>" +
+		"<TR><TD>Password<TD><INPUT TYPE=password NAME=pwd>" +
+		"<TR><TD><INPUT TYPE=submit VALUE=Enter></FORM></TABLE>"
+	return "Sign in", "<P CLASS=error>" + complaint + form
 }
 
 func (s *Shop) signIn(w http.ResponseWriter, r *http.Request) (title, content string) {
@@ -135,21 +169,28 @@ func (s *Shop) signIn(w http.ResponseWriter, r *http.Request) (title, content st
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	id := rand.Text()
-	s.sessions[id] = &session{time.Now().Add(sessionLasts), rand.Text()}
+	s.sessions[id] = &session{expires: time.Now().Add(sessionLasts), state: rand.Text()}
 	s.Logins.Add(1)
 	http.SetCookie(w, &http.Cookie{Name: "SID", Value: id})
 	return "Welcome", "<P>Signed in"
 }
 
+// sessionOf returns nil unless the request is signed in.
 func (s *Shop) sessionOf(r *http.Request) *session {
+	cookie, err := r.Cookie("SID")
+	if err != nil {
+		return nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if cookie, err := r.Cookie("SID"); err == nil && s.sessions[cookie.Value] != nil && time.Now().Before(s.sessions[cookie.Value].expires) {
-		return s.sessions[cookie.Value]
+	current := s.sessions[cookie.Value]
+	if current == nil || !time.Now().Before(current.expires) {
+		return nil
 	}
-	return nil
+	return current
 }
 
+// orders is the search form, and the pages of its results.
 func (s *Shop) orders(_ http.ResponseWriter, r *http.Request) (title, content string) {
 	current := s.sessionOf(r)
 	switch {
@@ -161,22 +202,31 @@ func (s *Shop) orders(_ http.ResponseWriter, r *http.Request) (title, content st
 	case field(r, "state") != current.state:
 		return "Error", "<P>The form is out of date"
 	}
-	found, known := orders[field(r, "cust")]
+	found, known := ordersByCustomer[field(r, "cust")]
 	if !known {
 		return "Error", "<P>No customer is called " + html.EscapeString(field(r, "cust"))
 	}
+	return "Orders", orderTable(r, found)
+}
+
+// orderTable shows the page of orders that the request asks for, with a link to the next if there is one.
+func orderTable(r *http.Request, found []pastOrder) string {
 	from, _ := strconv.Atoi(field(r, "from"))
 	from = min(max(from, 0), len(found))
-	content = "<TABLE><TR><TH>Order<TH>Placed<TH>Total"
-	for _, order := range found[from:min(from+ordersPerPage, len(found))] {
-		content += fmt.Sprintf("\n<TR><TD><TABLE><TR><TD><IMG SRC=box.gif><TD>%s</TABLE><TD>%s", order[0], order[1])
-		if order[2] != "" {
-			content += "<TD><FONT COLOR=navy>" + order[2]
+	to := min(from+ordersPerPage, len(found))
+
+	content := "<TABLE><TR><TH>Order<TH>Placed<TH>Total"
+	for _, order := range found[from:to] {
+		content += fmt.Sprintf("\n<TR><TD><TABLE><TR><TD><IMG SRC=box.gif><TD>%s</TABLE><TD>%s", order.number, order.placed)
+		if order.total != "" {
+			content += "<TD><FONT COLOR=navy>" + order.total
 		}
 	}
-	if content += "</TABLE>"; from+ordersPerPage < len(found) {
-		r.Form.Set("from", strconv.Itoa(from+ordersPerPage))
+	content += "</TABLE>"
+
+	if to < len(found) {
+		r.Form.Set("from", strconv.Itoa(to))
 		content += `<A HREF="orders?` + html.EscapeString(r.Form.Encode()) + `">Next &gt;&gt;</A>`
 	}
-	return "Orders", content
+	return content
 }
