@@ -1,6 +1,9 @@
 // Command bench measures Weft at one job: fetch three XML replies, sum a field and merge them.
 // It runs on Linux, from the project's root, and needs nginx with its njs and XSLT modules.
 // docs/speed.md explains the figures.
+//
+// The backend (job.go) and the load run in this process. Each gateway runs in a process of its own
+// (servers.go), so that /proc can tell what it alone has cost. Start reading at run, and then measure.go.
 package main
 
 import (
@@ -15,10 +18,12 @@ import (
 	"time"
 )
 
+// options are the flags.
 type options struct {
-	caddy, modules string
-	rounds         int
-	period         time.Duration
+	caddy   string
+	modules string
+	rounds  int
+	period  time.Duration
 }
 
 func main() {
@@ -30,7 +35,8 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx, o, os.Stdout)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -43,6 +49,7 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	if _, err := exec.LookPath("nginx"); err != nil {
 		return fmt.Errorf("%w; on Debian, install nginx libnginx-mod-http-js libnginx-mod-http-xslt-filter", err)
 	}
+
 	dir, err := os.MkdirTemp("", "weft-bench")
 	if err != nil {
 		return err
@@ -50,10 +57,12 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	defer os.RemoveAll(dir)
 	if o.caddy == "" {
 		o.caddy = filepath.Join(dir, "caddy")
-		if output, err := exec.CommandContext(ctx, "go", "build", "-o", o.caddy, "./cmd/caddy").CombinedOutput(); err != nil {
+		build := exec.CommandContext(ctx, "go", "build", "-o", o.caddy, "./cmd/caddy")
+		if output, err := build.CombinedOutput(); err != nil {
 			return fmt.Errorf("go build ./cmd/caddy: %w\n%s", err, output)
 		}
 	}
+
 	b := &bench{options: o, ctx: ctx, out: out, dir: dir, backend: startBackend()}
 	defer b.backend.Close()
 	for _, measure := range []func() error{b.cpu, b.latency, b.memory} {

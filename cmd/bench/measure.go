@@ -14,11 +14,12 @@ import (
 	"time"
 )
 
+// bench is one run. Its methods cpu, latency and memory each print one section of the report.
 type bench struct {
 	options
 	ctx     context.Context
 	out     io.Writer
-	dir     string
+	dir     string // holds the gateways' configs
 	backend *httptest.Server
 }
 
@@ -41,6 +42,7 @@ func (b *bench) get(url string, into io.Writer) error {
 	return err
 }
 
+// check makes one request, and fails unless the reply is the right merge.
 func (b *bench) check(url string, kilobytes int) error {
 	var reply strings.Builder
 	if err := b.get(url, &reply); err != nil {
@@ -49,37 +51,49 @@ func (b *bench) check(url string, kilobytes int) error {
 	return checkMerged([]byte(reply.String()), kilobytes)
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return sorted[len(sorted)/2]
+}
 
 // contender is one way to do the job.
 type contender struct {
 	name   string
 	server *server
-	path   string // takes the size
+	path   string // a format that takes the size
 }
 
 // cpuPerRequest keeps some connections busy for a period, and returns microseconds.
 func (b *bench) cpuPerRequest(s *server, url string, connections int) (float64, error) {
-	before, err := s.cpuTime()
-	var (
-		clients  sync.WaitGroup
-		answered atomic.Int64
-		failures = make([]error, connections)
-		end      = time.Now().Add(b.period)
-	)
+	before, beforeErr := s.cpuTime()
+	answered, loadErr := b.load(url, connections)
+	after, afterErr := s.cpuTime()
+	spent := float64((after - before).Microseconds())
+	return spent / float64(answered), errors.Join(beforeErr, afterErr, loadErr)
+}
+
+// load sends requests back to back for a period, at least one on each connection, and counts them.
+func (b *bench) load(url string, connections int) (int64, error) {
+	var clients sync.WaitGroup
+	var answered atomic.Int64
+	failures := make([]error, connections)
+	end := time.Now().Add(b.period)
 	for i := range connections {
 		clients.Go(func() {
-			for more := true; more; more = failures[i] == nil && time.Now().Before(end) {
+			for {
 				failures[i] = b.get(url, io.Discard)
 				answered.Add(1)
+				if failures[i] != nil || !time.Now().Before(end) {
+					return
+				}
 			}
 		})
 	}
 	clients.Wait()
-	after, afterErr := s.cpuTime()
-	return float64((after - before).Microseconds()) / float64(answered.Load()), errors.Join(err, afterErr, errors.Join(failures...))
+	return answered.Load(), errors.Join(failures...)
 }
 
+// cpu compares what a request costs in nginx and in Weft.
 func (b *bench) cpu() error {
 	nginx, err := b.startNginx()
 	if err != nil {
@@ -92,17 +106,19 @@ func (b *bench) cpu() error {
 	}
 	defer caddy.stop()
 	all := []contender{
-		{"nginx, njs and libxslt", nginx, "/%d"},
-		{"Weft", caddy, "/weft/single%d"},
-		{"Weft, balanced upstream", caddy, "/weft/balanced%d"},
-		{"Weft, every request traced", caddy, "/traced/single%d"},
+		{name: "nginx, njs and libxslt", server: nginx, path: "/%d"},
+		{name: "Weft", server: caddy, path: "/weft/single%d"},
+		{name: "Weft, balanced upstream", server: caddy, path: "/weft/balanced%d"},
+		{name: "Weft, every request traced", server: caddy, path: "/traced/single%d"},
 	}
 	return errors.Join(b.compare(all, small, 16), b.compare(all, large, 4))
 }
 
-// compare takes each ratio within one round, because a machine's speed drifts.
+// compare measures each contender against the first. It takes each ratio within
+// one round, because a machine's speed drifts.
 func (b *bench) compare(all []contender, kilobytes, connections int) error {
-	costs, ratios := make([][]float64, len(all)), make([][]float64, len(all))
+	costs := make([][]float64, len(all))
+	ratios := make([][]float64, len(all))
 	for round := range b.rounds {
 		for i, c := range all {
 			url := c.server.url + fmt.Sprintf(c.path, kilobytes)
@@ -117,55 +133,67 @@ func (b *bench) compare(all []contender, kilobytes, connections int) error {
 			ratios[i] = append(ratios[i], cost/costs[0][round])
 		}
 	}
+
 	fmt.Fprintf(b.out, "CPU for a request, 3 x %d KB\n", kilobytes)
 	for i, c := range all {
-		fmt.Fprintf(b.out, "  %-27s %6.0f µs  %.2f of nginx (%.2f to %.2f)\n", c.name, median(costs[i]), median(ratios[i]), slices.Min(ratios[i]), slices.Max(ratios[i]))
+		fmt.Fprintf(b.out, "  %-27s %6.0f µs  %.2f of nginx (%.2f to %.2f)\n",
+			c.name, median(costs[i]), median(ratios[i]), slices.Min(ratios[i]), slices.Max(ratios[i]))
 	}
 	return nil
 }
 
+// latency compares a request through Weft with one straight to the slowest backend.
 func (b *bench) latency() error {
 	caddy, err := b.startCaddy()
 	if err != nil {
 		return err
 	}
 	defer caddy.stop()
-	urls := []string{b.backend.URL + "/" + depots[0] + "/slow", caddy.url + "/weft/singleslow"}
-	if err := b.check(urls[1], small); err != nil {
+	backendURL := b.backend.URL + "/" + depots[0] + "/slow"
+	gatewayURL := caddy.url + "/weft/singleslow"
+	if err := b.check(gatewayURL, small); err != nil {
 		return err
 	}
-	took := make([][]float64, len(urls))
+
+	milliseconds := map[string][]float64{}
 	for range 10 * b.rounds {
-		for i, url := range urls {
+		for _, url := range []string{backendURL, gatewayURL} {
 			began := time.Now()
 			if err := b.get(url, io.Discard); err != nil {
 				return err
 			}
-			took[i] = append(took[i], time.Since(began).Seconds()*1e3)
+			took := time.Since(began)
+			milliseconds[url] = append(milliseconds[url], took.Seconds()*1e3)
 		}
 	}
-	alone, merged := median(took[0]), median(took[1])
+
+	alone := median(milliseconds[backendURL])
+	merged := median(milliseconds[gatewayURL])
 	fmt.Fprintf(b.out, "Latency\n  the slowest backend %.1f ms, through Weft %.1f ms: %.3f times\n", alone, merged, merged/alone)
 	return nil
 }
 
+// memory shows how a request's memory grows with the size of its replies.
 func (b *bench) memory() error {
-	var taken [2][]float64
+	megabytes := map[int][]float64{} // by the size of a reply
 	for range b.rounds {
-		for i, kilobytes := range []int{large, huge} {
+		for _, kilobytes := range []int{large, huge} {
 			growth, err := b.growth(kilobytes)
 			if err != nil {
 				return err
 			}
-			taken[i] = append(taken[i], growth/1024)
+			megabytes[kilobytes] = append(megabytes[kilobytes], growth/1024)
 		}
 	}
-	less, more := median(taken[0]), median(taken[1])
-	fmt.Fprintf(b.out, "Memory for a request\n  3 x %d KB %.1f MB, 3 x %d KB %.1f MB: %.1f times\n", large, less, huge, more, more/less)
+
+	forLarge := median(megabytes[large])
+	forHuge := median(megabytes[huge])
+	fmt.Fprintf(b.out, "Memory for a request\n  3 x %d KB %.1f MB, 3 x %d KB %.1f MB: %.1f times\n",
+		large, forLarge, huge, forHuge, forHuge/forLarge)
 	return nil
 }
 
-// growth is what one request adds to a new process. With the collector off, that is all
+// growth is what one request adds to a new process, in KB. With the collector off, that is all
 // that it allocates, and none of it is memory that something else has let go.
 func (b *bench) growth(kilobytes int) (float64, error) {
 	caddy, err := b.startCaddy("GOGC=off")
@@ -173,6 +201,7 @@ func (b *bench) growth(kilobytes int) (float64, error) {
 		return 0, err
 	}
 	defer caddy.stop()
+	// A small request first pays for what is set up only once.
 	if err := b.check(fmt.Sprint(caddy.url, "/weft/single", small), small); err != nil {
 		return 0, err
 	}

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"bytes"
 	"embed"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -17,15 +17,23 @@ import (
 //go:embed config
 var config embed.FS
 
+// templates have delimiters of their own, because the configs are full of braces.
 var templates = template.Must(template.New("").Delims("[[", "]]").ParseFS(config, "config/*"))
 
-// blanks are what the files under config leave open.
-type blanks struct{ Listen, Backend, Modules, Host, Size string }
+// templateData is what the files under config leave open.
+type templateData struct{ Listen, Backend, Modules, Host, Size string }
 
-func (b *bench) write(path, name string, values blanks) error {
-	var text strings.Builder
+// write fills in the template of that name, and saves it at a path under the run's folder.
+func (b *bench) write(path, name string, values templateData) error {
+	var text bytes.Buffer
+	if err := templates.ExecuteTemplate(&text, name, values); err != nil {
+		return err
+	}
 	path = filepath.Join(b.dir, path)
-	return errors.Join(templates.ExecuteTemplate(&text, name, values), os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text.String()), 0o644))
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, text.Bytes(), 0o644)
 }
 
 // server is a gateway in a process of its own.
@@ -34,10 +42,11 @@ type server struct {
 	url string
 }
 
+// startCaddy runs Weft with a script for each upstream and size, and with any further variables of the environment.
 func (b *bench) startCaddy(environment ...string) (*server, error) {
 	for _, host := range []string{"single", "balanced"} {
 		for _, size := range []string{strconv.Itoa(small), strconv.Itoa(large), strconv.Itoa(huge), "slow"} {
-			if err := b.write("services/"+host+size+".wsipl", "merge.wsipl", blanks{Host: host, Size: size}); err != nil {
+			if err := b.write("services/"+host+size+".wsipl", "merge.wsipl", templateData{Host: host, Size: size}); err != nil {
 				return nil, err
 			}
 		}
@@ -47,37 +56,49 @@ func (b *bench) startCaddy(environment ...string) (*server, error) {
 		return nil, err
 	}
 	command := exec.CommandContext(b.ctx, binary, "run")
-	command.Env = append([]string{"XDG_DATA_HOME=" + b.dir, "XDG_CONFIG_HOME=" + b.dir,
-		"OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf", "OTEL_EXPORTER_OTLP_ENDPOINT=" + b.backend.URL}, environment...)
+	command.Env = []string{
+		"XDG_DATA_HOME=" + b.dir,
+		"XDG_CONFIG_HOME=" + b.dir,
+		"OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
+		"OTEL_EXPORTER_OTLP_ENDPOINT=" + b.backend.URL,
+	}
+	command.Env = append(command.Env, environment...)
 	return b.start(command, "Caddyfile")
 }
 
 func (b *bench) startNginx() (*server, error) {
-	return b.start(exec.CommandContext(b.ctx, "nginx", "-e", "stderr", "-p", b.dir, "-c", "nginx.conf"), "nginx.conf", "merge.js", "merge.xsl")
+	command := exec.CommandContext(b.ctx, "nginx", "-e", "stderr", "-p", b.dir, "-c", "nginx.conf")
+	return b.start(command, "nginx.conf", "merge.js", "merge.xsl")
 }
 
+// start writes a gateway's files, runs it on a free port, and waits until it listens.
 func (b *bench) start(command *exec.Cmd, files ...string) (*server, error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	values := blanks{Listen: free.Addr().String(), Backend: b.backend.Listener.Addr().String(), Modules: b.modules}
+	values := templateData{Listen: free.Addr().String(), Backend: b.backend.Listener.Addr().String(), Modules: b.modules}
 	free.Close()
 	for _, name := range files {
 		if err := b.write(name, name, values); err != nil {
 			return nil, err
 		}
 	}
+
 	var log strings.Builder
-	command.Dir, command.Stderr = b.dir, &log
+	command.Dir = b.dir
+	command.Stderr = &log
 	if err := command.Start(); err != nil {
 		return nil, err
 	}
-	s := &server{command, "http://" + values.Listen}
-	for deadline := time.Now().Add(20 * time.Second); time.Now().Before(deadline) && b.ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+	s := &server{Cmd: command, url: "http://" + values.Listen}
+
+	deadline := time.Now().Add(20 * time.Second)
+	for time.Now().Before(deadline) && b.ctx.Err() == nil {
 		if connection, err := net.Dial("tcp", values.Listen); err == nil {
 			return s, connection.Close()
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 	s.stop()
 	return nil, fmt.Errorf("%s did not start:\n%s", command.Path, &log)
@@ -95,18 +116,26 @@ func (s *server) cpuTime() (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	var user, system time.Duration
-	afterName := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')'):]))
-	_, err = fmt.Sscan(afterName[12]+" "+afterName[13], &user, &system)
-	return (user + system) * tick, err
+
+	// The process's name, in brackets, may have spaces. So fields are counted from its end.
+	const (
+		userField   = 12
+		systemField = 13
+	)
+	nameEnd := bytes.LastIndexByte(stat, ')')
+	fields := strings.Fields(string(stat[nameEnd:]))
+	var userTicks, systemTicks int64
+	_, err = fmt.Sscan(fields[userField]+" "+fields[systemField], &userTicks, &systemTicks)
+	return time.Duration(userTicks+systemTicks) * tick, err
 }
 
 // peakMemory is the most that has been resident, in KB.
 func (s *server) peakMemory() (kilobytes float64, err error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Pid))
-	if err == nil {
-		_, rest, _ := strings.Cut(string(status), "VmHWM:")
-		_, err = fmt.Sscan(rest, &kilobytes)
+	if err != nil {
+		return 0, err
 	}
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(rest, &kilobytes)
 	return kilobytes, err
 }

@@ -1,4 +1,5 @@
-// Command caddy is the standard Caddy with Weft added.
+// Command caddy is the standard Caddy with Weft added. It is what xcaddy would build:
+// the blank imports register the modules, and Caddy's own Main does the rest.
 package main
 
 import (

@@ -1,5 +1,8 @@
 // Command demo runs Caddyfile.example against fake backends, and draws the trace
 // of each request. Run it from the project's root.
+//
+// One process holds the backends of package testenv, a collector of traces, and Caddy.
+// The Caddyfile finds the first two through environment variables. Start reading at run.
 package main
 
 import (
@@ -28,6 +31,12 @@ const (
 	backendsAddress = "127.0.0.1:9000"
 )
 
+// sampleOrder is the body of one of the suggestions.
+const sampleOrder = `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/">` +
+	`<s:Header><token>letmein</token></s:Header>` +
+	`<s:Body><order><product>DVD</product><quantity>500</quantity></order></s:Body></s:Envelope>`
+
+// suggestions is a format that takes the gateway's URL. The test runs each of its commands.
 const suggestions = `Weft is listening. Its console is at %[1]s/console
 
 In another terminal, try:
@@ -43,7 +52,7 @@ In another terminal, try:
 
 Handlers authenticate, validate, enrich and audit an order on its way to a service that does none of that:
 
-  curl '%[1]s/purchase' -H 'Content-Type: text/xml' -d '<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Header><token>letmein</token></s:Header><s:Body><order><product>DVD</product><quantity>500</quantity></order></s:Body></s:Envelope>'
+  curl '%[1]s/purchase' -H 'Content-Type: text/xml' -d '` + sampleOrder + `'
 
 A car sensor misses a departure, and one car is hired out twice. A rule notices within a second:
 
@@ -67,22 +76,22 @@ func main() {
 	}
 }
 
+// run serves until ctx ends.
 func run(ctx context.Context, port int, out io.Writer) error {
 	source, err := os.ReadFile(caddyfile)
 	if err != nil {
 		return fmt.Errorf("run this from the project's root: %w", err)
 	}
-	if port, err = availablePort(port); err != nil {
+	port, err = availablePort(port)
+	if err != nil {
 		return err
 	}
-	backends := testenv.StartAt(backendsAddress)
+
+	backends := startBackends(out)
 	defer backends.Close()
-	if backends.Address() != backendsAddress {
-		fmt.Fprintf(out, "%s is busy. For caddy weft commands, first run: export WEFT_BACKENDS=%s\n", backendsAddress, backends.Address())
-	}
-	backends.Company.Latency = 40 * time.Millisecond // so that the waterfall shows what overlaps
-	backends.Geo.Latency = 20 * time.Millisecond
-	collector := testenv.StartCollector(func(spans []testenv.Span) { fmt.Fprint(out, "\n"+waterfall(spans)) })
+	collector := testenv.StartCollector(func(spans []testenv.Span) {
+		fmt.Fprint(out, "\n"+waterfall(spans))
+	})
 	defer collector.Close()
 
 	store, err := os.MkdirTemp("", "weft-demo")
@@ -93,7 +102,29 @@ func run(ctx context.Context, port int, out io.Writer) error {
 
 	environment := collector.Environment()
 	environment["WEFT_STORE"] = store
-	environment["WEFT_PORT"], environment["WEFT_BACKENDS"] = strconv.Itoa(port), backends.Address()
+	environment["WEFT_PORT"] = strconv.Itoa(port)
+	environment["WEFT_BACKENDS"] = backends.Address()
+	if err := startCaddy(source, environment); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, suggestions, "http://127.0.0.1:"+strconv.Itoa(port))
+	<-ctx.Done()
+	return caddy.Stop()
+}
+
+func startBackends(out io.Writer) *testenv.Backends {
+	backends := testenv.StartAt(backendsAddress)
+	if backends.Address() != backendsAddress {
+		fmt.Fprintf(out, "%s is busy. For caddy weft commands, first run: export WEFT_BACKENDS=%s\n",
+			backendsAddress, backends.Address())
+	}
+	backends.Company.Latency = 40 * time.Millisecond // so that the waterfall shows what overlaps
+	backends.Geo.Latency = 20 * time.Millisecond
+	return backends
+}
+
+// startCaddy loads a Caddyfile in this process, whose environment it sets first.
+func startCaddy(source []byte, environment map[string]string) error {
 	for name, value := range environment {
 		if err := os.Setenv(name, value); err != nil {
 			return err
@@ -103,21 +134,19 @@ func run(ctx context.Context, port int, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := caddy.Load(config, true); err != nil {
-		return err
-	}
-	fmt.Fprintf(out, suggestions, "http://127.0.0.1:"+strconv.Itoa(port))
-	<-ctx.Done()
-	return caddy.Stop()
+	return caddy.Load(config, true)
 }
 
-// availablePort checks first, because Caddy would share a port with another Caddy.
+// availablePort returns the wanted port if it is free, or else another.
+// Caddy would not complain of a busy one: it shares a port with another Caddy.
 func availablePort(wanted int) (int, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(wanted))
 	if err != nil {
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-			return 0, err
-		}
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
 	}
-	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+	if err != nil {
+		return 0, err
+	}
+	port := listener.Addr().(*net.TCPAddr).Port
+	return port, listener.Close()
 }
