@@ -12,12 +12,12 @@ func (s *step) advise(e *evaluation, from NodeSet) {
 	if s.test.local == "" || s.test.anyNamespace {
 		return
 	}
-	if !e.lookedForProbe {
+	if !e.lookedForRecorder {
 		state, _ := request.Lookup(e.ctx) // an expression may be evaluated outside a request
-		e.probe = state.Recorder
-		e.lookedForProbe = true
+		e.recorder = state.Recorder
+		e.lookedForRecorder = true
 	}
-	if e.probe == nil {
+	if e.recorder == nil {
 		return
 	}
 	loose := step{axis: s.axis, test: s.test}
@@ -31,7 +31,7 @@ func (s *step) advise(e *evaluation, from NodeSet) {
 		if found := n.name().Namespace; found != "" {
 			remedy = fmt.Sprintf("declare xmlns:p=%q, and write p:%s", found, name)
 		}
-		e.probe.Advise(e.ctx, fmt.Sprintf("in %q, %s selects nothing in %s, but would in %s; %s",
+		e.recorder.Advise(e.ctx, fmt.Sprintf("in %q, %s selects nothing in %s, but would in %s; %s",
 			e.source, name, describeNamespace(s.test.namespace), describeNamespace(n.name().Namespace), remedy))
 	}
 }

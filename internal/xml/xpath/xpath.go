@@ -118,8 +118,8 @@ type evaluation struct {
 	err     error             // the first failure
 
 	// The recorder that advice goes to, which is looked up when there first is any.
-	probe          *recorder.Recorder
-	lookedForProbe bool
+	recorder          *recorder.Recorder
+	lookedForRecorder bool
 }
 
 // workBetweenChecks spaces out the calls of ctx.Err, which cost more than a visit to a node.
