@@ -33,7 +33,13 @@ func (a *App) provisionWorkers(working *chain.Detached) error {
 		if err := errors.Join(nats.CheckSubject(subject), a.checkDefined(name)); err != nil {
 			return fmt.Errorf("events: serve %s: %w", subject, err)
 		}
-		a.workers = append(a.workers, &natsworker.Worker{Gateway: a.gateway, Subject: subject, Service: name, Working: working})
+		a.workers = append(a.workers, &natsworker.Worker{
+			Gateway: a.gateway,
+			Subject: subject,
+			Service: name,
+			Spans:   a.gateway.Monitor.Spans(),
+			Working: working,
+		})
 	}
 	return nil
 }

@@ -269,3 +269,38 @@ func BenchmarkParallelHandlers(b *testing.B) {
 		})
 	}
 }
+
+func TestACachedChainKeepsWhatItsHandlersDidToTheEnvelope(t *testing.T) {
+	const signed = `<e:Envelope xmlns:e="` + soap12 + `" xmlns:t="urn:types" mark="e"><e:Header mark="h"><t:Signature/></e:Header>` +
+		`<e:Body xmlns:u="urn:wsu" u:Id="b1"><order kind="t:rush"><t:line>1</t:line></order></e:Body></e:Envelope>`
+	var calls atomic.Int32
+	sign := func(w http.ResponseWriter, r *http.Request) {
+		calls.Add(1)
+		answersXML(signed)(w, r)
+	}
+	g := setup{
+		files: files{
+			"sign.chain":  chainOf("sequential", handlerAt("/sign")),
+			"outer.chain": chainOf("sequential", handlerAt("service:sign")),
+		},
+		pages:   pages{"/sign": sign},
+		options: "service sign {\nsafe\ncache 1m\n}",
+		routes:  "weft /sign sign\nweft /outer outer",
+	}.start(t)
+
+	// The order has the handler's prefix, or its declaration would be put back.
+	order := `<e:Envelope xmlns:e="` + soap12 + `"><e:Body><order/></e:Body></e:Envelope>`
+	for _, path := range []string{"/sign", "/sign", "/outer"} {
+		g.post(path, "application/soap+xml", order).is(signed)
+	}
+	if calls.Load() != 1 {
+		t.Errorf("%d calls for one message", calls.Load())
+	}
+
+	// Each of these differs from that message only outside its header blocks and its body.
+	g.post("/sign", "application/soap+xml; action=other", order).is(signed)
+	g.post("/sign", "application/soap+xml", strings.Replace(order, "<e:Body", `<e:Body id="2"`, 1)).is(signed)
+	if calls.Load() != 3 {
+		t.Errorf("%d calls for three messages", calls.Load())
+	}
+}

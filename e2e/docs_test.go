@@ -28,7 +28,7 @@ func TestDocs(t *testing.T) {
 		text := read(t, path)
 		for _, block := range fence.FindAllStringSubmatch(text, -1) {
 			switch language, name, content := block[1], block[2], block[3]; {
-			case strings.HasPrefix(name, "tutorial/"), name == "config": // they have tests of their own
+			case strings.HasPrefix(name, "tutorial/"), strings.HasPrefix(name, "extension/"), name == "config": // they have tests of their own
 			case strings.HasPrefix(name, "examples/"):
 				if content != read(t, "../"+name) {
 					t.Errorf("%s shows another %s", path, name)
@@ -51,12 +51,19 @@ func TestDocs(t *testing.T) {
 	}
 
 	g, _ := startExample(t, definitions)
+	g.runSessions(sessions)
+}
+
+// runSessions runs the curl lines of some console blocks, and compares what they show.
+func (g *gateway) runSessions(sessions string) {
+	t := g.t
 	commands := strings.Split(sessions, "\n$ ")[1:]
 	for _, session := range commands {
 		command, want, _ := strings.Cut(session, "\n")
 		parts := curl.FindStringSubmatch(command)
 		if parts == nil {
-			t.Fatal("cannot run", command)
+			t.Error("cannot run", command)
+			continue
 		}
 		var headers []string
 		for _, h := range header.FindAllStringSubmatch(parts[2], -1) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/request"
-	"github.com/weft/weft/internal/request/secrets"
 )
 
 // Authenticator is a way to authenticate to a backend. Package auth has Weft's own, and
@@ -55,7 +54,7 @@ func (c *Credentials) roundTrip(req *http.Request, transport http.RoundTripper) 
 	}
 	next := &additionsKeeper{
 		transport: transport,
-		secrets:   request.From(req.Context()).Secrets,
+		state:     request.From(req.Context()),
 		address:   *req.URL,
 		header:    req.Header.Clone(),
 	}
@@ -66,7 +65,7 @@ func (c *Credentials) roundTrip(req *http.Request, transport http.RoundTripper) 
 // that has added to the headers and the query, so that no scheme can forget to.
 type additionsKeeper struct {
 	transport http.RoundTripper
-	secrets   *secrets.Set
+	state     request.State
 	// These are the request's own, from before the authenticator had it.
 	address url.URL
 	header  http.Header
@@ -79,6 +78,10 @@ func (k *additionsKeeper) RoundTrip(req *http.Request) (*http.Response, error) {
 		if req.URL.RawQuery != k.address.RawQuery {
 			k.keepAdded(k.address.Query(), req.URL.Query())
 		}
+	}
+	// A request of its own may have a new context, and its reply still counts against this request.
+	if _, found := request.Lookup(req.Context()); !found {
+		req = req.WithContext(request.With(req.Context(), k.state))
 	}
 	return k.transport.RoundTrip(req)
 }
@@ -94,7 +97,7 @@ func (k *additionsKeeper) keepAdded(before, after map[string][]string) {
 			if _, token, hasScheme := strings.Cut(value, " "); hasScheme && name == "Authorization" {
 				value = token
 			}
-			k.secrets.Add(value)
+			k.state.Secrets.Add(value)
 		}
 	}
 }

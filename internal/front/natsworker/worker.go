@@ -27,6 +27,7 @@ import (
 type Worker struct {
 	Gateway          *gateway.Gateway
 	Subject, Service string
+	Spans            *tracing.Background
 	// Working counts the messages in hand, so that a stop can wait for them.
 	Working *chain.Detached
 }
@@ -38,7 +39,7 @@ func (w *Worker) Take(packet nats.Packet, reply func(nats.Packet) error) {
 
 func (w *Worker) serve(packet nats.Packet, a *answer) {
 	ctx := tracing.Continue(context.Background(), packet.Header)
-	ctx, span := w.Gateway.Monitor.Spans().Continue(ctx, "process "+w.Subject)
+	ctx, span := w.Spans.Continue(ctx, "process "+w.Subject)
 	nesting, _ := strconv.Atoi(packet.Header.Get(chain.NestingHeader)) // other senders give none
 	req := w.Gateway.Receive(ctx, gateway.Arrival{
 		Header:    packet.Header,

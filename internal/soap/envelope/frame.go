@@ -101,19 +101,23 @@ func (f Frame) wrap(hasHeader bool, blocks, body xmltree.Fragment, meter xmltree
 	if f.body != f.firstBody {
 		declareInScope(b, f.firstBody)
 	}
+	copyAttributes(b, f.envelope)
 	if hasHeader {
 		f.start(b, "Header", f.header)
+		copyAttributes(b, f.header)
 		b.Append(blocks)
 		b.End()
 	}
 	f.start(b, "Body", f.body)
+	copyAttributes(b, f.body)
 	b.Append(body)
 	b.End()
 	b.End()
 	return b.Fragment()
 }
 
-// start opens a copy of one of the frame's elements, or a new one if original is nil.
+// start opens an element with the name and the declarations of one of the frame's, or a new
+// one if that is nil.
 func (f Frame) start(b *xmltree.Builder, local string, original *xmltree.Node) {
 	if original == nil {
 		name := f.SentVersion().Name(local)
@@ -124,11 +128,17 @@ func (f Frame) start(b *xmltree.Builder, local string, original *xmltree.Node) {
 		return
 	}
 	b.Start(xmltree.NameOf(original))
-	// The declarations go first, so that the attributes find their prefixes bound.
 	for _, a := range original.Attr {
 		if prefix, declares := xmltree.Declares(a); declares {
 			b.Declare(prefix, a.Value)
 		}
+	}
+}
+
+// copyAttributes comes after all declarations, so that the attributes find their prefixes bound.
+func copyAttributes(b *xmltree.Builder, original *xmltree.Node) {
+	if original == nil {
+		return
 	}
 	for _, a := range original.Attr {
 		b.CopyAttr(original, a)
