@@ -44,7 +44,7 @@ func benchmarkQuery(b *testing.B, fanout string, tune func(*testenv.Geo), path s
 	b.ReportMetric(float64(firstRow.Milliseconds())/float64(b.N), "first-row-ms")
 }
 
-func BenchmarkPaperQuery(b *testing.B) {
+func BenchmarkAtlantaQuery(b *testing.B) {
 	for _, fanout := range []string{"fixed 1", "adaptive"} {
 		b.Run(fanout, func(b *testing.B) {
 			benchmarkQuery(b, fanout, func(geo *testenv.Geo) { geo.Latency = geoLatency }, "/atlanta", 360)

@@ -15,7 +15,7 @@ const acceptCSV = "Accept: text/csv"
 
 func sqlPath(sql string) string { return "/sql?sql=" + url.QueryEscape(sql) }
 
-func TestThePapersQuery(t *testing.T) {
+func TestTheAtlantaQuery(t *testing.T) {
 	g, backends := startExample(t, nil)
 	r := g.get("/atlanta", acceptCSV).has(http.StatusOK, "City,TypeId\nAshby,1\nAshby,2\n")
 	if rows, calls := strings.Count(r.body, "\n"), backends.Geo.Calls.Load(); rows != 360 || calls != 302 {

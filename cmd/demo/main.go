@@ -47,7 +47,7 @@ In another terminal, try:
   curl '%[1]s/api/weather?days=2' -H 'Accept: application/json'
   curl '%[1]s/orders?customer=Caf%%C3%%A9+M%%C3%%BCller'  # a login, a form and three pages
   curl '%[1]s/api/?wsdl'
-  curl '%[1]s/atlanta' -H 'Accept: text/csv'  # the WSMED paper's query: 302 SOAP calls
+  curl '%[1]s/atlanta' -H 'Accept: text/csv'  # an SQL join: 302 SOAP calls
   curl '%[1]s/sql' -d 'sql=select name, price from shop.prices order by price'
 
 Handlers authenticate, validate, enrich and audit an order on its way to a service that does none of that:
