@@ -10,11 +10,14 @@ import (
 
 	"github.com/weft/weft/internal/events/event"
 	"github.com/weft/weft/internal/nats"
+	"github.com/weft/weft/internal/request/fault"
 )
 
 // Cursor is how far a reader has come in each space. The position under "" stands for
 // the spaces that it does not list.
 type Cursor map[string]nats.Position
+
+var errNotACursor = errors.New("it is neither a cursor nor an RFC 3339 time")
 
 // ParseCursor reads what String wrote, or a time.
 func ParseCursor(text string) (Cursor, error) {
@@ -23,18 +26,34 @@ func ParseCursor(text string) (Cursor, error) {
 	}
 	c := Cursor{}
 	for entry := range strings.SplitSeq(text, "~") {
-		parts := append(strings.Split(entry, "."), "", "")
+		parts := strings.Split(entry, ".")
+		if len(parts) != 3 {
+			return nil, errNotACursor
+		}
 		sequence, sequenceErr := strconv.ParseUint(parts[1], 10, 63)
 		stored, storedErr := strconv.ParseUint(parts[2], 10, 63)
-		if len(parts) != 5 || sequenceErr != nil || storedErr != nil {
-			return nil, errors.New("it is neither a cursor nor an RFC 3339 time")
+		if sequenceErr != nil || storedErr != nil {
+			return nil, errNotACursor
 		}
 		c[parts[0]] = nats.Position{Sequence: sequence, Stored: int64(stored)}
 	}
 	return c, nil
 }
 
-// String needs no escaping in a URL.
+// ParseAfter reads the cursor that a client has put into a URL. It returns nil for "".
+func ParseAfter(text string) (Cursor, error) {
+	if text == "" {
+		return nil, nil
+	}
+	// A + in a time's zone becomes a space when it is typed into a URL.
+	cursor, err := ParseCursor(strings.ReplaceAll(text, " ", "+"))
+	if err != nil {
+		return nil, fault.Input("after: %v", err)
+	}
+	return cursor, nil
+}
+
+// String writes SPACE.SEQUENCE.STORED for each space, with ~ between. That needs no escaping in a URL.
 func (c Cursor) String() string {
 	var entries []string
 	for _, space := range slices.Sorted(maps.Keys(c)) {
@@ -43,6 +62,7 @@ func (c Cursor) String() string {
 	return strings.Join(entries, "~")
 }
 
+// in returns the position in one space.
 func (c Cursor) in(space string) nats.Position {
 	if position, listed := c[space]; listed {
 		return position

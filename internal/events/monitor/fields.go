@@ -21,24 +21,145 @@ const (
 	maxFieldsSize = 16 << 10
 )
 
-// fieldReader finds the fields of one call's events.
+// fieldReader finds the fields of one call's events. It gathers values in a fieldList, and
+// then picks from those the ones that may be published.
 type fieldReader struct {
 	state     request.State
 	signature service.Signature
 	// fixed are the service's params.
-	fixed       map[string]string
+	fixed map[string]string
+	// secretNames are those of all services' secret inputs, in lower case.
 	secretNames map[string]bool
 }
 
-// hides goes by name in any letter case, as a client's slip must not publish a password.
-func (r *fieldReader) hides(name string) bool {
-	// A route's params are inputs only of the service that the client has called.
-	if hasName(r.fixed, name) || !r.state.IsNested() && hasName(r.state.Params, name) {
-		return true
-	}
-	return slices.ContainsFunc(r.signature.Inputs, func(f service.Field) bool { return f.Secret && strings.EqualFold(f.Name, name) })
+// fieldSet is the fields of an event.
+type fieldSet struct {
+	fields []event.Field
+	// withheld names the fields that are left out because they are too large or hold a secret.
+	withheld []string
 }
 
+// ofRequest returns the fields of a Q event. It also adds the secret inputs to the request's
+// secrets, since it runs before the service has had the chance.
+func (r *fieldReader) ofRequest(message service.Message) fieldSet {
+	given, _ := inputs.Read(message.Contents, r.state.Budget) // the service reports a bad request
+	list := &fieldList{declared: r.signature.Inputs}
+	for _, in := range given {
+		field := jsonxml.FieldNamed(list.declared, in.Name)
+		switch {
+		case in.IsDocument:
+		case field == nil && r.secretNames[strings.ToLower(in.Name)]:
+			// It may be on its way to a service that knows it for a secret.
+			r.state.Secrets.Add(in.Value)
+		case in.Value == "" && field != nil && field.Type != service.String:
+			// As for the service, a blank is no number.
+		default:
+			list.add(in.Name, in.Value)
+		}
+	}
+	for _, field := range list.declared {
+		given.KeepSecret(r.state.Secrets, field)
+		if field.Default != "" && !slices.Contains(list.names, field.Name) {
+			list.add(field.Name, field.Default)
+		}
+	}
+	return r.pick(list, true)
+}
+
+// ofReply returns the fields of an R event, given those of the request.
+func (r *fieldReader) ofReply(given fieldSet, contents service.Contents, outcome string) fieldSet {
+	list := &fieldList{declared: r.signature.Outputs}
+	for n, text := range xmltree.Fragment(contents).Leaves() {
+		field := jsonxml.FieldNamed(list.declared, n.Data)
+		isRecord := field != nil && len(field.Fields) > 0
+		if !isRecord && !xmltree.IsNil(n) && n.Data != "outcome" {
+			list.add(n.Data, text)
+		}
+	}
+	outputs := r.pick(list, false)
+	outputs.fields = append(outputs.fields, event.Field{Name: "outcome", Text: outcome})
+	// A client must not be able to supply an output that the reply lacks.
+	return outputs.withInputs(given, r.isOnlyAnOutput)
+}
+
+// isOnlyAnOutput reports whether a name is declared as an output, and not as an input too.
+func (r *fieldReader) isOnlyAnOutput(name string) bool {
+	return jsonxml.FieldNamed(r.signature.Outputs, name) != nil && jsonxml.FieldNamed(r.signature.Inputs, name) == nil
+}
+
+// ofAssignment returns the fields of an AS event, given those of the request.
+func (r *fieldReader) ofAssignment(given fieldSet, variable, value string) fieldSet {
+	list := new(fieldList)
+	list.add(variable, value)
+	if variable != "value" && !r.isHidden(variable) {
+		list.add("value", value)
+	}
+	isReserved := func(name string) bool { return name == "value" }
+	return r.pick(list, false).withInputs(given, isReserved)
+}
+
+// pick returns the fields of the list that an event may have.
+func (r *fieldReader) pick(list *fieldList, areInputs bool) fieldSet {
+	var picked fieldSet
+	total := 0
+	for i, name := range list.names {
+		values := list.values[i]
+		declared := jsonxml.FieldNamed(list.declared, name)
+		isList := len(values) > 1 || declared != nil && declared.Repeated
+		// A repeated output is no scalar, so unlike a repeated input it is no field.
+		if isList && !areInputs || r.isHidden(name) {
+			continue
+		}
+
+		size := fieldSize(name, values)
+		fits := size <= maxFieldSize && total+size <= maxFieldsSize && len(picked.fields) < maxFields
+		// What a client gives openly is no secret, even if its password is the same.
+		isOpen := areInputs && declared != nil && !r.state.IsNested()
+		if !fits || !isOpen && slices.ContainsFunc(values, r.state.Secrets.AreIn) {
+			picked.withheld = append(picked.withheld, name)
+			continue
+		}
+		picked.fields = append(picked.fields, newField(name, values, isList))
+		total += size
+	}
+	return picked
+}
+
+// fieldSize is what a field counts for against maxFieldSize and maxFieldsSize.
+func fieldSize(name string, values []string) int {
+	size := len(name)
+	for _, text := range values {
+		size += len(text) + 1
+	}
+	return size
+}
+
+// newField copies its texts, since they are parts of whole documents, and events wait in a buffer.
+func newField(name string, values []string, isList bool) event.Field {
+	name = strings.Clone(name)
+	if !isList {
+		return event.Field{Name: name, Text: strings.Clone(values[0])}
+	}
+	list, _ := json.Marshal(values) // strings cannot fail
+	return event.Field{Name: name, Text: string(list), IsJSON: true}
+}
+
+// isHidden reports whether a name is that of a param or a secret input. It ignores letter
+// case, as a client's slip must not publish a password.
+func (r *fieldReader) isHidden(name string) bool {
+	if hasName(r.fixed, name) {
+		return true
+	}
+	// A route's params are inputs only of the service that the client has called.
+	if !r.state.IsNested() && hasName(r.state.Params, name) {
+		return true
+	}
+	return slices.ContainsFunc(r.signature.Inputs, func(f service.Field) bool {
+		return f.Secret && strings.EqualFold(f.Name, name)
+	})
+}
+
+// hasName ignores letter case.
 func hasName(params map[string]string, name string) bool {
 	for other := range params {
 		if strings.EqualFold(name, other) {
@@ -48,117 +169,56 @@ func hasName(params map[string]string, name string) bool {
 	return false
 }
 
-// fieldList gathers values by name. Declared fields are sure of their room.
+// withInputs puts a request's fields before those of s. It leaves out an input whose name
+// s has or withholds, or which is reserved.
+func (s fieldSet) withInputs(given fieldSet, isReserved func(name string) bool) fieldSet {
+	all := fieldSet{
+		fields:   make([]event.Field, 0, len(given.fields)+len(s.fields)),
+		withheld: slices.Concat(given.withheld, s.withheld),
+	}
+	for _, in := range given.fields {
+		if !isReserved(in.Name) && !s.hasOrWithholds(in.Name) {
+			all.fields = append(all.fields, in)
+		}
+	}
+	all.fields = append(all.fields, s.fields...)
+	return all
+}
+
+func (s fieldSet) hasOrWithholds(name string) bool {
+	isNamed := func(f event.Field) bool { return f.Name == name }
+	return slices.Contains(s.withheld, name) || slices.ContainsFunc(s.fields, isNamed)
+}
+
+// fieldList gathers values by name, in bounded room. Declared fields go to the front, so
+// that no number of undeclared ones can crowd them out.
 type fieldList struct {
 	declared []service.Field
 	names    []string
-	values   [][]string
+	values   [][]string // for each of names
 }
 
+// add takes one value, in its normal form if it is declared. It ignores what there is no room for.
 func (l *fieldList) add(name, text string) {
-	i, field := slices.Index(l.names, name), jsonxml.FieldNamed(l.declared, name)
+	field := jsonxml.FieldNamed(l.declared, name)
 	if field != nil {
 		if normal, fits := types.Normal(field.Type, text); fits {
 			text = normal
 		}
 	}
+
+	i := slices.Index(l.names, name)
 	switch {
-	case i >= 0 && len(l.values[i]) <= maxFieldSize:
-		l.values[i] = append(l.values[i], text)
-	case i < 0 && field != nil && len(l.names) < 2*maxFields:
-		l.names, l.values = slices.Insert(l.names, 0, name), slices.Insert(l.values, 0, []string{text})
-	case i < 0 && len(l.names) < maxFields:
-		l.names, l.values = append(l.names, name), append(l.values, []string{text})
+	case i >= 0:
+		// Each value takes a byte at least, so a longer list is too large already.
+		if len(l.values[i]) <= maxFieldSize {
+			l.values[i] = append(l.values[i], text)
+		}
+	case field != nil && len(l.names) < 2*maxFields:
+		l.names = slices.Insert(l.names, 0, name)
+		l.values = slices.Insert(l.values, 0, []string{text})
+	case len(l.names) < maxFields:
+		l.names = append(l.names, name)
+		l.values = append(l.values, []string{text})
 	}
-}
-
-// found is the fields of an event, and the names of those that it may not have for their values.
-type found struct {
-	fields   []event.Field
-	withheld []string
-}
-
-func (r *fieldReader) pick(l *fieldList, areInputs bool) (f found) {
-	size := 0
-	for i, name := range l.names {
-		declared := jsonxml.FieldNamed(l.declared, name)
-		isList, length := len(l.values[i]) > 1 || declared != nil && declared.Repeated, len(name)
-		for _, text := range l.values[i] {
-			length += len(text) + 1
-		}
-		if isList && !areInputs || r.hides(name) {
-			continue
-		}
-		// What a client gives openly is no secret, even if its password is the same.
-		isOpen := areInputs && declared != nil && !r.state.IsNested()
-		if length > maxFieldSize || size+length > maxFieldsSize || len(f.fields) == maxFields ||
-			!isOpen && slices.ContainsFunc(l.values[i], r.state.Secrets.AreIn) {
-			f.withheld = append(f.withheld, name)
-			continue
-		}
-		// Cloned, since the texts are parts of whole documents, and events wait in a buffer.
-		field := event.Field{Name: strings.Clone(name), Text: strings.Clone(l.values[i][0]), IsJSON: isList}
-		if isList {
-			list, _ := json.Marshal(l.values[i]) // strings cannot fail
-			field.Text = string(list)
-		}
-		f.fields, size = append(f.fields, field), size+length
-	}
-	return f
-}
-
-func (r *fieldReader) inputs(message service.Message) found {
-	given, _ := inputs.Read(message.Contents, r.state.Budget) // the service reports a bad request
-	l := &fieldList{declared: r.signature.Inputs}
-	for _, in := range given {
-		switch field := jsonxml.FieldNamed(l.declared, in.Name); {
-		case in.IsDocument:
-		case field == nil && r.secretNames[strings.ToLower(in.Name)]: // it may be on its way to a service that knows
-			r.state.Secrets.Add(in.Value)
-		case in.Value != "" || field == nil || field.Type == service.String: // as for the service, a blank is no number
-			l.add(in.Name, in.Value)
-		}
-	}
-	for _, field := range l.declared {
-		given.KeepSecret(r.state.Secrets, field)
-		if field.Default != "" && !slices.Contains(l.names, field.Name) {
-			l.add(field.Name, field.Default)
-		}
-	}
-	return r.pick(l, true)
-}
-
-func (r *fieldReader) reply(inputs found, contents service.Contents, outcome string) found {
-	l := &fieldList{declared: r.signature.Outputs}
-	for n, text := range xmltree.Fragment(contents).Leaves() {
-		if field := jsonxml.FieldNamed(l.declared, n.Data); !xmltree.IsNil(n) && n.Data != "outcome" && (field == nil || len(field.Fields) == 0) {
-			l.add(n.Data, text)
-		}
-	}
-	outputs := r.pick(l, false)
-	outputs.fields = append(outputs.fields, event.Field{Name: "outcome", Text: outcome})
-	// A client must not be able to supply an output that the reply lacks.
-	return outputs.over(inputs, func(name string) bool {
-		return jsonxml.FieldNamed(r.signature.Outputs, name) != nil && jsonxml.FieldNamed(r.signature.Inputs, name) == nil
-	})
-}
-
-func (r *fieldReader) assignment(inputs found, variable, value string) found {
-	l := new(fieldList)
-	if l.add(variable, value); variable != "value" && !r.hides(variable) {
-		l.add("value", value)
-	}
-	return r.pick(l, false).over(inputs, func(name string) bool { return name == "value" })
-}
-
-// over returns f after those inputs whose names it neither has, withholds nor reserves.
-func (f found) over(inputs found, reserves func(name string) bool) found {
-	all := found{make([]event.Field, 0, len(inputs.fields)+len(f.fields)), slices.Concat(inputs.withheld, f.withheld)}
-	for _, in := range inputs.fields {
-		if !reserves(in.Name) && !slices.Contains(f.withheld, in.Name) && !slices.ContainsFunc(f.fields, func(own event.Field) bool { return own.Name == in.Name }) {
-			all.fields = append(all.fields, in)
-		}
-	}
-	all.fields = append(all.fields, f.fields...)
-	return all
 }

@@ -6,94 +6,35 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
-	"github.com/weft/weft/internal/events/rules"
 	"github.com/weft/weft/internal/nats"
-	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/source/spelling"
 )
-
-// Query picks stored events and verdicts. What is empty does not narrow it.
-type Query struct {
-	Space            string
-	Events, Verdicts bool
-	// Types picks among a space's own events, and leaves out those that were forwarded to it.
-	Types   Patterns
-	Outcome rules.Outcome
-	Rule    string
-	// After is nil for the latest.
-	After Cursor
-	Limit int
-	// Wait is how long to wait if nothing comes after the cursor yet. It needs Space.
-	Wait time.Duration
-}
-
-// Item is a stored event or verdict.
-type Item struct {
-	space string
-	nats.Record
-}
-
-// IsVerdict reports whether the item's JSON is a verdict, and not a CloudEvent.
-func (i Item) IsVerdict() bool { return strings.HasPrefix(i.Subject, verdictSubjects) }
 
 // maxPage bounds the bytes that are read from one space for one reply.
 const maxPage = 8 << 20
 
-func (p *Plan) choose(space string) ([]string, error) {
-	names := p.names()
-	if space == "" {
-		return names, nil
-	} else if !slices.Contains(names, space) {
-		return nil, fault.New(http.StatusNotFound, "there is no space %.80q here%s", space, spelling.Hint(space, slices.Values(names)))
-	}
-	return []string{space}, nil
-}
-
-// subjects lets NATS do most of the picking, and admits does the rest.
-func (q Query) subjects() (all []string) {
-	if q.Verdicts {
-		all = append(all, verdictSubjects+cmp.Or(string(q.Outcome), "*")+"."+cmp.Or(token(q.Rule), "*"))
-	}
-	switch {
-	case !q.Events:
-	case len(q.Types) > 0 && !strings.ContainsAny(strings.Join(q.Types, ""), `*?[\`):
-		for _, kind := range slices.Compact(slices.Sorted(slices.Values(q.Types))) {
-			all = append(all, eventSubjects+token(kind))
-		}
-	case len(q.Types) == 0 && q.Space != "":
-		all = append(all, eventSubjects+"*", forwardedSubjects+"*")
-	default:
-		all = append(all, eventSubjects+"*")
-	}
-	return all
-}
-
-func (q Query) admits(r nats.Record) bool {
-	return len(q.Types) == 0 || !strings.HasPrefix(r.Subject, eventSubjects) || q.Types.match(lastToken(r.Subject))
-}
-
-// Page is items, oldest first.
-type Page struct {
-	Items []Item
-	next  Cursor
-	// truncated means that a limit has left items out.
-	truncated bool
-	// missed is how many messages left a stream after the cursor, and so cannot be given.
-	missed uint64
-}
-
+// The headers of a page, which a forwarder on another gateway reads too.
 const (
 	cursorHeader    = "Weft-Cursor"
 	truncatedHeader = "Weft-Truncated"
 	missedHeader    = "Weft-Missed"
 )
 
+// Page is items, oldest first.
+type Page struct {
+	Items []Item
+	// next is where the following page starts.
+	next Cursor
+	// truncated means that a limit has left items out.
+	truncated bool
+	// missed is how many messages left a stream after the cursor, and so cannot be given.
+	missed uint64
+}
+
 // Describe sets the headers that go with the items.
 func (p *Page) Describe(header http.Header) {
-	if header.Set(cursorHeader, p.next.String()); p.truncated {
+	header.Set(cursorHeader, p.next.String())
+	if p.truncated {
 		header.Set(truncatedHeader, "true")
 	}
 	if p.missed > 0 {
@@ -113,104 +54,172 @@ func (p *Page) JSON() []byte {
 	return append(array, "]\n"...)
 }
 
-// ParseAfter reads the cursor that a client has put into a URL. It returns nil for "".
-func ParseAfter(text string) (Cursor, error) {
-	if text == "" {
-		return nil, nil
-	}
-	// A + in a time's zone becomes a space when it is typed into a URL.
-	cursor, err := ParseCursor(strings.ReplaceAll(text, " ", "+"))
-	if err != nil {
-		return nil, fault.Input("after: %v", err)
-	}
-	return cursor, nil
-}
-
-// Page reads one item more than the limit from each space, to tell whether there are more.
+// Page returns the items that follow the query's cursor, or the latest if it has none.
+// It reads one item more than the limit from each space, to tell whether there are more.
 func (m *Monitor) Page(ctx context.Context, q Query) (*Page, error) {
-	spaces, err := m.plan().choose(q.Space)
+	spaces, err := m.plan().selectSpaces(q.Space)
 	if err != nil {
 		return nil, err
 	}
 	p := &Page{next: Cursor{}}
-	read := p.addFollowing
-	if q.After == nil {
-		read = p.addLatest
-	}
 	for _, space := range spaces {
-		contents, err := m.stream(space).Contents(ctx, "")
-		if p.next[space] = contents.Last; err == nil {
-			err = read(ctx, q, m.stream(space), contents)
-		}
-		if err != nil {
+		if err := p.addSpace(ctx, q, m.stream(space)); err != nil {
 			return nil, unavailable(err)
 		}
 	}
 	slices.SortStableFunc(p.Items, func(a, b Item) int { return cmp.Compare(a.Stored, b.Stored) })
-	extra := len(p.Items) - q.Limit
-	if p.truncated = p.truncated || extra > 0; extra <= 0 || q.After == nil {
-		p.Items = p.Items[max(0, extra):]
-		return p, nil
-	}
-	cut := map[string]bool{}
-	for _, left := range p.Items[q.Limit:] {
-		p.next[left.space], cut[left.space] = q.After.in(left.space), true
-	}
-	p.Items = p.Items[:q.Limit]
-	for _, item := range p.Items {
-		if cut[item.space] {
-			p.next[item.space] = item.Position
-		}
-	}
+	p.applyLimit(q)
 	return p, nil
 }
 
-func (p *Page) addFollowing(ctx context.Context, q Query, stream *nats.Stream, contents nats.Contents) error {
-	end, count, size := q.After.in(stream.Space), 0, 0
-	if end.Sequence > 0 && end.Stored < contents.First.Stored && end.Sequence < contents.First.Sequence {
-		p.missed += contents.First.Sequence - end.Sequence - 1
+// addSpace adds one space's items, and sets its place in the next cursor.
+func (p *Page) addSpace(ctx context.Context, q Query, stream *nats.Stream) error {
+	contents, err := stream.Contents(ctx, "")
+	if err != nil {
+		return err
 	}
-	take := func(r nats.Record) bool {
-		if end = r.Position; q.admits(r) {
-			p.Items, count, size = append(p.Items, Item{stream.Space, r}), count+1, size+len(r.Data)
-		}
-		return count <= q.Limit && size < maxPage && (!r.IsLast || count == 0)
+	if q.After == nil {
+		return p.addLatest(ctx, q, stream, contents)
 	}
-	err := stream.Read(ctx, nats.Reading{Subjects: q.subjects(), After: end}, take)
-	// Past what was not asked for too, or each poll would search that again.
-	if count <= q.Limit && size < maxPage && contents.Last.Stored > end.Stored {
-		end = contents.Last
-	}
-	if err == nil && count == 0 && q.Wait > 0 {
-		waiting, cancel := context.WithTimeout(ctx, q.Wait)
-		defer cancel()
-		if err = stream.Read(waiting, nats.Reading{Subjects: q.subjects(), After: end, Wait: true}, take); waiting.Err() != nil {
-			err = nil
-		}
-	}
-	p.next[stream.Space], p.truncated = end, p.truncated || size >= maxPage
-	return err
+	return p.addFollowing(ctx, q, stream, contents)
 }
 
-// addLatest reads ever longer stretches back from the end, as a stream can only be read forwards.
-func (p *Page) addLatest(ctx context.Context, q Query, stream *nats.Stream, contents nats.Contents) (err error) {
+// applyLimit keeps the latest items, or the first ones after a cursor.
+func (p *Page) applyLimit(q Query) {
+	extra := len(p.Items) - q.Limit
+	if extra <= 0 {
+		return
+	}
+	p.truncated = true
+	if q.After == nil {
+		p.Items = p.Items[extra:]
+		return
+	}
+
+	// In a space that loses items, the cursor goes back to the last that is kept, if any is.
+	isCut := map[string]bool{}
+	for _, item := range p.Items[q.Limit:] {
+		isCut[item.space] = true
+		p.next[item.space] = q.After.in(item.space)
+	}
+	p.Items = p.Items[:q.Limit]
+	for _, item := range p.Items {
+		if isCut[item.space] {
+			p.next[item.space] = item.Position
+		}
+	}
+}
+
+// addFollowing adds a space's items after the cursor, and waits for some if the query says so.
+func (p *Page) addFollowing(ctx context.Context, q Query, stream *nats.Stream, contents nats.Contents) error {
+	end := q.After.in(stream.Space)
+	p.missed += missedBetween(end, contents.First)
+
+	var count, size int
+	hasRoom := func() bool { return count <= q.Limit && size < maxPage }
+	take := func(r nats.Record) bool {
+		end = r.Position
+		if q.matches(r) {
+			p.Items = append(p.Items, Item{space: stream.Space, Record: r})
+			count++
+			size += len(r.Data)
+		}
+		// A long poll ends as soon as it has something, and nothing more is stored.
+		return hasRoom() && (!r.IsLast || count == 0)
+	}
+
+	if err := stream.Read(ctx, nats.Reading{Subjects: q.subjects(), After: end}, take); err != nil {
+		return err
+	}
+	// Past what was not asked for too, or each poll would search that again.
+	if hasRoom() && contents.Last.Stored > end.Stored {
+		end = contents.Last
+	}
+
+	if count == 0 && q.Wait > 0 {
+		waiting, cancel := context.WithTimeout(ctx, q.Wait)
+		defer cancel()
+		err := stream.Read(waiting, nats.Reading{Subjects: q.subjects(), After: end, Wait: true}, take)
+		if err != nil && waiting.Err() == nil {
+			return err
+		}
+	}
+
+	p.next[stream.Space] = end
+	if size >= maxPage {
+		p.truncated = true
+	}
+	return nil
+}
+
+// missedBetween counts the messages after a cursor that the stream has let go. A cursor that
+// is only a time has no sequence number to count from.
+func missedBetween(cursor, first nats.Position) uint64 {
+	if cursor.Sequence == 0 || cursor.Stored >= first.Stored || cursor.Sequence >= first.Sequence {
+		return 0
+	}
+	return first.Sequence - cursor.Sequence - 1
+}
+
+// addLatest adds a space's latest items. A stream can only be read forwards, so it reads
+// ever longer stretches, each ending where the one before began.
+func (p *Page) addLatest(ctx context.Context, q Query, stream *nats.Stream, contents nats.Contents) error {
 	var items []Item
 	size := 0
-	for to, span := contents.Last.Sequence, uint64(2*q.Limit); err == nil && to >= max(1, contents.First.Sequence) && len(items) <= q.Limit && size < maxPage; span *= 4 {
-		var stretch []Item
-		room, after := q.Limit+1-len(items), to-min(to, span)
-		err = stream.Read(ctx, nats.Reading{Subjects: q.subjects(), After: nats.Position{Sequence: after}}, func(r nats.Record) bool {
-			if r.Sequence <= to && q.admits(r) {
-				stretch, size = append(stretch, Item{stream.Space, r}), size+len(r.Data)
+	first := max(1, contents.First.Sequence)
+	last := contents.Last.Sequence
+	length := uint64(2 * q.Limit)
+
+	for last >= first && len(items) <= q.Limit && size < maxPage {
+		after := last - min(last, length)
+		stretch := slidingWindow{maxItems: q.Limit + 1 - len(items), size: size}
+		reading := nats.Reading{Subjects: q.subjects(), After: nats.Position{Sequence: after}}
+		err := stream.Read(ctx, reading, func(r nats.Record) bool {
+			if r.Sequence <= last && q.matches(r) {
+				stretch.add(Item{space: stream.Space, Record: r})
 			}
-			for len(stretch) > room || len(stretch) > 1 && size-len(stretch[0].Data) >= maxPage {
-				size, stretch[0] = size-len(stretch[0].Data), Item{}
-				stretch = stretch[1:]
-			}
-			return r.Sequence < to
+			return r.Sequence < last
 		})
-		items, to = append(stretch, items...), after
+		if err != nil {
+			return err
+		}
+		items = append(stretch.items, items...)
+		size = stretch.size
+		last = after
+		length *= 4
 	}
-	p.Items, p.truncated = append(p.Items, items...), p.truncated || size >= maxPage
-	return err
+
+	p.Items = append(p.Items, items...)
+	p.next[stream.Space] = contents.Last
+	if size >= maxPage {
+		p.truncated = true
+	}
+	return nil
+}
+
+// slidingWindow keeps the last items that it is given: up to maxItems, and no more than it
+// takes to fill a page.
+type slidingWindow struct {
+	items    []Item
+	maxItems int
+	// size is the bytes of items, and of what the page held before.
+	size int
+}
+
+func (w *slidingWindow) add(item Item) {
+	w.items = append(w.items, item)
+	w.size += len(item.Data)
+	for w.canSpareOldest() {
+		w.size -= len(w.items[0].Data)
+		w.items[0] = Item{} // so that its data can be collected
+		w.items = w.items[1:]
+	}
+}
+
+// canSpareOldest reports whether there are too many items, or the page is full without the oldest.
+func (w *slidingWindow) canSpareOldest() bool {
+	if len(w.items) > w.maxItems {
+		return true
+	}
+	return len(w.items) > 1 && w.size-len(w.items[0].Data) >= maxPage
 }

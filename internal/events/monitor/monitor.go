@@ -1,15 +1,22 @@
-// Package monitor runs rules against a live gateway. It makes events of calls, stores
-// them, evaluates each space under a lease, and acts on the verdicts.
+// Package monitor runs event rules against a live gateway. It makes events of calls, stores
+// them in NATS, evaluates each space's rules, and acts on the verdicts. The model is that of
+// "An Event-Based Model for Web Services Coordination", and package rules does the judging.
+//
+// Events come in by [Watcher.Watch], which queues them in an outbox so that no request waits
+// for NATS, and by [Monitor.Publish]. A [Plan] says which spaces' streams they go to. The
+// gateway that holds a space's lease reads its stream into an evaluator (evaluate.go), appends
+// the verdicts and actions to the same stream (report.go), and runs the actions (actions.go).
+// Verdicts depend only on what is in the stream, so any gateway can take over from a checkpoint.
+// [Monitor.Page] and [Monitor.Subscribe] read events and verdicts back.
+//
+// Start reading at [Monitor.Start], and then at lead in lease.go.
 package monitor
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 	"time"
 
@@ -25,18 +32,28 @@ import (
 	"github.com/weft/weft/service"
 )
 
+const (
+	// retryPause is the shortest wait between two tries at anything.
+	retryPause = 200 * time.Millisecond
+	// gracePeriod is how long work in hand may go on after a stop.
+	gracePeriod = 3 * time.Second
+)
+
 // Config is the settings of the events block, with the defaults filled in.
 type Config struct {
 	nats.Settings
+	// Lateness is how long an event waits to be judged, so that earlier ones can still arrive.
 	Lateness time.Duration
 	// Buffer bounds the bytes of events that wait to be stored.
 	Buffer int64
-	Keep   int
+	// Keep bounds the occurrences that one operator, rule or fluent holds.
+	Keep int
 	// Record matches the types, or the services, whose events are made though no rule names them.
 	Record Patterns
 	// Remotes are the weft.events routes of spaces on other gateways, by name.
 	Remotes map[string]*url.URL
 
+	// Environment is how those gateways are reached.
 	Environment service.Environment
 	// Begin starts a request of the monitor's own.
 	Begin func(context.Context, request.State) (context.Context, context.CancelFunc)
@@ -54,21 +71,29 @@ type Monitor struct {
 	holder string
 	plan   func() *Plan
 
-	streams    sync.Map // *broker.Stream, by space
-	contended  sync.Map // the spaces whose leases it tries for
-	forwarders sync.Map // *forwarder, by [2]string{space, remote}
+	streams    sync.Map // *nats.Stream, by space
+	campaigns  sync.Map // the spaces whose leases it tries for
 	evaluating sync.Map // the spaces whose leases it holds
-	stop       context.CancelFunc
-	running    sync.WaitGroup
+	forwarders sync.Map // *forwarder, by forwarderKey
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
 }
 
-// New starts nothing. Plan returns that of the catalog as it is now.
+// New returns a monitor that is not started yet. The function plan returns that of the
+// catalog as it is now.
 func New(node *Node, config Config, plan func() *Plan) *Monitor {
-	return &Monitor{Config: config, node: node, store: node.broker.Store(config.Settings), holder: newName(), plan: plan}
+	return &Monitor{
+		Config: config,
+		node:   node,
+		store:  node.broker.Store(config.Settings),
+		holder: randomName(),
+		plan:   plan,
+	}
 }
 
 // Metrics returns the counts of the monitor's node.
-func (m *Monitor) Metrics() prometheus.Collector { return m.node.tally }
+func (m *Monitor) Metrics() prometheus.Collector { return m.node.stats }
 
 // Broker returns its NATS, which the workers of chains use too.
 func (m *Monitor) Broker() *nats.Broker { return m.node.broker }
@@ -76,42 +101,28 @@ func (m *Monitor) Broker() *nats.Broker { return m.node.broker }
 // Spans returns what traces work that has no HTTP request.
 func (m *Monitor) Spans() *tracing.Background { return &m.node.spans }
 
+// Receive returns the clock that a request starts with, given its headers.
+func (m *Monitor) Receive(header http.Header) *vclock.Carrier {
+	if m == nil {
+		return nil
+	}
+	return vclock.NewCarrier(m.node.sanitizeClock(vclock.ClockIn(header)))
+}
+
+// stream returns the same pointer for a space each time, so destinations can be compared.
 func (m *Monitor) stream(space string) *nats.Stream {
 	stream, _ := m.streams.LoadOrStore(space, m.store.Stream(space))
 	return stream.(*nats.Stream)
 }
-
-const (
-	retryPause = 200 * time.Millisecond
-	// grace is how long work in hand may go on after a stop.
-	grace = 3 * time.Second
-)
 
 // Start evaluates the spaces that have rules, now and after later edits.
 func (m *Monitor) Start() error {
 	if err := m.node.start(m.Log, m.Lateness); err != nil {
 		return err
 	}
-	var ctx context.Context
-	ctx, m.stop = context.WithCancel(context.Background())
-	// A space whose file is deleted stays, with no rules, so that its obligations get their verdicts.
-	contend := func(name string) {
-		if _, already := m.contended.LoadOrStore(name, true); !already {
-			m.node.tally.add(name, late, 0, "")
-			m.running.Go(func() { m.persist(ctx, "holding the lease of "+name, func() error { return m.contend(ctx, name) }) })
-		}
-	}
-	m.running.Go(func() {
-		earlier, err := m.store.OwnSpaces(ctx)
-		if err != nil && ctx.Err() == nil {
-			m.Log.Warn("the spaces that have no rules any more cannot be listed", "error", err.Error())
-		}
-		for ; ctx.Err() == nil; _ = retry.Sleep(ctx, retryPause) {
-			for _, name := range slices.AppendSeq(earlier, maps.Keys(m.plan().spaces)) {
-				contend(name)
-			}
-		}
-	})
+	ctx, cancel := context.WithCancel(context.Background())
+	m.stop = cancel
+	m.running.Go(func() { m.discoverSpaces(ctx) })
 	return nil
 }
 
@@ -123,78 +134,47 @@ func (m *Monitor) Stop() {
 	m.running.Wait()
 }
 
-// persist does the work again and again until ctx ends, pausing longer while it fails.
-func (m *Monitor) persist(ctx context.Context, doing string, work func() error) {
-	for pause := retryPause; ctx.Err() == nil; {
+// supervise does the work again and again until ctx ends, pausing longer while it fails.
+// The text of doing names the work in the log.
+func (m *Monitor) supervise(ctx context.Context, doing string, work func() error) {
+	pause := retryPause
+	for ctx.Err() == nil {
 		began := time.Now()
-		err := func() (err error) {
-			defer fault.Recover(&err)
-			return work()
-		}()
+		err := recovering(work)
+		// Work that ran for a while before it failed has met a new problem.
 		if err == nil || time.Since(began) > time.Second {
 			pause = retryPause
 		}
 		if err != nil && ctx.Err() == nil {
-			m.node.tally.trouble(doing, err)
+			m.node.stats.logFailure(doing, err)
 			_ = retry.Sleep(ctx, pause) // the loop notices the end
 			pause = min(2*pause, time.Second)
 		}
 	}
 }
 
-var errLeaseLost = errors.New("another gateway has taken the lease")
-
-// contend tries once for a space's lease, and evaluates the space for as long as it holds
-// that. Two holders at once would only waste work, as they reach the same verdicts.
-func (m *Monitor) contend(ctx context.Context, space string) error {
-	if held, err := m.store.Claim(ctx, space, m.holder); !held {
-		_ = retry.Sleep(ctx, retryPause) // persist notices the end
-		return err
-	}
-	m.Log.Info("evaluating the space", "space", space)
-	m.evaluating.Store(space, true)
-	ctx, lose := context.WithCancelCause(ctx)
-	var workers sync.WaitGroup
-	defer func() {
-		lose(nil)
-		workers.Wait()
-		m.evaluating.Delete(space)
-		m.store.Release(space, m.holder)
-	}()
-	work := func(doing string, once func() error) { workers.Go(func() { m.persist(ctx, doing, once) }) }
-	var forwarders []*forwarder
-	for remote := range m.Remotes {
-		f := &forwarder{Monitor: m, space: space, remote: remote}
-		f.status.Store(&forwarding{behindSince: time.Now()})
-		m.forwarders.Store([2]string{space, remote}, f)
-		forwarders = append(forwarders, f)
-		work("fetching the events of "+remote, func() error { return f.poll(ctx) })
-	}
-	work("evaluating "+space, func() error { return m.evaluate(ctx, space, forwarders) })
-	work("running the actions of "+space, func() error { return m.act(ctx, space) })
-	for retry.Sleep(ctx, nats.LeaseTime/4) == nil {
-		if held, err := m.store.Claim(ctx, space, m.holder); err == nil && !held {
-			lose(errLeaseLost)
-			m.Log.Warn(errLeaseLost.Error(), "space", space)
-		}
-	}
-	return nil
+// recovering turns a panic of the work into its error.
+func recovering(work func() error) (err error) {
+	defer fault.Recover(&err)
+	return work()
 }
 
-// lingering returns a context that ends a grace later than ctx.
-func lingering(ctx context.Context) (context.Context, context.CancelFunc) {
+// withGracePeriod returns a context that ends a grace period later than ctx.
+func withGracePeriod(ctx context.Context) (context.Context, context.CancelFunc) {
 	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	forget := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	unregister := context.AfterFunc(ctx, func() {
+		time.AfterFunc(gracePeriod, cancel)
+	})
 	return later, func() {
-		forget()
+		unregister()
 		cancel()
 	}
 }
 
-// Receive returns the clock that a request starts with, given its headers.
-func (m *Monitor) Receive(header http.Header) *vclock.Carrier {
-	if m == nil {
+// unavailable turns a failure of NATS into a 503 that hides its details. Nil stays nil.
+func unavailable(cause error) error {
+	if cause == nil {
 		return nil
 	}
-	return vclock.NewCarrier(m.node.believe(vclock.ClockIn(header)))
+	return fault.Because(cause, fault.New(http.StatusServiceUnavailable, "the event store is not available; try again"))
 }

@@ -13,7 +13,11 @@ import (
 	"github.com/weft/weft/service"
 )
 
-// move is stored as a note. It holds only while the config has the URL that it moved from.
+// assignmentURL is the type of the event that re-points a space.
+const assignmentURL = "AS.AssignmentURL"
+
+// move is a remote space's change of address, stored as a note. It holds only while the
+// config has the URL that it moved from.
 type move struct {
 	From string `json:"from"`
 	To   string `json:"to"`
@@ -21,58 +25,70 @@ type move struct {
 	Sequence uint64 `json:"sequence"`
 }
 
+func moveKey(space string) string { return "address." + space }
+
+// withoutUser keeps a password out of the store.
 func withoutUser(u *url.URL) string {
 	bare := *u
 	bare.User = nil
 	return bare.String()
 }
 
-func (m *Monitor) lastMove(ctx context.Context, space string) (moved move, err error) {
-	note, err := m.store.Note(ctx, "address."+space)
-	if err == nil && note != nil {
-		err = json.Unmarshal(note, &moved)
-	}
-	return moved, err
-}
-
 // address returns where a space on another gateway is now.
 func (m *Monitor) address(ctx context.Context, space string) (*url.URL, error) {
 	configured := m.Remotes[space]
-	moved, err := m.lastMove(ctx, space)
-	if err != nil || moved.From != withoutUser(configured) {
-		return configured, err
+	moved, err := readNote[move](ctx, m.store, moveKey(space))
+	if err != nil {
+		return nil, err
 	}
+	if moved.From != withoutUser(configured) {
+		return configured, nil
+	}
+
 	address, err := url.Parse(moved.To)
-	if err == nil && backend.Origin(address) == backend.Origin(configured) {
+	if err != nil {
+		return nil, err
+	}
+	// The password is never sent to another origin.
+	if backend.Origin(address) == backend.Origin(configured) {
 		address.User = configured.User
 	}
-	return address, err
+	return address, nil
 }
 
-// assignmentURL is the type of the event that re-points a space.
-const assignmentURL = "AS.AssignmentURL"
-
+// checkMove refuses an event that would point a space at an address it may not have.
 func (m *Monitor) checkMove(e *event.Event) *service.Fault {
 	space, _ := e.Field("space")
-	text, _ := e.Field("url")
-	switch to, err := url.Parse(text); {
-	case m.Remotes[space] == nil:
+	configured := m.Remotes[space]
+	if configured == nil {
 		return fault.Input("data: space must name one that has a URL under events")
-	case err != nil || !backend.IsWeb(to) || to.User != nil:
+	}
+
+	text, _ := e.Field("url")
+	to, err := url.Parse(text)
+	if err != nil || !backend.IsWeb(to) || to.User != nil {
 		return fault.Input("data: url must start with http:// or https://, and hold no password")
-	case backend.Origin(to) != backend.Origin(m.Remotes[space]) && !m.Environment.Allow(to):
+	}
+	if backend.Origin(to) != backend.Origin(configured) && !m.Environment.Allow(to) {
 		return fault.New(http.StatusForbidden, "data: the origin of url is neither the space's own nor under allow")
 	}
 	return nil
 }
 
-// carryOut ignores a repeat, unless the first failed before it took effect.
-func (m *Monitor) carryOut(ctx context.Context, e *event.Event, stored nats.Message) error {
+// applyMove re-points a space, once the event that asks for it is stored. It ignores a
+// repeat, unless the first failed before it took effect.
+func (m *Monitor) applyMove(ctx context.Context, e *event.Event, stored nats.Message) error {
 	space, _ := e.Field("space")
-	to, _ := e.Field("url")
-	if last, err := m.lastMove(ctx, space); err != nil || stored.Repeated && stored.Sequence <= last.Sequence {
+	last, err := readNote[move](ctx, m.store, moveKey(space))
+	if err != nil {
 		return err
 	}
-	note, _ := json.Marshal(move{withoutUser(m.Remotes[space]), to, stored.Sequence}) // strings and numbers cannot fail
-	return m.store.SetNote(ctx, "address."+space, note)
+	if stored.Repeated && stored.Sequence <= last.Sequence {
+		return nil
+	}
+
+	to, _ := e.Field("url")
+	next := move{From: withoutUser(m.Remotes[space]), To: to, Sequence: stored.Sequence}
+	note, _ := json.Marshal(next) // strings and numbers cannot fail
+	return m.store.SetNote(ctx, moveKey(space), note)
 }

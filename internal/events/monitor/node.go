@@ -25,29 +25,31 @@ type Node struct {
 
 	broker *nats.Broker
 	// name is new for each process, since its clocks start from nothing.
-	name   string
-	made   atomic.Uint64
+	name string
+	// lastID numbers the events that it makes.
+	lastID atomic.Uint64
 	outbox *outbox
-	tally  *tally
+	stats  *stats
 	spans  tracing.Background
 
 	participants sync.Map // *participant, by service
 }
 
-// NewNode starts nothing: a monitor does that.
+// NewNode returns a node that is not started yet. A monitor starts it.
 func NewNode(config nats.Config) *Node {
-	n := &Node{Config: config, broker: nats.New(config), name: newName(), tally: newTally()}
-	n.outbox = newOutbox(n.broker, n.tally)
+	n := &Node{Config: config, broker: nats.New(config), name: randomName(), stats: newStats()}
+	n.outbox = newOutbox(n.broker, n.stats)
 	return n
 }
 
-func newName() string { return strings.ToLower(rand.Text()[:8]) }
+func randomName() string { return strings.ToLower(rand.Text()[:8]) }
 
+// start is called by each config's monitor. Later calls change only the log and the lateness.
 func (n *Node) start(log *slog.Logger, lateness time.Duration) error {
 	if err := n.broker.Start(log); err != nil {
 		return err
 	}
-	n.tally.log.Store(log)
+	n.stats.log.Store(log)
 	n.outbox.start(lateness)
 	return nil
 }
@@ -59,41 +61,61 @@ func (n *Node) Destruct() error {
 	return nil
 }
 
-// participant is one service on this gateway.
+// participant is one service on this gateway, as vector clocks know it.
 type participant struct {
-	name  string
+	name string
+
 	mu    sync.Mutex
-	clock vclock.Clock
+	clock vclock.Clock // of its last event
 }
 
+// participant returns the same one for a service across reloads, so that its count never goes back.
 func (n *Node) participant(service string) *participant {
 	p, _ := n.participants.LoadOrStore(service, &participant{name: service + "@" + n.name})
 	return p.(*participant)
 }
 
-// believe drops claims to know of this gateway's events that have not happened yet.
-func (n *Node) believe(claimed vclock.Clock) vclock.Clock {
-	return slices.DeleteFunc(claimed, func(c vclock.Count) bool {
-		service, isOurs := strings.CutSuffix(c.Name, "@"+n.name)
-		known, exists := n.participants.Load(service)
-		if !isOurs || !exists {
-			return isOurs
-		}
-		p := known.(*participant)
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		return c.Events > p.clock.Of(p.name)
-	})
+// sanitizeClock drops claims to know of this gateway's events that have not happened yet.
+// Such a claim would put the request after events that are in truth its effects.
+func (n *Node) sanitizeClock(claimed vclock.Clock) vclock.Clock {
+	return slices.DeleteFunc(claimed, n.isInFuture)
 }
 
-// happen makes the participant's next event.
-func (n *Node) happen(ctx context.Context, p *participant, kind string, fields []event.Field) *event.Event {
-	e := &event.Event{Source: p.name, ID: n.name + "-" + strconv.FormatUint(n.made.Add(1), 10), Type: kind, Fields: fields, Trace: tracing.Parent(ctx)}
+// isInFuture reports whether a count is of one of this gateway's services, and more than it has made.
+func (n *Node) isInFuture(c vclock.Count) bool {
+	service, isOurs := strings.CutSuffix(c.Name, "@"+n.name)
+	if !isOurs {
+		return false
+	}
+	known, exists := n.participants.Load(service)
+	if !exists {
+		return true
+	}
+	p := known.(*participant)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return c.Events > p.clock.Of(p.name)
+}
+
+// tick makes the participant's next event, which comes after all that the request knows of.
+// The request then knows of that event too.
+func (n *Node) tick(ctx context.Context, p *participant, kind string, fields []event.Field) *event.Event {
+	e := &event.Event{
+		Source: p.name,
+		ID:     n.name + "-" + strconv.FormatUint(n.lastID.Add(1), 10),
+		Type:   kind,
+		Fields: fields,
+		Trace:  tracing.Parent(ctx),
+	}
 	carrier := request.From(ctx).Clock
+
+	// The time is read under the lock, so that times and counts are in the same order.
 	p.mu.Lock()
 	p.clock = p.clock.Tick(p.name, carrier.Clock())
-	e.Clock, e.Time = p.clock, time.Now()
+	e.Clock = p.clock
+	e.Time = time.Now()
 	p.mu.Unlock()
+
 	carrier.Merge(e.Clock)
 	return e
 }

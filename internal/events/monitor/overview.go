@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Space describes one for discovery.
+// Space describes a space to a client of weft.events.
 type Space struct {
 	Name  string   `json:"name"`
 	Rules []string `json:"rules"`
@@ -35,44 +35,77 @@ type Subscription struct {
 }
 
 // Spaces describes the named space, or all if the name is empty.
-func (m *Monitor) Spaces(ctx context.Context, name string) (all []Space, err error) {
-	plan, tally := m.plan(), m.node.tally
-	names, err := plan.choose(name)
+func (m *Monitor) Spaces(ctx context.Context, name string) ([]Space, error) {
+	plan := m.plan()
+	names, err := plan.selectSpaces(name)
 	if err != nil {
 		return nil, err
 	}
+	var all []Space
 	for _, name := range names {
 		contents, err := m.stream(name).Contents(ctx, eventSubjects+"*")
 		if err != nil {
 			return nil, unavailable(err)
 		}
-		s := Space{Name: name, Rules: []string{}, Types: []Type{}, Subscriptions: []Subscription{}}
-		s.Late, s.Dropped, s.Evicted = tally.count(name, late), tally.count(name, dropped), tally.count(name, evicted)
-		if _, s.Evaluating = m.evaluating.Load(name); plan.spaces[name] != nil {
-			s.Rules = append(s.Rules, plan.spaces[name].Rules()...)
+		all = append(all, m.describeSpace(plan, name, contents.Counts))
+	}
+	return all, nil
+}
+
+// describeSpace leaves no list nil, so that JSON has [] and not null. Counts is by subject.
+func (m *Monitor) describeSpace(plan *Plan, name string, counts map[string]uint64) Space {
+	_, evaluating := m.evaluating.Load(name)
+	s := Space{
+		Name:          name,
+		Rules:         []string{},
+		Types:         describeTypes(plan, name, counts),
+		Subscriptions: m.describeSubscriptions(plan, name, evaluating),
+		Evaluating:    evaluating,
+		Late:          m.node.stats.problemCount(name, late),
+		Dropped:       m.node.stats.problemCount(name, dropped),
+		Evicted:       m.node.stats.problemCount(name, evicted),
+	}
+	if space := plan.spaces[name]; space != nil {
+		s.Rules = append(s.Rules, space.Rules()...)
+	}
+	return s
+}
+
+// describeTypes lists the types that a space has stored, and with a count of zero those that rules only name.
+func describeTypes(plan *Plan, space string, counts map[string]uint64) []Type {
+	stored := map[string]uint64{}
+	for subscriber := range plan.spaces {
+		for _, kind := range plan.subscribed(subscriber, space) {
+			stored[kind] = 0
 		}
-		stored := map[string]uint64{}
-		for other := range plan.spaces {
-			for _, kind := range plan.subscribed(other, name) {
-				stored[kind] = 0
-			}
+	}
+	for subject, count := range counts {
+		stored[lastToken(subject)] = count
+	}
+
+	all := []Type{}
+	for _, kind := range slices.Sorted(maps.Keys(stored)) {
+		all = append(all, Type{Name: kind, Stored: stored[kind]})
+	}
+	return all
+}
+
+// describeSubscriptions lists the other spaces, here or remote, whose events a space's rules name.
+func (m *Monitor) describeSubscriptions(plan *Plan, space string, evaluating bool) []Subscription {
+	all := []Subscription{}
+	remotes := slices.Sorted(maps.Keys(m.Remotes))
+	for _, other := range slices.Concat(plan.localSpaces(), remotes) {
+		kinds := plan.subscribed(space, other)
+		if other == space || len(kinds) == 0 {
+			continue
 		}
-		for subject, count := range contents.Counts {
-			stored[lastToken(subject)] = count
-		}
-		for _, kind := range slices.Sorted(maps.Keys(stored)) {
-			s.Types = append(s.Types, Type{kind, stored[kind]})
-		}
-		for _, other := range append(plan.names(), slices.Sorted(maps.Keys(m.Remotes))...) {
-			if types := plan.subscribed(name, other); other != name && len(types) > 0 {
-				subscription := Subscription{Space: other, Types: types}
-				if f, exists := m.forwarders.Load([2]string{name, other}); exists && s.Evaluating {
-					subscription.Error = f.(*forwarder).status.Load().failure
-				}
-				s.Subscriptions = append(s.Subscriptions, subscription)
-			}
+		s := Subscription{Space: other, Types: kinds}
+		// A forwarder's status is out of date once the lease has gone.
+		f, exists := m.forwarders.Load(forwarderKey{space: space, remote: other})
+		if exists && evaluating {
+			s.Error = f.(*forwarder).status.Load().failure
 		}
 		all = append(all, s)
 	}
-	return all, nil
+	return all
 }

@@ -27,27 +27,37 @@ const (
 // posting is a request to weft.publish while it is checked.
 type posting struct {
 	*Plan
-	accept   Patterns
-	now      time.Time
-	trace    string
-	heard    vclock.Clock
+	accept Patterns
+	// now, trace and clock are the request's, for the events that bring none of their own.
+	now   time.Time
+	trace string
+	clock vclock.Clock
+
 	messages []nats.Message
 	moves    []postedMove
 }
 
+// postedMove is an event that re-points a space, with the index of its first message.
 type postedMove struct {
 	event   *event.Event
 	message int
 }
 
 // Publish stores a CloudEvent or a batch of them, once it has checked them all.
+// Accept, unless empty, limits their types.
 func (m *Monitor) Publish(ctx context.Context, body string, accept Patterns) (count int, err error) {
-	batch, err := split(body)
+	isList := event.IsList([]byte(body))
+	batch, err := splitBody(body, isList)
 	if err != nil {
 		return 0, err
 	}
-	p := &posting{Plan: m.plan(), accept: accept, now: time.Now(), trace: tracing.Parent(ctx), heard: request.From(ctx).Clock.Clock()}
-	isList := event.IsList([]byte(body))
+	p := &posting{
+		Plan:   m.plan(),
+		accept: accept,
+		now:    time.Now(),
+		trace:  tracing.Parent(ctx),
+		clock:  request.From(ctx).Clock.Clock(),
+	}
 	for i, text := range batch {
 		if f := p.add(text); f != nil {
 			if isList {
@@ -56,38 +66,32 @@ func (m *Monitor) Publish(ctx context.Context, body string, accept Patterns) (co
 			return 0, f
 		}
 	}
-	_, err = m.node.broker.Append(ctx, p.messages)
-	for i := 0; i < len(p.moves) && err == nil; i++ {
-		err = m.carryOut(ctx, p.moves[i].event, p.messages[p.moves[i].message])
-	}
-	return len(batch), unavailable(err)
+	return len(batch), unavailable(m.commit(ctx, p))
 }
 
-func unavailable(cause error) error {
-	if cause == nil {
-		return nil
+// commit stores a posting's events, and then does what they ask for.
+func (m *Monitor) commit(ctx context.Context, p *posting) error {
+	if _, err := m.node.broker.Append(ctx, p.messages); err != nil {
+		return err
 	}
-	return fault.Because(cause, fault.New(http.StatusServiceUnavailable, "the event store is not available; try again"))
-}
-
-func split(body string) (batch []json.RawMessage, err error) {
-	decoder := json.NewDecoder(strings.NewReader(body))
-	isList := event.IsList([]byte(body))
-	if isList {
-		_, _ = decoder.Token()
-	}
-	for err == nil && (isList && decoder.More() || !isList && batch == nil) {
-		if len(batch) == maxBatch {
-			return nil, fault.New(http.StatusRequestEntityTooLarge, "a batch may have at most %d events", maxBatch)
+	for _, posted := range p.moves {
+		if err := m.applyMove(ctx, posted.event, p.messages[posted.message]); err != nil {
+			return err
 		}
-		batch = append(batch, nil)
-		err = decoder.Decode(&batch[len(batch)-1])
 	}
-	if err == nil && isList {
-		_, err = decoder.Token()
+	return nil
+}
+
+// splitBody returns the JSON of each event in a body.
+func splitBody(body string, isList bool) ([]json.RawMessage, error) {
+	decoder := json.NewDecoder(strings.NewReader(body))
+	decode := decodeOne
+	if isList {
+		decode = decodeList
 	}
+	batch, err := decode(decoder)
 	if err != nil {
-		return nil, fault.Input("the body is not JSON: %v", err)
+		return nil, err
 	}
 	if strings.TrimSpace(body[decoder.InputOffset():]) != "" {
 		return nil, fault.Input("text follows the JSON value; a batch is one JSON list")
@@ -95,55 +99,112 @@ func split(body string) (batch []json.RawMessage, err error) {
 	return batch, nil
 }
 
+func decodeOne(decoder *json.Decoder) ([]json.RawMessage, error) {
+	var text json.RawMessage
+	if err := decoder.Decode(&text); err != nil {
+		return nil, notJSON(err)
+	}
+	return []json.RawMessage{text}, nil
+}
+
+// decodeList goes item by item, so that it can stop at the first that is one too many.
+func decodeList(decoder *json.Decoder) ([]json.RawMessage, error) {
+	_, _ = decoder.Token() // the [ that the caller has seen
+	var batch []json.RawMessage
+	for decoder.More() {
+		if len(batch) == maxBatch {
+			return nil, fault.New(http.StatusRequestEntityTooLarge, "a batch may have at most %d events", maxBatch)
+		}
+		var text json.RawMessage
+		if err := decoder.Decode(&text); err != nil {
+			return nil, notJSON(err)
+		}
+		batch = append(batch, text)
+	}
+	if _, err := decoder.Token(); err != nil {
+		return nil, notJSON(err)
+	}
+	return batch, nil
+}
+
+func notJSON(err error) error { return fault.Input("the body is not JSON: %v", err) }
+
+// add checks one event, and makes the messages that will store it.
 func (p *posting) add(text json.RawMessage) *service.Fault {
 	if len(text) > event.MaxSize {
 		return fault.New(http.StatusRequestEntityTooLarge, "data: an event may be at most %d KiB", event.MaxSize>>10)
 	}
 	e, err := event.Parse(string(text))
-	switch {
-	case err != nil:
+	if err != nil {
 		return fault.Input("%v", err)
+	}
+	if f := p.check(e); f != nil {
+		return f
+	}
+
+	if e.Type == assignmentURL {
+		p.moves = append(p.moves, postedMove{event: e, message: len(p.messages)})
+	}
+	p.fillDefaults(e)
+	r := p.routes[e.Type]
+	if r == nil {
+		r = p.defaultRoute
+	}
+	p.logMissingFields(r, e)
+	p.messages = appendMessages(p.messages, e, p.destinations(r, e.Space))
+	return nil
+}
+
+// check refuses an event that is well formed, but that this route or gateway does not take.
+func (p *posting) check(e *event.Event) *service.Fault {
+	switch {
 	case !p.accepts(e.Type):
 		return fault.New(http.StatusForbidden, "type: %s is not among those that this route's accept names", e.Type)
 	case e.Time.After(p.now.Add(maxAhead)):
 		return fault.Input("time: it is more than %s ahead of the gateway's clock", maxAhead)
-	case e.Space != "" && !slices.Contains(p.names(), e.Space):
+	case e.Space != "" && !slices.Contains(p.localSpaces(), e.Space):
 		return fault.Input("weftspace: there is no space %s here", e.Space)
 	case e.Type == assignmentURL:
-		if f := p.monitor.checkMove(e); f != nil {
-			return f
-		}
-		p.moves = append(p.moves, postedMove{e, len(p.messages)})
+		return p.monitor.checkMove(e)
 	}
-	if e.Time.IsZero() {
-		e.Time, p.now = p.now, p.now.Add(time.Nanosecond) // one moment would lose the batch's order
-	}
-	if e.Trace == "" {
-		e.Trace = p.trace
-	}
-	if len(e.Clock) == 0 {
-		e.Heard = e.Heard.Merge(p.heard)
-	}
-	p.messages = appendMessages(p.messages, e, p.destinations(e))
 	return nil
 }
 
 // accepts keeps assignments, which can re-point a space, to routes that ask for them.
 func (p *posting) accepts(kind string) bool {
-	if strings.HasPrefix(kind, "AS.") {
-		return slices.DeleteFunc(slices.Clone(p.accept), func(pattern string) bool { return !strings.HasPrefix(pattern, "AS.") }).match(kind)
+	if !strings.HasPrefix(kind, "AS.") {
+		return len(p.accept) == 0 || p.accept.match(kind)
 	}
-	return len(p.accept) == 0 || p.accept.match(kind)
+	return slices.ContainsFunc(p.accept, func(pattern string) bool {
+		return strings.HasPrefix(pattern, "AS.") && matchPattern(pattern, kind)
+	})
 }
 
-func (p *posting) destinations(e *event.Event) []destination {
-	r := p.routes[e.Type]
-	if r == nil {
-		r = p.unnamed
+// fillDefaults gives an event the request's time, trace and clock, where it has none.
+func (p *posting) fillDefaults(e *event.Event) {
+	if e.Time.IsZero() {
+		e.Time = p.now
+		p.now = p.now.Add(time.Nanosecond) // one moment would lose the batch's order
 	}
-	if p.noteMissing(r, e); e.Space == "" {
+	if e.Trace == "" {
+		e.Trace = p.trace
+	}
+	if len(e.Clock) == 0 {
+		e.Heard = e.Heard.Merge(p.clock)
+	}
+}
+
+// destinations narrows a route for an event that names its space: it goes to that space,
+// and to those that subscribe to it there.
+func (p *posting) destinations(r *route, space string) []destination {
+	if space == "" {
 		return r.to
 	}
-	subscribers := slices.DeleteFunc(slices.Clone(r.to), func(d destination) bool { return d.space != e.Space || d.stream.Space == e.Space })
-	return append(subscribers, destination{p.monitor.stream(e.Space), e.Space})
+	var to []destination
+	for _, d := range r.to {
+		if d.space == space && d.stream.Space != space {
+			to = append(to, d)
+		}
+	}
+	return append(to, destination{stream: p.monitor.stream(space), space: space})
 }

@@ -5,8 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/url"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/events/event"
@@ -24,11 +22,13 @@ const (
 	tickSubject = "tick"
 )
 
-// token makes any text one part of a subject.
+// token makes any text one part of a subject, by percent-encoding it.
 func token(text string) string {
 	var out strings.Builder
 	for _, c := range []byte(text) {
-		if c == '-' || c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' {
+		isLetter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		isDigit := '0' <= c && c <= '9'
+		if isLetter || isDigit || c == '-' || c == '_' {
 			out.WriteByte(c)
 		} else {
 			fmt.Fprintf(&out, "%%%02X", c)
@@ -39,7 +39,8 @@ func token(text string) string {
 
 // lastToken returns the text that the last part of a subject was made from.
 func lastToken(subject string) string {
-	text, _ := url.PathUnescape(subject[strings.LastIndexByte(subject, '.')+1:]) // token wrote it
+	last := subject[strings.LastIndexByte(subject, '.')+1:]
+	text, _ := url.PathUnescape(last) // token wrote it
 	return text
 }
 
@@ -51,44 +52,32 @@ type destination struct {
 	space string
 }
 
+// subject keeps a space's own events apart from those it is sent, which it must not give out again.
+func (d destination) subject(kind string) string {
+	if d.space == "" || d.space == d.stream.Space {
+		return eventSubjects + token(kind)
+	}
+	return forwardedSubjects + d.space
+}
+
+// appendMessages adds the messages that store an event in each of its destinations.
 func appendMessages(messages []nats.Message, e *event.Event, to []destination) []nats.Message {
 	for _, d := range to {
 		stored := *e
 		stored.Space = d.space
-		id := sha256.Sum256([]byte(d.space + "\x00" + e.Source + "\x00" + e.ID))
-		m := nats.Message{Stream: d.stream, Subject: forwardedSubjects + d.space, ID: base64.RawStdEncoding.EncodeToString(id[:15]), Data: stored.JSON()}
-		if d.space == "" || d.space == d.stream.Space {
-			m.Subject = eventSubjects + token(e.Type)
-		}
-		messages = append(messages, m)
+		messages = append(messages, nats.Message{
+			Stream:  d.stream,
+			Subject: d.subject(e.Type),
+			ID:      messageID(&stored),
+			Data:    stored.JSON(),
+		})
 	}
 	return messages
 }
 
-// Patterns are like those of services, but a * also matches the slashes that types may have.
-type Patterns []string
-
-func (patterns Patterns) match(name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
-		return matched
-	})
-}
-
-// Check refuses a pattern that is malformed, and so would match nothing.
-func (patterns Patterns) Check() error {
-	for _, pattern := range patterns {
-		if _, err := path.Match(pattern, ""); err != nil {
-			return fmt.Errorf("%.80q is not a valid pattern", pattern)
-		}
-	}
-	return nil
-}
-
-var literally = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace
-
-// TypesOf returns the patterns of the events that a service, or those of one file, give.
-func TypesOf(service string) Patterns {
-	name := literally(service)
-	return Patterns{"Q." + name, "Q." + name + ".*", "R." + name, "R." + name + ".*", "AS." + name + ".*"}
+// messageID is what a stream knows a repeat by. It is a short hash, since NATS holds
+// every recent id in memory.
+func messageID(e *event.Event) string {
+	sum := sha256.Sum256([]byte(e.Space + "\x00" + e.Source + "\x00" + e.ID))
+	return base64.RawStdEncoding.EncodeToString(sum[:15])
 }

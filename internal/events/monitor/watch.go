@@ -16,11 +16,13 @@ import (
 // Watcher makes the events of one service.
 type Watcher struct {
 	*Plan
-	signature      service.Signature
-	fixed          map[string]string
-	participant    *participant
-	request, reply *route
-	assigns        bool
+	signature service.Signature
+	// fixed are the service's params.
+	fixed       map[string]string
+	participant *participant
+	// The routes of its Q and R events are nil if those are not wanted.
+	requestRoute, replyRoute *route
+	watchesAssignments       bool
 }
 
 // assigner is a service that has variables, and tells the request's OnAssignment of them.
@@ -35,85 +37,98 @@ func (p *Plan) Watcher(kind guard.Kind, fixed map[string]string) *Watcher {
 	name := signature.Name
 	_, isAssigner := kind.(assigner)
 	w := &Watcher{
-		Plan:      p,
-		signature: signature,
-		fixed:     fixed,
-		request:   p.routeOf("Q."+name, name),
-		reply:     p.routeOf("R."+name, name),
-		assigns:   isAssigner && p.wantsAssignments(name),
+		Plan:               p,
+		signature:          signature,
+		fixed:              fixed,
+		requestRoute:       p.routeOf("Q."+name, name),
+		replyRoute:         p.routeOf("R."+name, name),
+		watchesAssignments: isAssigner && p.wantsAssignments(name),
 	}
-	if w.request == nil && w.reply == nil && !w.assigns {
+	if w.requestRoute == nil && w.replyRoute == nil && !w.watchesAssignments {
 		return nil
 	}
 	w.participant = p.monitor.node.participant(name)
 	return w
 }
 
+// wantsAssignments reports whether a rule or record may name one of a script's variables.
 func (p *Plan) wantsAssignments(script string) bool {
+	prefix := "AS." + script + "."
 	for kind := range p.routes {
-		if strings.HasPrefix(kind, "AS."+script+".") {
+		if strings.HasPrefix(kind, prefix) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(p.monitor.Record, func(pattern string) bool { return mayBeAssignment(pattern, script) })
-}
-
-// mayBeAssignment reports whether a pattern can match the type of one of a script's assignments.
-func mayBeAssignment(pattern, script string) bool {
-	prefix, literal := "AS."+script+".", pattern[:strings.IndexAny(pattern+"*", `*?[\`)]
-	return strings.HasPrefix(prefix, literal) || strings.HasPrefix(literal, prefix)
+	// The variables are not known here, so only the start of a pattern can rule it out.
+	return slices.ContainsFunc(p.monitor.Record, func(pattern string) bool {
+		literal := literalPrefix(pattern)
+		return strings.HasPrefix(prefix, literal) || strings.HasPrefix(literal, prefix)
+	})
 }
 
 // Watch makes the events of one call of the service, which answer performs.
-func (w *Watcher) Watch(ctx context.Context, message service.Message, answer func(context.Context) (service.Message, error)) (service.Message, error) {
+func (w *Watcher) Watch(
+	ctx context.Context, message service.Message, answer func(context.Context) (service.Message, error),
+) (service.Message, error) {
 	// The call has a clock of its own, which its caller learns at the end.
 	state := request.From(ctx)
 	caller := state.Clock
 	state.Clock = vclock.NewCarrier(caller.Clock())
 	defer func() { caller.Merge(state.Clock.Clock()) }()
 
-	read := &fieldReader{state: state, signature: w.signature, fixed: w.fixed, secretNames: w.secretNames}
-	inputs := read.inputs(message)
-	if w.assigns {
-		state.OnAssignment = w.assignmentObserver(read, inputs)
+	fields := &fieldReader{state: state, signature: w.signature, fixed: w.fixed, secretNames: w.secretNames}
+	given := fields.ofRequest(message)
+	if w.watchesAssignments {
+		state.OnAssignment = w.assignmentObserver(fields, given)
 	}
 	ctx = request.With(ctx, state)
-	if w.request != nil {
-		e := w.emit(ctx, w.request, "Q."+w.signature.Name, inputs)
-		w.noteMissing(w.request, e)
+	if w.requestRoute != nil {
+		e := w.emit(ctx, w.requestRoute, "Q."+w.signature.Name, given)
+		w.logMissingFields(w.requestRoute, e)
 	}
 
 	reply, err := answer(ctx)
-	if w.reply == nil {
+	if w.replyRoute == nil {
 		return reply, err
 	}
 	if err != nil {
-		w.emit(ctx, w.reply, "R."+w.signature.Name, read.reply(inputs, service.Contents{}, "fault"))
+		// A fault has no outputs, so a missing field is no sign of a mistake in a rule.
+		w.emit(ctx, w.replyRoute, "R."+w.signature.Name, fields.ofReply(given, service.Contents{}, "fault"))
 		return reply, err
 	}
-	e := w.emit(ctx, w.reply, "R."+w.signature.Name, read.reply(inputs, reply.Contents, "ok"))
-	w.noteMissing(w.reply, e)
+	e := w.emit(ctx, w.replyRoute, "R."+w.signature.Name, fields.ofReply(given, reply.Contents, "ok"))
+	w.logMissingFields(w.replyRoute, e)
 	return reply, nil
 }
 
-func (w *Watcher) assignmentObserver(read *fieldReader, inputs found) request.AssignmentObserver {
+// assignmentObserver returns what makes the AS events of one call, whose inputs are given.
+func (w *Watcher) assignmentObserver(fields *fieldReader, given fieldSet) request.AssignmentObserver {
 	return func(ctx context.Context, script, variable string, value fmt.Stringer) {
-		kind := "AS." + script + "." + variable
-		r := w.routeOf(kind, "")
 		// A script that this one calls has the same observer, unless it is watched itself.
-		if r == nil || script != w.signature.Name {
+		if script != w.signature.Name {
 			return
 		}
-		e := w.emit(ctx, r, kind, read.assignment(inputs, variable, value.String()))
-		w.noteMissing(r, e)
+		kind := "AS." + script + "." + variable
+		r := w.routeOf(kind, "")
+		if r == nil {
+			return
+		}
+		e := w.emit(ctx, r, kind, fields.ofAssignment(given, variable, value.String()))
+		w.logMissingFields(r, e)
 	}
 }
 
-func (w *Watcher) emit(ctx context.Context, r *route, kind string, f found) *event.Event {
+// emit makes an event, and queues it to be stored.
+func (w *Watcher) emit(ctx context.Context, r *route, kind string, set fieldSet) *event.Event {
 	node := w.monitor.node
-	e := node.happen(ctx, w.participant, kind, f.fields)
-	if i := slices.IndexFunc(r.needed, func(field *neededField) bool { return slices.Contains(f.withheld, field.name) }); i >= 0 {
-		node.tally.add(r.to[0].stream.Space, dropped, 1, "the field "+r.needed[i].name+" of "+kind+" is too long or holds a secret, so a rule cannot match it")
+	e := node.tick(ctx, w.participant, kind, set.fields)
+	// To a rule that needs a withheld field, the event is as good as lost.
+	for _, field := range r.needed {
+		if slices.Contains(set.withheld, field.name) {
+			reason := "the field " + field.name + " of " + kind + " is too long or holds a secret, so a rule cannot match it"
+			node.stats.addProblem(r.to[0].stream.Space, dropped, 1, reason)
+			break
+		}
 	}
 	node.outbox.put(outgoing{event: e, to: r.to}, w.monitor.Buffer)
 	return e

@@ -1,0 +1,79 @@
+package monitor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/weft/weft/internal/events/rules"
+	"github.com/weft/weft/internal/nats"
+)
+
+// betweenSaves is the shortest time between two routine checkpoints.
+const betweenSaves = 2 * time.Second
+
+// checkpoint is an evaluator's state after it has read up to a position.
+type checkpoint struct {
+	Format   int           `json:"format"`
+	Position nats.Position `json:"position"`
+	State    *rules.State  `json:"state"`
+}
+
+// resume makes the evaluator, from the space's checkpoint if it has one.
+func (e *evaluation) resume(ctx context.Context) error {
+	saved, err := e.load(ctx)
+	if errors.Is(err, nats.ErrDamaged) {
+		e.Log.Error("the checkpoint is damaged, so the state is worked out again from the events that are retained",
+			"space", e.stream.Space)
+		saved = checkpoint{State: new(rules.State)}
+	} else if err != nil {
+		return err
+	}
+
+	e.position = saved.Position
+	if err := e.loadStoredIDs(ctx, saved.Position); err != nil {
+		return err
+	}
+	return e.restart(e.currentRules(), saved.State)
+}
+
+// load returns the space's checkpoint, or an empty one at the start of the stream.
+func (e *evaluation) load(ctx context.Context) (checkpoint, error) {
+	data, err := e.store.Checkpoint(ctx, e.stream.Space)
+	if err != nil {
+		return checkpoint{}, err
+	}
+	if data == nil {
+		return checkpoint{State: new(rules.State)}, nil
+	}
+
+	var saved checkpoint
+	err = json.Unmarshal(data, &saved)
+	// The format is tested first, since a newer one may well fail to decode, and is not damage.
+	if saved.Format > nats.Format {
+		return checkpoint{}, fmt.Errorf("the checkpoint has the format %d: %w", saved.Format, nats.ErrFormat)
+	}
+	if err != nil || saved.State == nil {
+		return checkpoint{}, nats.ErrDamaged
+	}
+	return saved, nil
+}
+
+// save writes a checkpoint. The caller must flush first, or a crash would lose what has been
+// found up to here. A failure to save only leaves more to read again.
+func (e *evaluation) save() {
+	began := time.Now()
+	data, err := json.Marshal(checkpoint{Format: nats.Format, Position: e.position, State: e.evaluator.State()})
+	if err == nil {
+		err = e.store.SaveCheckpoint(e.ctx, e.stream.Space, data)
+	}
+	if err != nil {
+		e.node.stats.logFailure("saving the checkpoint of "+e.stream.Space, err)
+	} else {
+		e.saved = e.position
+	}
+	// However large the state, saving takes a twentieth of the time at most.
+	e.nextSave = time.Now().Add(max(betweenSaves, 19*time.Since(began)))
+}
