@@ -12,8 +12,16 @@ import (
 	"github.com/weft/weft/internal/signature/table"
 )
 
+const (
+	// callSize is about the bytes that a call takes, apart from its arguments and its rows.
+	callSize = 416
+	// maxQueued bounds how far the scout gets ahead of the calls that have started.
+	maxQueued = 1024
+)
+
 // call is one call of a view. Its outcome may be read once ended is closed.
 type call struct {
+	// id counts the calls of a run in the order that they were found.
 	id        int
 	level     *level
 	arguments table.Row
@@ -40,131 +48,178 @@ func isClosed(signal chan struct{}) bool {
 
 // level is the calls of one view, which have a pace of their own.
 type level struct {
-	view    *view
-	pace    *fanout.Pace
-	known   map[string]*call
+	view  *view
+	pace  *fanout.Pace
+	known map[string]*call // by callKey
+	// queue is the calls that have not started.
 	queue   []*call
 	running int
 }
 
-// calls makes each of a run's calls once, as many at a time as the policy allows.
-type calls struct {
+// scheduler makes each of a run's calls once, as many at a time as the policy allows.
+type scheduler struct {
 	ctx     context.Context
 	workers sync.WaitGroup
 	// changed is signalled when another pass of the scout may find more.
 	changed chan struct{}
 
-	mu                            sync.Mutex
-	levels                        []*level
-	made, needed, queued, running int
+	mu     sync.Mutex
+	levels []*level
+	// These count the calls of all levels.
+	created, needed, queued, running int
 }
 
-const callSize = 416
-
-// find returns the call with these arguments, and nil if there is none and create is false.
-// The caller holds the lock.
-func (cs *calls) find(v *view, arguments table.Row, create bool) (*call, error) {
-	i := slices.IndexFunc(cs.levels, func(l *level) bool { return l.view == v })
-	if i < 0 {
-		i, cs.levels = len(cs.levels), append(cs.levels, &level{view: v, pace: fanout.NewPace(cs.ctx), known: map[string]*call{}})
-	}
-	var key []byte
-	for column, argument := range arguments {
-		if !argument.IsNull() {
-			key = strconv.AppendQuote(append(strconv.AppendInt(key, int64(column), 10), argument.Type...), argument.Text)
+// levelOf returns a view's level, which it makes at first use. The caller holds the lock.
+func (s *scheduler) levelOf(v *view) *level {
+	for _, l := range s.levels {
+		if l.view == v {
+			return l
 		}
 	}
-	l := cs.levels[i]
-	if c := l.known[string(key)]; c != nil || !create {
+	l := &level{view: v, pace: fanout.NewPace(s.ctx), known: map[string]*call{}}
+	s.levels = append(s.levels, l)
+	return l
+}
+
+// callKey is equal for equal arguments, and for no others.
+func callKey(arguments table.Row) []byte {
+	var key []byte
+	for column, argument := range arguments {
+		if argument.IsNull() {
+			continue
+		}
+		key = strconv.AppendInt(key, int64(column), 10)
+		key = append(key, argument.Type...)
+		key = strconv.AppendQuote(key, argument.Text)
+	}
+	return key
+}
+
+// find returns the call with these arguments. If there is none, it queues one, or returns
+// nil if create is false. The caller holds the lock.
+func (s *scheduler) find(v *view, arguments table.Row, create bool) (*call, error) {
+	l := s.levelOf(v)
+	key := callKey(arguments)
+	if c := l.known[string(key)]; c != nil {
 		return c, nil
 	}
-	if err := request.From(cs.ctx).Budget.Spend(callSize + 2*len(key) + 32*len(arguments)); err != nil {
+	if !create {
+		return nil, nil
+	}
+
+	if err := request.From(s.ctx).Budget.Spend(callSize + 2*len(key) + 32*len(arguments)); err != nil {
 		return nil, err
 	}
-	c := &call{id: cs.made, level: l, arguments: arguments, needed: make(chan struct{}), ended: make(chan struct{})}
-	l.known[string(key)], l.queue = c, append(l.queue, c)
-	cs.made, cs.queued = cs.made+1, cs.queued+1
+	c := &call{id: s.created, level: l, arguments: arguments, needed: make(chan struct{}), ended: make(chan struct{})}
+	l.known[string(key)] = c
+	l.queue = append(l.queue, c)
+	s.created++
+	s.queued++
 	return c, nil
 }
 
 // need returns a call that the exact run cannot go on without. It goes before the others.
-func (cs *calls) need(v *view, arguments table.Row) (*call, error) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	c, err := cs.find(v, arguments, true)
+func (s *scheduler) need(v *view, arguments table.Row) (*call, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c, err := s.find(v, arguments, true)
 	if err != nil || c.isNeeded() {
 		return c, err
 	}
 	close(c.needed)
-	cs.needed++
-	if queue := c.level.queue; !c.started {
-		copy(queue[1:], queue[:slices.Index(queue, c)])
-		queue[0] = c
-		cs.dispatch()
+	s.needed++
+	if !c.started {
+		c.level.moveToFront(c)
+		s.dispatch()
 	}
 	return c, nil
 }
 
-// foresee queues a call that the exact run is expected to need, unless it is held
+// moveToFront makes a queued call the next of its level, and keeps the order of the others.
+func (l *level) moveToFront(c *call) {
+	copy(l.queue[1:], l.queue[:slices.Index(l.queue, c)])
+	l.queue[0] = c
+}
+
+// prefetch queues a call that the exact run is expected to need, unless it is held
 // back. It returns the call, or nil, and whether there is room for more.
-func (cs *calls) foresee(v *view, arguments table.Row, held, limited bool) (c *call, room bool, err error) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
+func (s *scheduler) prefetch(v *view, arguments table.Row, held, mayEndEarly bool) (c *call, room bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	// A statement that may end early wastes calls, but only in proportion to those it uses.
-	room = cs.queued < maxQueued && (!limited || cs.made < 8+3*cs.needed)
-	c, err = cs.find(v, arguments, room && !held)
-	cs.dispatch()
+	tooFarAhead := mayEndEarly && s.created >= 8+3*s.needed
+	room = s.queued < maxQueued && !tooFarAhead
+	c, err = s.find(v, arguments, room && !held)
+	s.dispatch()
 	return c, room, err
 }
 
-const maxQueued = 1024
-
 // backlog returns how many calls are waiting to start.
-func (cs *calls) backlog() int {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	return cs.queued
+func (s *scheduler) backlog() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.queued
 }
 
 // dispatch starts what there is room for. The caller holds the lock.
-func (cs *calls) dispatch() {
-	for cs.ctx.Err() == nil {
-		var next *call
-		for _, l := range cs.levels {
-			if len(l.queue) == 0 || cs.running >= l.pace.Ceiling() {
-				continue
-			}
-			c := l.queue[0]
-			if c.isNeeded() && (l.running < l.pace.Width() || l.pace.IsAdaptive()) {
-				next = c
-				break
-			}
-			if l.running < l.pace.Width() && (next == nil || c.id < next.id) {
-				next = c
-			}
-		}
-		if next == nil {
+func (s *scheduler) dispatch() {
+	for s.ctx.Err() == nil {
+		c := s.next()
+		if c == nil {
 			return
 		}
-		l, ctx := next.level, next.level.pace.GovernAhead(cs.ctx, next.needed)
-		next.started, l.queue = true, l.queue[1:]
-		l.running, cs.running, cs.queued = l.running+1, cs.running+1, cs.queued-1
-		cs.workers.Go(func() {
-			next.err = next.make(ctx)
-			cs.finish(next)
-		})
+		s.start(c)
 	}
 }
 
-func (c *call) make(ctx context.Context) (err error) {
+// next picks, from the levels that have room, a needed call, or else the oldest. It may return nil.
+func (s *scheduler) next() *call {
+	var oldest *call
+	for _, l := range s.levels {
+		if len(l.queue) == 0 || s.running >= l.pace.Ceiling() {
+			continue
+		}
+		c := l.queue[0]
+		hasRoom := l.running < l.pace.Width()
+		// An adaptive pace has a window further on, at which a needed call goes first.
+		if c.isNeeded() && (hasRoom || l.pace.IsAdaptive()) {
+			return c
+		}
+		if hasRoom && (oldest == nil || c.id < oldest.id) {
+			oldest = c
+		}
+	}
+	return oldest
+}
+
+// start runs the call at the head of its level's queue.
+func (s *scheduler) start(c *call) {
+	l := c.level
+	ctx := l.pace.GovernAhead(s.ctx, c.needed)
+	c.started = true
+	l.queue = l.queue[1:]
+	l.running++
+	s.running++
+	s.queued--
+	s.workers.Go(func() {
+		c.err = c.invoke(ctx)
+		s.finish(c)
+	})
+}
+
+// invoke calls the view's service, and keeps its reply as rows.
+func (c *call) invoke(ctx context.Context) (err error) {
 	defer fault.Recover(&err)
-	if ctx, err = request.Descend(ctx); err != nil {
+	ctx, err = request.Descend(ctx)
+	if err != nil {
 		return err
 	}
 	// Only the rows are kept, so the reply's share of the memory limit is given back.
 	scratch, release := request.Scratch(ctx)
 	defer release()
-	v, budget := c.level.view, request.From(scratch).Budget
+	budget := request.From(scratch).Budget
+
+	v := c.level.view
 	message, err := v.Request(c.arguments, budget.XML())
 	if err != nil {
 		return err
@@ -173,29 +228,34 @@ func (c *call) make(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.Result, err = v.Read(reply.Contents, budget); err != nil {
+	c.Result, err = v.Read(reply.Contents, budget)
+	if err != nil {
 		f := fault.From(err)
 		f.Service = v.name
 		return f
 	}
-	release()
+
+	release() // first, or the rows would count twice
 	c.degraded = reply.Degraded
 	return request.From(ctx).Budget.Spend(c.Size)
 }
 
-func (cs *calls) finish(c *call) {
+// finish publishes a call's outcome, and gives its place to the next.
+func (s *scheduler) finish(c *call) {
 	close(c.ended)
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	c.level.running, cs.running = c.level.running-1, cs.running-1
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c.level.running--
+	s.running--
 	c.level.pace.Finished()
-	cs.dispatch()
-	cs.signal()
+	s.dispatch()
+	s.wakeScout()
 }
 
-func (cs *calls) signal() {
+// wakeScout never waits. One signal is enough for any number of changes.
+func (s *scheduler) wakeScout() {
 	select {
-	case cs.changed <- struct{}{}:
+	case s.changed <- struct{}{}:
 	default:
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -12,9 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/signature/table"
-	"github.com/weft/weft/internal/source/spelling"
 )
 
 const (
@@ -28,16 +25,20 @@ const (
 // connection is a private, empty database that can only read the statement's views.
 type connection struct {
 	*statement
-	ctx    context.Context
-	db     *sqlite3.Conn
-	digits digits
-	// fetch returns a call that has ended, or nil for no rows.
+	// ctx is kept because SQLite's callbacks are given none.
+	ctx      context.Context
+	db       *sqlite3.Conn
+	decimals decimals
+	// fetch returns a call that has ended, or nil for no rows. Use is the index of a plan.
 	fetch func(use int, v *view, arguments table.Row) (*call, error)
 
-	plans     []plan
+	// plans, unbound and functions are of the statement that was prepared last.
+	plans []plan
+	// unbound is the likeliest reason, should SQLite find no way to join the views.
 	unbound   *shortfall
 	functions int
-	indexes   map[indexKey]map[string][]int32
+
+	indexes map[indexKey]rowIndex
 	// failure is the Go error behind the one that SQLite reports.
 	failure error
 }
@@ -52,23 +53,28 @@ func (s *statement) connect(ctx context.Context, share int64, work func(*connect
 	}
 	defer func() {
 		// The library has no other way to report it.
-		if value := recover(); fmt.Sprint(value) == "sqlite3: out of memory" {
+		value := recover()
+		if fmt.Sprint(value) == "sqlite3: out of memory" {
 			err = budget.OutOfMemory()
 		} else if value != nil {
 			panic(value)
 		}
 	}()
-	c := &connection{statement: s, ctx: ctx, digits: digits{}, indexes: map[indexKey]map[string][]int32{}}
-	if c.db, err = sqlite3.OpenContext(sqlite3.WithMaxMemory(ctx, min(connectionSize+budget.MemoryLeft()/share, 1<<31)), ":memory:"); err != nil {
+
+	c := &connection{statement: s, ctx: ctx, decimals: decimals{}, indexes: map[indexKey]rowIndex{}}
+	memory := min(connectionSize+budget.MemoryLeft()/share, 1<<31)
+	c.db, err = sqlite3.OpenContext(sqlite3.WithMaxMemory(ctx, memory), ":memory:")
+	if err != nil {
 		return c.explain(err, nil)
 	}
 	defer c.close()
-	if err := c.lockDown(); err != nil {
+	if err := c.configure(); err != nil {
 		return c.explain(err, nil)
 	}
 	return work(c)
 }
 
+// close closes the statements too, so that nobody else need do that.
 func (c *connection) close() {
 	for _, stmt := range slices.Collect(c.db.Stmts()) {
 		stmt.Close()
@@ -76,34 +82,46 @@ func (c *connection) close() {
 	c.db.Close()
 }
 
-func (c *connection) lockDown() error {
+// configure gives the database its limits and its views, and then forbids all else.
+func (c *connection) configure() error {
 	c.db.SetInterrupt(c.ctx)
 	c.db.Limit(sqlite3.LIMIT_LENGTH, maxValueSize)
 	c.db.Limit(sqlite3.LIMIT_ATTACHED, 0)
 	c.db.Limit(sqlite3.LIMIT_FUNCTION_ARG, 127)
+
 	// A misspelt "name" must not become a string, and bound values must not change the plan.
-	_, quotes := c.db.Config(sqlite3.DBCONFIG_DQS_DML, false)
-	_, stable := c.db.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
-	problems := []error{quotes, stable, c.db.Exec("pragma temp_store = memory"), c.replaceFunctions()}
+	_, quotesErr := c.db.Config(sqlite3.DBCONFIG_DQS_DML, false)
+	_, stableErr := c.db.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
+	errs := []error{quotesErr, stableErr}
+	errs = append(errs, c.db.Exec("pragma temp_store = memory"))
+	errs = append(errs, c.replaceFunctions())
 	for name, v := range c.modules {
-		//nolint:staticcheck // its replacement needs Go 1.27
-		problems = append(problems, sqlite3.CreateModule(c.db, name, nil, func(*sqlite3.Conn, string, string, string, ...string) (*virtualTable, error) {
-			return c.declare(v)
-		}))
+		errs = append(errs, c.addModule(name, v))
 	}
-	return errors.Join(append(problems, c.db.SetAuthorizer(c.authorize))...)
+	errs = append(errs, c.db.SetAuthorizer(c.authorize))
+	return errors.Join(errs...)
 }
 
+// addModule makes a view a table of that name. A module with no constructor needs no CREATE.
+func (c *connection) addModule(name string, v *view) error {
+	connect := func(*sqlite3.Conn, string, string, string, ...string) (*virtualTable, error) {
+		return c.declare(v)
+	}
+	return sqlite3.CreateModule(c.db, name, nil, connect) //nolint:staticcheck // its replacement needs Go 1.27
+}
+
+// authorize is asked by SQLite about each thing that a statement does, as it is prepared.
 func (c *connection) authorize(action sqlite3.AuthorizerActionCode, object, name, _, _ string) sqlite3.AuthorizerReturnCode {
-	switch object = strings.ToLower(object); {
+	switch {
 	case action == sqlite3.AUTH_SELECT, action == sqlite3.AUTH_RECURSIVE:
-	case action == sqlite3.AUTH_READ && (c.modules[object] != nil || !strings.HasPrefix(object, "pragma_") && !strings.HasPrefix(object, "sqlite_")):
+	case action == sqlite3.AUTH_READ && c.mayRead(object):
 	case action != sqlite3.AUTH_FUNCTION:
 		c.failure = fault.Input("a query may only read views")
 	case !slices.Contains(allowedFunctions, strings.ToLower(name)):
 		c.failure = fault.Input("the function %s is not allowed in a query", name)
 	default:
-		if c.functions++; c.functions > maxFunctions {
+		c.functions++
+		if c.functions > maxFunctions {
 			c.failure = fault.Input("the statement has more than %d function calls", maxFunctions)
 		}
 	}
@@ -113,9 +131,18 @@ func (c *connection) authorize(action sqlite3.AuthorizerActionCode, object, name
 	return sqlite3.AUTH_OK
 }
 
+// mayRead refuses SQLite's own tables, unless a view has taken the name.
+func (c *connection) mayRead(name string) bool {
+	name = strings.ToLower(name)
+	isInternal := strings.HasPrefix(name, "pragma_") || strings.HasPrefix(name, "sqlite_")
+	return !isInternal || c.modules[name] != nil
+}
+
 // prepare numbers the plans from zero, so that the same tokens get the same numbers.
 func (c *connection) prepare(prefix string, ts tokens) (*sqlite3.Stmt, error) {
-	c.plans, c.unbound, c.functions = nil, nil, 0
+	c.plans = nil
+	c.unbound = nil
+	c.functions = 0
 	stmt, tail, err := c.db.Prepare(prefix + ts.String())
 	if err != nil {
 		return nil, c.explain(err, ts)
@@ -126,77 +153,29 @@ func (c *connection) prepare(prefix string, ts tokens) (*sqlite3.Stmt, error) {
 	return stmt, nil
 }
 
-func (c *connection) bind(stmt *sqlite3.Stmt, arguments map[string]table.Value) error {
+// prepareWith prepares the tokens, and gives their parameters these values.
+func (c *connection) prepareWith(ts tokens, arguments map[string]table.Value) (*sqlite3.Stmt, error) {
+	stmt, err := c.prepare("", ts)
+	if err != nil {
+		return nil, err
+	}
 	for name, argument := range arguments {
-		value, err := c.digits.store(argument)
-		if index := stmt.BindIndex(":" + name); err == nil && index > 0 { // a boolean may be written in its place
-			err = value.bind(stmt, index)
-		}
-		if err != nil {
-			return c.explain(err, nil)
+		if err := c.bind(stmt, name, argument); err != nil {
+			return nil, c.explain(err, nil)
 		}
 	}
-	return nil
+	return stmt, nil
 }
 
-// fail keeps err for explain, since only its text survives the way through SQLite.
-func (c *connection) fail(err error) error {
-	if c.failure == nil {
-		c.failure = err
+// bind gives a parameter its value, if the prepared statement still has it.
+func (c *connection) bind(stmt *sqlite3.Stmt, name string, argument table.Value) error {
+	value, err := c.decimals.store(argument)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// missingColumn is a syntaxError that an open table may yet put right.
-type missingColumn struct {
-	error
-	name string
-}
-
-func (m missingColumn) Unwrap() error { return m.error }
-
-// explain turns an error of SQLite's into one for the author of the tokens.
-func (c *connection) explain(err error, ts tokens) error {
-	failure, message, at := c.failure, strings.TrimPrefix(strings.TrimPrefix(err.Error(), "sqlite3: "), "SQL logic error: "), ts.at(0)
-	c.failure = nil
-	if detailed, is := errors.AsType[*sqlite3.Error](err); is {
-		at = ts.before(detailed.SQL())
+	index := stmt.BindIndex(":" + name)
+	if index == 0 { // a boolean has been written in its place
+		return nil
 	}
-	column, isColumn := strings.CutPrefix(message, "no such column: ")
-	switch {
-	case c.ctx.Err() != nil:
-		return fault.Ended(c.ctx)
-	case failure != nil:
-		return failure
-	case errors.Is(err, sqlite3.TOOBIG):
-		return fault.New(http.StatusUnprocessableEntity, "a value or a row in the query is larger than %s", limits.Size(maxValueSize))
-	case message == "no query solution" && c.unbound != nil:
-		if slices.ContainsFunc(ts, func(t token) bool { return t.is("cross right full") }) {
-			return errorAt(at, "%s; a CROSS, RIGHT or FULL join cannot give a value to its left side", c.unbound)
-		}
-		return errorAt(at, "%s", c.unbound)
-	case isColumn:
-		column, _, _ = strings.Cut(column, `" - should this be`)
-		column = lastPart(strings.TrimPrefix(column, `"`))
-		return missingColumn{errorAt(at, "%.200s%s", message, c.columnHint(column)), column}
-	}
-	return errorAt(at, "%.200s", message)
-}
-
-func (c *connection) columnHint(wrong string) string {
-	var names []string
-	for _, v := range c.views {
-		for _, column := range v.columns() {
-			if !strings.EqualFold(column.Name, wrong) { // which is then in another view
-				names = append(names, column.Name)
-			}
-		}
-	}
-	const mostListed = 40
-	if hint := spelling.Hint(wrong, slices.Values(names)); hint != "" || len(names) == 0 {
-		return hint
-	} else if len(names) > mostListed {
-		names = append(names[:mostListed], "...")
-	}
-	return "; the views have " + strings.Join(names, ", ")
+	return value.bind(stmt, index)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/signature/table"
 )
 
@@ -69,7 +70,8 @@ func (g *generator) binding(alias string, visible []string, depth int) string {
 }
 
 func (g *generator) filter(visible []string, depth int) string {
-	switch alias := g.alias(); g.IntN(5) {
+	alias := g.alias()
+	switch g.IntN(5) {
 	case 0:
 		g.earlyExit = true
 		return fmt.Sprintf("%s exists (select 1 from f %s where %s)", g.pick("", "not"), alias, g.binding(alias, visible, 0))
@@ -84,11 +86,13 @@ func (g *generator) filter(visible []string, depth int) string {
 // query has the columns a and b.
 func (g *generator) query(depth int) string {
 	visible := []string{g.alias()}
-	from, where := "base "+visible[0], "1"
+	from := "base " + visible[0]
+	where := "1"
 	if depth > 0 && g.IntN(4) == 0 {
 		from = "(" + g.query(depth-1) + ") " + visible[0]
 	} else if g.IntN(4) == 0 {
-		from, where = "f "+visible[0], g.binding(visible[0], nil, 0)
+		from = "f " + visible[0]
+		where = g.binding(visible[0], nil, 0)
 	}
 	for range g.IntN(3) {
 		alias := g.alias()
@@ -102,16 +106,19 @@ func (g *generator) query(depth int) string {
 	if g.IntN(2) == 0 {
 		where += " and " + g.filter(visible, depth)
 	}
-	second, rest := g.value(visible, depth), ""
+	second := g.value(visible, depth)
+	rest := ""
 	switch g.IntN(6) {
 	case 0:
-		second, rest = fmt.Sprintf("%s(%s) %% %d", g.pick("count", "sum"), g.value(visible, 0), domain), " group by 1"
+		second = fmt.Sprintf("%s(%s) %% %d", g.pick("count", "sum"), g.value(visible, 0), domain)
+		rest = " group by 1"
 	case 1:
 		if depth > 0 {
 			rest = g.pick(" union", " union all", " except", " intersect") + " select * from (" + g.query(depth-1) + ")"
 		}
 	case 2:
-		g.earlyExit, rest = true, " order by 1, 2 limit "+g.constant()
+		g.earlyExit = true
+		rest = " order by 1, 2 limit " + g.constant()
 	}
 	return fmt.Sprintf("select %s as a, %s as b from %s where %s%s", g.value(visible, 0), second, from, where, rest)
 }
@@ -126,11 +133,17 @@ func (g *generator) data(t *testing.T) (*world, *sqlite3.Conn) {
 	w := &world{latency: func(call string) time.Duration {
 		return time.Duration(1+crc32.ChecksumIEEE([]byte(call))%50) * time.Millisecond
 	}}
-	for name, inputs := range []string{"", "k:int", "k:int"} {
-		name, replies := []string{"base", "f", "g"}[name], map[string]string{}
+	for _, name := range []string{"base", "f", "g"} {
+		inputs := "k:int"
+		if name == "base" {
+			inputs = ""
+		}
+		replies := map[string]string{}
 		script := "create table " + name + "(k int, a int, b int);"
 		for range leastIndexed + 2 {
-			k, a, b := g.constant(), g.constant(), g.pick(g.constant(), g.constant(), g.constant(), "null")
+			k := g.constant()
+			a := g.constant()
+			b := g.pick(g.constant(), g.constant(), g.constant(), "null")
 			script += fmt.Sprintf("insert into %s values (%s, %s, %s);", name, k, a, b)
 			if inputs == "" {
 				k = ""
@@ -154,7 +167,8 @@ func plainRows(t *testing.T, db *sqlite3.Conn, sql string) (rows []string) {
 	for stmt.Step() {
 		cells := make([]string, stmt.ColumnCount())
 		for i := range cells {
-			if cells[i] = stmt.ColumnText(i); stmt.ColumnType(i) == sqlite3.NULL {
+			cells[i] = stmt.ColumnText(i)
+			if stmt.ColumnType(i) == sqlite3.NULL {
 				cells[i] = "NULL"
 			}
 		}
@@ -173,15 +187,17 @@ func callsWithoutScout(t *testing.T, w *world, sql string) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	alone := &run{statement: s, calls: &calls{ctx: t.Context()}}
+	ctx, cancel := request.Ensure(t.Context())
+	defer cancel()
+	alone := &run{statement: s, calls: &scheduler{ctx: ctx}}
 	defer alone.calls.workers.Wait()
-	if err := s.describe(t.Context(), func(c *connection, ts tokens, columns []table.Column) error {
+	if err := s.describe(ctx, func(c *connection, ts tokens, columns []table.Column) error {
 		stmt, err := c.prepare("", ts)
 		if err != nil {
 			return err
 		}
 		c.fetch = func(_ int, v *view, arguments table.Row) (*call, error) {
-			return alone.await(t.Context(), v, arguments, func() {}, nil)
+			return alone.await(ctx, v, arguments, func() {}, nil)
 		}
 		return c.deliver(stmt, columns, nil)
 	}); err != nil {
@@ -197,22 +213,29 @@ func TestRowsAndCallsMatchPlainSQLite(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			g := &generator{Rand: rand.New(rand.NewPCG(seed, 1))}
 			w, db := g.data(t)
-			sql, sink := g.query(2), new(lines)
-			if fault := w.stream(t.Context(), sink, sql); strings.HasPrefix(fault, "400") && strings.Contains(fault, "value for k") {
+			sql := g.query(2)
+			sink := new(lines)
+			fault := w.stream(t.Context(), sink, sql)
+			if strings.HasPrefix(fault, "400") && strings.Contains(fault, "value for k") {
 				refused++ // SQLite cannot always turn an OR into calls
 				return
-			} else if fault != "" {
+			}
+			if fault != "" {
 				t.Fatalf("seed %d: %s\n%s", seed, sql, fault)
 			}
-			if got, want := slices.Sorted(slices.Values(sink.rows)), plainRows(t, db, sql); !slices.Equal(got, want) {
+			got := slices.Sorted(slices.Values(sink.rows))
+			if want := plainRows(t, db, sql); !slices.Equal(got, want) {
 				t.Fatalf("seed %d: %s\n got %v\nwant %v", seed, sql, got, want)
 			}
-			if got, want := w.takeCalls(), callsWithoutScout(t, w, sql); !g.earlyExit && !slices.Equal(got, want) {
-				t.Fatalf("seed %d: %s\ncalled %v\n needs %v", seed, sql, got, want)
+			called := w.takeCalls()
+			needed := callsWithoutScout(t, w, sql)
+			if !g.earlyExit && !slices.Equal(called, needed) {
+				t.Fatalf("seed %d: %s\ncalled %v\n needs %v", seed, sql, called, needed)
 			}
 		})
 	}
-	if t.Log(refused, "refused"); refused > seeds/10 {
+	t.Log(refused, "refused")
+	if refused > seeds/10 {
 		t.Errorf("%d of %d queries were refused", refused, seeds)
 	}
 }
@@ -232,7 +255,8 @@ func TestReplacedFunctionsMatchSQLite(t *testing.T) {
 		sql := fmt.Sprintf("select %s like %s, %[1]s like %[2]s escape '!', %[1]s glob %[3]s, instr(%[1]s, %[4]s), replace(%[1]s, %[4]s, 'x'), trim(%[1]s, %[4]s), ltrim(%[1]s, %[4]s), rtrim(%[1]s, %[4]s)",
 			subject, text("a", "é", "%", "%", "_", ".", "!%"), text("a", "*", "*", "?", ".", "[a-z]", "[^é]", "[]]"), other)
 		sink := new(lines)
-		if fault, want := w.stream(t.Context(), sink, sql), plainRows(t, db, sql); !slices.Equal(sink.rows, want) {
+		fault := w.stream(t.Context(), sink, sql)
+		if want := plainRows(t, db, sql); !slices.Equal(sink.rows, want) {
 			t.Fatalf("%s\n got %q %s\nwant %q", sql, sink.rows, fault, want)
 		}
 	}

@@ -1,11 +1,19 @@
-// Package sql answers SQL over services, as WSMED does. Each safe service is a
-// virtual table in SQLite, and calls that depend on one another overlap.
+// Package sql answers SQL over services, as WSMED does in "Web Service Query Service". Each
+// safe service is a view, whose columns are its inputs and its outputs.
+//
+// SQLite does all the SQL, in a private database where each view is a virtual table. Before
+// that, a light pass over the tokens finds the views (statement.go) and rewrites the few places
+// where WSMED's dialect differs (dialect.go). SQLite orders the joins, because plan.go refuses
+// any order that leaves an input without a value. A cursor then makes a call for each set of
+// inputs. SQLite asks for one call at a time, so a second connection, the scout, runs ahead
+// of this exact run and starts the calls that it is going to need (scout.go, calls.go).
+//
+// Start reading at [Scope.Query], and then at statement.execute in run.go.
 package sql
 
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -29,7 +37,8 @@ type Saved struct {
 	syntax    syntax
 	scope     *Scope
 	signature service.Signature
-	views     []string
+	// views are the whole names of the services that it reads.
+	views []string
 }
 
 // Load checks a file against the views in scope. Its parameters are its inputs.
@@ -38,17 +47,21 @@ func Load(path string, data []byte, scope *Scope) (*Saved, error) {
 	if err != nil {
 		return nil, source.Start(path).Errorf("%v", err)
 	}
-	q := &Saved{scope: scope}
-	if q.syntax, err = parse(strings.ReplaceAll(text, "\r\n", "\n")); err == nil {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+
+	q := &Saved{scope: scope, signature: service.Signature{Name: source.Name(path), Safe: true}}
+	q.syntax, err = parse(text)
+	if err == nil {
 		err = q.describe()
 	}
 	if err != nil {
-		return nil, source.Place{Path: path, Position: positionOf(err, q.syntax.sql)}.Errorf("%v", err)
+		place := source.Place{Path: path, Position: positionOf(err, text)}
+		return nil, place.Errorf("%v", err)
 	}
-	q.signature.Name, q.signature.Safe = source.Name(path), true
 	return q, nil
 }
 
+// describe works out the query's inputs and outputs, without calling anything.
 func (q *Saved) describe() error {
 	s, err := q.syntax.compile(q.scope)
 	if err != nil {
@@ -57,11 +70,13 @@ func (q *Saved) describe() error {
 	for _, v := range s.views {
 		q.views = append(q.views, v.name)
 	}
+	q.signature.Inputs = s.parameters()
+	q.signature.Outputs = AnyRows
+
 	ctx, cancel := request.Ensure(context.Background())
 	defer cancel()
-	q.signature.Inputs, q.signature.Outputs = s.parameters(), AnyRows
 	return s.describe(ctx, func(_ *connection, _ tokens, columns []table.Column) error {
-		if slices.ContainsFunc(s.views, (*view).isUnknown) {
+		if s.hasUnknownColumns() {
 			return nil
 		}
 		for i := range columns {
@@ -72,14 +87,17 @@ func (q *Saved) describe() error {
 	})
 }
 
+// Signature has an input for each parameter, and a list of rows as its output.
 func (q *Saved) Signature() service.Signature { return q.signature }
 
+// Outline shows the views that the query reads.
 func (q *Saved) Outline() *outline.Graph { return outline.Single(q.signature.Name, q.views...) }
 
+// Answer runs the query. It is compiled anew, since a run changes its statement.
 func (q *Saved) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
 	s, err := q.syntax.compile(q.scope)
 	if err != nil {
-		return service.Message{}, blame(err, q.syntax.sql)
+		return service.Message{}, asInputFault(err, q.syntax.sql)
 	}
 	return s.answer(ctx, q.signature, call)
 }
@@ -87,10 +105,16 @@ func (q *Saved) Answer(ctx context.Context, call guard.Call) (service.Message, e
 // Service returns weft.query, which takes its statement as an input.
 func (s *Scope) Service() guard.Kind { return adHoc{s} }
 
+// adHoc is weft.query.
 type adHoc struct{ *Scope }
 
 func (adHoc) Signature() service.Signature {
-	return service.Signature{Name: "weft.query", Safe: true, Inputs: []service.Field{{Name: "sql", Type: service.String}}, Outputs: AnyRows}
+	return service.Signature{
+		Name:    "weft.query",
+		Safe:    true,
+		Inputs:  []service.Field{{Name: "sql", Type: service.String}},
+		Outputs: AnyRows,
+	}
 }
 
 func (q adHoc) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
@@ -103,14 +127,16 @@ func (s *Scope) Query(ctx context.Context, call guard.Call) (service.Message, er
 	if len(statements) != 1 {
 		return service.Message{}, fault.Input("a query is one statement, so give the input sql once")
 	}
-	parsed, err := parse(strings.TrimPrefix(statements[0], "\uFEFF"))
+	text := strings.TrimPrefix(statements[0], "\uFEFF")
+	parsed, err := parse(text)
 	if err != nil {
-		return service.Message{}, blame(err, parsed.sql)
+		return service.Message{}, asInputFault(err, text)
 	}
 	compiled, err := parsed.compile(s)
 	if err != nil {
-		return service.Message{}, blame(err, parsed.sql)
+		return service.Message{}, asInputFault(err, text)
 	}
+
 	// Only now is it known which inputs the statement takes, and of what types.
 	signature := service.Signature{Inputs: compiled.parameters(), Outputs: AnyRows}
 	call.Inputs, err = call.Inputs.Check(ctx, signature.Inputs)
@@ -120,6 +146,7 @@ func (s *Scope) Query(ctx context.Context, call guard.Call) (service.Message, er
 	return compiled.answer(ctx, signature, call)
 }
 
+// answer runs the statement. The rows go to the call's sink if it has one, and else into the reply.
 func (s *statement) answer(ctx context.Context, signature service.Signature, call guard.Call) (service.Message, error) {
 	arguments := map[string]table.Value{}
 	for _, field := range signature.Inputs {
@@ -137,27 +164,34 @@ func (s *statement) answer(ctx context.Context, signature service.Signature, cal
 	}
 	degraded, err := s.execute(ctx, arguments, sink)
 	if err != nil {
-		return service.Message{}, blame(err, s.sql)
+		return service.Message{}, asInputFault(err, s.sql)
 	}
 	contents, err := gathered.Fragment()
 	return service.Message{Contents: service.Contents(contents), Degraded: degraded}, err
 }
 
-// blame makes a mistake in the statement the caller's fault.
-func blame(err error, sql string) error {
+// asInputFault makes a mistake in the statement the caller's fault. Other errors stay as they are.
+func asInputFault(err error, sql string) error {
 	mistake, is := errors.AsType[*syntaxError](err)
 	if !is {
 		return err
-	} else if at := positionOf(err, sql); mistake.offset > 0 {
-		return fault.Input("%v (line %d, column %d)", err, at.Line, at.Column)
 	}
-	return fault.Input("%v", err)
+	if mistake.offset == 0 { // which also stands for no place in particular
+		return fault.Input("%v", err)
+	}
+	at := positionOf(err, sql)
+	return fault.Input("%v (line %d, column %d)", err, at.Line, at.Column)
 }
 
+// positionOf returns where a mistake is, and the start of the text for any other error.
 func positionOf(err error, sql string) xmltree.Position {
 	before := ""
 	if mistake, is := errors.AsType[*syntaxError](err); is {
 		before = sql[:mistake.offset]
 	}
-	return xmltree.Position{Line: 1 + strings.Count(before, "\n"), Column: 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])}
+	lineStart := strings.LastIndexByte(before, '\n') + 1
+	return xmltree.Position{
+		Line:   1 + strings.Count(before, "\n"),
+		Column: 1 + utf8.RuneCountInString(before[lineStart:]),
+	}
 }

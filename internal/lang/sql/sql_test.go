@@ -187,11 +187,14 @@ func TestDependentCallsOverlap(t *testing.T) {
 		{"fixed 200", "with t(id) as (select 1 union all select c.id from t, children c where of = t.id and t.id < 100) select * from t", 6, 2, 31},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			w, sink, start := tree(), new(lines), time.Now()
+			w := tree()
+			sink := new(lines)
+			start := time.Now()
 			ctx, cancel := request.State{}.Begin(withPolicy(t, c.policy), limits.Limits{Timeout: time.Hour})
 			defer cancel()
 			w.stream(ctx, sink, c.sql)
-			if took := time.Since(start); len(w.calls) != c.calls || took != time.Duration(c.seconds)*time.Second || len(sink.rows) != c.rows {
+			took := time.Since(start)
+			if len(w.calls) != c.calls || took != time.Duration(c.seconds)*time.Second || len(sink.rows) != c.rows {
 				t.Errorf("%s under %s: %d rows from %d calls in %s", c.sql, c.policy, len(sink.rows), len(w.calls), took)
 			}
 			if first := sink.first.Sub(start); first > 3*time.Second && c.policy != "fixed 1" {

@@ -16,15 +16,18 @@ const numeric service.Type = "numeric"
 const (
 	comparisons      = "= == != <> < <= > >= is"
 	numericFunctions = "abs avg ceil ceiling count floor instr julianday length mod pow power round sqrt sum total trunc unixepoch"
-	textFunctions    = "concat concat_ws date datetime format hex lower ltrim printf replace rtrim strftime substr substring time trim upper"
+	textFunctions    = "concat concat_ws date datetime format hex lower ltrim printf replace rtrim " +
+		"strftime substr substring time trim upper"
 	// choices give back one of their arguments.
 	choices = "coalesce ifnull max min nullif"
 )
 
+// isText reports whether SQLite holds a type as text. It has no type for dates.
 func isText(t service.Type) bool {
 	return t == service.String || t == service.Date || t == service.DateTime
 }
 
+// isKnown reports whether a type says anything about its values.
 func isKnown(t service.Type) bool { return t != "" && t != service.Any }
 
 // operandType describes the operand that ends at token last. It has no type if
@@ -38,7 +41,7 @@ func (s *statement) operandType(last int) table.Column {
 	switch t := s.tokens.at(last); {
 	case t.kind == number:
 		column.Type = numeric
-	case t.kind == literal && !isTruth(t.value):
+	case t.kind == literal && !isBooleanText(t.value):
 		column.Type = service.String
 	case s.tokens.closes(last):
 		column = s.groupType(t.parent)
@@ -49,36 +52,51 @@ func (s *statement) operandType(last int) table.Column {
 	return column
 }
 
+// groupType describes a CASE, a function's result or an expression in parentheses.
 func (s *statement) groupType(open int) table.Column {
-	ts, isCase := s.tokens, s.tokens[open].is("case")
+	ts := s.tokens
+	isCase := ts[open].is("case")
 	switch function := ts.at(open - 1); {
 	case isCase:
 	case function.is(numericFunctions):
 		return table.Column{Type: numeric}
 	case function.is(textFunctions):
 		return table.Column{Type: service.String}
-	case function.isName() && !function.is(choices), ts.at(open + 1).is("select with values"):
+	case function.isName() && !function.is(choices), ts.isSubquery(open):
 		return table.Column{}
 	}
-	for i := open + 1; i < ts[open].closer; i = max(i, ts[i].closer) + 1 {
-		if ts[i-1].is("then else") || !isCase && ts[i-1].is("( , distinct") {
-			if column := s.typeFrom(i); isKnown(column.Type) {
-				return column
-			}
+	// The group gives one of its values, so the first whose type is known decides.
+	for i := open + 1; i < ts[open].closer; i = ts.nextSibling(i) {
+		startsValue := ts[i-1].is("then else") || !isCase && ts[i-1].is("( , distinct")
+		if !startsValue {
+			continue
+		}
+		if column := s.typeFrom(i); isKnown(column.Type) {
+			return column
 		}
 	}
 	return table.Column{}
 }
 
+// operatorType describes the result of the arithmetic operator at token i.
 func (s *statement) operatorType(i int) table.Column {
-	ts := s.tokens
-	besideParameter := ts.at(i-1).kind == parameter || ts.at(i+1).kind == parameter
-	joins := ts.at(i-1).kind == literal || ts.at(i+1).kind == literal ||
-		besideParameter && (isText(s.operandType(i-1).Type) || isText(s.operandType(ts.operandEnd(i+1)).Type))
-	if ts[i].is("||") || ts[i].is("+") && joins {
+	joins := s.hasTextOperand(i)
+	if s.tokens[i].is("||") || s.tokens[i].is("+") && joins {
 		return table.Column{Type: service.String}
 	}
 	return table.Column{Type: numeric}
+}
+
+// hasTextOperand reports whether operator i is beside a string, or between a parameter and text.
+func (s *statement) hasTextOperand(i int) bool {
+	ts := s.tokens
+	if ts.at(i-1).kind == literal || ts.at(i+1).kind == literal {
+		return true
+	}
+	if ts.at(i-1).kind != parameter && ts.at(i+1).kind != parameter {
+		return false
+	}
+	return isText(s.operandType(i-1).Type) || isText(s.operandType(ts.operandEnd(i+1)).Type)
 }
 
 // typeFrom describes the expression that starts at token first.
@@ -101,10 +119,24 @@ func (s *statement) typeUpTo(last int) table.Column {
 	return s.operandType(last)
 }
 
-// columnAt describes the column, or the alias, that token i names.
+// columnAt describes the column, or the alias, that token i names. It has no type if the name
+// can mean things of different types, and it is secret if any of them is.
 func (s *statement) columnAt(i int) (found table.Column) {
-	views, aliases := s.owners(i)
-	name, meanings := s.tokens.at(i).value, []table.Column(nil)
+	for n, meaning := range s.meaningsOf(i) {
+		if n > 0 && found.Type != meaning.Type {
+			return table.Column{}
+		}
+		if !found.Secret {
+			found = meaning
+		}
+	}
+	return found
+}
+
+// meaningsOf returns all that token i may name. It does not work out which are in reach there.
+func (s *statement) meaningsOf(i int) (meanings []table.Column) {
+	views, results := s.owners(i)
+	name := s.tokens.at(i).value
 	for _, v := range views {
 		for _, columns := range [][]table.Column{v.Inputs, v.Outputs, v.further} {
 			if at := table.Index(columns, name); at >= 0 {
@@ -112,52 +144,57 @@ func (s *statement) columnAt(i int) (found table.Column) {
 			}
 		}
 	}
-	for _, last := range aliases {
+	for _, last := range results {
 		if !strings.EqualFold(s.tokens.at(last).value, name) { // as in "active as active"
 			meanings = append(meanings, s.typeUpTo(last))
 		}
 	}
-	for at, meaning := range meanings {
-		if at > 0 && found.Type != meaning.Type {
-			return table.Column{}
-		} else if !found.Secret {
-			found = meaning
-		}
-	}
-	return found
+	return meanings
 }
 
 // usage is what the place of an operand calls for.
 type usage struct {
 	table.Column
+	// compared means that Column is the other side of a comparison.
 	compared bool
-	// chosen: it gets there through a function such as coalesce, or as a result of CASE.
+	// chosen means that it gets there through a function such as coalesce, or as a result of CASE.
 	chosen bool
 }
 
 // usageOf looks at the neighbours of the operand from token first to token last.
 func (s *statement) usageOf(first, last int) usage {
 	ts := s.tokens
-	before, after, open := ts.at(first-1), ts.at(last+1), ts[first].parent
+	before := ts.at(first - 1)
+	after := ts.at(last + 1)
 	if after.is(arithmetic) {
 		return usage{Column: s.operatorType(last + 1)}
-	} else if before.is(arithmetic) {
+	}
+	if before.is(arithmetic) {
 		return usage{Column: s.operatorType(first - 1)}
-	} else if column, compared := s.counterpart(first, last); compared {
+	}
+	if column, compared := s.counterpart(first, last); compared {
 		return usage{Column: column, compared: true}
 	}
-	isArgument := open >= 0 && before.is("( ,") && after.is(", )") && !ts[open+1].is("select with values")
+
+	// With nothing beside it, the operand is used as the group around it is.
+	open := ts[first].parent
+	if open < 0 {
+		return usage{}
+	}
+	isArgument := before.is("( ,") && after.is(", )") && !ts.isSubquery(open)
+	isCaseResult := before.is("then else") && after.is("when else end")
 	switch function := ts.at(open - 1); {
 	case isArgument && function.is("in"):
 		return usage{Column: s.typeUpTo(open - 2), compared: true}
 	case isArgument && !function.isName():
 		return s.usageOf(open, ts[open].closer)
-	case isArgument && function.is(choices), open >= 0 && before.is("then else") && after.is("when else end"):
+	case isArgument && function.is(choices), isCaseResult:
 		u := s.usageOf(ts.operandStart(ts[open].closer), ts[open].closer)
 		if !isKnown(u.Type) {
 			u.Column = s.operandType(ts[open].closer)
 		}
-		u.chosen, u.compared = true, u.compared || function.is("min max")
+		u.chosen = true
+		u.compared = u.compared || function.is("min max")
 		return u
 	}
 	return usage{}
@@ -166,10 +203,12 @@ func (s *statement) usageOf(first, last int) usage {
 // counterpart describes the other side of a comparison, if the operand is in one.
 func (s *statement) counterpart(first, last int) (column table.Column, compared bool) {
 	ts := s.tokens
-	before, after, open := ts.at(first-1), ts.at(last+1), ts[first].parent
-	if after.is("not") {
-		after, last = ts.at(last+2), last+1
+	if ts.at(last + 1).is("not") { // NOT IN and NOT BETWEEN compare as IN and BETWEEN do
+		last++
 	}
+	before := ts.at(first - 1)
+	after := ts.at(last + 1)
+	open := ts[first].parent
 	switch {
 	case after.is("is") && ts.at(last+2).is("not"), after.is("in"):
 		return s.typeFrom(last + 3), true
@@ -180,8 +219,8 @@ func (s *statement) counterpart(first, last int) (column table.Column, compared 
 	case before.is("not") && ts.at(first-2).is("is"):
 		return s.typeUpTo(first - 3), true
 	case before.is("when") && after.is("then") && open >= 0 && !ts[open+1].is("when"):
-		return s.typeFrom(open + 1), true
-	case before.is("and"):
+		return s.typeFrom(open + 1), true // CASE x WHEN operand THEN
+	case before.is("and"): // perhaps x BETWEEN low AND operand
 		if low := ts.chainStart(first - 2); ts.at(low - 1).is("between") {
 			return s.typeUpTo(low - 2), true
 		}

@@ -17,10 +17,17 @@ import (
 // declarations give each type the right affinity, and a name by which it is known
 // again in a result column.
 var declarations = map[service.Type]string{
-	service.String: "TEXT", service.Date: "DATE_TEXT", service.DateTime: "DATETIME_TEXT", service.Boolean: "BOOLEAN",
-	service.Int: "INT", service.Long: "BIGINT", service.Decimal: "DECIMAL", service.Double: "DOUBLE",
+	service.String:   "TEXT",
+	service.Date:     "DATE_TEXT",
+	service.DateTime: "DATETIME_TEXT",
+	service.Boolean:  "BOOLEAN",
+	service.Int:      "INT",
+	service.Long:     "BIGINT",
+	service.Decimal:  "DECIMAL",
+	service.Double:   "DOUBLE",
 }
 
+// declaredType is the reverse of declarations. A computed column has no declaration, and is of any type.
 func declaredType(declaration string) service.Type {
 	for t, name := range declarations {
 		if name == declaration {
@@ -30,7 +37,7 @@ func declaredType(declaration string) service.Type {
 	return service.Any
 }
 
-// stored is a value as SQLite holds it.
+// stored is a value as SQLite holds it. Its class says which of the other fields is set.
 type stored struct {
 	class   sqlite3.Datatype
 	integer int64
@@ -38,6 +45,7 @@ type stored struct {
 	text    string
 }
 
+// storedOf copies a value out of SQLite, whose own is valid only for a moment.
 func storedOf(v sqlite3.Value) stored {
 	switch class := v.Type(); class {
 	case sqlite3.INTEGER:
@@ -53,21 +61,27 @@ func storedOf(v sqlite3.Value) stored {
 func (s stored) key() string {
 	n := s.real + float64(s.integer)
 	if s.class == sqlite3.TEXT {
-		var err error
-		if n, err = strconv.ParseFloat(strings.TrimSpace(s.text), 64); err != nil {
+		parsed, err := strconv.ParseFloat(strings.TrimSpace(s.text), 64)
+		if err != nil {
 			return s.text
 		}
+		n = parsed
 	}
 	return strconv.FormatFloat(math.Abs(n), 'b', -1, 64) // as -0 equals 0
 }
 
-// digits remembers the decimals that have more digits than SQLite's numbers, so
-// that one which only passes through a query comes out whole.
-type digits map[float64]string
+// decimals remembers those that have more digits than SQLite's numbers, so that one which
+// only passes through a query comes out whole.
+type decimals map[float64]string
 
-const exactDigits = 15
+// A float64 keeps so many decimal digits, and so any whole number below the limit.
+const (
+	exactDigits = 15
+	exactLimit  = 1e15
+)
 
-func (d digits) store(v table.Value) (stored, error) {
+// store converts a value for SQLite.
+func (d decimals) store(v table.Value) (stored, error) {
 	switch {
 	case v.IsNull():
 		return stored{class: sqlite3.NULL}, nil
@@ -78,27 +92,43 @@ func (d digits) store(v table.Value) (stored, error) {
 	case !types.IsLiteral(v.Type):
 		return stored{class: sqlite3.TEXT, text: v.Text}, nil
 	}
-	if n, err := strconv.ParseInt(v.Text, 10, 64); err == nil && v.Type == service.Decimal && n > -1e15 && n < 1e15 {
-		return stored{class: sqlite3.FLOAT, real: float64(n)}, nil // so that 10 / 4 is 2.5, as for 10.00
-	} else if err == nil && v.Type != service.Double {
-		return stored{class: sqlite3.INTEGER, integer: n}, nil
+	return d.storeNumber(v)
+}
+
+// storeNumber keeps a whole number as an integer where it can, since that has all its digits.
+func (d decimals) storeNumber(v table.Value) (stored, error) {
+	whole, err := strconv.ParseInt(v.Text, 10, 64)
+	if err == nil && v.Type != service.Double {
+		if v.Type == service.Decimal && -exactLimit < whole && whole < exactLimit {
+			return stored{class: sqlite3.FLOAT, real: float64(whole)}, nil // so that 10 / 4 is 2.5, as for 10.00
+		}
+		return stored{class: sqlite3.INTEGER, integer: whole}, nil
 	}
+
 	n, _ := strconv.ParseFloat(v.Text, 64) // too large a number becomes an infinity
 	if v.Type == service.Decimal && len(v.Text) > exactDigits {
-		text := v.Text
-		if strings.Contains(text, ".") {
-			text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+		if err := d.remember(n, v.Text); err != nil {
+			return stored{}, err
 		}
-		if other, known := d[n]; known && other != text {
-			return stored{}, fault.New(http.StatusUnprocessableEntity, "SQL cannot tell the decimals %.40s and %.40s apart, as it compares %d digits", other, text, exactDigits)
-		}
-		d[n] = text
 	}
 	return stored{class: sqlite3.FLOAT, real: n}, nil
 }
 
+// remember keeps the digits of n. It refuses a second decimal that rounds to the same number.
+func (d decimals) remember(n float64, text string) error {
+	if strings.Contains(text, ".") {
+		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	}
+	if other, known := d[n]; known && other != text {
+		return fault.New(http.StatusUnprocessableEntity,
+			"SQL cannot tell the decimals %.40s and %.40s apart, as it compares %d digits", other, text, exactDigits)
+	}
+	d[n] = text
+	return nil
+}
+
 // restore returns a value of the declared type if it is one, and else of its own.
-func (d digits) restore(s stored, declared service.Type) (table.Value, error) {
+func (d decimals) restore(s stored, declared service.Type) (table.Value, error) {
 	own := table.Value{Type: service.String, Text: s.text}
 	switch s.class {
 	case sqlite3.NULL:
@@ -116,7 +146,8 @@ func (d digits) restore(s stored, declared service.Type) (table.Value, error) {
 	return own, nil
 }
 
-func (d digits) format(n float64, declared service.Type) string {
+// format writes a number. It has an exponent only if it is very small or large, and not a decimal.
+func (d decimals) format(n float64, declared service.Type) string {
 	switch size := math.Abs(n); {
 	case d[n] != "" && declared != service.Double:
 		return d[n]
@@ -130,6 +161,7 @@ func (d digits) format(n float64, declared service.Type) string {
 	return strconv.FormatFloat(n, 'f', -1, 64)
 }
 
+// result gives the value to SQLite as that of a column.
 func (s stored) result(ctx sqlite3.Context) {
 	switch s.class {
 	case sqlite3.INTEGER:
@@ -143,6 +175,7 @@ func (s stored) result(ctx sqlite3.Context) {
 	}
 }
 
+// bind gives the value to SQLite as that of a parameter.
 func (s stored) bind(stmt *sqlite3.Stmt, index int) error {
 	switch s.class {
 	case sqlite3.INTEGER:

@@ -40,8 +40,10 @@ type fake struct {
 func fields(list string) (all []service.Field) {
 	for _, entry := range strings.Fields(list) {
 		entry, optional := strings.CutSuffix(entry, "?")
-		name, kind, _ := strings.Cut(entry+":string", ":")
-		kind, _, _ = strings.Cut(kind, ":")
+		name, kind, hasType := strings.Cut(entry, ":")
+		if !hasType {
+			kind = "string"
+		}
 		all = append(all, service.Field{Name: name, Type: service.Type(kind), Optional: optional})
 	}
 	return all
@@ -49,7 +51,9 @@ func fields(list string) (all []service.Field) {
 
 // add defines a service whose answer is the XML of its r elements.
 func (w *world) add(name, inputs, outputs string, answer func(url.Values) (string, error)) *fake {
-	f := &fake{w, service.Signature{Name: name, Safe: true, Inputs: fields(inputs), Outputs: []service.Field{{Name: "r", Repeated: true, Fields: fields(outputs)}}}, answer}
+	rows := service.Field{Name: "r", Repeated: true, Fields: fields(outputs)}
+	signature := service.Signature{Name: name, Safe: true, Inputs: fields(inputs), Outputs: []service.Field{rows}}
+	f := &fake{world: w, signature: signature, answer: answer}
 	w.services = append(w.services, f)
 	return f
 }
@@ -153,11 +157,14 @@ func (*lines) Flush() error               { return nil }
 func (l *lines) Add(row table.Row) error {
 	var cells []string
 	for _, v := range row {
-		if cells = append(cells, v.Text); v.IsNull() {
-			cells[len(cells)-1] = "NULL"
+		if v.IsNull() {
+			cells = append(cells, "NULL")
+		} else {
+			cells = append(cells, v.Text)
 		}
 	}
-	if l.rows = append(l.rows, strings.Join(cells, "|")); len(l.rows) == 1 {
+	l.rows = append(l.rows, strings.Join(cells, "|"))
+	if len(l.rows) == 1 {
 		l.first = time.Now()
 	}
 	return nil
