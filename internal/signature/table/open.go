@@ -12,81 +12,122 @@ import (
 // tableColumn tells apart the rows of a DataSet that has several tables.
 const tableColumn = "DataTable"
 
-// openRows reads rows whose columns only the reply knows.
-func (r *reader) openRows(t *Table, shared Row) {
+// readOpenRows reads rows whose columns only the reply knows. Each starts with the shared values.
+func (r *reader) readOpenRows(t *Table, shared Row) {
 	list := t.lists[0]
-	fields, items, severalTables := describe(list.field, r.items[list])
-	if len(fields) > 2*maxColumns {
+	found := discover(list.field, r.items[list])
+	if len(found.fields) > 2*maxColumns {
 		r.fail(fault.Backend("the reply has more than %d columns", 2*maxColumns))
 		return
 	}
-	item, s := &part{field: &service.Field{Fields: fields}}, splitter{leaves: make([]*part, len(shared))}
-	s.divide(item, nil, 0)
-	taken := Names{}
-	for _, c := range slices.Concat(t.Inputs, t.Outputs) {
-		taken.Claim(c.Name)
-	}
-	r.Further = columnsOf(s.leaves[len(shared):], taken, t.Inputs)
-	shared = append(shared, make(Row, len(fields))...)
-	for _, n := range items {
+	item := r.addFurther(t, found.fields)
+	shared = append(shared, make(Row, len(found.fields))...)
+
+	for _, n := range found.items {
 		row := r.newRow(shared)
 		if r.err != nil {
 			return
 		}
-		if own := item.byName[list.field.Name]; own != nil && xmltree.FirstElement(n) == nil {
-			r.element(own, n, row)
-		} else if len(fields) > 0 {
-			r.element(item, n, row)
+		// An item with no elements is one value, in a column named after the list.
+		own := item.byName[list.field.Name]
+		if own != nil && xmltree.FirstElement(n) == nil {
+			r.readElement(own, n, row)
+		} else if len(found.fields) > 0 {
+			r.readElement(item, n, row)
 		}
-		if severalTables {
-			row[item.byName[tableColumn].column] = r.simple(item, service.String, n.Data)
+		if found.severalTables {
+			row[item.byName[tableColumn].column] = r.simpleValue(item, service.String, n.Data)
 		}
 	}
-	r.narrow(len(t.Outputs))
+	r.narrowTypes(len(t.Outputs))
 }
 
-// narrow calls an untyped column a string if it holds nothing else. SQL would
-// otherwise never find its '1' equal to 1.
-func (r *reader) narrow(first int) {
+// addFurther makes a column of each field, and returns the part that reads an item into them.
+func (r *reader) addFurther(t *Table, fields []service.Field) *part {
+	item := newRoot(fields)
+	// The empty leaves hold the places of the outputs, so that the numbers go on from theirs.
+	s := splitter{leaves: make([]*part, len(t.Outputs))}
+	s.divide(item, nil, 0)
+
+	taken := Names{}
+	for _, c := range slices.Concat(t.Inputs, t.Outputs) {
+		taken.Claim(c.Name)
+	}
+	r.Further = columnsOf(s.leaves[len(t.Outputs):], taken, t.Inputs)
+	return item
+}
+
+// narrowTypes calls an untyped further column a string if it holds nothing else. SQL would
+// otherwise never find its '1' equal to 1. First is where those columns start in a row.
+func (r *reader) narrowTypes(first int) {
 	for i := range r.Further {
-		isTyped := func(row Row) bool { return !row[first+i].IsNull() && row[first+i].Type != service.String }
+		isTyped := func(row Row) bool {
+			v := row[first+i]
+			return !v.IsNull() && v.Type != service.String
+		}
 		if r.Further[i].Type == service.Any && !slices.ContainsFunc(r.Rows, isTyped) {
 			r.Further[i].Type = service.String
 		}
 	}
 }
 
-// describe returns the columns of a DataSet or of a list of untyped items, and the rows.
-func describe(list *service.Field, elements []*xmltree.Node) (fields []service.Field, items []*xmltree.Node, severalTables bool) {
-	index := map[string]int{}
-	add := func(field service.Field) {
-		if i, known := index[field.Name]; !known {
-			index[field.Name], fields = len(fields), append(fields, field)
-		} else if fields[i].Type != field.Type {
-			fields[i].Type = service.String
-		}
-	}
+// openList is what one reply has in a DataSet, or in a list of untyped items.
+type openList struct {
+	fields []service.Field
+	index  map[string]int // of fields, by name
+	// items are the elements that become rows.
+	items         []*xmltree.Node
+	severalTables bool
+}
+
+// discover finds the columns and the rows in the elements of a list.
+func discover(list *service.Field, elements []*xmltree.Node) *openList {
+	found := &openList{index: map[string]int{}}
 	for _, n := range elements {
 		if list.Type == service.DataSet {
-			tables, rows := types.ReadDataSet(n)
-			if len(tables) > 1 {
-				severalTables = true
-				add(service.Field{Name: tableColumn, Type: service.String})
-			}
-			for _, table := range tables {
-				for _, field := range table.Fields {
-					add(field)
-				}
-			}
-			items = append(items, rows...)
-			continue
-		}
-		if items = append(items, n); xmltree.FirstElement(n) == nil {
-			add(service.Field{Name: list.Name, Type: service.Any})
-		}
-		for cell := range xmltree.Elements(n) {
-			add(service.Field{Name: cell.Data, Type: service.Any})
+			found.addDataSet(n)
+		} else {
+			found.addItem(list.Name, n)
 		}
 	}
-	return fields, items, severalTables
+	return found
+}
+
+// addDataSet takes the columns of all a DataSet's tables, and all their rows.
+func (l *openList) addDataSet(n *xmltree.Node) {
+	tables, rows := types.ReadDataSet(n)
+	if len(tables) > 1 {
+		l.severalTables = true
+		l.addField(service.Field{Name: tableColumn, Type: service.String})
+	}
+	for _, table := range tables {
+		for _, field := range table.Fields {
+			l.addField(field)
+		}
+	}
+	l.items = append(l.items, rows...)
+}
+
+// addItem takes an untyped item as a row, and each of its children as a column.
+func (l *openList) addItem(listName string, n *xmltree.Node) {
+	l.items = append(l.items, n)
+	if xmltree.FirstElement(n) == nil {
+		l.addField(service.Field{Name: listName, Type: service.Any})
+	}
+	for cell := range xmltree.Elements(n) {
+		l.addField(service.Field{Name: cell.Data, Type: service.Any})
+	}
+}
+
+// addField makes one column of all the fields with a name. It is a string if their types differ.
+func (l *openList) addField(field service.Field) {
+	i, known := l.index[field.Name]
+	if !known {
+		l.index[field.Name] = len(l.fields)
+		l.fields = append(l.fields, field)
+		return
+	}
+	if l.fields[i].Type != field.Type {
+		l.fields[i].Type = service.String
+	}
 }

@@ -17,7 +17,8 @@ func (t *Table) Request(arguments Row, limits xmltree.Limits) (service.Message, 
 	for _, p := range t.inputs.parts {
 		given, err := p.inputsFrom(arguments, limits)
 		if err != nil {
-			return service.Message{}, fault.Or(err, fault.Input("the input %s cannot be read as JSON or XML: %v", p.field.Name, err))
+			unreadable := fault.Input("the input %s cannot be read as JSON or XML: %v", p.field.Name, err)
+			return service.Message{}, fault.Or(err, unreadable)
 		}
 		all = append(all, given...)
 	}
@@ -25,6 +26,8 @@ func (t *Table) Request(arguments Row, limits xmltree.Limits) (service.Message, 
 	return service.Message{Contents: contents}, err
 }
 
+// inputsFrom returns the values of one input of the service. A record is sent as JSON, and
+// a list that is given as JSON becomes a value for each item.
 func (p *part) inputsFrom(arguments Row, limits xmltree.Limits) (inputs.List, error) {
 	if p.parts != nil {
 		object := p.jsonFrom(arguments)
@@ -33,10 +36,13 @@ func (p *part) inputsFrom(arguments Row, limits xmltree.Limits) (inputs.List, er
 		}
 		return inputs.List{{Name: p.field.Name, Value: string(object)}}, nil
 	}
-	switch v := arguments[p.column]; {
+
+	v := arguments[p.column]
+	switch {
 	case v.IsNull():
 		return nil, nil
 	case len(p.field.Fields) == 0 && p.field.Type == service.Document:
+		// Wrapped, since a document may be any number of nodes.
 		parsed, err := xmltree.ParseString("<input>"+v.Text+"</input>", limits)
 		if err != nil {
 			return nil, err
@@ -54,20 +60,16 @@ func (p *part) inputsFrom(arguments Row, limits xmltree.Limits) (inputs.List, er
 	}
 }
 
+// isStructure reports whether a text is a JSON list or object.
 func isStructure(text string) bool {
 	text = strings.TrimSpace(text)
 	return (strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{")) && json.Valid([]byte(text))
 }
 
 // jsonFrom puts a split input together again. It is nil if there is nothing to send.
-func (p *part) jsonFrom(arguments Row) (encoded json.RawMessage) {
+func (p *part) jsonFrom(arguments Row) json.RawMessage {
 	if p.parts == nil {
-		if v := arguments[p.column]; p.holdsJSON() && isStructure(v.Text) {
-			encoded = json.RawMessage(v.Text)
-		} else if !v.IsNull() {
-			encoded, _ = json.Marshal(v.Text) // a string always encodes
-		}
-		return encoded
+		return p.leafJSON(arguments[p.column])
 	}
 	members := map[string]json.RawMessage{}
 	for _, child := range p.parts {
@@ -75,10 +77,21 @@ func (p *part) jsonFrom(arguments Row) (encoded json.RawMessage) {
 			members[jsonxml.KeyOf(child.field.Name)] = member
 		}
 	}
-	if len(members) > 0 || p.isRequired() {
-		encoded, _ = json.Marshal(members) // each member is valid JSON
+	if len(members) == 0 && !p.isRequired() {
+		return nil
 	}
+	encoded, _ := json.Marshal(members) // each member is valid JSON
 	return encoded
 }
 
-func (p *part) isRequired() bool { return p == nil || !p.field.Optional && p.parent.isRequired() }
+// leafJSON returns a value as a JSON string, unless it is the JSON of a list or a record. NULL gives nil.
+func (p *part) leafJSON(v Value) json.RawMessage {
+	if p.holdsJSON() && isStructure(v.Text) {
+		return json.RawMessage(v.Text)
+	}
+	if v.IsNull() {
+		return nil
+	}
+	encoded, _ := json.Marshal(v.Text) // a string always encodes
+	return encoded
+}

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -20,11 +21,17 @@ type Result struct {
 	Size int
 }
 
-const valueSize, rowSize = 32, 24
+// The bytes of a Value and of a Row themselves.
+const (
+	valueSize = 32
+	rowSize   = 24
+)
 
+// reader makes the Result of one reply. It keeps its first error, so that its methods need return none.
 type reader struct {
 	Result
 	meter xmltree.Meter
+	// items are the elements of each list that gives rows.
 	items map[*part][]*xmltree.Node
 	err   error
 }
@@ -33,52 +40,64 @@ type reader struct {
 func (t *Table) Read(contents service.Contents, meter xmltree.Meter) (Result, error) {
 	nodes, err := xmltree.Fragment(contents).Nodes(meter)
 	r := &reader{meter: meter, items: map[*part][]*xmltree.Node{}, err: err}
+
+	// One walk finds the lists' items, and the values around them, which every row repeats.
 	shared := make(Row, len(t.Outputs))
-	r.children(t.outputs, slices.Values(nodes), shared)
+	r.readChildren(t.outputs, slices.Values(nodes), shared)
 	if t.Open {
-		r.openRows(t, shared)
-		return r.Result, r.err
-	}
-	count := 0
-	if len(t.lists) == 0 {
-		count = 1
-	}
-	for _, list := range t.lists {
-		count = max(count, len(r.items[list]))
-	}
-	for i := 0; i < count && r.err == nil; i++ {
-		row := r.newRow(shared)
-		for _, list := range t.lists {
-			if items := r.items[list]; i < len(items) {
-				r.element(list, items[i], row)
-			}
-		}
+		r.readOpenRows(t, shared)
+	} else {
+		r.readRows(t.lists, shared)
 	}
 	return r.Result, r.err
 }
 
+// readRows lays the lists side by side. With no list there is one row.
+func (r *reader) readRows(lists []*part, shared Row) {
+	count := 0
+	if len(lists) == 0 {
+		count = 1
+	}
+	for _, list := range lists {
+		count = max(count, len(r.items[list]))
+	}
+	for i := 0; i < count && r.err == nil; i++ {
+		row := r.newRow(shared)
+		for _, list := range lists {
+			if items := r.items[list]; i < len(items) {
+				r.readElement(list, items[i], row)
+			}
+		}
+	}
+}
+
+// fail keeps err if it is the first. It may be nil.
 func (r *reader) fail(err error) {
 	if r.err == nil {
 		r.err = err
 	}
 }
 
+// charge counts bytes towards the result's Size, and against the request's memory.
 func (r *reader) charge(bytes int) {
 	r.Size += bytes
 	r.fail(r.meter.Spend(bytes))
 }
 
+// newRow adds a copy of the shared values to the result, for the caller to fill in.
 func (r *reader) newRow(shared Row) Row {
 	r.charge(rowSize + valueSize*len(shared))
-	r.Rows = append(r.Rows, slices.Clone(shared))
-	return r.Rows[len(r.Rows)-1]
+	row := slices.Clone(shared)
+	r.Rows = append(r.Rows, row)
+	return row
 }
 
-func (r *reader) children(parent *part, nodes func(func(*xmltree.Node) bool), row Row) {
+// readChildren reads the elements of a part's own parts into the row, and ignores any others.
+func (r *reader) readChildren(parent *part, nodes iter.Seq[*xmltree.Node], row Row) {
 	found := map[*part][]*xmltree.Node{}
 	for n := range nodes {
 		p := parent.byName[n.Data]
-		if len(parent.parts) == 1 && parent.parts[0].field.Inline {
+		if len(parent.parts) == 1 && parent.parts[0].field.Inline { // whose elements may have any name
 			p = parent.parts[0]
 		}
 		if p != nil && xmltree.IsElement(n) {
@@ -86,45 +105,58 @@ func (r *reader) children(parent *part, nodes func(func(*xmltree.Node) bool), ro
 		}
 	}
 	for _, p := range parent.parts {
-		switch elements := found[p]; {
+		elements := found[p]
+		switch {
 		case p.isRows:
 			r.items[p] = elements
 		case p.field.Repeated:
-			row[p.column] = r.json(p, elements)
+			row[p.column] = r.jsonValue(p, elements)
 		case len(elements) > 1:
 			r.fail(fault.Backend("the output %s is declared once but came %d times", p.field.Name, len(elements)))
 		case len(elements) == 1:
-			r.element(p, elements[0], row)
+			r.readElement(p, elements[0], row)
 		}
 	}
 }
 
-func (r *reader) element(p *part, n *xmltree.Node, row Row) {
+// readElement reads one element into the columns of its part.
+func (r *reader) readElement(p *part, n *xmltree.Node, row Row) {
 	hasChildren := xmltree.FirstElement(n) != nil
-	switch t := p.field.Type; {
+	t := p.field.Type
+	switch {
 	case xmltree.IsNil(n):
+		// Its columns stay NULL.
 	case p.parts != nil:
-		r.children(p, xmltree.Children(n), row)
-		for _, a := range n.Attr {
-			if attribute := p.byName["@"+a.Name.Local]; attribute != nil && a.NamespaceURI != xmltree.NamespaceXSI && !types.IsDataSetMarkup(a) {
-				row[attribute.column] = r.simple(attribute, attribute.field.Type, a.Value)
-			}
-		}
-		if text := p.byName["#text"]; text != nil {
-			row[text.column] = r.simple(text, text.field.Type, xmltree.Text(n))
-		}
+		r.readRecord(p, n, row)
 	case p.holdsJSON(), hasChildren && (t == service.Any || t == service.Document):
-		row[p.column] = r.json(p, []*xmltree.Node{n})
+		row[p.column] = r.jsonValue(p, []*xmltree.Node{n})
 	case hasChildren:
 		r.fail(fault.Backend("the output %s is declared %s but holds elements", p.field.Name, t))
 	case t == service.Any:
-		row[p.column] = r.simple(p, types.TypeOf(n), xmltree.Text(n))
+		row[p.column] = r.simpleValue(p, types.TypeOf(n), xmltree.Text(n))
 	default:
-		row[p.column] = r.simple(p, t, xmltree.Text(n))
+		row[p.column] = r.simpleValue(p, t, xmltree.Text(n))
 	}
 }
 
-func (r *reader) simple(p *part, t service.Type, text string) Value {
+// readRecord reads an element's children, its attributes and its text.
+func (r *reader) readRecord(p *part, n *xmltree.Node, row Row) {
+	r.readChildren(p, xmltree.Children(n), row)
+	for _, a := range n.Attr {
+		attribute := p.byName["@"+a.Name.Local]
+		// An xsi:type must not be taken for a declared attribute that is called type.
+		if attribute == nil || a.NamespaceURI == xmltree.NamespaceXSI || types.IsDataSetMarkup(a) {
+			continue
+		}
+		row[attribute.column] = r.simpleValue(attribute, attribute.field.Type, a.Value)
+	}
+	if text := p.byName["#text"]; text != nil {
+		row[text.column] = r.simpleValue(text, text.field.Type, xmltree.Text(n))
+	}
+}
+
+// simpleValue returns a text as a value of a type. A blank that does not fit the type is NULL.
+func (r *reader) simpleValue(p *part, t service.Type, text string) Value {
 	if t == service.Document || t == service.Any || t == "" {
 		t = service.String
 	}
@@ -136,14 +168,17 @@ func (r *reader) simple(p *part, t service.Type, text string) Value {
 		return Value{}
 	}
 	r.charge(len(normal))
-	return Value{t, strings.Clone(normal)}
+	return Value{Type: t, Text: strings.Clone(normal)}
 }
 
-func (r *reader) json(p *part, elements []*xmltree.Node) Value {
+// jsonValue returns a list or a record that is not split into columns, as JSON text.
+func (r *reader) jsonValue(p *part, elements []*xmltree.Node) Value {
 	field := *p.field
-	field.Repeated = field.Repeated && !p.isRows
+	if p.isRows {
+		field.Repeated = false // a row has one item of the list
+	}
 	text, err := jsonxml.MarshalField(elements, &field, r.meter)
 	r.fail(err)
 	r.charge(len(text))
-	return Value{service.String, string(text)}
+	return Value{Type: service.String, Text: string(text)}
 }

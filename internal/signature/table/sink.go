@@ -41,11 +41,16 @@ func Heading(columns []Column) Row {
 // Pour sends the rows of a finished reply to a sink.
 func (t *Table) Pour(contents service.Contents, meter xmltree.Meter, sink Sink) error {
 	result, err := t.Read(contents, meter)
-	if err == nil {
-		err = sink.Begin(slices.Concat(t.Outputs, result.Further))
+	if err != nil {
+		return err
 	}
-	for i := 0; i < len(result.Rows) && err == nil; i++ {
-		err = sink.Add(result.Rows[i])
+	if err := sink.Begin(slices.Concat(t.Outputs, result.Further)); err != nil {
+		return err
 	}
-	return err
+	for _, row := range result.Rows {
+		if err := sink.Add(row); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,5 +1,11 @@
 // Package table sees a service as a table: its inputs and outputs are columns,
 // and a reply is rows. SQL views and CSV replies share this one reading.
+//
+// [Of] does the work once for a signature. It picks the list whose items are the rows (lists.go),
+// splits nested records into a tree of parts whose leaves are the columns (parts.go), and names
+// those. [Table.Read] then walks a reply along that tree, and [Table.Request] puts a request
+// together from a row of inputs. An open table, such as a .NET DataSet, has further columns
+// that only a reply tells (open.go). Start reading at [Of].
 package table
 
 import (
@@ -7,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/service"
 )
 
@@ -32,34 +37,20 @@ type Table struct {
 	// Open means that each reply brings further columns, as a .NET DataSet does.
 	Open bool
 
+	// inputs and outputs are the roots of the two trees of parts.
 	inputs, outputs *part
 	lists           []*part // whose items are the rows
 }
 
-// part is a field that is either one column or split into further parts.
-type part struct {
-	field  *service.Field
-	parent *part
-	parts  []*part
-	byName map[string]*part
-	column int // unless it has parts
-	isRows bool
-}
-
-const (
-	maxDepth = 6
-	// maxColumns is where deeper records stop being split. SQLite takes 2,000.
-	maxColumns = 500
-)
-
 // Of returns the table of a service.
 func Of(signature service.Signature) *Table {
-	t, taken := &Table{}, Names{}
-	var leaves []*part
-	t.inputs, leaves, _ = split(signature.Inputs, nil)
-	t.Inputs = columnsOf(leaves, taken, nil)
-	t.outputs, leaves, t.lists = split(signature.Outputs, rowPaths(signature.Name, signature.Outputs))
-	t.Outputs = columnsOf(leaves, taken, t.Inputs)
+	in := split(signature.Inputs, nil)
+	out := split(signature.Outputs, rowPaths(signature.Name, signature.Outputs))
+	t := &Table{inputs: in.root, outputs: out.root, lists: out.lists}
+
+	taken := Names{}
+	t.Inputs = columnsOf(in.leaves, taken, nil)
+	t.Outputs = columnsOf(out.leaves, taken, t.Inputs)
 	t.Open = len(t.lists) == 1 && isOpen(t.lists[0].field)
 	return t
 }
@@ -70,97 +61,35 @@ func OfReplies(signature service.Signature) *Table {
 	return Of(signature)
 }
 
-// split makes the tree of parts, as deep as the number of columns allows.
-func split(fields []service.Field, rows []path) (root *part, leaves, lists []*part) {
-	for depth := maxDepth; ; depth-- {
-		s := splitter{rows: rows}
-		root = &part{field: &service.Field{Fields: fields}}
-		if s.divide(root, nil, depth); len(s.leaves) <= maxColumns || depth == 0 {
-			return root, s.leaves, s.lists
-		}
-	}
-}
-
-type splitter struct {
-	rows          []path
-	leaves, lists []*part
-}
-
-func (s *splitter) divide(parent *part, at path, depth int) {
-	parent.byName = map[string]*part{}
-	for i := range parent.field.Fields {
-		field := &parent.field.Fields[i]
-		p, here := &part{field: field, parent: parent, column: len(s.leaves)}, at.with(field)
-		parent.parts, parent.byName[field.Name] = append(parent.parts, p), p
-		leadsToRows := slices.ContainsFunc(s.rows, here.leadsTo)
-		if p.isRows = slices.ContainsFunc(s.rows, here.equal); p.isRows {
-			s.lists = append(s.lists, p)
-		}
-		switch {
-		case p.isRows && isOpen(field):
-		case leadsToRows && (!p.isRows || isRecord(field)):
-			s.divide(p, here, depth)
-		case isRecord(field) && !field.Repeated && depth > 0 && len(s.leaves) <= maxColumns && !at.recursAt(field):
-			s.divide(p, here, depth-1)
-		default:
-			s.leaves = append(s.leaves, p)
-		}
-	}
-}
-
-// isRecord is false for the mere wrapper of a list.
-func isRecord(field *service.Field) bool {
-	return len(field.Fields) > 1 || len(field.Fields) == 1 && !field.Fields[0].Repeated
-}
-
-func isOpen(field *service.Field) bool {
-	return len(field.Fields) == 0 && (field.Type == service.DataSet || field.Type == service.Any && field.Repeated)
-}
-
-// holdsJSON reports whether a column's value is JSON text.
-func (p *part) holdsJSON() bool {
-	return len(p.field.Fields) > 0 || p.field.Repeated && !p.isRows || p.field.Type == service.DataSet
-}
-
-// name joins the part's own name with those of some ancestors.
-func (p *part) name(ancestors int) string {
-	if p.field.Name == "#text" {
-		return p.parent.name(ancestors)
-	}
-	name := jsonxml.KeyOf(strings.TrimPrefix(p.field.Name, "@"))
-	if ancestors > 0 && p.parent.parent != nil {
-		return p.parent.name(ancestors-1) + "_" + name
-	}
-	return name
-}
-
+// columnsOf returns a column for each leaf, with a name that is not taken yet. One that is
+// named like an input gets _out.
 func columnsOf(leaves []*part, taken Names, inputs []Column) []Column {
 	columns := make([]Column, len(leaves))
+	for i, name := range namesOf(leaves) {
+		if Index(inputs, name) >= 0 {
+			name += "_out"
+		}
+		columns[i] = leaves[i].asColumn(taken.Claim(name))
+	}
+	return columns
+}
+
+// namesOf gives each leaf its own name. While names clash, each takes in one more ancestor's.
+func namesOf(leaves []*part) []string {
+	names := make([]string, len(leaves))
+	// The rows may lie maxDepth deep, and their records be split as deep again.
 	for ancestors := range 2*maxDepth + 2 {
 		uses := map[string]int{}
-		for _, c := range columns {
-			uses[strings.ToLower(c.Name)]++
+		for _, name := range names {
+			uses[strings.ToLower(name)]++
 		}
-		for i, c := range columns {
-			if c.Name == "" || uses[strings.ToLower(c.Name)] > 1 {
-				columns[i].Name = leaves[i].name(ancestors)
+		for i, name := range names {
+			if name == "" || uses[strings.ToLower(name)] > 1 {
+				names[i] = leaves[i].name(ancestors)
 			}
 		}
 	}
-	for i, p := range leaves {
-		c := &columns[i]
-		if Index(inputs, c.Name) >= 0 {
-			c.Name += "_out"
-		}
-		c.Name, c.Type, c.Default, c.Options = taken.Claim(c.Name), p.field.Type, p.field.Default, p.field.Options
-		if p.holdsJSON() || c.Type == service.Document || c.Type == "" {
-			c.Type = service.String
-		}
-		for ; p != nil; p = p.parent {
-			c.Optional, c.Secret = c.Optional || p.field.Optional, c.Secret || p.field.Secret
-		}
-	}
-	return columns
+	return names
 }
 
 // Index finds a column by its name in any letter case, or returns -1.

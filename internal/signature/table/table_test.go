@@ -39,8 +39,10 @@ func draw(t *testing.T, signature service.Signature, reply string) string {
 	for _, row := range result.Rows {
 		cells = append(cells, "/")
 		for _, v := range row {
-			if cells = append(cells, v.Text); v.IsNull() {
-				cells[len(cells)-1] = "NULL"
+			if v.IsNull() {
+				cells = append(cells, "NULL")
+			} else {
+				cells = append(cells, v.Text)
 			}
 		}
 	}
