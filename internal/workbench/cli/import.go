@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request"
@@ -22,24 +23,28 @@ import (
 type Import struct {
 	URL, Folder string
 	// Name is the prefix of its services. Empty means one from the URL.
-	Name      string
+	Name string
+	// Overwrite allows an import of the same name to be replaced.
 	Overwrite bool
 	Transport http.RoundTripper
 }
 
-// Save writes nothing unless the WSDL can be used.
+// Save fetches the documents and writes them to the folder. It writes nothing unless the WSDL can be used.
 func (i Import) Save(ctx context.Context, out io.Writer) error {
 	name := cmp.Or(i.Name, wsdl.NameFor(i.URL))
 	if name == "" || name != wsdl.NameFor(name) || name == "weft" {
 		return errors.New("give a --name of letters, digits, - and _")
 	}
 	target := filepath.Join(i.Folder, name+".wsdl")
-	if _, err := os.Stat(target); err == nil && !i.Overwrite {
+	_, err := os.Stat(target)
+	if err == nil && !i.Overwrite {
 		return fmt.Errorf("%s exists; use --force to replace it, or --name to keep both", target)
 	}
+
 	ctx, cancel := request.Ensure(ctx)
 	defer cancel()
-	fetch := remembered(wsdl.FromWeb(ctx, unconfined(i.Transport)))
+	// Read and Download both walk the imports, and must see the same documents.
+	fetch := cachedFetch(wsdl.FromWeb(ctx, unrestrictedClient(i.Transport)))
 	main, err := fetch("", i.URL)
 	if err != nil {
 		return withCause(err)
@@ -49,33 +54,52 @@ func (i Import) Save(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	documents, err := wsdl.Download(name, main, fetch)
-	if err == nil {
-		err = os.RemoveAll(filepath.Join(i.Folder, name+".parts"))
+	if err != nil {
+		return err
 	}
-	// The main file goes last, so that a running gateway never sees it without its parts.
-	for n := len(documents) - 1; n >= 0 && err == nil; n-- {
-		path := filepath.Join(i.Folder, filepath.FromSlash(documents[n].Location))
-		err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, documents[n].Data, 0o644))
+
+	if err := i.write(name, documents); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = fmt.Fprintf(out, "%s: %d operations, %d files\n", target, len(description.Addresses()), len(documents))
-	}
+	_, err = fmt.Fprintf(out, "%s: %d operations, %d files\n", target, len(description.Addresses()), len(documents))
 	return err
 }
 
-// unconfined may go wherever imports and redirects lead, since the operator has asked for the address.
-func unconfined(transport http.RoundTripper) *backend.Client {
-	return backend.NewClient(service.Environment{Transport: transport, Allow: func(*url.URL) bool { return true }}, nil)
+// write replaces the files of an import. The first document is the main one.
+func (i Import) write(name string, documents []wsdl.Document) error {
+	if err := os.RemoveAll(filepath.Join(i.Folder, name+".parts")); err != nil {
+		return err
+	}
+	// The main file goes last, so that a running gateway never sees it without its parts.
+	for _, document := range slices.Backward(documents) {
+		path := filepath.Join(i.Folder, filepath.FromSlash(document.Location))
+		folderErr := os.MkdirAll(filepath.Dir(path), 0o755)
+		fileErr := os.WriteFile(path, document.Data, 0o644)
+		if err := errors.Join(folderErr, fileErr); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func remembered(fetch wsdl.Fetch) wsdl.Fetch {
-	known := map[[2]string]wsdl.Document{}
-	return func(base, reference string) (document wsdl.Document, err error) {
-		document, found := known[[2]string{base, reference}]
-		if !found {
-			if document, err = fetch(base, reference); err == nil {
-				known[[2]string{base, reference}] = document
-			}
+// unrestrictedClient may go wherever imports and redirects lead, since the operator has asked for the address.
+func unrestrictedClient(transport http.RoundTripper) *backend.Client {
+	allowAll := func(*url.URL) bool { return true }
+	return backend.NewClient(service.Environment{Transport: transport, Allow: allowAll}, nil)
+}
+
+// cachedFetch asks for each document only once. It does not remember a failure.
+func cachedFetch(fetch wsdl.Fetch) wsdl.Fetch {
+	type link struct{ base, reference string }
+	known := map[link]wsdl.Document{}
+	return func(base, reference string) (wsdl.Document, error) {
+		key := link{base: base, reference: reference}
+		if document, found := known[key]; found {
+			return document, nil
+		}
+		document, err := fetch(base, reference)
+		if err == nil {
+			known[key] = document
 		}
 		return document, err
 	}

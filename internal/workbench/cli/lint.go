@@ -20,6 +20,7 @@ import (
 // Lint gathers findings. As a log handler, it takes the loader's warnings.
 type Lint struct{ findings []finding }
 
+// finding is a mistake or a warning. Its path is empty if it has no place.
 type finding struct {
 	path         string
 	line, column int
@@ -27,24 +28,28 @@ type finding struct {
 	isWarning    bool
 }
 
-var placed = regexp.MustCompile(`^(.+?):(\d+):(\d+): (.*)`)
+// placedMessage matches "path:line:column: message".
+var placedMessage = regexp.MustCompile(`^(.+?):(\d+):(\d+): (.*)`)
 
+// add takes one finding, and its place if the text starts with one.
 func (l *Lint) add(text string, isWarning bool) {
 	f := finding{message: text, isWarning: isWarning}
-	if parts := placed.FindStringSubmatch(text); parts != nil {
-		f.path, f.message = parts[1], parts[4]
+	if parts := placedMessage.FindStringSubmatch(text); parts != nil {
+		f.path = parts[1]
 		f.line, _ = strconv.Atoi(parts[2]) // they are digits
 		f.column, _ = strconv.Atoi(parts[3])
+		f.message = parts[4]
 	}
 	l.findings = append(l.findings, f)
 }
 
 // Add takes an error that has a finding on each line. It may be nil.
 func (l *Lint) Add(err error) {
-	if err != nil {
-		for line := range strings.SplitSeq(err.Error(), "\n") {
-			l.add(line, false)
-		}
+	if err == nil {
+		return
+	}
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		l.add(line, false)
 	}
 }
 
@@ -52,37 +57,33 @@ func (*Lint) Enabled(_ context.Context, level slog.Level) bool { return level >=
 func (l *Lint) WithAttrs([]slog.Attr) slog.Handler             { return l }
 func (l *Lint) WithGroup(string) slog.Handler                  { return l }
 
+// Handle takes a log record as a warning, with the values of its attributes after its message.
 func (l *Lint) Handle(_ context.Context, record slog.Record) error {
 	text := record.Message
-	record.Attrs(func(a slog.Attr) bool { text += ": " + a.Value.String(); return true })
+	record.Attrs(func(a slog.Attr) bool {
+		text += ": " + a.Value.String()
+		return true
+	})
 	l.add(text, true)
 	return nil
 }
 
 // Report writes each finding with its line and a caret. It fails unless all are warnings.
 func (l *Lint) Report(out io.Writer) error {
-	slices.SortStableFunc(l.findings, func(a, b finding) int { return cmp.Or(cmp.Compare(a.path, b.path), a.line-b.line, a.column-b.column) })
-	var (
-		mistakes int
-		lines    []string
-	)
+	// Sorting brings repeats together, and lets each file be read once.
+	slices.SortStableFunc(l.findings, byPlace)
 	l.findings = slices.Compact(l.findings)
+
+	mistakes := 0
+	var lines []string // of the file that the findings have come to
 	for i, f := range l.findings {
-		if f.isWarning {
-			f.message = "warning: " + f.message
-		} else {
+		if !f.isWarning {
 			mistakes++
 		}
-		if f.path == "" {
-			fmt.Fprintln(out, recorder.Printable(f.message))
-			continue
-		}
-		if i == 0 || l.findings[i-1].path != f.path {
+		if f.path != "" && (i == 0 || l.findings[i-1].path != f.path) {
 			lines = linesOf(f.path)
 		}
-		if fmt.Fprintf(out, "%s:%d:%d: %s\n", f.path, f.line, f.column, recorder.Printable(f.message)); f.line >= 1 && f.line <= len(lines) {
-			fmt.Fprintln(out, pointAt(lines[f.line-1], f.column))
-		}
+		f.print(out, lines)
 	}
 	if mistakes > 0 {
 		return fmt.Errorf("mistakes found: %d", mistakes)
@@ -90,8 +91,31 @@ func (l *Lint) Report(out io.Writer) error {
 	return nil
 }
 
+func byPlace(a, b finding) int {
+	return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.line, b.line), cmp.Compare(a.column, b.column))
+}
+
+// print writes the finding, and quotes its line if that is among those of its file.
+func (f finding) print(out io.Writer, lines []string) {
+	message := f.message
+	if f.isWarning {
+		message = "warning: " + message
+	}
+	message = recorder.Printable(message)
+	if f.path == "" {
+		fmt.Fprintln(out, message)
+		return
+	}
+	fmt.Fprintf(out, "%s:%d:%d: %s\n", f.path, f.line, f.column, message)
+	if f.line >= 1 && f.line <= len(lines) {
+		fmt.Fprintln(out, pointAt(lines[f.line-1], f.column))
+	}
+}
+
+// lineEnd matches what XML takes for the end of a line, so that line numbers agree with the parser's.
 var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 
+// linesOf decodes a file, since columns count characters. It returns nil if there is none to read.
 func linesOf(path string) []string {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -106,14 +130,22 @@ func pointAt(line string, column int) string {
 	const reach = 80
 	runes := []rune(line)
 	at := min(max(column-1, 0), len(runes))
-	shown, blank := runes[max(0, at-reach):min(len(runes), at+reach)], []rune{}
-	for i, r := range shown {
+	start := max(0, at-reach)
+	end := min(len(runes), at+reach)
+
+	var shown, indent strings.Builder
+	for _, r := range runes[start:end] {
 		if r != '\t' && unicode.IsControl(r) {
-			shown[i] = ' '
+			r = ' '
 		}
-		if i < min(at, reach) {
-			blank = append(blank, map[bool]rune{true: '\t', false: ' '}[r == '\t'])
-		}
+		shown.WriteRune(r)
 	}
-	return "  " + string(shown) + "\n  " + string(blank) + "^"
+	// Tabs are repeated, so that the caret is in place however wide the terminal shows them.
+	for _, r := range runes[start:at] {
+		if r != '\t' {
+			r = ' '
+		}
+		indent.WriteRune(r)
+	}
+	return "  " + shown.String() + "\n  " + indent.String() + "^"
 }

@@ -1,4 +1,10 @@
 // Package cli does the work of the caddy weft commands, on a gateway that serves nothing.
+// Package caddymodule reads the flags and loads the config. What is here takes plain values,
+// writes to the writers that it is given, and returns an error for a command that fails.
+//
+// Each command has its own file, and they share little. Start reading at [Run] in run.go, which
+// calls one service. Text from a backend or a page goes through recorder.Printable, so that it
+// cannot send control codes to the terminal.
 package cli
 
 import (
@@ -6,14 +12,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/weft/weft/internal/gateway/catalog"
 )
 
-// List writes the catalog.
+// List writes the catalog, as a table or as JSON.
 func List(out io.Writer, snapshot *catalog.Snapshot, asJSON bool) error {
 	services := []catalog.Listed{}
 	for _, name := range snapshot.Match("*") {
@@ -30,6 +35,7 @@ func List(out io.Writer, snapshot *catalog.Snapshot, asJSON bool) error {
 	return columns.Flush()
 }
 
+// summary names the first few fields, with [] after a list and ? after an optional one.
 func summary(fields []catalog.ListedField) string {
 	var names []string
 	for _, f := range fields {
@@ -43,7 +49,7 @@ func summary(fields []catalog.ListedField) string {
 	}
 	const most = 6
 	if len(names) > most {
-		names = append(slices.Clip(names[:most]), "...")
+		names = append(names[:most], "...")
 	}
 	return cmp.Or(strings.Join(names, " "), "-")
 }

@@ -27,20 +27,22 @@ import (
 
 // ParseInputs reads arguments of the form name=value.
 func ParseInputs(arguments []string) (url.Values, error) {
-	inputs := url.Values{}
+	values := url.Values{}
 	for _, argument := range arguments {
 		name, value, found := strings.Cut(argument, "=")
 		if !found {
 			return nil, fmt.Errorf("%q is not of the form name=value", argument)
 		}
-		inputs.Add(name, value)
+		values.Add(name, value)
 	}
-	return inputs, nil
+	return values, nil
 }
 
 // Query runs the input sql over every service. It writes no rows unless it has them all.
 func Query(ctx context.Context, out io.Writer, g *gateway.Gateway, given url.Values, asJSON bool) error {
-	call := gateway.Call{Operation: g.Bind([]string{"weft.query"}, []string{"*"}).Operations().Sole}
+	everyView := []string{"*"}
+	binding := g.Bind([]string{"weft.query"}, everyView)
+	call := gateway.Call{Operation: binding.Operations().Sole}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		for _, value := range given[name] {
 			call.Inputs = append(call.Inputs, inputs.Input{Name: name, Value: value})
@@ -53,12 +55,14 @@ func Query(ctx context.Context, out io.Writer, g *gateway.Gateway, given url.Val
 
 	req := g.Receive(ctx, gateway.Arrival{ByAuthor: true})
 	defer req.End()
-	if f := req.Run(func(ctx context.Context) error { return write(ctx, out, &call) }); f != nil {
+	f := req.Run(func(ctx context.Context) error { return write(ctx, out, &call) })
+	if f != nil {
 		return withCause(f)
 	}
 	return nil
 }
 
+// queryAsText prints the rows as aligned columns under a heading.
 func queryAsText(ctx context.Context, out io.Writer, call *gateway.Call) error {
 	budget := request.From(ctx).Budget
 	printed := &textTable{columns: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), meter: budget}
@@ -67,6 +71,7 @@ func queryAsText(ctx context.Context, out io.Writer, call *gateway.Call) error {
 	if err != nil {
 		return err
 	}
+	// A call that is cached or retried is not given the sink, and replies as usual.
 	if !printed.begun {
 		if err := call.Operation.Table().Pour(reply.Contents, budget, printed); err != nil {
 			return err
@@ -75,6 +80,7 @@ func queryAsText(ctx context.Context, out io.Writer, call *gateway.Call) error {
 	return printed.columns.Flush()
 }
 
+// queryAsJSON prints the reply as a route would send it to a client that accepts JSON.
 func queryAsJSON(ctx context.Context, out io.Writer, call *gateway.Call) error {
 	reply, err := invokeWithProgress(ctx, call)
 	if err != nil {
@@ -89,6 +95,7 @@ func queryAsJSON(ctx context.Context, out io.Writer, call *gateway.Call) error {
 	return err
 }
 
+// invokeWithProgress makes the call, and shows meanwhile how it goes if a person is watching.
 func invokeWithProgress(ctx context.Context, call *gateway.Call) (service.Message, error) {
 	stop := func() {}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
@@ -100,12 +107,17 @@ func invokeWithProgress(ctx context.Context, call *gateway.Call) (service.Messag
 	return reply, err
 }
 
+// showProgress redraws a line with the count of backend calls. Stop returns once that is erased.
 func showProgress(terminal io.Writer, budget *limits.Budget) (stop func()) {
-	stopping, stopped, start := make(chan struct{}), make(chan struct{}), time.Now()
+	const eraseLine = "\r\033[K"
+	stopping := make(chan struct{})
+	stopped := make(chan struct{})
+	start := time.Now()
 	go func() {
 		defer close(stopped)
-		defer fmt.Fprint(terminal, "\r\033[K")
-		for ticks := time.Tick(100 * time.Millisecond); ; {
+		defer fmt.Fprint(terminal, eraseLine)
+		ticks := time.Tick(100 * time.Millisecond)
+		for {
 			select {
 			case <-stopping:
 				return
@@ -123,8 +135,9 @@ func showProgress(terminal io.Writer, budget *limits.Budget) (stop func()) {
 // textTable is a sink that holds its rows, to align them.
 type textTable struct {
 	columns *tabwriter.Writer
-	meter   xmltree.Meter
-	begun   bool
+	// meter is charged for the rows, as columns holds them all until it is flushed.
+	meter xmltree.Meter
+	begun bool
 }
 
 func (t *textTable) Begin(columns []table.Column) error {
@@ -135,8 +148,10 @@ func (t *textTable) Begin(columns []table.Column) error {
 func (t *textTable) Add(row table.Row) error {
 	cells := make([]string, len(row))
 	for i, v := range row {
-		if cells[i] = recorder.Printable(v.Text); v.IsNull() {
+		if v.IsNull() {
 			cells[i] = "NULL"
+		} else {
+			cells[i] = recorder.Printable(v.Text)
 		}
 	}
 	line := strings.Join(cells, "\t")
@@ -147,4 +162,5 @@ func (t *textTable) Add(row table.Row) error {
 	return err
 }
 
+// Flush does nothing, since the widths are known only after the last row.
 func (*textTable) Flush() error { return nil }

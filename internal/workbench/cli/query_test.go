@@ -17,7 +17,8 @@ func TestProgressIsRedrawnAndThenErased(t *testing.T) {
 		stop := showProgress(&terminal, request.From(ctx).Budget)
 		time.Sleep(250 * time.Millisecond)
 		stop()
-		if got, want := terminal.String(), "\r0 calls, 0.1 s\r0 calls, 0.2 s\r\033[K"; got != want {
+		const want = "\r0 calls, 0.1 s\r0 calls, 0.2 s\r\033[K"
+		if got := terminal.String(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})

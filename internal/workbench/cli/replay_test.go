@@ -21,14 +21,16 @@ func orders(b *testing.B, open int) Replay {
 	if err != nil {
 		b.Fatal(err)
 	}
-	out, written := bufio.NewWriter(file), 0
+	out := bufio.NewWriter(file)
+	written := 0
 	write := func(kind string, step, id int) {
 		written++
 		fmt.Fprintf(out, `{"specversion":"1.0","id":"e%d","source":"shop","type":%q,"time":%q,"data":{"id":"order-%d","total":42.50,"customer":"c%d"}}`+"\n",
 			written, kind, time.Date(2026, 1, 1, 0, 0, 0, step*1e6, time.UTC).Format(time.RFC3339Nano), id, id%1000)
 	}
 	for step := 0; written < logged; step++ {
-		if write("Q.order", step, step); step >= open {
+		write("Q.order", step, step)
+		if step >= open {
 			write("Q.pay", step, step-open)
 		}
 	}
@@ -60,7 +62,8 @@ type heapSampler struct {
 }
 
 func (s *heapSampler) Write(verdicts []byte) (int, error) {
-	if s.writes++; s.writes%200 == 0 {
+	s.writes++
+	if s.writes%200 == 0 {
 		var stats runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&stats)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/front/codec"
@@ -32,7 +31,8 @@ func NewTrial(arguments []string, bodyFile string) (t trial.Trial, err error) {
 	return t, err
 }
 
-// Run makes one call, and waits for its one-way handlers.
+// Run makes one call, and waits for its one-way handlers. The reply goes to out. If it is
+// traced, its steps go to messages, even after a fault.
 func Run(ctx context.Context, out, messages io.Writer, g *gateway.Gateway, t trial.Trial, traced bool) error {
 	if traced {
 		ctx, t.Recorder = recorder.Start(ctx, "run")
@@ -45,10 +45,7 @@ func Run(ctx context.Context, out, messages io.Writer, g *gateway.Gateway, t tri
 	}
 
 	if traced {
-		fmt.Fprint(messages, recorder.Waterfall(t.Recorder.Steps(0), 200))
-		for _, advice := range t.Recorder.Advice() {
-			fmt.Fprintln(messages, "advice:", recorder.Printable(advice))
-		}
+		printTrace(messages, t.Recorder)
 	}
 	if outcome.Fault != nil {
 		return withCause(outcome.Fault)
@@ -58,6 +55,15 @@ func Run(ctx context.Context, out, messages io.Writer, g *gateway.Gateway, t tri
 	return err
 }
 
+// printTrace draws the steps of a run against time, and adds the advice that they gave.
+func printTrace(messages io.Writer, recording *recorder.Recorder) {
+	fmt.Fprint(messages, recorder.Waterfall(recording.Steps(0), 200))
+	for _, advice := range recording.Advice() {
+		fmt.Fprintln(messages, "advice:", recorder.Printable(advice))
+	}
+}
+
+// warnDegraded names what failed and had something stand in for it, if anything did.
 func warnDegraded(messages io.Writer, degraded []string) {
 	if len(degraded) > 0 {
 		fmt.Fprintln(messages, "degraded:", recorder.Printable(strings.Join(degraded, ", ")))
@@ -84,13 +90,24 @@ func GenerateGo(out io.Writer, snapshot *catalog.Snapshot, name, packageName str
 		return fmt.Errorf("unknown service %s%s", name, snapshot.Hint(name))
 	}
 	if packageName == "" {
-		first, _, _ := strings.Cut(strings.ToLower(name), ".")
-		letters := slices.DeleteFunc([]rune(first), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-		packageName = strings.TrimLeft(string(letters), "0123456789") + "client"
+		packageName = packageNameFor(name)
 	}
-	source, err := clientgen.Go(packageName, signatures)
-	if err == nil {
-		_, err = out.Write(source)
+	code, err := clientgen.Go(packageName, signatures)
+	if err != nil {
+		return err
 	}
+	_, err = out.Write(code)
 	return err
+}
+
+// packageNameFor makes a Go name such as geoclient of a service's name such as geo.GetAllStates.
+func packageNameFor(name string) string {
+	first, _, _ := strings.Cut(strings.ToLower(name), ".")
+	var kept strings.Builder
+	for _, r := range first {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			kept.WriteRune(r)
+		}
+	}
+	return strings.TrimLeft(kept.String(), "0123456789") + "client"
 }
