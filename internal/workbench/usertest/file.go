@@ -1,4 +1,11 @@
 // Package usertest runs and records the cases that authors keep in *.test.yaml files.
+//
+// A case calls a service on a gateway of its own, whose backends are the replies that the case
+// lists (backends.go), so no test reaches the network. Or it replays events against a rules file
+// (rules.go). Either way the result is XML, which the case's XPath expectations are tested on.
+// [Record] writes such a case from a live call.
+//
+// Start reading at [Case], which is the format, and then at [Run].
 package usertest
 
 import (
@@ -6,9 +13,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,10 +29,12 @@ import (
 	"github.com/weft/weft/internal/xml/xpath"
 )
 
-// File is one that has been read and checked.
+// File is a test file that has been read and checked.
 type File struct {
-	Path       string            `yaml:"-"`
-	Service    string            `yaml:"service"`
+	Path string `yaml:"-"`
+	// Service is for the cases that name none. Its own default comes from the file's name.
+	Service string `yaml:"service"`
+	// Namespaces are the prefixes that expectations may use.
 	Namespaces map[string]string `yaml:"namespaces"`
 	Cases      []*Case           `yaml:"cases"`
 }
@@ -40,19 +47,24 @@ type Case struct {
 	Body     string            `yaml:"body,omitempty"`
 	Backends []*backendReply   `yaml:"backends,omitempty"`
 
+	// Rules is a path from the test's folder.
 	Rules  string      `yaml:"rules,omitempty"`
 	Events []caseEvent `yaml:"events,omitempty"`
 
+	// These are what must come of it. A Status of zero means 200.
 	Status   int      `yaml:"status,omitempty"`
 	Degraded []string `yaml:"degraded,omitempty"`
 	Expect   []text   `yaml:"expect,omitempty"`
 
+	// expectations are those of Expect, compiled.
 	expectations []*xpath.Expr
 }
 
+// backendReply is a request that a case expects, and the answer to it.
 type backendReply struct {
 	// Request is "[METHOD] URL". In it, in Containing and in Sent, a * stands for anything.
-	Request    text   `yaml:"request"`
+	Request text `yaml:"request"`
+	// Containing is a part of the request's body, and Sent all of it.
 	Containing string `yaml:"containing,omitempty"`
 	Sent       string `yaml:"sent,omitempty"`
 	// Times, unless zero, is how often it must be used.
@@ -69,16 +81,18 @@ type backendReply struct {
 	// Unreachable refuses the connection.
 	Unreachable bool `yaml:"unreachable,omitempty"`
 
+	// data is the body as it is sent.
 	data []byte
 }
 
+// caseEvent is an event in a case of rules. At counts from the start of the case.
 type caseEvent struct {
 	At     time.Duration     `yaml:"at"`
 	Type   string            `yaml:"type"`
 	Fields map[string]string `yaml:"fields"`
 }
 
-// text is a string that knows where it stands.
+// text is a string that knows where it stands in its file, for the messages about it.
 type text struct {
 	value string
 	at    xmltree.Position
@@ -91,7 +105,7 @@ func (t *text) UnmarshalYAML(n *yaml.Node) error {
 
 func (t text) MarshalYAML() (any, error) { return t.value, nil }
 
-// values is one, or a list. They are read as they are written, so 007 stays 007.
+// values are an input's: one, or a list. They are read as they are written, so 007 stays 007.
 type values []string
 
 func (v *values) UnmarshalYAML(n *yaml.Node) error {
@@ -109,8 +123,10 @@ func (v values) MarshalYAML() (any, error) {
 	return []string(v), nil
 }
 
+// place returns where a text stands, or the start of the file for one that was left out.
 func (f *File) place(t text) source.Place {
-	return source.Place{Path: f.Path, Position: xmltree.Position{Line: max(1, t.at.Line), Column: max(1, t.at.Column)}}
+	position := xmltree.Position{Line: max(1, t.at.Line), Column: max(1, t.at.Column)}
+	return source.Place{Path: f.Path, Position: position}
 }
 
 // Read checks a file. A nil snapshot leaves the names of services unchecked.
@@ -122,27 +138,35 @@ func Read(path string, snapshot *catalog.Snapshot) (*File, error) {
 	return parse(path, data, snapshot)
 }
 
+// parse returns the file even if its cases have mistakes. The error then has a line for each.
 func parse(path string, data []byte, snapshot *catalog.Snapshot) (*File, error) {
 	f := &File{Path: path}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	// A misspelt key would otherwise be a check that is silently never made.
 	decoder.KnownFields(true)
 	if err := decoder.Decode(f); err != nil && !errors.Is(err, io.EOF) {
 		return nil, f.explain(err)
 	}
-	if len(f.Cases) == 0 || slices.Contains(f.Cases, nil) || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
+	isOneDocument := errors.Is(decoder.Decode(new(yaml.Node)), io.EOF)
+	if !isOneDocument || len(f.Cases) == 0 || slices.Contains(f.Cases, nil) {
 		return nil, source.Start(path).Errorf("a test file is one YAML document with a list of cases, none of them empty")
 	}
-	var problems []error
+
+	found := &problems{file: f}
 	for _, c := range f.Cases {
-		problems = append(problems, f.check(c, snapshot)...)
+		// Twice, for the two extensions of NAME.test.yaml.
+		c.Service = cmp.Or(c.Service, f.Service, source.Name(source.Name(f.Path)))
+		c.check(snapshot, found)
 	}
-	return f, errors.Join(problems...)
+	return f, errors.Join(found.errs...)
 }
 
 var (
+	// yamlMessage takes the line and the cause from a message, and drops the names of Go types.
 	yamlMessage  = regexp.MustCompile(`^\s*(?:yaml: )?(?:line (\d+): )?(.*?)(?: (?:into|in type) \S*usertest\.\S+)?$`)
 	unknownField = regexp.MustCompile(`^field (.*) not found$`)
-	fieldNames   = strings.Fields("service namespaces cases name inputs body backends rules events status degraded expect " +
+	// fieldNames are the keys of all levels, for hints.
+	fieldNames = strings.Fields("service namespaces cases name inputs body backends rules events status degraded expect " +
 		"request containing sent times type headers charset soap file unreachable at fields")
 )
 
@@ -152,52 +176,22 @@ func (f *File) explain(err error) error {
 	if several, is := errors.AsType[*yaml.TypeError](err); is {
 		messages = several.Errors
 	}
-	var problems []error
+	found := &problems{file: f}
 	for _, message := range messages {
-		parts := yamlMessage.FindStringSubmatch(strings.Join(strings.Fields(message), " "))
+		oneLine := strings.Join(strings.Fields(message), " ")
+		parts := yamlMessage.FindStringSubmatch(oneLine)
 		line, _ := strconv.Atoi(parts[1]) // it may have none
-		if field := unknownField.FindStringSubmatch(parts[2]); field != nil {
-			parts[2] = "unknown key " + field[1] + " here" + spelling.Hint(field[1], slices.Values(slices.DeleteFunc(slices.Clone(fieldNames), func(name string) bool { return name == field[1] })))
+		cause := parts[2]
+		if field := unknownField.FindStringSubmatch(cause); field != nil {
+			cause = unknownKey(field[1])
 		}
-		problems = append(problems, f.place(text{at: xmltree.Position{Line: line}}).Errorf("%s", parts[2]))
+		found.add(text{at: xmltree.Position{Line: line}}, "%s", cause)
 	}
-	return errors.Join(problems...)
+	return errors.Join(found.errs...)
 }
 
-func (f *File) check(c *Case, snapshot *catalog.Snapshot) (problems []error) {
-	errorf := func(at text, format string, args ...any) {
-		problems = append(problems, f.place(at).Errorf(format, args...))
-	}
-	c.Service = cmp.Or(c.Service, f.Service, source.Name(source.Name(f.Path)))
-	switch {
-	case c.Name.value == "":
-		errorf(c.Name, "every case needs a name")
-	case c.Rules == "" && len(c.Events) > 0, c.Rules != "" && (len(c.Events) == 0 || len(c.Inputs)+len(c.Body)+len(c.Backends)+len(c.Degraded)+c.Status > 0):
-		errorf(c.Name, "a case of rules has rules, events and expect, and nothing of a call")
-	case c.Rules == "" && snapshot != nil && snapshot.Lookup(c.Service) == nil:
-		errorf(c.Name, "unknown service %s%s", c.Service, snapshot.Hint(c.Service))
-	case len(c.Expect) == 0 && c.Status == 0 && len(c.Backends) == 0:
-		errorf(c.Name, "the case checks nothing; give it expect or status")
-	}
-	for _, expected := range c.Expect {
-		x, err := xpath.Compile(expected.value, xpath.Prefixes(func(prefix string) string { return f.Namespaces[prefix] }))
-		if c.expectations = append(c.expectations, x); err != nil {
-			errorf(expected, "%v", err)
-		} else if !x.IsTest() {
-			errorf(expected, "this is a string or a number, and not a test; compare it with something")
-		}
-	}
-	for _, b := range c.Backends {
-		if b == nil || b.Request.value == "" {
-			errorf(c.Name, "each of the backends needs its request")
-		} else if err := b.prepare(filepath.Dir(f.Path)); err != nil {
-			errorf(b.Request, "%v", err)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.Inputs)) {
-		if c.Inputs[name] == nil {
-			errorf(c.Name, `the input %s has no value; write "" for an empty one`, name)
-		}
-	}
-	return problems
+// unknownKey never suggests the key itself, which may be a known one in the wrong place.
+func unknownKey(key string) string {
+	others := slices.DeleteFunc(slices.Clone(fieldNames), func(name string) bool { return name == key })
+	return "unknown key " + key + " here" + spelling.Hint(key, slices.Values(others))
 }

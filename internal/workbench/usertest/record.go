@@ -34,20 +34,9 @@ import (
 // Record makes a live call, and adds it as a case to the test file beside the service's
 // definition. What the case expects comes from playing it back, so it is sure to pass.
 func Record(ctx context.Context, messages io.Writer, g *gateway.Gateway, t trial.Trial) (path string, err error) {
-	live, watching := recorder.Start(ctx, "record")
-	for name, given := range t.Inputs {
-		if recorder.IsSensitive(name) {
-			watching.Secrets().Add(given...)
-		}
-	}
-	t.Recorder = watching
-	outcome, err := t.Run(live, g)
-	g.Catalog.Config().Chains.Detached.Wait()
-	watching.End()
+	outcome, recording, err := runLive(ctx, g, t)
 	if err != nil {
 		return "", err
-	} else if watching.IsIncomplete() {
-		return "", errors.New("the run is too large to record")
 	}
 	entry := g.Catalog.Snapshot().Lookup(t.Service)
 	if entry == nil {
@@ -56,61 +45,97 @@ func Record(ctx context.Context, messages io.Writer, g *gateway.Gateway, t trial
 	if entry.Path() == "" {
 		return "", errors.New("a service in Go cannot be recorded, since Weft does not make its backend calls")
 	}
-	c := caseOf(t, entry.Signature(), watching)
-	for _, x := range watching.Exchanges() {
-		b := replyOf(x)
-		if c.Backends = append(c.Backends, b); b.prepare("") != nil {
-			return "", fmt.Errorf("the reply to %s cannot be recorded", b.Request.value)
-		}
+	c := caseOf(t, entry.Signature(), recording)
+	if err := c.addBackends(recording.Exchanges()); err != nil {
+		return "", err
 	}
-	again, masking := recorder.Start(ctx, "check")
-	p, err := play(again, g, c, masking)
-	masking.End()
+
+	p, replaying, err := verify(ctx, g, c, statusOf(outcome))
 	if err != nil {
 		return "", err
 	}
-	if want := (played{Outcome: outcome}).status(); p.status() != want || len(p.unexpected) > 0 {
-		return "", fmt.Errorf("played back, the run has the status %d and not %d, and the new requests %q; a value of a secret or a fixed param "+
-			"may have been masked where it is data, so write this case by hand. The reply: %.500s", p.status(), want, p.unexpected, masking.Mask(string(p.Body)))
-	}
-	c.Backends = slices.DeleteFunc(c.Backends, func(b *backendReply) bool { b.Times = p.used[b]; return b.Times == 0 })
-	if c.Degraded = p.Degraded; p.Fault != nil {
-		c.Status = p.status()
-		fmt.Fprintf(messages, "The call failed, and the case expects that: %d %s\n", c.Status, recorder.Printable(p.Fault.Error()))
-	}
-	if slices.ContainsFunc(c.Backends, func(b *backendReply) bool { return strings.Contains(b.Body, secrets.Masked) }) {
-		fmt.Fprintf(messages, "Some of what the backends sent is now %s, and is not tested.\n", secrets.Masked)
-	}
-	reply, err := xmltree.Parse(p.Body, "", xmltree.Limits{Depth: g.Limits.Depth + 8})
+	c.expectOutcome(p)
+	c.printCaveats(messages, p.Fault)
+	reply, err := parseReply(g, p.Body)
 	if err != nil {
 		return "", err
 	}
 	for _, expected := range expectationsOf(reply.Root) {
 		// A reply may quote a fixed input.
-		if masking.Mask(expected) == expected && watching.Mask(expected) == expected {
+		if replaying.Mask(expected) == expected && recording.Mask(expected) == expected {
 			c.Expect = append(c.Expect, text{value: expected})
 		}
 	}
+
 	path = filepath.Join(filepath.Dir(entry.Path()), t.Service+".test.yaml")
 	return path, appendCase(path, c)
 }
 
-func caseOf(t trial.Trial, signature service.Signature, watching *recorder.Recorder) *Case {
+// runLive makes the call against the real backends, and waits for its one-way handlers.
+func runLive(ctx context.Context, g *gateway.Gateway, t trial.Trial) (*trial.Outcome, *recorder.Recorder, error) {
+	ctx, recording := recorder.Start(ctx, "record")
+	// A test file gets committed, so what only looks like a secret is masked too.
+	for name, given := range t.Inputs {
+		if recorder.IsSensitive(name) {
+			recording.Secrets().Add(given...)
+		}
+	}
+	t.Recorder = recording
+	outcome, err := t.Run(ctx, g)
+	g.Catalog.Config().Chains.Detached.Wait()
+	recording.End()
+	if err != nil {
+		return nil, nil, err
+	}
+	if recording.IsIncomplete() {
+		return nil, nil, errors.New("the run is too large to record")
+	}
+	return outcome, recording, nil
+}
+
+// verify plays a new case back, and fails if masking has changed what the service does.
+// The recorder that it returns knows the secrets of that run.
+func verify(ctx context.Context, g *gateway.Gateway, c *Case, liveStatus int) (playback, *recorder.Recorder, error) {
+	ctx, replaying := recorder.Start(ctx, "check")
+	p, err := play(ctx, g, c, replaying)
+	replaying.End()
+	if err != nil {
+		return playback{}, nil, err
+	}
+	status := statusOf(p.Outcome)
+	if status != liveStatus || len(p.unexpected) > 0 {
+		const format = "played back, the run has the status %d and not %d, and the new requests %q; " +
+			"a value of a secret or a fixed param may have been masked where it is data, so write this case by hand. " +
+			"The reply: %.500s"
+		return playback{}, nil, fmt.Errorf(format, status, liveStatus, p.unexpected, replaying.Mask(string(p.Body)))
+	}
+	return p, replaying, nil
+}
+
+// caseOf returns a case with the trial's inputs, masked, and named after the short ones.
+func caseOf(t trial.Trial, signature service.Signature, recording *recorder.Recorder) *Case {
 	// Written anew, so that a secret has a spelling that the mask knows.
 	body := string(t.Body)
 	if document, err := xmltree.Parse(t.Body, "", xmltree.Limits{}); err == nil {
 		body = document.Fragment().String()
 	}
-	c := &Case{Service: t.Service, Inputs: map[string]values{}, Body: watching.Mask(body)}
+	c := &Case{Service: t.Service, Inputs: map[string]values{}, Body: recording.Mask(body)}
+
 	var words []string
 	for name, given := range t.Inputs {
+		field := jsonxml.FieldNamed(signature.Inputs, name)
+		isSecret := field != nil && (field.Secret || recorder.IsSensitive(name))
 		for _, value := range given {
-			if field := jsonxml.FieldNamed(signature.Inputs, name); field != nil && (field.Secret || recorder.IsSensitive(name)) {
-				value = types.StandIn(field.Type, secrets.Masked)
-			} else if value = watching.Mask(value); len(value) < 40 {
+			if isSecret {
+				// What stands in for it must still pass the check of its type.
+				c.Inputs[name] = append(c.Inputs[name], types.StandIn(field.Type, secrets.Masked))
+				continue
+			}
+			value = recording.Mask(value)
+			c.Inputs[name] = append(c.Inputs[name], value)
+			if len(value) < 40 {
 				words = append(words, name+"="+value)
 			}
-			c.Inputs[name] = append(c.Inputs[name], value)
 		}
 	}
 	slices.Sort(words)
@@ -118,74 +143,158 @@ func caseOf(t trial.Trial, signature service.Signature, watching *recorder.Recor
 	return c
 }
 
+// addBackends gives the case a reply for each call of the live run, in the same order.
+func (c *Case) addBackends(exchanges []recorder.Exchange) error {
+	for _, x := range exchanges {
+		b := replyOf(x)
+		if err := b.prepare(""); err != nil {
+			return fmt.Errorf("the reply to %s cannot be recorded", b.Request.value)
+		}
+		c.Backends = append(c.Backends, b)
+	}
+	return nil
+}
+
+// expectOutcome has the case expect what its playback did. It drops the replies that were
+// not used, such as those to the calls that a live query made ahead of need.
+func (c *Case) expectOutcome(p playback) {
+	var used []*backendReply
+	for _, b := range c.Backends {
+		b.Times = p.used[b]
+		if b.Times > 0 {
+			used = append(used, b)
+		}
+	}
+	c.Backends = used
+	c.Degraded = p.Degraded
+	if p.Fault != nil {
+		c.Status = p.Fault.Status
+	}
+}
+
+// printCaveats tells the author what might surprise them in the case. The fault may be nil.
+func (c *Case) printCaveats(messages io.Writer, f *service.Fault) {
+	if f != nil {
+		fmt.Fprintf(messages, "The call failed, and the case expects that: %d %s\n", c.Status, recorder.Printable(f.Error()))
+	}
+	isMasked := func(b *backendReply) bool { return strings.Contains(b.Body, secrets.Masked) }
+	if slices.ContainsFunc(c.Backends, isMasked) {
+		fmt.Fprintf(messages, "Some of what the backends sent is now %s, and is not tested.\n", secrets.Masked)
+	}
+}
+
 var (
-	// What is before a SOAP Body has ids, times and passwords.
-	beforeBody = regexp.MustCompile(`(?s)^.*?<(?:[\w.-]+:)?Body[^>]*>|</(?:[\w.-]+:)?Body>\s*</(?:[\w.-]+:)?Envelope>\s*$`)
-	routine    = strings.Fields("Accept-Ranges Age Cache-Control Connection Content-Encoding Content-Length Content-Type Date Etag Expires Keep-Alive " +
-		"Last-Modified Pragma Server Set-Cookie Transfer-Encoding Vary Via Weft-Clock X-Content-Type-Options X-Powered-By")
+	// aroundBody matches all but the inside of a SOAP Body. What is before that has ids, times and passwords.
+	aroundBody = regexp.MustCompile(`(?s)^.*?<(?:[\w.-]+:)?Body[^>]*>|</(?:[\w.-]+:)?Body>\s*</(?:[\w.-]+:)?Envelope>\s*$`)
+	// routineHeaders are those of a reply that are left out of a case.
+	routineHeaders = strings.Fields(`
+		Accept-Ranges Age Cache-Control Connection Content-Encoding Content-Length Content-Type Date Etag Expires Keep-Alive
+		Last-Modified Pragma Server Set-Cookie Transfer-Encoding Vary Via Weft-Clock X-Content-Type-Options X-Powered-By`)
 )
 
+// replyOf returns a recorded exchange as one of a case's backends.
 func replyOf(x recorder.Exchange) *backendReply {
-	anySecret := func(text string) string { return strings.ReplaceAll(text, secrets.Masked, "*") }
 	b := &backendReply{
-		Request: text{value: x.Method + " " + anySecret(x.URL.String())}, Unreachable: x.Status == 0,
-		Type: x.ReplyHeader.Get("Content-Type"), Body: string(x.ReplyBody), Headers: map[string]string{},
+		Request:     text{value: x.Method + " " + wildcardSecrets(x.URL.String())},
+		Unreachable: x.Status == 0,
+		Type:        x.ReplyHeader.Get("Content-Type"),
+		Body:        string(x.ReplyBody),
+		Headers:     map[string]string{},
 	}
 	if x.Status != http.StatusOK {
 		b.Status = x.Status
 	}
-	switch kind := x.Header.Get("Content-Type"); {
-	case !utf8.Valid(x.Body), strings.HasPrefix(kind, "multipart/"): // whose boundary is new each time
-	case mediatype.IsXML(strings.Split(kind, ";")[0]) && bytes.Contains(x.Body, []byte("Envelope")):
-		b.Containing = anySecret(beforeBody.ReplaceAllString(string(x.Body), ""))
-	default:
-		b.Sent = anySecret(string(x.Body))
-	}
+	b.expectBody(x.Header.Get("Content-Type"), x.Body)
 	for name := range x.ReplyHeader {
-		if !slices.Contains(routine, name) {
+		if !slices.Contains(routineHeaders, name) {
 			b.Headers[name] = x.ReplyHeader.Get(name)
 		}
 	}
+
 	// Text is kinder to read than base64, if it gives the same bytes back.
 	if charset := recorder.CharsetOf(x.ReplyBody, x.ReplyHeader); charset != "" {
 		decoded, _ := charsets.Decode(x.ReplyBody, charset)
-		if encoded, err := page.Encode(decoded, charset); err == nil && encoded == b.Body && utf8.ValidString(decoded) {
-			b.Body, b.Charset = decoded, charset
+		encoded, err := page.Encode(decoded, charset)
+		if err == nil && encoded == b.Body && utf8.ValidString(decoded) {
+			b.Body = decoded
+			b.Charset = charset
 		}
 	}
 	return b
 }
 
-// appendCase keeps the file's other cases and its comments.
-func appendCase(path string, c *Case) error {
-	existing := new(File)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		data, err = []byte("cases:\n"), nil
-	} else if err == nil {
-		existing, err = parse(path, data, nil)
+// expectBody has the reply ask for as much of a request's body as is the same in each run.
+func (b *backendReply) expectBody(contentType string, body []byte) {
+	mediaType, _, _ := strings.Cut(contentType, ";")
+	switch {
+	case !utf8.Valid(body), strings.HasPrefix(contentType, "multipart/"): // whose boundary is new each time
+	case mediatype.IsXML(mediaType) && bytes.Contains(body, []byte("Envelope")):
+		b.Containing = wildcardSecrets(aroundBody.ReplaceAllString(string(body), ""))
+	default:
+		b.Sent = wildcardSecrets(string(body))
 	}
+}
+
+// wildcardSecrets returns a pattern that takes any value where a secret has been masked.
+func wildcardSecrets(masked string) string { return strings.ReplaceAll(masked, secrets.Masked, "*") }
+
+// appendCase adds a case to a file, which it makes if there is none.
+func appendCase(path string, c *Case) error {
+	data, existing, err := readOrStart(path)
 	if err != nil {
 		return err
 	}
 	if existing.Service == "" {
 		c.Service = "" // the file's name gives it
 	}
+
+	// As nodes, so that the file keeps its comments.
 	var document, added yaml.Node
-	if err := cmp.Or(yaml.Unmarshal(data, &document), added.Encode(c)); err != nil {
+	if err := yaml.Unmarshal(data, &document); err != nil {
 		return err
 	}
-	top := document.Content[0].Content
-	for i := 0; i < len(top); i += 2 {
-		if list := top[i+1]; top[i].Value == "cases" {
-			list.Kind, list.Tag, list.Style, list.Content = yaml.SequenceNode, "", 0, append(list.Content, &added)
-		}
+	if err := added.Encode(c); err != nil {
+		return err
 	}
+	addToCases(&document, &added)
+
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := cmp.Or(encoder.Encode(&document), encoder.Close()); err != nil {
+	if err := encoder.Encode(&document); err != nil {
+		return err
+	}
+	if err := encoder.Close(); err != nil {
 		return err
 	}
 	return os.WriteFile(path, out.Bytes(), 0o644)
+}
+
+// readOrStart returns a test file and its text, or an empty one if there is none.
+func readOrStart(path string) ([]byte, *File, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return []byte("cases:\n"), new(File), nil
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	f, err := parse(path, data, nil)
+	return data, f, err
+}
+
+// addToCases appends a node to the list under the key cases.
+func addToCases(document, added *yaml.Node) {
+	keysAndValues := document.Content[0].Content
+	for i := 0; i < len(keysAndValues); i += 2 {
+		if keysAndValues[i].Value != "cases" {
+			continue
+		}
+		// In a new file it is a null, and in an old one it may be written on one line.
+		list := keysAndValues[i+1]
+		list.Kind = yaml.SequenceNode
+		list.Tag = ""
+		list.Style = 0
+		list.Content = append(list.Content, added)
+	}
 }

@@ -24,11 +24,12 @@ import (
 
 // Run runs the files' cases, and reports on each. It fails if any does.
 func Run(ctx context.Context, out io.Writer, g *gateway.Gateway, files []*File) error {
-	total, failed := 0, 0
+	var total, failed int
 	for _, f := range files {
 		for _, c := range f.Cases {
+			total++
 			failures, err := f.run(ctx, g, c)
-			if total++; err != nil {
+			if err != nil {
 				failures = []string{f.place(c.Name).Errorf("%v", err).Error()}
 			}
 			if len(failures) == 0 {
@@ -48,102 +49,144 @@ func Run(ctx context.Context, out io.Writer, g *gateway.Gateway, files []*File) 
 	return nil
 }
 
-// played is a call against a case's backends.
-type played struct {
+// run returns the lines that say why a case fails, or none. Its error means that the case could not be run.
+func (f *File) run(ctx context.Context, g *gateway.Gateway, c *Case) (failures []string, err error) {
+	ctx, recording := recorder.Start(ctx, c.Name.value)
+	defer recording.End()
+	found := &problems{file: f}
+	reply, err := f.replyTo(ctx, g, c, recording, found)
+	if err != nil {
+		return nil, err
+	}
+	document, err := parseReply(g, reply)
+	if err != nil {
+		return nil, err
+	}
+	ctx = request.With(ctx, request.State{Recorder: recording}) // for advice on the expectations too
+	c.testExpectations(ctx, document.Fragment(), found)
+	if len(found.errs) == 0 {
+		return nil, nil
+	}
+
+	for _, failure := range found.errs {
+		failures = append(failures, failure.Error())
+	}
+	for _, advice := range recording.Advice() {
+		failures = append(failures, "advice: "+advice)
+	}
+	return append(failures, "the reply: "+recording.Mask(document.Fragment().String())), nil
+}
+
+// replyTo returns the XML that a case's expectations are about. It adds what else is wrong with a call to found.
+func (f *File) replyTo(
+	ctx context.Context, g *gateway.Gateway, c *Case, recording *recorder.Recorder, found *problems,
+) ([]byte, error) {
+	if c.Rules != "" {
+		return f.verdicts(c)
+	}
+	p, err := play(ctx, g, c, recording)
+	if err != nil {
+		return nil, err
+	}
+	p.compare(c, found)
+	return p.Body, nil
+}
+
+// parseReply allows for the elements that a reply has around contents of the greatest depth.
+func parseReply(g *gateway.Gateway, reply []byte) (*xmltree.Document, error) {
+	return xmltree.Parse(reply, "", xmltree.Limits{Depth: g.Limits.Depth + 8})
+}
+
+// testExpectations adds to found each expectation that does not hold for the reply.
+func (c *Case) testExpectations(ctx context.Context, reply xmltree.Fragment, found *problems) {
+	for i, x := range c.expectations {
+		holds, err := x.Holds(ctx, reply, xmltree.Limits{})
+		if err != nil {
+			found.add(c.Expect[i], "%v", err)
+		} else if !holds {
+			found.add(c.Expect[i], "this is false: %s", c.Expect[i].value)
+		}
+	}
+}
+
+// playback is how a call against a case's backends went.
+type playback struct {
 	*trial.Outcome
 	*backends
 }
 
-// play loads the definitions anew, so that no cache, login or breaker links two cases.
-func play(ctx context.Context, g *gateway.Gateway, c *Case, recording *recorder.Recorder) (p played, err error) {
-	p.backends = &backends{replies: c.Backends, used: map[*backendReply]int{}}
+// play makes a case's call, and waits for its one-way handlers.
+func play(ctx context.Context, g *gateway.Gateway, c *Case, recording *recorder.Recorder) (playback, error) {
+	mock := &backends{replies: c.Backends, used: map[*backendReply]int{}}
+	offline, err := offlineGateway(g, mock)
+	if err != nil {
+		return playback{}, err
+	}
+	given := url.Values{}
+	for name, list := range c.Inputs {
+		given[name] = list
+	}
+	t := trial.Trial{Service: c.Service, Inputs: given, Body: []byte(c.Body), Format: codec.XML, Recorder: recording}
+	outcome, err := t.Run(ctx, offline)
+	offline.Catalog.Config().Chains.Detached.Wait()
+	return playback{Outcome: outcome, backends: mock}, err
+}
+
+// offlineGateway returns one like g that reaches only the mock. It loads the definitions anew,
+// so that no cache, login or breaker links two cases.
+func offlineGateway(g *gateway.Gateway, mock *backends) (*gateway.Gateway, error) {
+	log := slog.New(slog.DiscardHandler)
 	config := g.Catalog.Config()
-	config.Transport, config.Log = p.backends, slog.New(slog.DiscardHandler)
-	config.Chains = chain.Host{Request: p.worker, Detached: new(chain.Detached), Log: config.Log}
+	config.Transport = mock
+	config.Log = log
+	config.Chains = chain.Host{Request: mock.worker, Detached: new(chain.Detached), Log: log}
 	config.Settings = slices.Clone(config.Settings)
 	for i := range config.Settings {
 		config.Settings[i].Credentials = nil // a token could not be fetched
 	}
-	offline := &gateway.Gateway{Limits: g.Limits, Log: config.Log}
+
 	// One call at a time, so that a query makes no call that it turns out not to need.
-	if offline.Fanout, err = fanout.Parse([]string{"fixed", "1"}); err != nil {
-		return p, err
-	}
-	if offline.Catalog, err = catalog.Open(config); err != nil {
-		return p, err
-	}
-	inputs := url.Values{}
-	for name, given := range c.Inputs {
-		inputs[name] = given
-	}
-	t := trial.Trial{Service: c.Service, Inputs: inputs, Body: []byte(c.Body), Format: codec.XML, Recorder: recording}
-	p.Outcome, err = t.Run(ctx, offline)
-	config.Chains.Detached.Wait()
-	return p, err
-}
-
-func (p played) status() int {
-	if p.Fault != nil {
-		return p.Fault.Status // which SOAP would hide behind a 500
-	}
-	return p.Status
-}
-
-func (f *File) run(ctx context.Context, g *gateway.Gateway, c *Case) (failures []string, err error) {
-	ctx, watching := recorder.Start(ctx, c.Name.value)
-	defer watching.End()
-	fail := func(at text, format string, args ...any) {
-		failures = append(failures, f.place(at).Errorf(format, args...).Error())
-	}
-	var reply []byte
-	if c.Rules != "" {
-		reply, err = f.verdicts(c)
-	} else {
-		var p played
-		if p, err = play(ctx, g, c, watching); err == nil {
-			reply = p.Body
-			p.compare(c, fail)
-		}
-	}
+	policy, err := fanout.Parse([]string{"fixed", "1"})
 	if err != nil {
 		return nil, err
 	}
-	document, err := xmltree.Parse(reply, "", xmltree.Limits{Depth: g.Limits.Depth + 8})
+	services, err := catalog.Open(config)
 	if err != nil {
 		return nil, err
 	}
-	ctx = request.With(ctx, request.State{Recorder: watching}) // for advice on the expectations too
-	for i, x := range c.expectations {
-		if holds, err := x.Holds(ctx, document.Fragment(), xmltree.Limits{}); err != nil {
-			fail(c.Expect[i], "%v", err)
-		} else if !holds {
-			fail(c.Expect[i], "this is false: %s", c.Expect[i].value)
-		}
-	}
-	if len(failures) > 0 {
-		for _, advice := range watching.Advice() {
-			failures = append(failures, "advice: "+advice)
-		}
-		failures = append(failures, "the reply: "+watching.Mask(document.Fragment().String()))
-	}
-	return failures, nil
+	return &gateway.Gateway{Catalog: services, Limits: g.Limits, Fanout: policy, Log: log}, nil
 }
 
-func (p played) compare(c *Case, fail func(text, string, ...any)) {
-	for _, request := range slices.Compact(p.unexpected) {
-		fail(c.Name, "none of the backends answers %s", request)
+// statusOf returns the status that a case's own is compared with.
+func statusOf(outcome *trial.Outcome) int {
+	if outcome.Fault != nil {
+		return outcome.Fault.Status // which SOAP would hide behind a 500
+	}
+	return outcome.Status
+}
+
+// compare finds where the requests, the status and what was degraded differ from the case.
+func (p playback) compare(c *Case, found *problems) {
+	for _, unexpected := range slices.Compact(p.unexpected) {
+		found.add(c.Name, "none of the backends answers %s", unexpected)
 	}
 	for _, reply := range c.Backends {
-		if used := p.used[reply]; used == 0 {
-			fail(reply.Request, "this request was not made")
+		used := p.used[reply]
+		if used == 0 {
+			found.add(reply.Request, "this request was not made")
 		} else if reply.Times > 0 && used != reply.Times {
-			fail(reply.Request, "this request was made %d times, and not %d", used, reply.Times)
+			found.add(reply.Request, "this request was made %d times, and not %d", used, reply.Times)
 		}
 	}
-	if want := cmp.Or(c.Status, http.StatusOK); p.status() != want {
-		fail(c.Name, "the status is %d, and not %d", p.status(), want)
+
+	status := statusOf(p.Outcome)
+	wantStatus := cmp.Or(c.Status, http.StatusOK)
+	if status != wantStatus {
+		found.add(c.Name, "the status is %d, and not %d", status, wantStatus)
 	}
-	if got := slices.Sorted(slices.Values(p.Degraded)); !slices.Equal(got, slices.Sorted(slices.Values(c.Degraded))) {
-		fail(c.Name, "degraded is [%s], and not [%s]", strings.Join(got, ", "), strings.Join(c.Degraded, ", "))
+	degraded := slices.Sorted(slices.Values(p.Degraded))
+	wantDegraded := slices.Sorted(slices.Values(c.Degraded))
+	if !slices.Equal(degraded, wantDegraded) {
+		found.add(c.Name, "degraded is [%s], and not [%s]", strings.Join(degraded, ", "), strings.Join(c.Degraded, ", "))
 	}
 }
