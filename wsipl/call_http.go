@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/xml/charsets"
 	"github.com/weft/weft/internal/xml/htmltree"
 	"github.com/weft/weft/internal/xml/jsonxml"
@@ -19,6 +20,7 @@ import (
 	"github.com/weft/weft/service"
 )
 
+// httpCall is a call of style HTTP: a plain request, whose reply is read as XML.
 type httpCall struct {
 	callParts
 	target target
@@ -27,9 +29,11 @@ type httpCall struct {
 	shape  []service.Field // of a JSON body
 }
 
+// httpCall also marks the script as unsafe to repeat, unless the method is GET.
 func (c *compiler) httpCall(n *xmltree.Node, parts callParts) *httpCall {
 	h := &httpCall{callParts: parts, target: c.target(n), shape: c.fields(parts.fields)}
-	h.method = c.Choice(optional(n, "method"), http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead)
+	h.method = c.Choice(optional(n, "method"),
+		http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead)
 	if format := optional(n, "body"); format.Given() {
 		h.format = c.Choice(format, "xml", "json")
 	}
@@ -41,16 +45,19 @@ func (c *compiler) httpCall(n *xmltree.Node, parts callParts) *httpCall {
 	case h.format != "json" && len(parts.fields) > 0:
 		c.Errorf(parts.fields[0], `field shapes a JSON body, and needs body="json"`)
 	}
-	c.script.signature.Safe = c.script.signature.Safe && h.method == http.MethodGet
+	if h.method != http.MethodGet {
+		c.script.signature.Safe = false
+	}
 	return h
 }
 
+// send fails on an error status. An empty reply gives empty contents.
 func (h *httpCall) send(ctx context.Context, f *frame) (reply, error) {
-	request, err := h.request(f)
+	req, err := h.request(f)
 	if err != nil {
 		return reply{}, err
 	}
-	answer, err := f.run.client.Do(ctx, request)
+	answer, err := f.run.client.Do(ctx, req)
 	if err != nil {
 		return reply{}, err
 	}
@@ -58,46 +65,62 @@ func (h *httpCall) send(ctx context.Context, f *frame) (reply, error) {
 		return reply{}, err
 	}
 	r := reply{httpHeader: answer.Header, degraded: answer.Degraded()}
-	// A GET that answers 200 with nothing has more likely broken than succeeded.
 	mediaType, charset := answer.MediaType()
-	if len(answer.Body) > 0 || h.method == http.MethodGet && answer.Status == http.StatusOK && mediaType != "text/plain" {
+	// A GET that answers 200 with nothing has more likely broken than succeeded.
+	needsBody := h.method == http.MethodGet && answer.Status == http.StatusOK && mediaType != "text/plain"
+	if len(answer.Body) > 0 || needsBody {
 		r.contents, err = readReply(ctx, answer, mediaType, charset)
 	}
 	return r, err
 }
 
+// request puts the params in the URL, unless the method takes a body and the call has no other.
 func (h *httpCall) request(f *frame) (r backend.Request, err error) {
-	r.Method, r.Operation = h.method, h.target.site
+	r = backend.Request{Method: h.method, Operation: h.target.site}
 	if r.URL, err = h.target.eval(f); err != nil {
 		return r, err
 	}
 	if r.Header, err = evalHeaders(f, h.headers); err != nil {
 		return r, err
 	}
-	inputs, err := evalParams(f, h.params)
+	params, err := evalParams(f, h.params)
 	if err != nil {
 		return r, err
 	}
-	pairs := make([]string, len(inputs))
-	for i, in := range inputs {
+
+	query := encodeForm(params)
+	var contentType string
+	switch {
+	case h.format != "":
+		if r.Body, contentType, err = h.marshal(f); err != nil {
+			return r, err
+		}
+	case h.method == http.MethodPost || h.method == http.MethodPut || h.method == http.MethodPatch:
+		r.Body = []byte(query)
+		contentType = "application/x-www-form-urlencoded"
+		query = ""
+	}
+	r.URL = backend.AddQuery(r.URL, query)
+	if contentType != "" {
+		// A header child of the call overrides the format's own type.
+		r.Header.Set("Content-Type", cmp.Or(r.Header.Get("Content-Type"), contentType))
+	}
+	return r, nil
+}
+
+// encodeForm keeps the order of the params, which url.Values would not.
+func encodeForm(params inputs.List) string {
+	pairs := make([]string, len(params))
+	for i, in := range params {
 		if in.IsDocument {
 			in.Value = in.Content.String()
 		}
 		pairs[i] = url.QueryEscape(in.Name) + "=" + url.QueryEscape(in.Value)
 	}
-	query, contentType := strings.Join(pairs, "&"), ""
-	switch {
-	case h.format != "":
-		r.Body, contentType, err = h.marshal(f)
-	case h.method == http.MethodPost || h.method == http.MethodPut || h.method == http.MethodPatch:
-		r.Body, contentType, query = []byte(query), "application/x-www-form-urlencoded", ""
-	}
-	if r.URL = backend.AddQuery(r.URL, query); contentType != "" {
-		r.Header.Set("Content-Type", cmp.Or(r.Header.Get("Content-Type"), contentType))
-	}
-	return r, err
+	return strings.Join(pairs, "&")
 }
 
+// marshal writes the body in the call's format.
 func (h *httpCall) marshal(f *frame) (data []byte, contentType string, err error) {
 	contents, err := h.body.eval(f)
 	if err != nil {
@@ -115,7 +138,7 @@ func (h *httpCall) marshal(f *frame) (data []byte, contentType string, err error
 	return data, "application/xml; charset=utf-8", err
 }
 
-// readReply goes by the reply's Content-Type alone.
+// readReply turns a reply into contents. It goes by the Content-Type alone, and never guesses.
 func readReply(ctx context.Context, answer *backend.Reply, mediaType, charset string) (contents xmltree.Fragment, err error) {
 	budget := request.From(ctx).Budget
 	switch {
@@ -147,7 +170,8 @@ func readReply(ctx context.Context, answer *backend.Reply, mediaType, charset st
 		return contents, nil
 	}
 	if xmltree.IllegalAt(text) >= 0 {
-		return contents, answer.Unreadable("text", errors.New("it holds a control character, or is neither UTF-8 nor in a charset that it names"))
+		cause := errors.New("it holds a control character, or is neither UTF-8 nor in a charset that it names")
+		return contents, answer.Unreadable("text", cause)
 	}
 	b := xmltree.NewBuilder(budget)
 	b.Text(text)

@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/service"
 )
 
+// serviceCall is a call of another service by its name. The name is looked up by Bind.
 type serviceCall struct {
 	callParts
 	name  string
@@ -22,7 +23,7 @@ func (c *compiler) serviceCall(n *xmltree.Node, parts callParts) *serviceCall {
 	if parts.body.given && len(parts.params) > 0 {
 		c.Errorf(n, "a call of a service takes params or a body, not both")
 	}
-	s := &serviceCall{parts, optional(n, "service").Text, c.Place(n)}
+	s := &serviceCall{callParts: parts, name: optional(n, "service").Text, place: c.Place(n)}
 	c.script.serviceCalls = append(c.script.serviceCalls, s)
 	return s
 }
@@ -40,24 +41,33 @@ func (s *serviceCall) bind(env service.Environment) (service.Service, error) {
 	if signature.Generic || s.body.given {
 		return callee, nil
 	}
+	return callee, s.checkParams(signature.Inputs)
+}
+
+// checkParams reports the required inputs that have no param, and the params that have no input.
+func (s *serviceCall) checkParams(declared []service.Field) error {
 	var (
 		problems []error
-		inputs   []string
+		names    []string
 	)
-	for _, input := range signature.Inputs {
-		inputs = append(inputs, input.Name)
-		if !input.Optional && !slices.ContainsFunc(s.params, func(p param) bool { return p.name == input.Name }) {
+	for _, input := range declared {
+		names = append(names, input.Name)
+		given := slices.ContainsFunc(s.params, func(p param) bool { return p.name == input.Name })
+		if !given && !input.Optional {
 			problems = append(problems, s.place.Errorf("%s needs the param %s", s.name, input.Name))
 		}
 	}
 	for _, p := range s.params {
-		if !slices.Contains(inputs, p.name) {
-			problems = append(problems, s.place.Errorf("%s has no input %s that can be set%s", s.name, p.name, spelling.Hint(p.name, slices.Values(inputs))))
+		if !slices.Contains(names, p.name) {
+			hint := spelling.Hint(p.name, slices.Values(names))
+			problems = append(problems, s.place.Errorf("%s has no input %s that can be set%s", s.name, p.name, hint))
 		}
 	}
-	return callee, errors.Join(problems...)
+	return errors.Join(problems...)
 }
 
+// send calls the service one level down in the same request, so that it shares
+// the budget and cannot nest for ever.
 func (s *serviceCall) send(ctx context.Context, f *frame) (reply, error) {
 	message, err := s.request(f)
 	if err != nil {
@@ -67,9 +77,14 @@ func (s *serviceCall) send(ctx context.Context, f *frame) (reply, error) {
 		return reply{}, err
 	}
 	answer, err := f.run.callees[s].Call(ctx, message)
-	return reply{contents: xmltree.Fragment(answer.Contents), header: xmltree.Fragment(answer.Header), degraded: answer.Degraded}, err
+	return reply{
+		contents: xmltree.Fragment(answer.Contents),
+		header:   xmltree.Fragment(answer.Header),
+		degraded: answer.Degraded,
+	}, err
 }
 
+// request sends the body if there is one, and else the params as inputs.
 func (s *serviceCall) request(f *frame) (service.Message, error) {
 	header, err := f.build(s.soapHeader)
 	if err != nil {
@@ -79,10 +94,10 @@ func (s *serviceCall) request(f *frame) (service.Message, error) {
 		contents, err := s.body.eval(f)
 		return service.Message{Header: service.Contents(header), Contents: service.Contents(contents)}, err
 	}
-	inputs, err := evalParams(f, s.params)
+	params, err := evalParams(f, s.params)
 	if err != nil {
 		return service.Message{}, err
 	}
-	contents, err := inputs.Contents(f.run.budget)
+	contents, err := params.Contents(f.run.budget)
 	return service.Message{Header: service.Contents(header), Contents: contents}, err
 }

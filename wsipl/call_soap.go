@@ -12,6 +12,8 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
+// soapCall is a call of style RPC or DOC. RPC wraps the params in an element named for
+// the operation, and unwraps the reply. DOC sends and returns the Body's content as it is.
 type soapCall struct {
 	callParts
 	target    target
@@ -21,7 +23,7 @@ type soapCall struct {
 }
 
 func (c *compiler) soapCall(n *xmltree.Node, parts callParts, isRPC bool) *soapCall {
-	c.script.signature.Safe = false
+	c.script.signature.Safe = false // nothing tells a SOAP operation that reads from one that writes
 	s := &soapCall{callParts: parts, target: c.target(n), version: soap.V11, action: c.valueTemplate(optional(n, "action"))}
 	if c.Choice(optional(n, "soap"), "1.1", "1.2") == "1.2" {
 		s.version = soap.V12
@@ -35,12 +37,14 @@ func (c *compiler) soapCall(n *xmltree.Node, parts callParts, isRPC bool) *soapC
 	return s
 }
 
+// send returns the elements of the Body for DOC, and those inside the response
+// element for RPC.
 func (s *soapCall) send(ctx context.Context, f *frame) (reply, error) {
-	request, err := s.request(f)
+	req, err := s.request(f)
 	if err != nil {
 		return reply{}, err
 	}
-	answer, err := soap.Call(ctx, f.run.client, request)
+	answer, err := soap.Call(ctx, f.run.client, req)
 	if err != nil {
 		return reply{}, err
 	}
@@ -56,8 +60,10 @@ func (s *soapCall) send(ctx context.Context, f *frame) (reply, error) {
 	return r, nil
 }
 
+// request evaluates the parts of the call. A computed action goes in an HTTP
+// header, so it is checked as one.
 func (s *soapCall) request(f *frame) (r soap.Request, err error) {
-	r.Version, r.Operation = s.version, s.target.site
+	r = soap.Request{Version: s.version, Operation: s.target.site}
 	if r.URL, err = s.target.eval(f); err != nil {
 		return r, err
 	}
@@ -81,6 +87,7 @@ func (s *soapCall) request(f *frame) (r soap.Request, err error) {
 	return r, err
 }
 
+// rpcBody builds the operation's element, with a child for each value of each param.
 func (s *soapCall) rpcBody(f *frame) (xmltree.Fragment, error) {
 	b := xmltree.NewBuilder(f.run.budget)
 	b.Start(s.operation)
@@ -101,13 +108,18 @@ func (s *soapCall) rpcBody(f *frame) (xmltree.Fragment, error) {
 	return b.Fragment()
 }
 
+// write adds one value of an RPC param, with its xsi:type if it has one.
 func (p *param) write(b *xmltree.Builder, value inputs.Input) {
 	b.Start(p.element)
 	defer b.End()
-	if p.kind.Local == "" {
+	if p.xsiType.Local == "" {
 		value.Fill(b)
 		return
 	}
-	b.Declare(p.kind.Prefix, p.kind.Namespace)
-	value.Fill(b, xmltree.Attr{Name: xml.Name{Space: "xsi", Local: "type"}, NamespaceURI: xmltree.NamespaceXSI, Value: p.kind.String()})
+	b.Declare(p.xsiType.Prefix, p.xsiType.Namespace)
+	value.Fill(b, xmltree.Attr{
+		Name:         xml.Name{Space: "xsi", Local: "type"},
+		NamespaceURI: xmltree.NamespaceXSI,
+		Value:        p.xsiType.String(),
+	})
 }

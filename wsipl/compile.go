@@ -20,45 +20,54 @@ type compiler struct {
 	*source.File
 	script     *Script
 	namespaces xmltree.Scopes
-	sourceName string
+	sourceName string // by which an include names the request
 	tasks      map[string]*task
-	globals    map[string]int
+	globals    map[string]int // slots by name
 
 	// Of the task or handler being compiled.
 	scope       *scope
 	inclusions  []inclusion
-	conditional int // how many conditions and loops the compiler is inside
-	inTemplate  bool
+	conditional int      // how many conditions and loops the compiler is inside
+	inTemplate  bool     // instructions add to an output, and do not replace the contents
 	calls       []string // for the outline
 }
 
+// task is a compiled task element: one node of the script's graph.
 type task struct {
-	name          string
-	index         int
-	initial, body block
-	handler       *handler
-	includes      []*task // in itself or in its handler
+	name    string
+	index   int   // in Script.tasks
+	initial block // its initial-content, if any
+	body    block
+	handler *handler
+	// includes are the tasks that it waits for, whether it or its handler includes them.
+	includes []*task
 	// fatal means that the script is sure to fail if this task does.
-	fatal          bool
-	calls          []string
+	fatal bool
+
+	calls          []string // for the outline
 	spanName       string
 	spanAttributes trace.SpanStartOption
 }
 
+// handler is a compiled exception-handler. Several tasks may share one.
 type handler struct {
-	body                        block
-	code, status, message, task int // slots
-	calls                       []string
+	body  block
+	calls []string // for the outline
+	// These are the slots of $exception-code and its like.
+	codeSlot, statusSlot, messageSlot, taskSlot int
 }
 
+// compile takes the parts of a script in the order in which they depend on each other,
+// whatever their order in the file.
 func compile(file *source.File) *Script {
 	c := &compiler{File: file, script: &Script{}, tasks: map[string]*task{}, globals: map[string]int{}}
-	c.script.signature.Name, c.script.signature.Safe = source.Name(file.Path), true
-	if !isOurs(file.Root) || file.Root.Data != "script" {
+	c.script.signature.Name = source.Name(file.Path)
+	c.script.signature.Safe = true // until a call that may change something is found
+	if !isNamed(file.Root, "script") {
 		c.Errorf(file.Root, "the root must be script in the namespace %s", inputs.Namespace)
 		return nil
 	}
-	c.checkAttributes(file.Root, attributes["script"])
+	c.checkAttributes(file.Root, partAttributes["script"])
 	parts := map[string][]*xmltree.Node{}
 	for _, n := range c.children(file.Root, "source", "variable", "task", "exception-handler", "response") {
 		parts[n.Data] = append(parts[n.Data], n)
@@ -69,62 +78,85 @@ func compile(file *source.File) *Script {
 	for _, n := range parts["task"] {
 		c.declareTask(n)
 	}
-	graph := make(graph, len(c.script.tasks))
+	g := make(graph, len(c.script.tasks))
 	for i, n := range parts["task"] {
-		graph[i] = c.compileTask(c.script.tasks[i], n)
+		g[i] = c.compileTask(c.script.tasks[i], n)
 	}
 	for _, n := range parts["exception-handler"] {
-		c.compileHandler(n, graph)
+		c.compileHandler(n, g)
 	}
 	c.compileResponse(parts["response"])
-	c.plan(graph)
+	c.plan(g)
 	return c.script
 }
 
+// declareTask makes a task known by its name, so that an earlier task can include it.
 func (c *compiler) declareTask(n *xmltree.Node) {
 	name := c.name(c.required(n, "name"))
 	if name != "" && (c.tasks[name] != nil || name == c.sourceName) {
 		c.Errorf(n, "the name %s is already taken", name)
 	}
-	t := &task{name: name, index: len(c.script.tasks), spanName: "task " + name}
-	t.spanAttributes = trace.WithAttributes(append(c.Place(n).Attributes(),
-		tracing.Service.String(c.script.signature.Name), tracing.Task.String(name))...)
-	c.tasks[name], c.script.tasks = t, append(c.script.tasks, t)
+	attributes := append(c.Place(n).Attributes(), tracing.Service.String(c.script.signature.Name), tracing.Task.String(name))
+	t := &task{
+		name:           name,
+		index:          len(c.script.tasks),
+		spanName:       "task " + name,
+		spanAttributes: trace.WithAttributes(attributes...),
+	}
+	c.tasks[name] = t
+	c.script.tasks = append(c.script.tasks, t)
 }
 
+// startBody forgets what was gathered for the previous task or handler.
+func (c *compiler) startBody() {
+	c.scope = c.localScope()
+	c.inclusions = nil
+	c.calls = nil
+}
+
+// compileTask fills t in, and returns what it includes.
 func (c *compiler) compileTask(t *task, n *xmltree.Node) []inclusion {
-	c.scope, c.inclusions, c.calls = c.localScope(), nil, nil
+	c.startBody()
 	steps := slices.Collect(significant(n))
-	if len(steps) > 0 && isOurs(steps[0]) && steps[0].Data == "initial-content" {
+	if len(steps) > 0 && isNamed(steps[0], "initial-content") {
 		c.checkAttributes(steps[0], nil)
-		t.initial, steps = block{compose{c.template(steps[0])}}, steps[1:]
+		t.initial = block{c.compose(steps[0])}
+		steps = steps[1:]
 	}
 	t.body = c.steps(steps)
 	t.calls = c.calls
 	return c.inclusions
 }
 
+// compileHandler gives a handler to each task that it watches. Those tasks then also wait
+// for whatever the handler includes.
 func (c *compiler) compileHandler(n *xmltree.Node, g graph) {
-	c.scope, c.inclusions, c.calls = c.localScope(), nil, nil
+	c.startBody()
 	h := &handler{
-		code: c.declare(n, "exception-code"), status: c.declare(n, "exception-status"),
-		message: c.declare(n, "exception-message"), task: c.declare(n, "exception-task"),
+		codeSlot:    c.declare(n, "exception-code"),
+		statusSlot:  c.declare(n, "exception-status"),
+		messageSlot: c.declare(n, "exception-message"),
+		taskSlot:    c.declare(n, "exception-task"),
 	}
 	h.body = c.conditionalBlock(n)
 	h.calls = c.calls
+
 	watched := c.required(n, "name")
 	names := strings.Fields(strings.ReplaceAll(watched.Text, ",", " "))
 	if watched.Given() && len(names) == 0 {
 		c.ValueErrorf(watched, 0, "name must list the tasks that the handler watches")
 	}
 	for _, name := range names {
-		switch t := c.findTask(watched, name); {
-		case t == nil:
-		case t.handler != nil:
-			c.ValueErrorf(watched, 0, "the task %s already has a handler", name)
-		default:
-			t.handler, g[t.index] = h, append(g[t.index], c.inclusions...)
+		t := c.findTask(watched, name)
+		if t == nil {
+			continue
 		}
+		if t.handler != nil {
+			c.ValueErrorf(watched, 0, "the task %s already has a handler", name)
+			continue
+		}
+		t.handler = h
+		g[t.index] = append(g[t.index], c.inclusions...)
 	}
 }
 

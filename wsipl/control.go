@@ -2,7 +2,6 @@ package wsipl
 
 import (
 	"net/http"
-	"slices"
 	"strconv"
 
 	"github.com/weft/weft/internal/request/fault"
@@ -10,84 +9,28 @@ import (
 	"github.com/weft/weft/internal/xml/xpath"
 )
 
-var (
-	everywhere  = []string{"call", "variable", "if", "choose", "for-each", "throw-exception"}
-	inTasks     = slices.Concat(everywhere, []string{"compose", "while"})
-	inTemplates = slices.Concat(everywhere, []string{"include", "value-of", "copy-of", "text", "element", "attribute"})
-)
-
-// steps compiles instructions of a task, or of a template if inside one.
-func (c *compiler) steps(nodes []*xmltree.Node) (b block) {
-	if !c.inTemplate {
-		for _, n := range nodes {
-			if c.expect(n, inTasks) {
-				b = append(b, c.instruction(n))
-			}
-		}
-		return b
-	}
-	c.nested(func() {
-		for _, n := range nodes {
-			if !isOurs(n) {
-				b = append(b, c.literal(n))
-			} else if c.expect(n, inTemplates) {
-				b = append(b, c.instruction(n))
-			}
-		}
-	})
-	return b
-}
-
-func (c *compiler) block(parent *xmltree.Node) block {
-	return c.steps(slices.Collect(significant(parent)))
-}
-
-// conditionalBlock compiles a block that may not run.
-func (c *compiler) conditionalBlock(parent *xmltree.Node) block {
-	c.conditional++
-	defer func() { c.conditional-- }()
-	return c.block(parent)
-}
-
-func (c *compiler) instruction(n *xmltree.Node) instruction {
-	switch n.Data {
-	case "call":
-		return c.call(n)
-	case "compose":
-		return compose{c.template(n)}
-	case "variable":
-		return c.assignment(n)
-	case "if":
-		return choice{c.branch(n)}
-	case "choose":
-		return c.choose(n)
-	case "for-each":
-		return c.forEach(n)
-	case "while":
-		return &while{c.branch(n), c.Count(c.required(n, "max"), 1, 1)}
-	case "throw-exception":
-		c.children(n)
-		return &throw{c.valueTemplate(c.required(n, "code")), c.valueTemplate(optional(n, "message"))}
-	}
-	return c.templateInstruction(n)
-}
-
+// branch is a block and the test that guards it.
 type branch struct {
 	test *xpath.Expr // nil for otherwise
 	body block
 }
 
 func (c *compiler) branch(n *xmltree.Node) branch {
-	return branch{c.expression(c.required(n, "test")), c.conditionalBlock(n)}
+	return branch{test: c.expression(c.required(n, "test")), body: c.conditionalBlock(n)}
 }
 
+// choice runs the first branch whose test holds. It is a choose, or an if.
 type choice []branch
 
-func (c *compiler) choose(n *xmltree.Node) (branches choice) {
+// ifThen compiles an if, as a choice with one branch.
+func (c *compiler) ifThen(n *xmltree.Node) instruction { return choice{c.branch(n)} }
+
+func (c *compiler) choose(n *xmltree.Node) instruction {
 	children := c.children(n, "when", "otherwise")
 	if len(children) == 0 || children[0].Data != "when" {
 		c.Errorf(n, "choose must start with a when")
 	}
+	var branches choice
 	for i, child := range children {
 		if child.Data == "when" {
 			branches = append(branches, c.branch(child))
@@ -106,23 +49,32 @@ func (c choice) run(f *frame) error {
 		if b.test == nil {
 			return b.body.run(f)
 		}
-		if holds, err := f.test(b.test); err != nil {
+		holds, err := f.test(b.test)
+		if err != nil {
 			return err
-		} else if holds {
+		}
+		if holds {
 			return b.body.run(f)
 		}
 	}
 	return nil
 }
 
+// while repeats its body. It must have a max, so that every script ends.
 type while struct {
 	branch
 	maxRounds int
 }
 
+func (c *compiler) while(n *xmltree.Node) instruction {
+	return &while{branch: c.branch(n), maxRounds: c.Count(c.required(n, "max"), 1, 1)}
+}
+
+// run fails if the test still holds after the last round that max allows.
 func (w *while) run(f *frame) error {
 	for round := 0; ; round++ {
-		if holds, err := f.test(w.test); !holds {
+		holds, err := f.test(w.test)
+		if err != nil || !holds {
 			return err
 		}
 		if round == w.maxRounds {
@@ -134,7 +86,16 @@ func (w *while) run(f *frame) error {
 	}
 }
 
+// throw fails with a fault. A code from 400 to 599 is also the fault's HTTP status.
 type throw struct{ code, message valueTemplate }
+
+func (c *compiler) throw(n *xmltree.Node) instruction {
+	c.expectEmpty(n)
+	return &throw{
+		code:    c.valueTemplate(c.required(n, "code")),
+		message: c.valueTemplate(optional(n, "message")),
+	}
+}
 
 func (t *throw) run(f *frame) error {
 	code, err := t.code.eval(f)
@@ -148,7 +109,7 @@ func (t *throw) run(f *frame) error {
 	if message == "" {
 		message = "exception " + code
 	}
-	status, _ := strconv.Atoi(code)
+	status, _ := strconv.Atoi(code) // zero if the code is a word
 	if status < 400 || status > 599 {
 		status = http.StatusInternalServerError
 	}

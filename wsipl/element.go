@@ -11,8 +11,9 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-// attributes lists the elements of the language, and what each may carry.
-var attributes = map[string][]string{
+// partAttributes lists the elements of the language that are not instructions, and the
+// attributes that each may have. The rest are in instructionSpecs.
+var partAttributes = map[string][]string{
 	"script":            {"version"},
 	"source":            {"name"},
 	"input":             {"name", "type", "default", "secret", "repeated"},
@@ -21,24 +22,10 @@ var attributes = map[string][]string{
 	"task":              {"name"},
 	"exception-handler": {"name"},
 	"initial-content":   {},
-	"compose":           {},
-	"variable":          {"name", "select"},
 	"loop-variable":     {"name", "select"},
-	"if":                {"test"},
-	"choose":            {},
 	"when":              {"test"},
 	"otherwise":         {},
-	"for-each":          {"select", "parallel"},
 	"sort":              {"select", "order", "data-type"},
-	"while":             {"test", "max"},
-	"throw-exception":   {"code", "message"},
-	"include":           {"name"},
-	"value-of":          {"select"},
-	"copy-of":           {"select"},
-	"text":              {},
-	"element":           {"name", "namespace"},
-	"attribute":         {"name", "namespace", "select"},
-	"call":              {"url", "urn", "operation", "style", "method", "body", "service", "timeout", "soap", "action"},
 	"param":             {"name", "type", "select", "value"},
 	"header":            {"name", "select", "value"},
 	"soap-header":       {},
@@ -46,23 +33,38 @@ var attributes = map[string][]string{
 	"field":             {"name", "type", "repeated"},
 }
 
-func isOurs(n *xmltree.Node) bool { return xmltree.IsElement(n) && n.NamespaceURI == inputs.Namespace }
+// attributesOf returns what an element may have, and whether the language has that element.
+func attributesOf(element string) (names []string, exists bool) {
+	if spec := findInstruction(element); spec != nil {
+		return spec.attributes, true
+	}
+	names, exists = partAttributes[element]
+	return names, exists
+}
+
+// isWSIPL reports whether n is an element in the language's namespace.
+func isWSIPL(n *xmltree.Node) bool { return xmltree.IsElement(n) && n.NamespaceURI == inputs.Namespace }
+
+// isNamed reports whether n is the language's element of that name.
+func isNamed(n *xmltree.Node, name string) bool { return isWSIPL(n) && n.Data == name }
 
 // significant yields child elements, and text that is more than white space.
 func significant(parent *xmltree.Node) iter.Seq[*xmltree.Node] {
 	return func(yield func(*xmltree.Node) bool) {
 		for n := range xmltree.Children(parent) {
-			if (xmltree.IsElement(n) || xmltree.IsText(n) && xmltree.TrimSpace(n.Data) != "") && !yield(n) {
+			matters := xmltree.IsElement(n) || xmltree.IsText(n) && xmltree.TrimSpace(n.Data) != ""
+			if matters && !yield(n) {
 				return
 			}
 		}
 	}
 }
 
+// hasContent reports whether n holds more than white space and comments.
 func hasContent(n *xmltree.Node) bool { return len(slices.Collect(significant(n))) > 0 }
 
 // children returns the child elements that have one of the names, and reports
-// anything else.
+// anything else as a problem.
 func (c *compiler) children(parent *xmltree.Node, names ...string) (found []*xmltree.Node) {
 	for n := range significant(parent) {
 		if c.expect(n, names) {
@@ -72,15 +74,20 @@ func (c *compiler) children(parent *xmltree.Node, names ...string) (found []*xml
 	return found
 }
 
+// expectEmpty reports any content of n as a problem.
+func (c *compiler) expectEmpty(n *xmltree.Node) { c.children(n) }
+
 // expect reports whether n is one of the named elements, and checks its attributes.
 func (c *compiler) expect(n *xmltree.Node, names []string) bool {
-	known, exists := attributes[n.Data]
-	switch name, parent := xmltree.NameOf(n), xmltree.NameOf(n.Parent); {
+	known, exists := attributesOf(n.Data)
+	name := xmltree.NameOf(n)
+	parent := xmltree.NameOf(n.Parent)
+	switch {
 	case xmltree.IsText(n):
 		c.Errorf(n.Parent, "%s cannot hold the text %.20q", parent, xmltree.TrimSpace(n.Data))
-	case !isOurs(n) && slices.Contains(names, n.Data):
+	case !isWSIPL(n) && slices.Contains(names, n.Data):
 		c.Errorf(n, "%s is not in the namespace %s", name, inputs.Namespace)
-	case !isOurs(n):
+	case !isWSIPL(n):
 		c.Errorf(n, "%s cannot stand in %s; elements of your own belong in compose or initial-content", name, parent)
 	case !exists:
 		c.Errorf(n, "unknown element %s%s", name, spelling.Hint(n.Data, slices.Values(names)))
@@ -93,7 +100,8 @@ func (c *compiler) expect(n *xmltree.Node, names []string) bool {
 	return false
 }
 
-// checkAttributes lets those in other namespaces pass, such as xsi:schemaLocation.
+// checkAttributes reports those of n that are not known. It lets attributes in other
+// namespaces pass, such as xsi:schemaLocation.
 func (c *compiler) checkAttributes(n *xmltree.Node, known []string) {
 	for i, a := range n.Attr {
 		if _, declares := xmltree.Declares(a); declares {
@@ -106,6 +114,7 @@ func (c *compiler) checkAttributes(n *xmltree.Node, known []string) {
 	}
 }
 
+// optional returns an attribute of n, which may be absent.
 func optional(n *xmltree.Node, name string) source.Value {
 	for i, a := range n.Attr {
 		if a.Name.Local == name && a.Name.Space == "" {
@@ -115,6 +124,7 @@ func optional(n *xmltree.Node, name string) source.Value {
 	return source.Value{}
 }
 
+// required returns an attribute of n, and reports a problem if it is absent.
 func (c *compiler) required(n *xmltree.Node, name string) source.Value {
 	v := optional(n, name)
 	if !v.Given() {

@@ -9,29 +9,38 @@ import (
 	"github.com/weft/weft/internal/xml/xpath"
 )
 
-// frame is the state of one task, or of one round of a parallel loop.
+// frame is the state of one task, or of one round of a parallel loop. Only one goroutine
+// uses it. It is also the [xpath.Frame] in which expressions are evaluated.
 type frame struct {
 	run       *run
 	ctx       context.Context
-	variables []xpath.Value
+	variables []xpath.Value // by slot
 	contents  xmltree.Fragment
 	root      xpath.Focus      // of contents, made when an expression first needs it
 	selected  xpath.Focus      // by a loop; the zero value stands for root
 	out       *xmltree.Builder // inside a template
-	lastReply reply
+	lastReply reply            // for reply-header()
 }
 
 func (f *frame) Variable(slot int) xpath.Value { return f.variables[slot] }
-func (f *frame) Limits() xmltree.Limits        { return f.run.budget.XML() }
 
+func (f *frame) Limits() xmltree.Limits { return f.run.budget.XML() }
+
+// fork returns a copy of f whose variables can be set without affecting f.
 func (f *frame) fork(ctx context.Context) *frame {
-	own := *f
-	own.ctx, own.variables = ctx, slices.Clone(f.variables)
-	return &own
+	forked := *f
+	forked.ctx = ctx
+	forked.variables = slices.Clone(f.variables)
+	return &forked
 }
 
-func (f *frame) setContents(contents xmltree.Fragment) { f.contents, f.root = contents, xpath.Focus{} }
+// setContents also drops the root that was made for the old contents.
+func (f *frame) setContents(contents xmltree.Fragment) {
+	f.contents = contents
+	f.root = xpath.Focus{}
+}
 
+// eval evaluates x at the node that a loop has selected, or else at the root of the contents.
 func (f *frame) eval(x *xpath.Expr) (xpath.Value, error) {
 	if f.selected.Size > 0 {
 		return x.Eval(f.ctx, f, f.selected)
@@ -46,6 +55,7 @@ func (f *frame) eval(x *xpath.Expr) (xpath.Value, error) {
 	return x.Eval(f.ctx, f, f.root)
 }
 
+// test evaluates x as a condition.
 func (f *frame) test(x *xpath.Expr) (bool, error) {
 	value, err := f.eval(x)
 	return err == nil && value.Boolean(), err
@@ -68,6 +78,8 @@ type instruction interface {
 	run(f *frame) error
 }
 
+// block is instructions that run in order. Every loop runs one, so this is where a script
+// notices that its request has ended or that its output has passed a limit.
 type block []instruction
 
 func (b block) run(f *frame) error {

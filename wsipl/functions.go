@@ -8,17 +8,20 @@ import (
 	"github.com/weft/weft/internal/xml/xpath"
 )
 
+// functions are those that the language adds to XPath, in its own namespace.
 var functions = map[string]xpath.Extension{
 	"soap-header":  {MaxArguments: 1, Call: requestHeader},
 	"reply-header": {MaxArguments: 1, Call: replyHeader},
 	"sql-quote":    {MinArguments: 1, MaxArguments: 1, Call: sqlQuote},
 }
 
-func (names) Function(namespace, local string) (xpath.Extension, bool) {
+// Function finds a function by its name, as an expression is compiled.
+func (bindings) Function(namespace, local string) (xpath.Extension, bool) {
 	function, known := functions[local]
 	return function, known && namespace == inputs.Namespace
 }
 
+// requestHeader returns SOAP header blocks of the request that the script is answering.
 func requestHeader(f xpath.Frame, arguments []xpath.Value) (xpath.Value, error) {
 	return headerBlocks(f, f.(*frame).run.header, arguments)
 }
@@ -39,13 +42,18 @@ func replyHeader(f xpath.Frame, arguments []xpath.Value) (xpath.Value, error) {
 func headerBlocks(f xpath.Frame, header xmltree.Fragment, arguments []xpath.Value) (blocks xpath.NodeSet, err error) {
 	nodes, err := xpath.Nodes(header, f.Limits().Meter)
 	for _, n := range nodes {
-		if block := n.Element(); block != nil && (len(arguments) == 0 || block.Data == arguments[0].String()) {
+		element := n.Element()
+		if element == nil {
+			continue
+		}
+		if len(arguments) == 0 || element.Data == arguments[0].String() {
 			blocks = append(blocks, n)
 		}
 	}
 	return blocks, err
 }
 
+// sqlQuote writes its argument as an SQL string literal. The copy is charged to the budget.
 func sqlQuote(f xpath.Frame, arguments []xpath.Value) (xpath.Value, error) {
 	text := arguments[0].String()
 	if err := f.Limits().Meter.Spend(len(text)); err != nil {

@@ -150,7 +150,8 @@ func TestTiming(t *testing.T) {
 		{"a panic in a round", task("R", `<w:for-each select="/" parallel="true">`+sleep("never")+`</w:for-each>`), "500 s: task R: internal error", 0, 1},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			s, start := &sleeper{}, time.Now()
+			s := &sleeper{}
+			start := time.Now()
 			got := outcome(t, script(c.tasks+`<w:response name="R"/>`), service.Environment{Lookup: func(string) service.Service { return s }}, service.Message{})
 			if got != c.want || time.Since(start) != c.took || s.peak.Load() != c.peak {
 				t.Errorf("%s: %q after %s, %d at once", c.name, got, time.Since(start), s.peak.Load())

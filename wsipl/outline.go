@@ -26,8 +26,10 @@ func (c *compiler) describeCall(n *xmltree.Node, style string) {
 	}
 }
 
+// Outline draws the script for its author: a step for each task, after the tasks that it includes.
 func (b *bound) Outline() *outline.Graph {
-	g, stepOf := outline.New(), map[*task]int{}
+	g := outline.New()
+	stepOf := map[*task]int{}
 	for _, t := range b.script.tasks {
 		step := outline.Step{Name: t.name, Span: t.spanName, Calls: slices.Clone(t.calls)}
 		if t.handler != nil {

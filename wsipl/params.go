@@ -15,18 +15,24 @@ import (
 	"github.com/weft/weft/internal/xml/xpath"
 )
 
+// param is a named value that a call sends.
 type param struct {
 	name  string
 	value valueSource
-	// For RPC. kind is the xsi:type, if any.
-	element, kind xmltree.Name
+
+	// These are set for style RPC only.
+	element xmltree.Name
+	xsiType xmltree.Name // zero if the param has no type
 }
 
+// schemaTypes are the built-in types of XML Schema that a param may name.
 var schemaTypes = strings.Fields(`string boolean decimal float double duration dateTime time date gYearMonth gYear
 	gMonthDay gDay gMonth hexBinary base64Binary anyURI QName normalizedString token language NMTOKEN Name NCName
 	integer nonPositiveInteger negativeInteger long int short byte nonNegativeInteger unsignedLong unsignedInt
 	unsignedShort unsignedByte positiveInteger anyType`)
 
+// param compiles a param. Only in an RPC call does its name become that of an
+// element, so only there must it be an XML name.
 func (c *compiler) param(n *xmltree.Node, inRPC bool) param {
 	name := c.required(n, "name")
 	p := param{name: name.Text, value: c.valueSource(n)}
@@ -38,18 +44,22 @@ func (c *compiler) param(n *xmltree.Node, inRPC bool) param {
 		c.ValueErrorf(name, 0, "%q is not a valid name, or its prefix is not declared", name.Text)
 	}
 	if kind := optional(n, "type"); kind.Given() {
-		p.kind = c.paramType(kind)
+		p.xsiType = c.paramType(kind)
 	}
 	return p
 }
 
+// paramType reads a name with a declared prefix, or else a built-in type. A built-in type
+// may be bare, or have the prefix xsd or xs without a declaration.
 func (c *compiler) paramType(v source.Value) xmltree.Name {
 	name, valid := resolve(v.Text, c.namespaces.At(v.Element))
 	if valid && name.Prefix != "" {
 		return name
 	}
-	if name.Prefix != "" && name.Prefix != "xsd" && name.Prefix != "xs" || !slices.Contains(schemaTypes, name.Local) {
-		c.ValueErrorf(v, 0, "%s is not a type of XML Schema, and has no declared prefix%s", v.Text, spelling.Hint(name.Local, slices.Values(schemaTypes)))
+	usualPrefix := name.Prefix == "" || name.Prefix == "xsd" || name.Prefix == "xs"
+	if !usualPrefix || !slices.Contains(schemaTypes, name.Local) {
+		hint := spelling.Hint(name.Local, slices.Values(schemaTypes))
+		c.ValueErrorf(v, 0, "%s is not a type of XML Schema, and has no declared prefix%s", v.Text, hint)
 	}
 	return xmltree.Name{Prefix: "xsd", Local: name.Local, Namespace: xmltree.NamespaceXSD}
 }
@@ -76,32 +86,41 @@ func (p *param) inputs(f *frame) (inputs.List, error) {
 	return given, nil
 }
 
+// evalParams returns the values of all the params. A null is left out, as it is when a
+// client sends one.
 func evalParams(f *frame, params []param) (all inputs.List, err error) {
 	for i := range params {
 		given, err := params[i].inputs(f)
 		if err != nil {
 			return nil, err
 		}
-		// A null is left out, as it is when a client sends one.
-		all = append(all, slices.DeleteFunc(given, func(in inputs.Input) bool { return in.Element != nil && xmltree.IsNil(in.Element) })...)
+		all = append(all, slices.DeleteFunc(given, isNull)...)
 	}
 	return all, nil
 }
 
+func isNull(in inputs.Input) bool { return in.Element != nil && xmltree.IsNil(in.Element) }
+
+// header is an HTTP header that a call sends.
 type header struct {
 	name  string
 	value valueSource
 }
 
+// reservedHeaders are written by the HTTP client itself.
+var reservedHeaders = []string{"Host", "Content-Length", "Transfer-Encoding"}
+
 func (c *compiler) header(n *xmltree.Node) header {
 	name := c.required(n, "name")
-	h := header{http.CanonicalHeaderKey(name.Text), c.valueSource(n)}
-	if name.Given() && (!httpguts.ValidHeaderFieldName(h.name) || slices.Contains([]string{"Host", "Content-Length", "Transfer-Encoding"}, h.name)) {
+	h := header{name: http.CanonicalHeaderKey(name.Text), value: c.valueSource(n)}
+	settable := httpguts.ValidHeaderFieldName(h.name) && !slices.Contains(reservedHeaders, h.name)
+	if name.Given() && !settable {
 		c.ValueErrorf(name, 0, "%q is not a header that a call can set", name.Text)
 	}
 	return h
 }
 
+// evalHeaders refuses a value with a line break, which could add a header of its own.
 func evalHeaders(f *frame, headers []header) (http.Header, error) {
 	all := make(http.Header, len(headers))
 	for _, h := range headers {

@@ -15,41 +15,59 @@ type inclusion struct {
 	certain bool
 }
 
-// graph holds each task's inclusions.
+// graph holds each task's inclusions, by the task's index.
 type graph [][]inclusion
 
-// plan refuses cycles, and works out which failures end the script at once.
+// plan tells each task which others to wait for, refuses cycles, and works out which
+// failures end the script at once.
 func (c *compiler) plan(g graph) {
 	tasks := c.script.tasks
 	included := make([]bool, len(tasks))
-	edges := make([][]int, len(tasks))
+	needs := make([][]int, len(tasks))
 	for i, inclusions := range g {
 		for _, in := range inclusions {
-			if !slices.Contains(edges[i], in.task.index) {
-				edges[i], tasks[i].includes = append(edges[i], in.task.index), append(tasks[i].includes, in.task)
-			}
 			included[in.task.index] = true
+			if !slices.Contains(needs[i], in.task.index) {
+				needs[i] = append(needs[i], in.task.index)
+				tasks[i].includes = append(tasks[i].includes, in.task)
+			}
 		}
 	}
-	order, cycle := dependencyOrder(edges)
+	order, cycle := dependencyOrder(needs)
 	if cycle != nil {
-		first := slices.IndexFunc(g[cycle[0]], func(in inclusion) bool { return in.task.index == cycle[1] })
-		c.Errorf(g[cycle[0]][first].at, "tasks include each other in a cycle: %s", describeCycle(cycle, func(i int) string { return tasks[i].name }))
+		c.reportTaskCycle(g, cycle)
 	}
+
+	// Backwards, so that a task is decided after all those that include it.
 	for _, i := range slices.Backward(order) {
 		t := tasks[i]
-		t.fatal = t.fatal || t == c.script.response || !included[i]
+		if t == c.script.response || !included[i] {
+			t.fatal = true // no other task could catch its failure
+		}
+		if !t.fatal || t.handler != nil {
+			continue
+		}
 		for _, in := range g[i] {
-			in.task.fatal = in.task.fatal || in.certain && t.fatal && t.handler == nil
+			if in.certain {
+				in.task.fatal = true
+			}
 		}
 	}
+}
+
+// reportTaskCycle points at the include that leads from the cycle's first task to its second.
+func (c *compiler) reportTaskCycle(g graph, cycle []int) {
+	inclusions := g[cycle[0]]
+	first := slices.IndexFunc(inclusions, func(in inclusion) bool { return in.task.index == cycle[1] })
+	names := describeCycle(cycle, func(i int) string { return c.script.tasks[i].name })
+	c.Errorf(inclusions[first].at, "tasks include each other in a cycle: %s", names)
 }
 
 // dependencyOrder puts each node after those that it needs. If that cannot be
 // done it returns a cycle instead, with its first node repeated at its end.
 func dependencyOrder(needs [][]int) (order, cycle []int) {
 	var (
-		path     []int
+		path     []int // the nodes that are entered and not finished
 		entered  = make([]bool, len(needs))
 		finished = make([]bool, len(needs))
 		visit    func(int)
@@ -62,11 +80,14 @@ func dependencyOrder(needs [][]int) (order, cycle []int) {
 			cycle = append(slices.Clone(path[slices.Index(path, i):]), i)
 			return
 		}
-		entered[i], path = true, append(path, i)
+		entered[i] = true
+		path = append(path, i)
 		for _, needed := range needs[i] {
 			visit(needed)
 		}
-		finished[i], path, order = true, path[:len(path)-1], append(order, i)
+		path = path[:len(path)-1]
+		finished[i] = true
+		order = append(order, i)
 	}
 	for i := range needs {
 		visit(i)
@@ -77,6 +98,7 @@ func dependencyOrder(needs [][]int) (order, cycle []int) {
 	return order, nil
 }
 
+// describeCycle writes a cycle as "a -> b -> a".
 func describeCycle(cycle []int, nameOf func(int) string) string {
 	names := make([]string, len(cycle))
 	for i, node := range cycle {

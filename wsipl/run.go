@@ -22,22 +22,22 @@ import (
 	"github.com/weft/weft/service"
 )
 
-// run is the state of one request.
+// run is the state of one call of a script, which all its tasks share.
 type run struct {
 	*bound
 	budget   *limits.Budget
-	header   xmltree.Fragment
-	start    frame     // the source as contents, and the globals
-	outcomes []outcome // by task
+	header   xmltree.Fragment // the request's SOAP header blocks
+	start    frame            // what each task starts from: the source as contents, and the globals
+	outcomes []outcome        // by the task's index
 	observer request.AssignmentObserver
-	probe    *recorder.Recorder
-
+	recorder *recorder.Recorder
 	degraded fault.Degraded
-	mu       sync.Mutex
-	failure  error
+
+	mu      sync.Mutex // guards failure
+	failure error      // the first that ended the script
 }
 
-// outcome may be read once ended is closed.
+// outcome is how a task ended. Other tasks may read it once ended is closed.
 type outcome struct {
 	ended  chan struct{}
 	output xmltree.Fragment
@@ -53,18 +53,25 @@ type exception struct {
 }
 
 func (e *exception) Error() string { return e.fault.Error() }
+
 func (e *exception) Unwrap() error { return e.fault }
 
-func (b *bound) begin(ctx context.Context, header service.Contents, inputs inputs.List) (*run, error) {
+// begin sets up a run, and evaluates the globals.
+func (b *bound) begin(ctx context.Context, header service.Contents, given inputs.List) (*run, error) {
 	state := request.From(ctx)
-	r := &run{bound: b, budget: state.Budget, header: xmltree.Fragment(header), outcomes: make([]outcome, len(b.script.tasks))}
-	r.observer = state.OnAssignment
-	r.probe = state.Recorder
-	source, err := inputs.Contents(r.budget)
+	r := &run{
+		bound:    b,
+		budget:   state.Budget,
+		header:   xmltree.Fragment(header),
+		outcomes: make([]outcome, len(b.script.tasks)),
+		observer: state.OnAssignment,
+		recorder: state.Recorder,
+	}
+	contents, err := given.Contents(r.budget)
 	if err != nil {
 		return nil, err
 	}
-	r.start = frame{run: r, ctx: ctx, variables: make([]xpath.Value, b.script.slots), contents: xmltree.Fragment(source)}
+	r.start = frame{run: r, ctx: ctx, variables: make([]xpath.Value, b.script.slots), contents: xmltree.Fragment(contents)}
 	for _, global := range b.script.globals {
 		if err := global.run(&r.start); err != nil {
 			return nil, err
@@ -82,20 +89,26 @@ func (r *run) execute(ctx context.Context) (xmltree.Fragment, error) {
 	defer cancel()
 	// This goroutine would only wait for the response's last include, so it runs that too.
 	response := r.script.response
-	own := append(slices.Clip(response.includes[max(0, len(response.includes)-1):]), response)
+	own := make([]*task, 0, 2)
+	if count := len(response.includes); count > 0 {
+		own = append(own, response.includes[count-1])
+	}
+	own = append(own, response)
+
 	var others sync.WaitGroup
 	for _, t := range r.script.tasks {
 		if !slices.Contains(own, t) {
 			others.Go(func() {
 				growStack()
-				r.finish(ctx, t, cancel)
+				r.runTask(ctx, t, cancel)
 			})
 		}
 	}
 	for _, t := range own {
-		r.finish(ctx, t, cancel)
+		r.runTask(ctx, t, cancel)
 	}
 	others.Wait()
+
 	clock := request.From(ctx).Clock
 	for _, o := range r.outcomes {
 		clock.Merge(o.clock.Clock())
@@ -108,47 +121,56 @@ func (r *run) execute(ctx context.Context) (xmltree.Fragment, error) {
 //
 //go:noinline
 func growStack() {
-	var frame [5 << 10]byte
-	runtime.KeepAlive(&frame)
+	var padding [5 << 10]byte
+	runtime.KeepAlive(&padding)
 }
 
-func (r *run) finish(ctx context.Context, t *task, abandon context.CancelFunc) {
+// runTask waits for the tasks that t includes, runs it, and publishes its outcome. It calls
+// abandon if the script can no longer succeed.
+func (r *run) runTask(ctx context.Context, t *task, abandon context.CancelFunc) {
 	o := &r.outcomes[t.index]
 	defer close(o.ended)
+
 	links := make([]trace.Link, len(t.includes))
 	ctx, o.clock = request.Fork(ctx)
 	for i, included := range t.includes {
-		<-r.outcomes[included.index].ended
-		links[i].SpanContext = r.outcomes[included.index].span
-		o.clock.Merge(r.outcomes[included.index].clock.Clock())
+		earlier := &r.outcomes[included.index]
+		<-earlier.ended
+		links[i].SpanContext = earlier.span
+		o.clock.Merge(earlier.clock.Clock())
 	}
+
 	ctx, span := tracing.Start(ctx, t.spanName, trace.WithLinks(links...), t.spanAttributes)
 	o.span = span.SpanContext()
-	if o.output, o.err = r.perform(ctx, t, span); o.err != nil {
+	o.output, o.err = r.runBody(ctx, t, span)
+	if o.err != nil {
 		o.err = t.raise(o.err)
 	} else {
-		r.probe.Output(ctx, o.output)
+		r.recorder.Output(ctx, o.output)
 	}
 	tracing.End(ctx, span, o.err)
 
-	switch {
-	case o.err == nil:
-	case t.fatal || !catchable(ctx, o.err):
-		r.mu.Lock()
-		r.failure = cmp.Or(r.failure, o.err)
-		r.mu.Unlock()
-		abandon()
-	default:
-		r.degraded.Add(t.name)
+	if o.err == nil {
+		return
 	}
+	if !t.fatal && catchable(ctx, o.err) {
+		// A task that includes this one may yet catch the failure, or not need the output.
+		r.degraded.Add(t.name)
+		return
+	}
+	r.mu.Lock()
+	r.failure = cmp.Or(r.failure, o.err)
+	r.mu.Unlock()
+	abandon()
 }
 
-func (r *run) perform(ctx context.Context, t *task, span trace.Span) (output xmltree.Fragment, err error) {
+// runBody runs a task's instructions, and its handler if they fail.
+func (r *run) runBody(ctx context.Context, t *task, span trace.Span) (output xmltree.Fragment, err error) {
 	defer fault.Recover(&err)
 	f := r.start.fork(ctx)
 	err = t.initial.run(f)
 	initial := f.contents
-	r.probe.Input(ctx, initial)
+	r.recorder.Input(ctx, initial)
 	if err == nil {
 		err = t.body.run(f)
 	}
@@ -156,17 +178,20 @@ func (r *run) perform(ctx context.Context, t *task, span trace.Span) (output xml
 		return f.contents, err
 	}
 
+	// The handler can put the message in the reply, so secrets are masked first.
 	caught := t.raise(err)
-	shown := request.From(ctx).Secrets.Redact(caught)
-	span.RecordError(shown)
+	masked := request.From(ctx).Secrets.Redact(caught)
+	span.RecordError(masked)
 	span.SetAttributes(tracing.Degraded.Bool(true))
 	r.degraded.Add(t.name)
+
+	// The handler starts where the task did, and sees nothing that the task has set.
 	f = r.start.fork(ctx)
 	f.setContents(initial)
-	f.variables[t.handler.code] = xpath.String(shown.Code)
-	f.variables[t.handler.status] = xpath.Number(shown.Status)
-	f.variables[t.handler.message] = xpath.String(shown.Message)
-	f.variables[t.handler.task] = xpath.String(caught.task)
+	f.variables[t.handler.codeSlot] = xpath.String(masked.Code)
+	f.variables[t.handler.statusSlot] = xpath.Number(masked.Status)
+	f.variables[t.handler.messageSlot] = xpath.String(masked.Message)
+	f.variables[t.handler.taskSlot] = xpath.String(caught.task)
 	err = t.handler.body.run(f)
 	return f.contents, err
 }
@@ -179,9 +204,11 @@ func (t *task) raise(err error) *exception {
 	}
 	f := fault.From(err)
 	f.Task = cmp.Or(f.Task, t.name)
-	return &exception{f, t.name}
+	return &exception{fault: f, task: t.name}
 }
 
+// catchable reports whether a script may go on after err. It may not once its request has
+// ended or has passed a limit.
 func catchable(ctx context.Context, err error) bool {
 	return ctx.Err() == nil && !errors.Is(err, limits.ErrPassed)
 }

@@ -3,6 +3,11 @@
 //
 // [Parse] compiles a script, and [Script.Bind] makes it a service. The package
 // does not need Caddy. The language is described in docs/wsipl.md.
+//
+// Each task compiles to a block of instructions, and each variable to a numbered
+// slot. A call of the service starts all the tasks at once, and each waits for
+// the tasks that it includes. To read the source, start at compile in compile.go
+// and at run.execute in run.go. Every instruction is listed in instructions.go.
 package wsipl
 
 import (
@@ -22,8 +27,8 @@ type Script struct {
 	globals      []*assignment // in an order that they can be evaluated in
 	tasks        []*task
 	response     *task
-	slots        int
-	origins      []*url.URL
+	slots        int        // how many variables a frame holds
+	origins      []*url.URL // written in the script, and so allowed
 	serviceCalls []*serviceCall
 }
 
@@ -48,14 +53,21 @@ func (s *Script) Signature() service.Signature { return s.signature }
 // Bind returns the script as a service. It fails if the script calls a service
 // that env does not have, or with params that do not match its inputs.
 func (s *Script) Bind(env service.Environment) (service.Service, error) {
-	b := &bound{script: s, signature: s.signature, client: backend.NewClient(env, s.origins), callees: map[*serviceCall]service.Service{}}
+	b := &bound{
+		script:    s,
+		signature: s.signature,
+		client:    backend.NewClient(env, s.origins),
+		callees:   map[*serviceCall]service.Service{},
+	}
 	var problems []error
 	for _, call := range s.serviceCalls {
 		callee, err := call.bind(env)
-		if problems = append(problems, err); err == nil {
-			b.callees[call] = callee
-			b.signature.Safe = b.signature.Safe && callee.Signature().Safe
+		if err != nil {
+			problems = append(problems, err)
+			continue
 		}
+		b.callees[call] = callee
+		b.signature.Safe = b.signature.Safe && callee.Signature().Safe
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
@@ -63,6 +75,7 @@ func (s *Script) Bind(env service.Environment) (service.Service, error) {
 	return guard.Standalone(b), nil
 }
 
+// bound is a script with the client and the services that it calls. It is a [guard.Kind].
 type bound struct {
 	script    *Script
 	signature service.Signature
@@ -75,6 +88,8 @@ func (b *bound) Signature() service.Signature { return b.signature }
 // ReportsAssignments tells the monitor that rules can watch the script's variables.
 func (*bound) ReportsAssignments() {}
 
+// Answer runs the script once. Package guard has checked the inputs, and will mask
+// the secrets in an error.
 func (b *bound) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
 	r, err := b.begin(ctx, call.Message.Header, call.Inputs)
 	if err != nil {

@@ -9,7 +9,8 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-// target is the url of a call.
+// target is the url of a call. An origin that is written out is added to those that the
+// script may reach. One that is computed has to be allowed by whoever runs the script.
 type target struct {
 	template valueTemplate
 	address  *backend.Address // nil if the url is one whole expression
@@ -19,11 +20,13 @@ type target struct {
 func (c *compiler) target(n *xmltree.Node) target {
 	written := c.required(n, "url")
 	t := target{template: c.valueTemplate(written), site: c.Place(n).String()}
-	if !written.Given() || len(t.template.expressions) == 1 && strings.Join(t.template.texts, "") == "" {
+	isOneExpression := len(t.template.expressions) == 1 && strings.Join(t.template.texts, "") == ""
+	if !written.Given() || isOneExpression {
 		return t
 	}
 	var err error
-	switch t.address, err = backend.NewAddress(t.template.texts); {
+	t.address, err = backend.NewAddress(t.template.texts)
+	switch {
 	case err != nil && strings.HasPrefix(written.Text, "{"):
 		c.ValueErrorf(written, 0, "a part of a url is percent-encoded; to compute all of it, write one {concat(...)}")
 	case err != nil:
@@ -34,6 +37,8 @@ func (c *compiler) target(n *xmltree.Node) target {
 	return t
 }
 
+// eval percent-encodes the value of each expression, unless one expression is the
+// whole url.
 func (t *target) eval(f *frame) (*url.URL, error) {
 	values, err := t.template.values(f)
 	if err != nil {

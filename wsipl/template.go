@@ -19,79 +19,90 @@ func (c *compiler) template(n *xmltree.Node) block {
 	return c.block(n)
 }
 
+// compose replaces the contents with what its template builds.
 type compose struct{ template block }
+
+func (c *compiler) compose(n *xmltree.Node) instruction { return compose{template: c.template(n)} }
 
 func (c compose) run(f *frame) error {
 	built, err := f.build(c.template)
-	if err == nil {
-		f.setContents(built)
+	if err != nil {
+		return err
 	}
-	return err
+	f.setContents(built)
+	return nil
 }
 
-func (c *compiler) templateInstruction(n *xmltree.Node) instruction {
-	switch n.Data {
-	case "element":
-		return &element{name: c.computedName(n), content: c.block(n), scope: c.namespaces.At(n)}
-	case "attribute":
-		return &attribute{c.computedName(n), c.valueSource(n), c.namespaces.At(n)}
-	case "text":
-		if child := xmltree.FirstElement(n); child != nil {
-			c.Errorf(child, "text may hold only text")
-		}
-		return text(xmltree.Text(n))
-	}
-	c.children(n)
-	switch n.Data {
-	case "value-of":
-		return valueOf{c.expression(c.required(n, "select"))}
-	case "copy-of":
-		return copyOf{c.expression(c.required(n, "select"))}
-	}
+// include adds the output of a task, or the script's source if task is nil.
+type include struct{ task *task }
+
+// include also notes the inclusion, from which plan makes the graph of tasks.
+func (c *compiler) include(n *xmltree.Node) instruction {
+	c.expectEmpty(n)
 	name := c.required(n, "name")
 	if name.Text == c.sourceName && name.Text != "" {
 		return include{}
 	}
 	t := c.findTask(name, name.Text)
 	if t != nil {
-		c.inclusions = append(c.inclusions, inclusion{t, n, c.conditional == 0})
+		c.inclusions = append(c.inclusions, inclusion{task: t, at: n, certain: c.conditional == 0})
 	}
-	return include{t}
+	return include{task: t}
 }
 
-// include is of the source if task is nil.
-type include struct{ task *task }
-
+// run passes on the failure of the included task, which a handler may then catch.
 func (i include) run(f *frame) error {
 	if i.task == nil {
 		f.out.Append(f.run.start.contents)
 		return nil
 	}
-	o := &f.run.outcomes[i.task.index]
-	if o.err == nil {
-		f.out.Append(o.output)
+	o := &f.run.outcomes[i.task.index] // runTask has waited for it
+	if o.err != nil {
+		return o.err
 	}
-	return o.err
+	f.out.Append(o.output)
+	return nil
 }
 
+// text is literal text, or a text instruction.
 type text string
+
+func (c *compiler) text(n *xmltree.Node) instruction {
+	if child := xmltree.FirstElement(n); child != nil {
+		c.Errorf(child, "text may hold only text")
+	}
+	return text(xmltree.Text(n))
+}
 
 func (t text) run(f *frame) error {
 	f.out.Text(string(t))
 	return nil
 }
 
+// valueOf adds the value of an expression as text.
 type valueOf struct{ selection *xpath.Expr }
+
+func (c *compiler) valueOf(n *xmltree.Node) instruction {
+	c.expectEmpty(n)
+	return valueOf{selection: c.expression(c.required(n, "select"))}
+}
 
 func (v valueOf) run(f *frame) error {
 	value, err := f.eval(v.selection)
-	if err == nil {
-		f.out.Text(value.String())
+	if err != nil {
+		return err
 	}
-	return err
+	f.out.Text(value.String())
+	return nil
 }
 
+// copyOf adds the selected nodes whole, and any other value as text.
 type copyOf struct{ selection *xpath.Expr }
+
+func (c *compiler) copyOf(n *xmltree.Node) instruction {
+	c.expectEmpty(n)
+	return copyOf{selection: c.expression(c.required(n, "select"))}
+}
 
 func (c copyOf) run(f *frame) error {
 	value, err := f.eval(c.selection)
@@ -101,9 +112,13 @@ func (c copyOf) run(f *frame) error {
 	nodes, isNodes := value.(xpath.NodeSet)
 	if !isNodes {
 		f.out.Text(value.String())
+		return nil
 	}
-	for i := 0; i < len(nodes) && f.out.Err() == nil; i++ {
-		nodes[i].CopyTo(f.out)
+	for _, n := range nodes {
+		if f.out.Err() != nil {
+			break // block.run reports it
+		}
+		n.CopyTo(f.out)
 	}
 	return nil
 }
@@ -111,13 +126,18 @@ func (c copyOf) run(f *frame) error {
 // element is a literal element or an element instruction.
 type element struct {
 	name     nodeName
-	declares []xmltree.Attr
+	declares []xmltree.Attr // a literal's xmlns attributes
 	// mentions is the element's own text, whose prefixes must stay declared.
 	mentions string
 	scope    *xmltree.Scope
 	content  block // attributes first
 }
 
+func (c *compiler) element(n *xmltree.Node) instruction {
+	return &element{name: c.computedName(n), content: c.block(n), scope: c.namespaces.At(n)}
+}
+
+// literal compiles text, or an element of the author's own, that stands in a template.
 func (c *compiler) literal(n *xmltree.Node) instruction {
 	if xmltree.IsText(n) {
 		return text(n.Data)
@@ -127,20 +147,26 @@ func (c *compiler) literal(n *xmltree.Node) instruction {
 		e.mentions = n.FirstChild.Data
 	}
 	for i, a := range n.Attr {
-		switch _, declares := xmltree.Declares(a); {
+		_, declares := xmltree.Declares(a)
+		switch {
 		case declares && a.Value != inputs.Namespace:
 			e.declares = append(e.declares, a)
 		case a.NamespaceURI == inputs.Namespace:
 			c.ValueErrorf(source.ValueAt(n, i), 0, "unknown attribute %s", xmltree.AttrName(a))
 		case !declares:
-			value := valueSource{text: c.valueTemplate(source.ValueAt(n, i))}
-			e.content = append(e.content, &attribute{nodeName{fixed: xmltree.AttrName(a)}, value, e.scope})
+			e.content = append(e.content, &attribute{
+				name:  nodeName{fixed: xmltree.AttrName(a)},
+				value: valueSource{text: c.valueTemplate(source.ValueAt(n, i))},
+				scope: e.scope,
+			})
 		}
 	}
 	e.content = slices.Concat(e.content, c.block(n))
 	return e
 }
 
+// run declares the prefixes that the element's content may need, since the output
+// does not inherit the script's declarations.
 func (e *element) run(f *frame) error {
 	name, err := e.name.eval(f, e.scope)
 	if err != nil {
@@ -158,10 +184,15 @@ func (e *element) run(f *frame) error {
 	return e.content.run(f)
 }
 
+// attribute is an attribute of a literal element, or an attribute instruction.
 type attribute struct {
 	name  nodeName
 	value valueSource
 	scope *xmltree.Scope
+}
+
+func (c *compiler) attribute(n *xmltree.Node) instruction {
+	return &attribute{name: c.computedName(n), value: c.valueSource(n), scope: c.namespaces.At(n)}
 }
 
 func (a *attribute) run(f *frame) error {
@@ -170,13 +201,15 @@ func (a *attribute) run(f *frame) error {
 		return err
 	}
 	value, err := a.value.string(f)
-	if f.out.Attr(name, value); strings.Contains(value, ":") {
+	f.out.Attr(name, value)
+	if strings.Contains(value, ":") {
 		f.out.DeclareMentioned(value, a.scope) // for xsi:type="xsd:int"
 	}
 	return err
 }
 
-// nodeName is fixed, or else comes from the two value templates.
+// nodeName is the name of an element or attribute. A literal's is fixed, and an
+// instruction's comes from its name and namespace attributes.
 type nodeName struct {
 	fixed      xmltree.Name
 	text       valueTemplate
@@ -184,40 +217,54 @@ type nodeName struct {
 	unprefixed string         // the namespace of a name without a prefix
 }
 
+// computedName reads the name of an element or attribute instruction. A constant name is
+// checked here, and any other when it is evaluated.
 func (c *compiler) computedName(n *xmltree.Node) nodeName {
-	written, scope := c.required(n, "name"), c.namespaces.At(n)
+	written := c.required(n, "name")
+	scope := c.namespaces.At(n)
 	name := nodeName{text: c.valueTemplate(written)}
+	// The default namespace applies to elements only, and never if it is the language's own.
 	if inherited := scope.Lookup(""); n.Data == "element" && inherited != inputs.Namespace {
 		name.unprefixed = inherited
 	}
 	if namespace := optional(n, "namespace"); namespace.Given() {
 		name.namespace = new(c.valueTemplate(namespace))
-	} else if _, valid := resolve(written.Text, scope); !valid && written.Given() && name.text.isConstant() {
-		c.ValueErrorf(written, 0, "%q is not a valid name, or its prefix is not declared", written.Text)
+		return name
+	}
+	if written.Given() && name.text.isConstant() {
+		if _, valid := resolve(written.Text, scope); !valid {
+			c.ValueErrorf(written, 0, "%q is not a valid name, or its prefix is not declared", written.Text)
+		}
 	}
 	return name
 }
 
+// eval looks a prefix up in scope, unless the instruction gives the namespace.
 func (n *nodeName) eval(f *frame, scope *xmltree.Scope) (xmltree.Name, error) {
 	if n.fixed.Local != "" {
 		return n.fixed, nil
 	}
-	text, err := n.text.eval(f)
+	written, err := n.text.eval(f)
 	if err != nil {
 		return xmltree.Name{}, err
 	}
-	name, valid := resolve(text, scope)
+	name, valid := resolve(written, scope)
 	if name.Prefix == "" {
 		name.Namespace = n.unprefixed
 	}
 	if n.namespace != nil {
-		if name.Namespace, err = n.namespace.eval(f); name.Namespace == "" || strings.HasPrefix(name.Prefix, "xml") {
+		if name.Namespace, err = n.namespace.eval(f); err != nil {
+			return xmltree.Name{}, err
+		}
+		// XML cannot bind a prefix to no namespace, and reserves those that start with xml.
+		if name.Namespace == "" || strings.HasPrefix(name.Prefix, "xml") {
 			name.Prefix = ""
 		}
-		valid = xmltree.IsName(name.Local) && name.Local != "xmlns" && (name.Prefix == "" || xmltree.IsName(name.Prefix))
+		validPrefix := name.Prefix == "" || xmltree.IsName(name.Prefix)
+		valid = validPrefix && xmltree.IsName(name.Local) && name.Local != "xmlns"
 	}
-	if err == nil && !valid {
-		err = fmt.Errorf("%.40q cannot be the name of an element or attribute", text)
+	if !valid {
+		return xmltree.Name{}, fmt.Errorf("%.40q cannot be the name of an element or attribute", written)
 	}
-	return name, err
+	return name, nil
 }

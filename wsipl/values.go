@@ -8,29 +8,34 @@ import (
 	"github.com/weft/weft/internal/xml/xpath"
 )
 
-// valueTemplate is text with {expressions} in it.
+// valueTemplate is text with {expressions} in it. A doubled brace stands for itself.
 type valueTemplate struct {
 	texts       []string // one more than there are expressions
 	expressions []*xpath.Expr
 }
 
+// valueTemplate splits an attribute at its braces. An absent one gives empty text.
 func (c *compiler) valueTemplate(v source.Value) valueTemplate {
 	var (
 		t    valueTemplate
 		text []byte
 	)
 	for i := 0; i < len(v.Text); i++ {
-		switch char := v.Text[i]; {
+		char := v.Text[i]
+		switch {
 		case strings.HasPrefix(v.Text[i:], "{{"), strings.HasPrefix(v.Text[i:], "}}"):
-			text, i = append(text, char), i+1
+			text = append(text, char)
+			i++
 		case char == '{' || char == '}':
 			end := closingBrace(v.Text, i)
 			if char == '}' || end < 0 {
 				c.ValueErrorf(v, i, "this %c has no partner; write %[1]c%[1]c for the character itself", char)
 				return valueTemplate{texts: []string{v.Text}}
 			}
-			t.texts, t.expressions = append(t.texts, string(text)), append(t.expressions, c.expressionAt(v, i+1, end))
-			text, i = text[:0], end
+			t.texts = append(t.texts, string(text))
+			t.expressions = append(t.expressions, c.expressionAt(v, i+1, end))
+			text = text[:0]
+			i = end
 		default:
 			text = append(text, char)
 		}
@@ -39,11 +44,13 @@ func (c *compiler) valueTemplate(v source.Value) valueTemplate {
 	return t
 }
 
-// closingBrace finds the end of an expression, whose strings may hold braces.
+// closingBrace finds the end of an expression, whose strings may hold braces. It returns
+// -1 if there is none.
 func closingBrace(text string, from int) int {
 	var quote byte
 	for i := from; i < len(text); i++ {
-		switch char := text[i]; {
+		char := text[i]
+		switch {
 		case quote == 0 && char == '}':
 			return i
 		case quote == 0 && (char == '"' || char == '\''):
@@ -57,6 +64,7 @@ func closingBrace(text string, from int) int {
 
 func (t valueTemplate) isConstant() bool { return len(t.expressions) == 0 }
 
+// values evaluates the expressions alone, for a url, which escapes each of them.
 func (t valueTemplate) values(f *frame) ([]string, error) {
 	values := make([]string, len(t.expressions))
 	for i, x := range t.expressions {
@@ -86,15 +94,21 @@ type valueSource struct {
 	content   block
 }
 
+// valueSource reports an element that has more than one of the three. With none,
+// the value is empty text.
 func (c *compiler) valueSource(n *xmltree.Node) valueSource {
-	selection, value := optional(n, "select"), optional(n, "value")
-	if selection.Given() && value.Given() || (selection.Given() || value.Given()) && hasContent(n) {
+	selection := optional(n, "select")
+	value := optional(n, "value")
+	hasBoth := selection.Given() && value.Given()
+	hasEither := selection.Given() || value.Given()
+	if hasBoth || hasEither && hasContent(n) {
 		c.Errorf(n, "%s is given its value in more than one way", xmltree.NameOf(n))
 	}
-	switch name, isVariable := strings.CutPrefix(value.Text, "$"); {
+	name, isVariable := strings.CutPrefix(value.Text, "$")
+	switch {
 	case selection.Given():
 		return valueSource{selection: c.expression(selection)}
-	case isVariable && xmltree.IsName(name):
+	case isVariable && xmltree.IsName(name): // value="$x" means the variable, without braces
 		return valueSource{selection: c.expression(value)}
 	case hasContent(n):
 		return valueSource{content: c.template(n)}
@@ -102,6 +116,7 @@ func (c *compiler) valueSource(n *xmltree.Node) valueSource {
 	return valueSource{text: c.valueTemplate(value)}
 }
 
+// eval returns content as a node-set of one root, so that paths can be applied to it.
 func (s valueSource) eval(f *frame) (xpath.Value, error) {
 	switch {
 	case s.selection != nil:

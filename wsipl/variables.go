@@ -22,6 +22,7 @@ type scope struct {
 	read   []int // the slots that expressions have mentioned
 }
 
+// localScope returns the scope that a task or handler starts with.
 func (c *compiler) localScope() *scope { return &scope{slots: maps.Clone(c.globals)} }
 
 // nested compiles something whose variables are not seen after it.
@@ -29,13 +30,14 @@ func (c *compiler) nested(compile func()) {
 	outer := c.scope
 	c.scope = &scope{slots: maps.Clone(outer.slots), shared: outer.shared}
 	compile()
-	outer.read, c.scope = append(outer.read, c.scope.read...), outer
+	outer.read = append(outer.read, c.scope.read...)
+	c.scope = outer
 }
 
 // declare returns the slot that an assignment at n writes. In a template that is
 // always a new one, as in XSLT; in a task a name keeps its slot.
 func (c *compiler) declare(n *xmltree.Node, name string) int {
-	if _, is := c.scope.shared[name]; is && !c.inTemplate {
+	if _, isShared := c.scope.shared[name]; isShared && !c.inTemplate {
 		c.Errorf(n, "a parallel loop cannot set $%s, which belongs outside it", name)
 	}
 	slot, exists := c.scope.slots[name]
@@ -47,9 +49,34 @@ func (c *compiler) declare(n *xmltree.Node, name string) int {
 	return slot
 }
 
+// compileGlobals orders the top-level variables so that each comes after those it reads.
 func (c *compiler) compileGlobals(elements []*xmltree.Node) {
+	declared := c.declareGlobals(elements)
+	assignments := make([]*assignment, len(declared))
+	needs := make([][]int, len(declared))
+	for slot, n := range declared {
+		c.expectEmpty(n)
+		c.scope.read = nil
+		assignments[slot] = &assignment{
+			name:  c.name(c.required(n, "name")),
+			slot:  slot,
+			value: valueSource{selection: c.expression(c.required(n, "select"))},
+		}
+		needs[slot] = c.scope.read
+	}
+	order, cycle := dependencyOrder(needs)
+	if cycle != nil {
+		names := describeCycle(cycle, func(slot int) string { return "$" + assignments[slot].name })
+		c.Errorf(declared[cycle[0]], "globals depend on each other in a cycle: %s", names)
+	}
+	for _, slot := range order {
+		c.script.globals = append(c.script.globals, assignments[slot])
+	}
+}
+
+// declareGlobals gives the globals the first slots, and returns their elements by slot.
+func (c *compiler) declareGlobals(elements []*xmltree.Node) (declared []*xmltree.Node) {
 	c.scope = &scope{slots: c.globals}
-	var distinct []*xmltree.Node
 	for _, n := range elements {
 		name := optional(n, "name").Text
 		if _, taken := c.globals[name]; taken {
@@ -57,26 +84,12 @@ func (c *compiler) compileGlobals(elements []*xmltree.Node) {
 			continue
 		}
 		c.declare(n, name)
-		distinct = append(distinct, n)
+		declared = append(declared, n)
 	}
-	assignments, needs := make([]*assignment, len(distinct)), make([][]int, len(distinct))
-	for slot, n := range distinct {
-		c.children(n)
-		c.name(c.required(n, "name"))
-		c.scope.read = nil
-		assignments[slot] = &assignment{optional(n, "name").Text, slot, valueSource{selection: c.expression(c.required(n, "select"))}}
-		needs[slot] = c.scope.read
-	}
-	order, cycle := dependencyOrder(needs)
-	if cycle != nil {
-		c.Errorf(distinct[cycle[0]], "globals depend on each other in a cycle: %s",
-			describeCycle(cycle, func(slot int) string { return "$" + optional(distinct[slot], "name").Text }))
-	}
-	for _, slot := range order {
-		c.script.globals = append(c.script.globals, assignments[slot])
-	}
+	return declared
 }
 
+// assignment is a variable or a loop-variable.
 type assignment struct {
 	name  string
 	slot  int
@@ -89,30 +102,38 @@ func (c *compiler) assignment(n *xmltree.Node) instruction {
 	}
 	value := c.valueSource(n) // first, so that it sees the old variable
 	name := c.name(c.required(n, "name"))
-	return &assignment{name, c.declare(n, name), value}
+	return &assignment{name: name, slot: c.declare(n, name), value: value}
 }
 
-func (a *assignment) run(f *frame) (err error) {
-	if f.variables[a.slot], err = a.value.eval(f); err == nil && f.run.observer != nil {
-		f.run.observer(f.ctx, f.run.signature.Name, a.name, f.variables[a.slot])
+// run also tells the observer, through which the monitor's rules watch variables.
+func (a *assignment) run(f *frame) error {
+	value, err := a.value.eval(f)
+	if err != nil {
+		return err
 	}
-	return err
+	f.variables[a.slot] = value
+	if f.run.observer != nil {
+		f.run.observer(f.ctx, f.run.signature.Name, a.name, value)
+	}
+	return nil
 }
 
-// names is what an expression at one element can mention.
-type names struct {
+// bindings are the variables, prefixes and functions that an expression at one element
+// can mention. Package xpath asks for them as it compiles.
+type bindings struct {
 	*scope
 	namespaces *xmltree.Scope
 }
 
-func (n names) Namespace(prefix string) string { return n.namespaces.Lookup(prefix) }
+func (b bindings) Namespace(prefix string) string { return b.namespaces.Lookup(prefix) }
 
-func (n names) Variable(name string) (int, error) {
-	slot, known := n.slots[name]
+// Variable returns a variable's slot. It notes the read, by which globals are put in order.
+func (b bindings) Variable(name string) (int, error) {
+	slot, known := b.slots[name]
 	if !known {
-		return 0, fmt.Errorf("unknown variable $%s%s", name, spelling.Hint(name, maps.Keys(n.slots)))
+		return 0, fmt.Errorf("unknown variable $%s%s", name, spelling.Hint(name, maps.Keys(b.slots)))
 	}
-	n.read = append(n.read, slot)
+	b.read = append(b.read, slot)
 	return slot, nil
 }
 
@@ -124,8 +145,9 @@ func (c *compiler) expression(v source.Value) *xpath.Expr {
 	return c.expressionAt(v, 0, len(v.Text))
 }
 
+// expressionAt compiles v.Text[start:end], and returns nil after reporting a mistake.
 func (c *compiler) expressionAt(v source.Value, start, end int) *xpath.Expr {
-	x, err := xpath.Compile(v.Text[start:end], names{c.scope, c.namespaces.At(v.Element)})
+	x, err := xpath.Compile(v.Text[start:end], bindings{scope: c.scope, namespaces: c.namespaces.At(v.Element)})
 	if syntax, is := errors.AsType[*xpath.SyntaxError](err); is {
 		c.ValueErrorf(v, start+syntax.Offset, "%s", syntax.Message)
 	}
