@@ -12,21 +12,23 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
+// These apply where MAXPAGES is absent, and where a Retry condition and its service both lack RETRIES.
 const (
 	defaultMaxPages = 20
 	defaultRetries  = 3
 )
 
-// binding is an output binding.
+// binding is an output binding: how to tell what kind of page came, and what to take from it.
 type binding struct {
 	node       *xmltree.Node
 	conditions []condition
 	variables  []*variable
-	next       page.Query
+	next       page.Query // the link to the next page, or nil
 	maxPages   int
 	rebind     *binding // tried if a variable cannot be found
 }
 
+// These are the kinds of condition. A page must meet every Success condition, and none of the others.
 const (
 	onSuccess = "Success"
 	onFailure = "Failure"
@@ -34,16 +36,20 @@ const (
 	onLogin   = "Login"
 )
 
+// condition is a CONDITION: a test of a page, and what follows from it.
 type condition struct {
-	kind       string
-	query      page.Query
-	pattern    *regexp.Regexp // nil if any match will do
+	kind    string
+	query   page.Query
+	pattern *regexp.Regexp // nil if any match will do
+
+	// These explain the condition in a fault.
 	reason     page.Query
 	reasonText string
-	rebind     *binding
-	chain      *operation
-	wait       time.Duration
-	retries    int // negative to go by the service
+
+	rebind  *binding   // takes the page in place of a fault
+	chain   *operation // runs after a binding that succeeds
+	wait    time.Duration
+	retries int // negative to go by the service
 }
 
 // variable is an output VARIABLE or a RECORD.
@@ -54,44 +60,60 @@ type variable struct {
 	depth    int // 1 for a list, 2 for a list of lists
 	nullOK   bool
 	mask     *regexp.Regexp
-	spelling spellingOnPage
+	format   valueFormat
 	fields   []*variable // of a record
 }
 
+// regions are those of one binding, by their names in lower case.
 type regions = map[string]*page.Region
 
+// outputBinding fills b in. Regions come first, since the other parts refer to them.
 func (c *compiler) outputBinding(b *binding, e element) {
-	children, named := c.children(e.node, "VARIABLE", "RECORD", "CONDITION", "REGION"), regions{}
+	children := c.children(e.node, "VARIABLE", "RECORD", "CONDITION", "REGION")
+	named := regions{}
 	for _, n := range children {
 		if kindOf(n) == "REGION" {
-			c.children(n)
-			r := c.element(n, "REGION")
-			// Compiled before it is declared, so that it can lie in an earlier region but not in itself.
-			region := page.Region{Name: c.name(r), Start: c.reference(c.required(r, "START"), named), End: c.reference(r.get("END"), named)}
-			if page.IsLines(region.Start) || page.IsLines(region.End) {
-				c.Errorf(n, "a REGION starts and ends at elements; for lines of text use a range such as line[3-end]")
-			}
-			*declare(c, r, named) = region
+			c.region(n, named)
 		}
 	}
 	*b = binding{
-		node: e.node, variables: c.variables(children, named),
-		next: c.reference(e.get("NEXT"), named), maxPages: c.Count(e.get("MAXPAGES"), 1, defaultMaxPages),
-		rebind: lookup(c, e.get("REBIND"), "output binding", c.outputs),
+		node:      e.node,
+		variables: c.variables(children, named),
+		next:      c.reference(e.get("NEXT"), named),
+		maxPages:  c.Count(e.get("MAXPAGES"), 1, defaultMaxPages),
+		rebind:    lookup(c, e.get("REBIND"), "output binding", c.outputs),
 	}
 	for _, n := range children {
-		if kindOf(n) == "CONDITION" {
-			cond := c.condition(c.element(n, "CONDITION"), named)
-			if cond.chain != nil && b.chain() != nil {
-				c.Errorf(n, "every Success condition must be met, so only one can name a SERVICE; choose between services with REBIND")
-			}
-			b.conditions = append(b.conditions, cond)
+		if kindOf(n) != "CONDITION" {
+			continue
 		}
+		cond := c.condition(c.element(n, "CONDITION"), named)
+		if cond.chain != nil && b.chain() != nil {
+			c.Errorf(n, "every Success condition must be met, so only one can name a SERVICE; choose between services with REBIND")
+		}
+		b.conditions = append(b.conditions, cond)
 	}
 }
 
+// region adds a REGION to named. It is compiled before it is declared, so that it can lie
+// in an earlier region but not in itself.
+func (c *compiler) region(n *xmltree.Node, named regions) {
+	c.expectEmpty(n)
+	e := c.element(n, "REGION")
+	region := page.Region{
+		Name:  c.name(e),
+		Start: c.reference(c.required(e, "START"), named),
+		End:   c.reference(e.get("END"), named),
+	}
+	if page.IsLines(region.Start) || page.IsLines(region.End) {
+		c.Errorf(n, "a REGION starts and ends at elements; for lines of text use a range such as line[3-end]")
+	}
+	*declare(c, e, named) = region
+}
+
+// condition compiles a CONDITION. One without a TYPE is a Success condition.
 func (c *compiler) condition(e element, named regions) condition {
-	c.children(e.node)
+	c.expectEmpty(e.node)
 	cond := condition{
 		kind:       c.Choice(e.get("TYPE"), onSuccess, onFailure, onRetry, onLogin),
 		query:      c.query(e, named),
@@ -117,6 +139,7 @@ func (c *compiler) condition(e element, named regions) condition {
 	return cond
 }
 
+// variables compiles the VARIABLE and RECORD elements among those given.
 func (c *compiler) variables(elements []*xmltree.Node, named regions) (variables []*variable) {
 	for _, n := range elements {
 		var v *variable
@@ -124,11 +147,7 @@ func (c *compiler) variables(elements []*xmltree.Node, named regions) (variables
 		case "VARIABLE":
 			v = c.variable(c.element(n, "output VARIABLE"), named)
 		case "RECORD":
-			e := c.element(n, "RECORD")
-			v = &variable{name: c.name(e), query: c.query(e, named), depth: 1, nullOK: c.Flag(e.get("NULLOK"))}
-			if v.fields = c.variables(c.children(n, "VARIABLE", "RECORD"), named); len(v.fields) == 0 {
-				c.Errorf(n, "the RECORD %s has no VARIABLE", v.name)
-			}
+			v = c.record(c.element(n, "RECORD"), named)
 		default:
 			continue
 		}
@@ -140,11 +159,22 @@ func (c *compiler) variables(elements []*xmltree.Node, named regions) (variables
 	return variables
 }
 
+// record compiles a list whose fields are looked for in each of its entries.
+func (c *compiler) record(e element, named regions) *variable {
+	v := &variable{name: c.name(e), query: c.query(e, named), depth: 1, nullOK: c.Flag(e.get("NULLOK"))}
+	v.fields = c.variables(c.children(e.node, "VARIABLE", "RECORD"), named)
+	if len(v.fields) == 0 {
+		c.Errorf(e.node, "the RECORD %s has no VARIABLE", v.name)
+	}
+	return v
+}
+
+// variable compiles an output VARIABLE, which is a constant VALUE or a query.
 func (c *compiler) variable(e element, named regions) *variable {
-	c.children(e.node)
+	c.expectEmpty(e.node)
 	v := &variable{name: c.name(e), nullOK: c.Flag(e.get("NULLOK")), constant: e.get("VALUE").Text}
-	v.spelling, v.depth = c.spelling(e)
-	if !e.get("VALUE").Given() || slices.ContainsFunc(queryAttributes, func(name string) bool { return e.get(name).Given() }) {
+	v.format, v.depth = c.valueFormat(e)
+	if !e.get("VALUE").Given() || len(e.queryAttributes()) > 0 {
 		v.query = c.query(e, named)
 	}
 	if v.query != nil && e.get("VALUE").Given() {
@@ -162,35 +192,48 @@ func (c *compiler) variable(e element, named regions) *variable {
 	return v
 }
 
-var queryAttributes = []string{"REFERENCE", "REF", "XPATH", "CSS"}
+// queryAttributes returns the names of the attributes of e that say where on a page to look.
+func (e element) queryAttributes() (given []string) {
+	for _, name := range []string{"REFERENCE", "REF", "XPATH", "CSS"} {
+		if e.get(name).Given() {
+			given = append(given, name)
+		}
+	}
+	return given
+}
 
 // query compiles whichever one of the query attributes an element has.
 func (c *compiler) query(e element, named regions) page.Query {
-	given := slices.DeleteFunc(slices.Clone(queryAttributes), func(name string) bool { return !e.get(name).Given() })
+	given := e.queryAttributes()
 	if len(given) != 1 {
 		c.Errorf(e.node, "%s needs exactly one of REFERENCE, XPATH and CSS", e.node.Data)
 		return nil
 	}
-	switch v := e.get(given[0]); given[0] {
+	v := e.get(given[0])
+	switch given[0] {
 	case "XPATH":
-		return c.parsed(v, func(text string) (page.Query, error) { return page.ParseXPath(text, kindOf(e.node.Parent) == "RECORD") })
+		inRecord := kindOf(e.node.Parent) == "RECORD"
+		query, err := page.ParseXPath(v.Text, inRecord)
+		return c.checkQuery(v, query, err)
 	case "CSS":
-		return c.parsed(v, page.ParseCSS)
+		query, err := page.ParseCSS(v.Text)
+		return c.checkQuery(v, query, err)
 	default:
 		return c.reference(v, named)
 	}
 }
 
-// reference returns nil for an absent attribute.
+// reference compiles an object reference. It returns nil for an absent attribute.
 func (c *compiler) reference(v source.Value, named regions) page.Query {
 	if !v.Given() {
 		return nil
 	}
-	return c.parsed(v, func(text string) (page.Query, error) { return page.ParseReference(text, named) })
+	query, err := page.ParseReference(v.Text, named)
+	return c.checkQuery(v, query, err)
 }
 
-func (c *compiler) parsed(v source.Value, parse func(string) (page.Query, error)) page.Query {
-	query, err := parse(v.Text)
+// checkQuery takes the result of parsing v. It returns nil after reporting an error.
+func (c *compiler) checkQuery(v source.Value, query page.Query, err error) page.Query {
 	if err == nil {
 		return query
 	}

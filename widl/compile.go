@@ -21,23 +21,27 @@ import (
 type compiler struct {
 	*source.File
 	definition *Definition
-	base       *url.URL
+	base       *url.URL // the BASEURL, or nil
+
+	// These hold what the file declares, by names in lower case.
 	operations map[string]*operation
 	inputs     map[string]*[]input
 	outputs    map[string]*binding
 }
 
-// operation is a SERVICE.
+// operation is a compiled SERVICE.
 type operation struct {
-	signature      service.Signature
-	node           *xmltree.Node
-	method         string
-	address        *backend.Address
-	gaps           []*input // that fill the address
-	inputs         []input
-	reads          []string // the names of its inputs, and of those of the services that it chains to
-	output         *binding
-	form           page.Query
+	signature service.Signature
+	node      *xmltree.Node
+
+	method       string
+	address      *backend.Address
+	placeholders []*input // the input for each %name% in the address
+	inputs       []input
+	reads        []string // the names of its inputs, and of those of the services that it chains to
+	output       *binding
+
+	form           page.Query // if not nil, the inputs go into this form on the page at the address
 	login          *operation
 	charset        string
 	user, password string
@@ -45,10 +49,15 @@ type operation struct {
 	retries        int
 }
 
+// compile declares every name, then fills in the bindings and services, and last works out
+// the signatures.
 func compile(file *source.File) *Definition {
 	c := &compiler{
-		File: file, definition: &Definition{},
-		operations: map[string]*operation{}, inputs: map[string]*[]input{}, outputs: map[string]*binding{},
+		File:       file,
+		definition: &Definition{},
+		operations: map[string]*operation{},
+		inputs:     map[string]*[]input{},
+		outputs:    map[string]*binding{},
 	}
 	if kindOf(file.Root) != "WIDL" {
 		c.Errorf(file.Root, "the root must be WIDL")
@@ -59,16 +68,17 @@ func compile(file *source.File) *Definition {
 	// Names may be used before they are declared, so the parts are filled in afterwards.
 	var bindings, services []func()
 	for _, n := range c.children(file.Root, "SERVICE", "INPUT", "OUTPUT", "BINDING") {
-		switch kind := c.bindingKind(n); kind {
+		kind := c.bindingKind(n)
+		e := c.element(n, kind)
+		switch kind {
 		case "SERVICE":
-			e := c.element(n, kind)
 			op := declare(c, e, c.operations)
 			c.definition.operations = append(c.definition.operations, op)
 			services = append(services, func() { c.operation(op, e) })
 		case "INPUT":
-			*declare(c, c.element(n, kind), c.inputs) = c.inputBinding(n)
+			declared := declare(c, e, c.inputs)
+			*declared = c.inputBinding(n)
 		default:
-			e := c.element(n, kind)
 			b := declare(c, e, c.outputs)
 			bindings = append(bindings, func() { c.outputBinding(b, e) })
 		}
@@ -79,7 +89,7 @@ func compile(file *source.File) *Definition {
 	if len(services) == 0 {
 		c.Errorf(file.Root, "the file has no SERVICE")
 	}
-	if c.Err() == nil {
+	if c.Err() == nil { // describe follows links that a mistake may have left unset
 		for _, op := range c.definition.operations {
 			c.describe(op)
 		}
@@ -87,9 +97,11 @@ func compile(file *source.File) *Definition {
 	return c.definition
 }
 
+// header reads the attributes of the root.
 func (c *compiler) header(e element) {
 	if template := e.get("TEMPLATE"); template.Text != "" {
-		if c.definition.template = template.Text; !xmltree.IsName(template.Text) {
+		c.definition.template = template.Text
+		if !xmltree.IsName(template.Text) {
 			c.ValueErrorf(template, 0, "%q is not a valid name", template.Text)
 		}
 	}
@@ -99,7 +111,8 @@ func (c *compiler) header(e element) {
 			c.ValueErrorf(v, 0, "BASEURL must start with http:// or https://")
 			return
 		}
-		c.base, c.definition.origins = base, append(c.definition.origins, base)
+		c.base = base
+		c.definition.origins = append(c.definition.origins, base)
 	}
 }
 
@@ -116,8 +129,10 @@ func (c *compiler) bindingKind(n *xmltree.Node) string {
 	return "OUTPUT"
 }
 
+// operation fills op in. A service without an OUTPUT gets an empty binding, which
+// takes any page that has no error status.
 func (c *compiler) operation(op *operation, e element) {
-	c.children(e.node)
+	c.expectEmpty(e.node)
 	*op = operation{
 		signature: service.Signature{Name: source.Name(c.Path) + "." + c.name(e)},
 		node:      e.node,
@@ -131,10 +146,10 @@ func (c *compiler) operation(op *operation, e element) {
 		timeout:   c.Duration(e.get("TIMEOUT")),
 		retries:   c.Count(e.get("RETRIES"), 0, 0),
 	}
-	if inputs := lookup(c, e.get("INPUT"), "input binding", c.inputs); inputs != nil {
-		op.inputs = *inputs
+	if declared := lookup(c, e.get("INPUT"), "input binding", c.inputs); declared != nil {
+		op.inputs = *declared
 	}
-	if _, err := page.Encode("", op.charset); err != nil {
+	if _, err := page.Encode("", op.charset); err != nil { // only an unknown charset fails
 		c.ValueErrorf(e.get("CHARSET"), 0, "%v", err)
 	}
 	if address := c.required(e, "URL"); address.Given() {
@@ -142,38 +157,52 @@ func (c *compiler) operation(op *operation, e element) {
 	}
 }
 
-// gapMark stands for a gap while a URL is resolved, which would mangle a %.
-const gapMark = "0weftgap0"
+// placeholderMark stands for a %name% while a URL is resolved, which would mangle a %.
+const placeholderMark = "0weftgap0"
 
-var unfilledGap = regexp.MustCompile(`%([A-Za-z_][\w-]{2,})%`)
+// placeholderSyntax needs three characters, since %AB% may be the start of two escapes.
+var placeholderSyntax = regexp.MustCompile(`%([A-Za-z_][\w-]{2,})%`)
 
+// address compiles the URL of a service whose inputs are known.
 func (c *compiler) address(op *operation, v source.Value) {
-	text := strings.TrimSpace(v.Text)
-	for at := 0; at < len(text); at++ {
-		for i := range op.inputs {
-			in, rest := &op.inputs[i], text[at:]
-			if gap := "%" + in.Name + "%"; in.usage == usageInternal && len(rest) >= len(gap) && strings.EqualFold(rest[:len(gap)], gap) {
-				text, op.gaps = text[:at]+gapMark+rest[len(gap):], append(op.gaps, in)
-			}
-		}
-	}
-	if gap := unfilledGap.FindStringSubmatch(text); gap != nil {
+	text := op.markPlaceholders(strings.TrimSpace(v.Text))
+	if unknown := placeholderSyntax.FindStringSubmatch(text); unknown != nil {
+		// If the URL can be unescaped, the signs were escapes after all.
 		if _, err := url.PathUnescape(text); err != nil {
-			c.ValueErrorf(v, max(0, strings.Index(v.Text, gap[0])), `no input named %s has USAGE="Internal"`, gap[1])
+			c.ValueErrorf(v, max(0, strings.Index(v.Text, unknown[0])), `no input named %s has USAGE="Internal"`, unknown[1])
 			return
 		}
 	}
 	if relative, err := url.Parse(text); err == nil && !relative.IsAbs() && c.base != nil {
 		text = c.base.ResolveReference(relative).String()
 	}
-	texts := strings.Split(text, gapMark)
-	var err error
-	if op.address, err = backend.NewAddress(texts); err != nil || len(texts) != len(op.gaps)+1 {
+
+	texts := strings.Split(text, placeholderMark)
+	address, err := backend.NewAddress(texts)
+	if err != nil || len(texts) != len(op.placeholders)+1 {
 		c.ValueErrorf(v, 0, "URL must start with http:// or https://, or be relative to a BASEURL")
 		return
 	}
-	op.address.EmptySegments = slices.ContainsFunc(op.gaps, func(in *input) bool { return in.Optional })
-	if op.address.Origin != nil {
-		c.definition.origins = append(c.definition.origins, op.address.Origin)
+	address.EmptySegments = slices.ContainsFunc(op.placeholders, func(in *input) bool { return in.Optional })
+	op.address = address
+	if address.Origin != nil {
+		c.definition.origins = append(c.definition.origins, address.Origin)
 	}
+}
+
+// markPlaceholders puts placeholderMark in the place of each %name% that names an Internal
+// input, and adds that input to op.placeholders.
+func (op *operation) markPlaceholders(text string) string {
+	for at := 0; at < len(text); at++ {
+		for i := range op.inputs {
+			in := &op.inputs[i]
+			placeholder := "%" + in.Name + "%"
+			end := at + len(placeholder)
+			if in.usage == usageInternal && end <= len(text) && strings.EqualFold(text[at:end], placeholder) {
+				text = text[:at] + placeholderMark + text[end:]
+				op.placeholders = append(op.placeholders, in)
+			}
+		}
+	}
+	return text
 }

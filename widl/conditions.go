@@ -21,15 +21,22 @@ type reading struct {
 
 // read tests the conditions in order, then takes the variables. The status fault
 // is that of a page that came with an error status: only a Failure, Retry or Login
-// condition can make something of such a page.
+// condition can make something of such a page. listsOnly is for the pages after the
+// first, which need not repeat the single values.
 func (b *binding) read(p *page.Page, statusFault error, listsOnly bool, meter xmltree.Meter) (reading, error) {
 	for i := range b.conditions {
 		cond := &b.conditions[i]
 		met, err := cond.met(p)
-		switch {
-		case err != nil:
+		if err != nil {
 			return reading{}, err
-		case met == (cond.kind == onSuccess), cond.kind == onSuccess && statusFault != nil:
+		}
+		passed := !met
+		if cond.kind == onSuccess {
+			passed = met || statusFault != nil // the status is the better explanation
+		}
+		switch {
+		case passed:
+			continue
 		case cond.kind == onRetry || cond.kind == onLogin:
 			return reading{again: cond}, nil
 		case cond.rebind != nil:
@@ -41,32 +48,52 @@ func (b *binding) read(p *page.Page, statusFault error, listsOnly bool, meter xm
 	if statusFault != nil {
 		return reading{}, statusFault
 	}
+	return b.readVariables(p, listsOnly, meter)
+}
+
+// readVariables hands the page to the binding's REBIND, if it has one, when a variable is missing.
+func (b *binding) readVariables(p *page.Page, listsOnly bool, meter xmltree.Meter) (reading, error) {
 	r := reading{binding: b, values: make([]xmltree.Fragment, len(b.variables))}
 	for i, v := range b.variables {
 		if listsOnly && v.depth == 0 {
 			continue
 		}
-		var err error
-		r.values[i], err = extract(p, v, meter)
-		if absent, is := errors.AsType[*missing](err); is && b.rebind != nil {
+		value, err := extract(p, v, meter)
+		missing, isMissing := errors.AsType[*missingError](err)
+		switch {
+		case isMissing && b.rebind != nil:
 			return b.rebind.read(p, nil, listsOnly, meter)
-		} else if is {
-			return reading{}, fault.Backend("%v", absent)
-		} else if err != nil {
+		case isMissing:
+			return reading{}, fault.Backend("%v", missing)
+		case err != nil:
 			return reading{}, err
 		}
+		r.values[i] = value
 	}
 	return r, nil
 }
 
+// met reports whether anything that the condition selects satisfies it.
 func (c *condition) met(p *page.Page) (met bool, err error) {
 	err = p.Find(c.query, page.Match{}, func(m page.Match) bool {
-		met = m.Lacks == "" && !m.Vacant && (c.pattern == nil && !m.False || c.pattern != nil && c.pattern.MatchString(p.Text(m)))
+		met = c.accepts(p, m)
 		return !met
 	})
 	return met, unlessMiss(err)
 }
 
+// accepts tests one match. Without a MATCH, anything will do but an XPath result that is false.
+func (c *condition) accepts(p *page.Page, m page.Match) bool {
+	if m.Lacks != "" || m.Vacant {
+		return false
+	}
+	if c.pattern == nil {
+		return !m.False
+	}
+	return c.pattern.MatchString(p.Text(m))
+}
+
+// unlessMiss drops an error that only says that a query found nothing.
 func unlessMiss(err error) error {
 	if _, is := errors.AsType[*page.Miss](err); is {
 		return nil

@@ -12,15 +12,18 @@ import (
 type jar struct {
 	// Cookies ignore ports, but a server on another port is another origin.
 	byPort   map[string]*cookiejar.Jar
-	received []receipt
+	received []cookieUpdate
 }
 
-type receipt struct {
+// cookieUpdate is the cookies that one reply set. A cookiejar.Jar cannot be copied, so a
+// new jar is made by replaying these.
+type cookieUpdate struct {
 	from    *url.URL
 	cookies []*http.Cookie
 }
 
-func newJar(received []receipt) *jar {
+// newJar returns a jar that starts with the cookies of a login, or with none.
+func newJar(received []cookieUpdate) *jar {
 	j := &jar{byPort: map[string]*cookiejar.Jar{}}
 	for _, r := range received {
 		j.SetCookies(r.from, r.cookies)
@@ -28,6 +31,8 @@ func newJar(received []receipt) *jar {
 	return j
 }
 
+// at returns the cookies for u's port. The two default ports count as one, so that a
+// session survives a redirect from http to https.
 func (j *jar) at(u *url.URL) *cookiejar.Jar {
 	port := u.Port()
 	if port == "80" || port == "443" {
@@ -39,10 +44,11 @@ func (j *jar) at(u *url.URL) *cookiejar.Jar {
 	return j.byPort[port]
 }
 
+// SetCookies and Cookies make the jar an http.CookieJar.
 func (j *jar) SetCookies(u *url.URL, cookies []*http.Cookie) {
 	if len(cookies) > 0 {
 		j.at(u).SetCookies(u, cookies)
-		j.received = append(j.received, receipt{u, cookies})
+		j.received = append(j.received, cookieUpdate{from: u, cookies: cookies})
 	}
 }
 

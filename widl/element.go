@@ -13,17 +13,25 @@ import (
 // attributes lists the elements of the language and what each may carry, beside
 // COMMENT. A VARIABLE is listed by the kind of binding that it is in.
 var attributes = map[string][]string{
-	"WIDL":            {"NAME", "TEMPLATE", "BASEURL", "VERSION", "OBJMODEL"},
-	"SERVICE":         {"NAME", "URL", "METHOD", "INPUT", "OUTPUT", "AUTHUSER", "AUTHPASS", "TIMEOUT", "RETRIES", "CHARSET", "FORM", "LOGIN"},
+	"WIDL": {"NAME", "TEMPLATE", "BASEURL", "VERSION", "OBJMODEL"},
+	"SERVICE": {
+		"NAME", "URL", "METHOD", "INPUT", "OUTPUT", "AUTHUSER", "AUTHPASS", "TIMEOUT", "RETRIES", "CHARSET", "FORM", "LOGIN",
+	},
 	"INPUT":           {"NAME", "TYPE"},
 	"OUTPUT":          {"NAME", "TYPE", "NEXT", "MAXPAGES", "REBIND"},
 	"input VARIABLE":  {"NAME", "TYPE", "FORMNAME", "VALUE", "OPTIONS", "NULLOK", "SECRET", "USAGE"},
 	"output VARIABLE": {"NAME", "TYPE", "REFERENCE", "REF", "XPATH", "CSS", "VALUE", "NULLOK", "MASK", "DECIMAL", "FORMAT"},
-	"CONDITION":       {"TYPE", "REFERENCE", "REF", "XPATH", "CSS", "MATCH", "REASONREF", "REASONTEXT", "REBIND", "SERVICE", "WAIT", "RETRIES"},
-	"REGION":          {"NAME", "START", "END"},
-	"RECORD":          {"NAME", "REFERENCE", "REF", "XPATH", "CSS", "NULLOK"},
+	"CONDITION": {
+		"TYPE", "REFERENCE", "REF", "XPATH", "CSS", "MATCH", "REASONREF", "REASONTEXT", "REBIND", "SERVICE", "WAIT", "RETRIES",
+	},
+	"REGION": {"NAME", "START", "END"},
+	"RECORD": {"NAME", "REFERENCE", "REF", "XPATH", "CSS", "NULLOK"},
 }
 
+// maxWarnings bounds those of one file.
+const maxWarnings = 50
+
+// kindOf returns an element's name in upper case, since WIDL ignores letter case.
 func kindOf(n *xmltree.Node) string { return strings.ToUpper(n.Data) }
 
 // children returns the child elements that have one of the names, in any letter
@@ -43,6 +51,9 @@ func (c *compiler) children(parent *xmltree.Node, names ...string) (found []*xml
 	return found
 }
 
+// expectEmpty reports any content of n but a COMMENT.
+func (c *compiler) expectEmpty(n *xmltree.Node) { c.children(n) }
+
 // element is an element's attributes by their names in upper case.
 type element struct {
 	node       *xmltree.Node
@@ -51,24 +62,31 @@ type element struct {
 
 func (e element) get(name string) source.Value { return e.attributes[name] }
 
+// element reads the attributes of n. The kind is a key of attributes. An unknown attribute
+// is only a warning.
 func (c *compiler) element(n *xmltree.Node, kind string) element {
-	e := element{n, map[string]source.Value{}}
+	e := element{node: n, attributes: map[string]source.Value{}}
 	for i, a := range n.Attr {
-		name, v := strings.ToUpper(a.Name.Local), source.ValueAt(n, i)
-		switch _, declares := xmltree.Declares(a); {
+		name := strings.ToUpper(a.Name.Local)
+		v := source.ValueAt(n, i)
+		_, declares := xmltree.Declares(a)
+		switch {
 		case declares || a.NamespaceURI != "" || name == "COMMENT":
+			continue
 		case e.get(name).Given():
 			c.ValueErrorf(v, 0, "%s is given twice", name)
 		case slices.Contains(attributes[kind], name):
 			e.attributes[name] = v
-		case len(c.definition.warnings) < 50:
-			c.definition.warnings = append(c.definition.warnings, c.Place(n).Errorf("the attribute %s means nothing on this %s and is ignored%s",
-				a.Name.Local, kind, spelling.Hint(name, slices.Values(attributes[kind]))))
+		case len(c.definition.warnings) < maxWarnings:
+			hint := spelling.Hint(name, slices.Values(attributes[kind]))
+			warning := c.Place(n).Errorf("the attribute %s means nothing on this %s and is ignored%s", a.Name.Local, kind, hint)
+			c.definition.warnings = append(c.definition.warnings, warning)
 		}
 	}
 	return e
 }
 
+// required returns an attribute, and reports a problem if it is absent.
 func (c *compiler) required(e element, name string) source.Value {
 	if !e.get(name).Given() {
 		c.Errorf(e.node, "%s needs the attribute %s", e.node.Data, name)
@@ -88,12 +106,12 @@ func (c *compiler) name(e element) string {
 // lookup finds what an attribute names, in any letter case. It returns nil if the
 // attribute is absent or wrong.
 func lookup[T any](c *compiler, v source.Value, what string, known map[string]*T) *T {
-	found := known[strings.ToLower(v.Text)]
-	if found == nil && v.Given() {
-		c.ValueErrorf(v, 0, "there is no %s named %q%s", what, v.Text, spelling.Hint(v.Text, maps.Keys(known)))
-	}
 	if !v.Given() {
 		return nil
+	}
+	found := known[strings.ToLower(v.Text)]
+	if found == nil {
+		c.ValueErrorf(v, 0, "there is no %s named %q%s", what, v.Text, spelling.Hint(v.Text, maps.Keys(known)))
 	}
 	return found
 }

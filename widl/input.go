@@ -3,6 +3,7 @@ package widl
 import (
 	"cmp"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -16,47 +17,58 @@ import (
 	"github.com/weft/weft/service"
 )
 
+// An input's USAGE says where in the request it goes.
 const (
-	usageDefault  = "Default"
-	usageHeader   = "Header"
-	usageInternal = "Internal"
+	usageDefault  = "Default"  // a field of the query or form
+	usageHeader   = "Header"   // an HTTP header
+	usageInternal = "Internal" // a %name% in the URL
 )
 
 // input is a VARIABLE of an input binding.
 type input struct {
 	service.Field
-	formName string
+	formName string // what the site calls it
 	usage    string
 	fixed    []string // its VALUE, or nil
 }
 
-func (c *compiler) inputBinding(binding *xmltree.Node) (inputs []input) {
-	for _, n := range c.children(binding, "VARIABLE") {
-		c.children(n)
-		e := c.element(n, "input VARIABLE")
-		kind, depth := c.valueType(e.get("TYPE"))
-		in := input{
-			Field: service.Field{Type: kind, Repeated: depth > 0, Optional: c.Flag(e.get("NULLOK")), Secret: c.Flag(e.get("SECRET"))},
-			usage: c.Choice(e.get("USAGE"), usageDefault, usageHeader, usageInternal),
-		}
-		if value := e.get("VALUE"); value.Given() {
-			in.Name, in.fixed = c.required(e, "NAME").Text, []string{value.Text}
-		} else if in.Name = c.name(e); slices.ContainsFunc(inputs, func(other input) bool { return other.Name == in.Name }) {
-			c.Errorf(n, "%s is declared twice", in.Name)
-		}
-		if options := e.get("OPTIONS").Text; options != "" {
-			for option := range strings.SplitSeq(options, ",") {
-				in.Options = append(in.Options, strings.TrimSpace(option))
-			}
-		}
-		if in.formName = cmp.Or(e.get("FORMNAME").Text, in.Name); in.usage == usageHeader && !httpguts.ValidHeaderFieldName(in.formName) {
-			c.Errorf(n, "%q cannot be the name of a header", in.formName)
-		}
-		inputs = append(inputs, in)
+func (c *compiler) inputBinding(parent *xmltree.Node) (declared []input) {
+	for _, n := range c.children(parent, "VARIABLE") {
+		c.expectEmpty(n)
+		declared = append(declared, c.input(c.element(n, "input VARIABLE"), declared))
 	}
-	return inputs
+	return declared
 }
 
+// input compiles a VARIABLE, given the earlier ones of its binding.
+func (c *compiler) input(e element, earlier []input) (in input) {
+	kind, depth := c.valueType(e.get("TYPE"))
+	in.Field = service.Field{Type: kind, Repeated: depth > 0, Optional: c.Flag(e.get("NULLOK")), Secret: c.Flag(e.get("SECRET"))}
+	in.usage = c.Choice(e.get("USAGE"), usageDefault, usageHeader, usageInternal)
+
+	if value := e.get("VALUE"); value.Given() {
+		// Callers never see a fixed input, so its name may repeat and need not be an XML name.
+		in.Name = c.required(e, "NAME").Text
+		in.fixed = []string{value.Text}
+	} else {
+		in.Name = c.name(e)
+		if slices.ContainsFunc(earlier, func(other input) bool { return other.Name == in.Name }) {
+			c.Errorf(e.node, "%s is declared twice", in.Name)
+		}
+	}
+	if options := e.get("OPTIONS").Text; options != "" {
+		for option := range strings.SplitSeq(options, ",") {
+			in.Options = append(in.Options, strings.TrimSpace(option))
+		}
+	}
+	in.formName = cmp.Or(e.get("FORMNAME").Text, in.Name)
+	if in.usage == usageHeader && !httpguts.ValidHeaderFieldName(in.formName) {
+		c.Errorf(e.node, "%q cannot be the name of a header", in.formName)
+	}
+	return in
+}
+
+// values returns what to send for the input. A caller cannot override a fixed VALUE.
 func (in *input) values(given inputs.List) []string {
 	if in.fixed != nil {
 		return in.fixed
@@ -72,38 +84,53 @@ type prepared struct {
 	header http.Header
 }
 
+// prepare puts each input where its USAGE says.
 func (op *operation) prepare(given inputs.List) (p *prepared, err error) {
-	p = &prepared{op, page.Submission{Method: op.method, Charset: op.charset}, http.Header{}}
+	p = &prepared{
+		operation:  op,
+		submission: page.Submission{Method: op.method, Charset: op.charset},
+		header:     http.Header{},
+	}
 	if op.user != "" {
-		(&http.Request{Header: p.header}).SetBasicAuth(op.user, op.password)
+		carrier := http.Request{Header: p.header} // net/http writes this header only into a request
+		carrier.SetBasicAuth(op.user, op.password)
 	}
 	for i := range op.inputs {
 		in := &op.inputs[i]
 		for _, value := range in.values(given) {
-			switch {
-			case in.usage == usageDefault:
+			switch in.usage {
+			case usageDefault:
 				p.submission.Fields = append(p.submission.Fields, page.Field{Name: in.formName, Value: value})
-			case in.usage == usageHeader && !httpguts.ValidHeaderFieldValue(value):
-				return nil, fault.Input("the input %s holds a line break or control character", in.Name)
-			case in.usage == usageHeader:
+			case usageHeader:
+				if !httpguts.ValidHeaderFieldValue(value) {
+					return nil, fault.Input("the input %s holds a line break or control character", in.Name)
+				}
 				p.header.Add(in.formName, value)
 			}
 		}
 	}
-	gaps := make([]string, len(op.gaps))
-	for i, in := range op.gaps {
+	p.submission.URL, err = op.fillAddress(given)
+	return p, err
+}
+
+// fillAddress returns the URL with a value, in the site's charset, for each placeholder.
+func (op *operation) fillAddress(given inputs.List) (*url.URL, error) {
+	parts := make([]string, len(op.placeholders))
+	for i, in := range op.placeholders {
 		values := in.values(given)
 		if len(values) > 1 {
 			return nil, fault.Input("the input %s takes one value, and was given %d", in.Name, len(values))
 		}
-		if gaps[i], err = page.Encode(strings.Join(values, ""), op.charset); err != nil {
+		encoded, err := page.Encode(strings.Join(values, ""), op.charset)
+		if err != nil {
 			return nil, err
 		}
+		parts[i] = encoded
 	}
-	p.submission.URL, err = op.address.Fill(gaps)
-	return p, err
+	return op.address.Fill(parts)
 }
 
+// sameOrigin reports whether r may carry the operation's headers, which can hold credentials.
 func (p *prepared) sameOrigin(r backend.Request) bool {
 	return backend.Origin(r.URL) == backend.Origin(p.submission.URL)
 }

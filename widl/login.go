@@ -18,67 +18,56 @@ import (
 // maxAccounts bounds the sets of credentials whose logins one file keeps.
 const maxAccounts = 4096
 
+// accountKey is a hash, so that the cache does not hold passwords.
 type accountKey [sha256.Size]byte
 
+// logins are the accounts of one site.
 type logins = otter.Cache[accountKey, *account]
 
 func newLogins() *logins {
 	return otter.Must(&otter.Options[accountKey, *account]{MaximumSize: maxAccounts})
 }
 
-// account is one set of credentials.
+// account is one set of credentials, and how its latest login ended.
 type account struct {
-	turn   chan struct{} // a lock that a cancelled call can stop waiting for
+	lock   chan struct{} // held during a login; a channel, so that a cancelled call can stop waiting
 	latest atomic.Pointer[session]
 }
 
 // session is how one login ended. Each visit takes its own copy of the cookies,
 // so what the site sets later stays with that caller.
 type session struct {
-	cookies []receipt
+	cookies []cookieUpdate
 	err     error
 }
 
+// account finds the visit's account. Visits share one only if their login would send the
+// same inputs with the same backend credentials.
 func (v *visit) account(ctx context.Context) *account {
-	login, hash := v.first.login, sha256.New()
+	login := v.first.login
+	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %p", login.signature.Name, backend.CredentialsOf(ctx))
 	for _, name := range login.reads {
 		fmt.Fprintf(hash, "%q", v.inputs.Values(name))
 	}
-	a, _ := v.logins.SetIfAbsent(accountKey(hash.Sum(nil)), &account{turn: make(chan struct{}, 1)})
+	a, _ := v.logins.SetIfAbsent(accountKey(hash.Sum(nil)), &account{lock: make(chan struct{}, 1)})
 	return a
 }
 
+// renewLogin replaces a session that the site has stopped accepting. A visit does so only once.
 func (v *visit) renewLogin(ctx context.Context) error {
 	v.renewed = true
 	return v.logIn(ctx)
 }
 
-// logIn takes up a session other than the one that the visit has. Calls that
-// wait share one attempt, and its failure too: many would lock the account.
-func (v *visit) logIn(ctx context.Context) error {
+// logIn takes up a session other than the one that the visit has.
+func (v *visit) logIn(ctx context.Context) (err error) {
 	a := v.account(ctx)
-	before := a.latest.Load()
-	latest := before
-	if before == nil || before == v.session || before.err != nil {
-		select {
-		case a.turn <- struct{}{}:
-			defer func() { <-a.turn }()
-		case <-ctx.Done():
-			return fault.Ended(ctx)
-		}
-		if latest = a.latest.Load(); latest == before {
-			signIn := &visit{site: v.site, first: v.first.login, inputs: v.inputs, jar: newJar(nil)}
-			_, err := signIn.run(ctx)
-			if err != nil && (ctx.Err() != nil || errors.Is(err, limits.ErrPassed)) {
-				return err // this caller's trouble, not the account's
-			}
-			latest = &session{cookies: signIn.jar.received}
-			if err != nil {
-				// Masked now, since the other callers that get it do not know this one's secrets.
-				latest.err = request.From(ctx).Secrets.Redact(err)
-			}
-			a.latest.Store(latest)
+	latest := a.latest.Load()
+	usable := latest != nil && latest != v.session && latest.err == nil
+	if !usable {
+		if latest, err = v.replaceSession(ctx, a, latest); err != nil {
+			return err
 		}
 	}
 	if latest.err != nil {
@@ -86,6 +75,34 @@ func (v *visit) logIn(ctx context.Context) error {
 		f.Message = "the login failed: " + f.Message
 		return f
 	}
-	v.session, v.jar = latest, newJar(latest.cookies)
+	v.session = latest
+	v.jar = newJar(latest.cookies)
 	return nil
+}
+
+// replaceSession returns the session that follows stale. Calls that wait here share one
+// attempt, and its failure too, since many attempts would lock the account.
+func (v *visit) replaceSession(ctx context.Context, a *account, stale *session) (*session, error) {
+	select {
+	case a.lock <- struct{}{}:
+		defer func() { <-a.lock }()
+	case <-ctx.Done():
+		return nil, fault.Ended(ctx)
+	}
+	if latest := a.latest.Load(); latest != stale {
+		return latest, nil // another call logged in while this one waited
+	}
+
+	signIn := &visit{site: v.site, first: v.first.login, inputs: v.inputs, jar: newJar(nil)}
+	_, err := signIn.run(ctx)
+	if err != nil && (ctx.Err() != nil || errors.Is(err, limits.ErrPassed)) {
+		return nil, err // this caller's trouble, not the account's
+	}
+	fresh := &session{cookies: signIn.jar.received}
+	if err != nil {
+		// Masked now, since the other callers that get it do not know this one's secrets.
+		fresh.err = request.From(ctx).Secrets.Redact(err)
+	}
+	a.latest.Store(fresh)
+	return fresh, nil
 }

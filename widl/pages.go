@@ -18,9 +18,9 @@ import (
 var errStartOver = errors.New("logged in again")
 
 // pages reads a service's first page, and those that NEXT leads to.
-func (v *visit) pages(ctx context.Context, p *prepared) (*harvest, error) {
+func (v *visit) pages(ctx context.Context, p *prepared) (*results, error) {
 	var (
-		found = &harvest{values: map[string][]xmltree.Fragment{}}
+		found = &results{values: map[string][]xmltree.Fragment{}}
 		// A last page often links to itself or to the first. The address alone cannot
 		// show that, as a site may keep the page number in its session.
 		seen      = map[[sha256.Size]byte]bool{}
@@ -28,7 +28,7 @@ func (v *visit) pages(ctx context.Context, p *prepared) (*harvest, error) {
 		link      *url.URL
 	)
 	for count := 1; ; count++ {
-		current, read, err := v.settle(ctx, p, link)
+		current, read, err := v.loadWithRetries(ctx, p, link)
 		if err != nil {
 			return nil, err
 		}
@@ -37,14 +37,18 @@ func (v *visit) pages(ctx context.Context, p *prepared) (*harvest, error) {
 			if seen[key] {
 				return found, nil
 			}
-			seen[key], addresses[withoutFragment(current.URL)] = true, true
+			seen[key] = true
+			addresses[withoutFragment(current.URL)] = true
 		}
 		found.add(read)
-		if link, err = read.binding.nextLink(current); err != nil || link == nil {
+		link, err = read.binding.nextLink(current)
+		if err != nil || link == nil {
 			return found, err
 		}
 		if count >= read.binding.maxPages {
-			if linksBack := addresses[withoutFragment(link)] && len(addresses) == count; !linksBack {
+			// The list is cut short, unless each page has its own address and this link is to one of them.
+			linksBack := len(addresses) == count && addresses[withoutFragment(link)]
+			if !linksBack {
 				v.degraded = append(v.degraded, p.signature.Name)
 			}
 			return found, nil
@@ -52,6 +56,8 @@ func (v *visit) pages(ctx context.Context, p *prepared) (*harvest, error) {
 	}
 }
 
+// fingerprint identifies a page by its address and its lists, and so ignores what changes
+// on every request, such as a clock.
 func fingerprint(p *page.Page, read reading) [sha256.Size]byte {
 	hash := sha256.New()
 	_, _ = io.WriteString(hash, withoutFragment(p.URL))
@@ -63,8 +69,10 @@ func fingerprint(p *page.Page, read reading) [sha256.Size]byte {
 	return [sha256.Size]byte(hash.Sum(nil))
 }
 
+// withoutFragment returns the part of a URL that says which page it is.
 func withoutFragment(u *url.URL) string { return backend.Origin(u) + u.RequestURI() }
 
+// nextLink returns nil on the last page.
 func (b *binding) nextLink(p *page.Page) (*url.URL, error) {
 	if b.next == nil {
 		return nil, nil

@@ -10,37 +10,39 @@ import (
 	"github.com/weft/weft/service"
 )
 
-// harvest is the values of a service over its pages.
-type harvest struct {
-	values map[string][]xmltree.Fragment
-	chain  *operation
+// results are the values of a service, gathered over its pages.
+type results struct {
+	values map[string][]xmltree.Fragment // by variable, with a fragment for each page
+	chain  *operation                    // the service to run next, or nil
 }
 
-// add lets lists grow. A scalar keeps its value from the first page.
-func (h *harvest) add(r reading) {
-	for i, v := range r.binding.variables {
-		if v.depth > 0 || h.values[v.name] == nil {
-			h.values[v.name] = append(h.values[v.name], r.values[i])
+// add takes in one page. Lists grow, and a single value stays as the first page gave it.
+func (r *results) add(read reading) {
+	for i, v := range read.binding.variables {
+		if v.depth > 0 || r.values[v.name] == nil {
+			r.values[v.name] = append(r.values[v.name], read.values[i])
 		}
 	}
-	h.chain = cmp.Or(h.chain, r.binding.chain())
+	r.chain = cmp.Or(r.chain, read.binding.chain())
 }
 
-func (h *harvest) contents(order []service.Field, meter xmltree.Meter) (xmltree.Fragment, error) {
+// contents returns the values in the order of the signature's outputs.
+func (r *results) contents(order []service.Field, meter xmltree.Meter) (xmltree.Fragment, error) {
 	b := xmltree.NewBuilder(meter)
 	for _, field := range order {
-		for _, part := range h.values[field.Name] {
+		for _, part := range r.values[field.Name] {
 			b.Append(part)
 		}
 	}
 	return b.Fragment()
 }
 
-// feed returns the inputs for the next service of a chain: these values, and
+// inputsFor returns the inputs for the next service of a chain: these values, and
 // those earlier inputs that they do not replace.
-func (h *harvest) feed(next *operation, earlier inputs.List, meter xmltree.Meter) (inputs.List, error) {
-	given := slices.DeleteFunc(slices.Clone(earlier), func(in inputs.Input) bool { return h.values[in.Name] != nil })
-	for name, parts := range h.values {
+func (r *results) inputsFor(next *operation, earlier inputs.List, meter xmltree.Meter) (inputs.List, error) {
+	isReplaced := func(in inputs.Input) bool { return r.values[in.Name] != nil }
+	given := slices.DeleteFunc(slices.Clone(earlier), isReplaced)
+	for name, parts := range r.values {
 		for _, part := range parts {
 			nodes, err := part.Nodes(meter)
 			if err != nil {
@@ -54,7 +56,8 @@ func (h *harvest) feed(next *operation, earlier inputs.List, meter xmltree.Meter
 		}
 	}
 	for i := range next.inputs {
-		if in := &next.inputs[i]; !in.Optional && len(in.values(given)) == 0 {
+		in := &next.inputs[i]
+		if !in.Optional && len(in.values(given)) == 0 {
 			return nil, fault.Backend("the page has no %s for %s", in.Name, next.signature.Name)
 		}
 	}

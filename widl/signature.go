@@ -15,7 +15,8 @@ func (c *compiler) describe(op *operation) {
 	op.signature.Safe = true
 	d.addInputs(op.inputs, false)
 	if op.login != nil {
-		if d.addInputs(op.login.inputs, true); op.login.login != nil {
+		d.addInputs(op.login.inputs, true)
+		if op.login.login != nil {
 			c.Errorf(op.node, "the LOGIN service %s cannot have a LOGIN itself", op.login.signature.Name)
 		}
 	}
@@ -26,28 +27,33 @@ func (c *compiler) describe(op *operation) {
 	d.operation(op, available)
 }
 
+// describer walks the services and bindings that a call of root can reach.
 type describer struct {
 	*compiler
 	root    *operation
 	visited map[*binding]bool
 }
 
-func (d *describer) addInputs(inputs []input, secret bool) {
-	fields := &d.root.signature.Inputs
-	for _, in := range inputs {
+// addInputs adds to root's signature those that a caller can set. An input that a service
+// shares with its login is listed once, by the stricter of the two declarations.
+func (d *describer) addInputs(declared []input, secret bool) {
+	signature := &d.root.signature
+	for _, in := range declared {
 		if in.fixed != nil {
 			continue
 		}
-		i := slices.IndexFunc(*fields, func(f service.Field) bool { return f.Name == in.Name })
+		i := slices.IndexFunc(signature.Inputs, func(f service.Field) bool { return f.Name == in.Name })
 		if i < 0 {
-			i, *fields = len(*fields), append(*fields, in.Field)
+			i = len(signature.Inputs)
+			signature.Inputs = append(signature.Inputs, in.Field)
 		}
-		field := &(*fields)[i]
-		field.Secret, field.Optional = field.Secret || secret, field.Optional && in.Optional
+		field := &signature.Inputs[i]
+		field.Secret = field.Secret || secret
+		field.Optional = field.Optional && in.Optional
 	}
 }
 
-// operation follows op, given the names of the values that can feed its inputs.
+// operation follows op, given the names of the values that can fill its inputs.
 func (d *describer) operation(op *operation, available []string) {
 	if op.method != http.MethodGet || op.form != nil {
 		d.root.signature.Safe = false
@@ -58,12 +64,15 @@ func (d *describer) operation(op *operation, available []string) {
 	for _, in := range op.inputs {
 		d.root.reads = append(d.root.reads, in.Name)
 		if in.fixed == nil && !in.Optional && !slices.Contains(available, in.Name) {
-			d.Errorf(d.root.node, "%s chains to %s, but has no input or output named %s for it", d.root.signature.Name, op.signature.Name, in.Name)
+			d.Errorf(d.root.node, "%s chains to %s, but has no input or output named %s for it",
+				d.root.signature.Name, op.signature.Name, in.Name)
 		}
 	}
 	d.binding(op.output, available, nil)
 }
 
+// binding follows b and its alternatives. rebinds are the bindings that handed the page on
+// to b. Only a binding that ends a chain gives outputs.
 func (d *describer) binding(b *binding, available []string, rebinds []*binding) {
 	if slices.Contains(rebinds, b) {
 		d.Errorf(b.node, "REBIND leads back to this binding")
@@ -99,9 +108,10 @@ func (d *describer) addOutputs(b *binding) {
 	d.root.signature.Outputs = own
 }
 
+// fieldsOf describes variables as the outputs of a signature.
 func fieldsOf(variables []*variable) (fields []service.Field) {
 	for _, v := range variables {
-		field := service.Field{Name: v.name, Type: v.spelling.kind, Repeated: v.depth > 0, Fields: fieldsOf(v.fields)}
+		field := service.Field{Name: v.name, Type: v.format.kind, Repeated: v.depth > 0, Fields: fieldsOf(v.fields)}
 		if v.depth == 2 {
 			field.Fields = []service.Field{{Name: "item", Type: field.Type, Repeated: true, Inline: true}}
 		}

@@ -26,36 +26,41 @@ const maxChain = 16
 // visit is one call: a browser that is opened for it and then thrown away.
 type visit struct {
 	*site
-	first    *operation
+	first    *operation // the service that was called, which may chain to others
 	inputs   inputs.List
-	safe     bool
+	safe     bool // a request that may have reached the site can be sent again
 	jar      *jar
 	session  *session // that jar started from, if first has a LOGIN
-	renewed  bool
-	sent     bool // whether the site may have acted on a request, logins aside
-	degraded []string
+	renewed  bool     // whether it has logged in again already
+	sent     bool     // whether the site may have acted on a request, logins aside
+	degraded []string // the services whose pages MAXPAGES cut short
 }
 
-func (s *site) call(ctx context.Context, op *operation, inputs inputs.List) (service.Message, error) {
-	v := &visit{site: s, first: op, inputs: inputs, safe: backend.MayRepeat(ctx, op.signature.Safe), jar: newJar(nil)}
+// call answers one call of a service, in a visit of its own.
+func (s *site) call(ctx context.Context, op *operation, given inputs.List) (service.Message, error) {
+	v := &visit{site: s, first: op, inputs: given, safe: backend.MayRepeat(ctx, op.signature.Safe), jar: newJar(nil)}
 	contents, err := v.run(ctx)
 	if err != nil && v.sent {
-		err = backend.AfterSending(err)
+		err = backend.AfterSending(err) // an earlier page was sent, even if the last was not
 	}
 	return service.Message{Contents: service.Contents(contents), Degraded: v.degraded}, err
 }
 
+// run performs the first service and those that it chains to, and returns the outputs of the last.
 func (v *visit) run(ctx context.Context) (xmltree.Fragment, error) {
-	op, inputs := v.first, v.inputs
+	budget := request.From(ctx).Budget
+	op := v.first
+	given := v.inputs
 	for range maxChain {
-		found, err := v.perform(ctx, op, inputs)
+		found, err := v.perform(ctx, op, given)
 		if err != nil {
 			return xmltree.Fragment{}, err
 		}
-		if op = found.chain; op == nil {
-			return found.contents(v.first.signature.Outputs, request.From(ctx).Budget)
+		if found.chain == nil {
+			return found.contents(v.first.signature.Outputs, budget)
 		}
-		if inputs, err = found.feed(op, inputs, request.From(ctx).Budget); err != nil {
+		op = found.chain
+		if given, err = found.inputsFor(op, given, budget); err != nil {
 			return xmltree.Fragment{}, err
 		}
 	}
@@ -63,11 +68,11 @@ func (v *visit) run(ctx context.Context) (xmltree.Fragment, error) {
 }
 
 // perform runs one service over all its pages.
-func (v *visit) perform(ctx context.Context, op *operation, inputs inputs.List) (*harvest, error) {
-	request.From(ctx).Secrets.Add(op.secrets(inputs)...)
+func (v *visit) perform(ctx context.Context, op *operation, given inputs.List) (*results, error) {
+	request.From(ctx).Secrets.Add(op.secrets(given)...)
 	ctx, cancel := limits.Within(ctx, op.timeout, "the site")
 	defer cancel()
-	p, err := op.prepare(inputs)
+	p, err := op.prepare(given)
 	if err != nil {
 		return nil, err
 	}
@@ -83,11 +88,12 @@ func (v *visit) perform(ctx context.Context, op *operation, inputs inputs.List) 
 	return found, err
 }
 
-func (op *operation) secrets(inputs inputs.List) []string {
+// secrets returns the values that must not appear in a fault.
+func (op *operation) secrets(given inputs.List) []string {
 	values := []string{op.password}
 	for i := range op.inputs {
 		if op.inputs[i].Secret {
-			values = append(values, op.inputs[i].values(inputs)...)
+			values = append(values, op.inputs[i].values(given)...)
 		}
 	}
 	return values
@@ -96,9 +102,9 @@ func (op *operation) secrets(inputs inputs.List) []string {
 // pageBackoff is the wait before a page is asked for again, unless a condition gives one.
 var pageBackoff = retry.Backoff{First: 50 * time.Millisecond, Longest: 1600 * time.Millisecond}
 
-// settle gets a page, the first if link is nil, until it is one that the binding
+// loadWithRetries gets a page, the first if link is nil, until it is one that the binding
 // takes or refuses: not a call to log in or to try again.
-func (v *visit) settle(ctx context.Context, p *prepared, link *url.URL) (current *page.Page, read reading, err error) {
+func (v *visit) loadWithRetries(ctx context.Context, p *prepared, link *url.URL) (current *page.Page, read reading, err error) {
 	ended := pageBackoff.Do(ctx, func(retries int) retry.Decision {
 		var mayRetry bool
 		current, read, mayRetry, err = v.attemptLoggedIn(ctx, p, link)
@@ -123,7 +129,9 @@ func (v *visit) settle(ctx context.Context, p *prepared, link *url.URL) (current
 
 // attemptLoggedIn is attempt, made again after a new login if the site asks for one.
 // With an error, mayRetry says whether asking for the page again is safe and may help.
-func (v *visit) attemptLoggedIn(ctx context.Context, p *prepared, link *url.URL) (_ *page.Page, _ reading, mayRetry bool, _ error) {
+func (v *visit) attemptLoggedIn(
+	ctx context.Context, p *prepared, link *url.URL,
+) (_ *page.Page, _ reading, mayRetry bool, _ error) {
 	for {
 		current, read, err := v.attempt(ctx, p, link)
 		if err != nil {
@@ -148,22 +156,28 @@ func (v *visit) attemptLoggedIn(ctx context.Context, p *prepared, link *url.URL)
 // unauthorized stands for a Login condition when the status is 401.
 var unauthorized = &condition{kind: onLogin, reasonText: "it answered 401 Unauthorized"}
 
+// attempt fetches a page once and has the binding read it. For a service with a FORM, the
+// first page is the one that comes back from submitting that form.
 func (v *visit) attempt(ctx context.Context, p *prepared, link *url.URL) (*page.Page, reading, error) {
 	submission := &p.submission
 	if link != nil || p.form != nil {
 		submission = &page.Submission{Method: http.MethodGet, URL: cmp.Or(link, p.submission.URL)}
 	}
 	current, reply, err := v.fetch(ctx, p, submission, nil)
-	if err == nil && link == nil && p.form != nil && reply.Status != http.StatusUnauthorized {
-		var again *condition
-		if submission, again, err = p.fillForm(current, reply); again != nil || err != nil {
-			return current, reading{again: again}, err
-		}
-		current, reply, err = v.fetch(ctx, p, submission, current.URL)
-	}
 	if err != nil {
 		return nil, reading{}, err
 	}
+
+	if link == nil && p.form != nil && reply.Status != http.StatusUnauthorized {
+		filled, again, err := p.fillForm(current, reply)
+		if again != nil || err != nil {
+			return current, reading{again: again}, err
+		}
+		if current, reply, err = v.fetch(ctx, p, filled, current.URL); err != nil {
+			return nil, reading{}, err
+		}
+	}
+
 	if reply.Status == http.StatusUnauthorized && v.first.login != nil {
 		return current, reading{again: unauthorized}, nil
 	}
@@ -171,37 +185,45 @@ func (v *visit) attempt(ctx context.Context, p *prepared, link *url.URL) (*page.
 	return current, read, err
 }
 
-// fillForm tests the Login conditions first, or the sign-in form could be taken
-// for the one that was meant. The others describe the page after the form, so
-// they only get to explain why there is no form.
+// fillForm returns the form to submit, or else a condition that calls for another attempt.
+//
+// It tests the Login conditions first, or the sign-in form could be taken for the one that
+// was meant. The others describe the page after the form, so they only get to explain why
+// there is no form.
 func (p *prepared) fillForm(current *page.Page, reply *backend.Reply) (*page.Submission, *condition, error) {
-	submission, err := current.Form(p.form, p.submission.Fields)
-	if miss, is := errors.AsType[*page.Miss](err); is {
-		err = fault.Backend("the page has no FORM (%s): %v", p.form, miss)
+	submission, formErr := current.Form(p.form, p.submission.Fields)
+	if miss, is := errors.AsType[*page.Miss](formErr); is {
+		formErr = fault.Backend("the page has no FORM (%s): %v", p.form, miss)
 	}
-	err = cmp.Or(reply.StatusFault(), err)
+	formErr = cmp.Or(reply.StatusFault(), formErr)
+
 	for i := range p.output.conditions {
 		cond := &p.output.conditions[i]
-		if cond.kind == onSuccess || cond.kind != onLogin && err == nil {
+		applies := cond.kind == onLogin || cond.kind != onSuccess && formErr != nil
+		if !applies {
 			continue
 		}
-		if met, stopped := cond.met(current); stopped != nil {
-			return nil, nil, stopped
-		} else if met && cond.kind == onFailure {
+		met, err := cond.met(current)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case met && cond.kind == onFailure:
 			return nil, nil, fault.Backend("%s", cond.explain(current))
-		} else if met {
+		case met:
 			return nil, cond, nil
 		}
 	}
-	return submission, nil, err
+	return submission, nil, formErr
 }
 
+// fetch makes one request with the visit's cookies, and parses the reply whatever its status.
 func (v *visit) fetch(ctx context.Context, p *prepared, s *page.Submission, referrer *url.URL) (*page.Page, *backend.Reply, error) {
 	req, err := s.Request()
 	if err != nil {
 		return nil, nil, err
 	}
-	req.Jar, req.Operation = v.jar, p.signature.Name
+	req.Jar = v.jar
+	req.Operation = p.signature.Name
 	req.Header.Set("Accept", "text/html, application/xml;q=0.9, */*;q=0.8")
 	if referrer != nil && backend.Origin(referrer) == backend.Origin(req.URL) {
 		req.Header.Set("Referer", referrer.Scheme+"://"+referrer.Host+referrer.RequestURI())
@@ -209,8 +231,12 @@ func (v *visit) fetch(ctx context.Context, p *prepared, s *page.Submission, refe
 	if p.sameOrigin(req) {
 		maps.Copy(req.Header, p.header)
 	}
+
 	reply, err := v.client.Do(ctx, req)
-	if v.sent = v.sent || !errors.Is(err, backend.ErrNotSent); err != nil {
+	if !errors.Is(err, backend.ErrNotSent) {
+		v.sent = true
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	current, err := page.Parse(ctx, reply, p.charset)

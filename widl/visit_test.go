@@ -57,7 +57,8 @@ func TestFormsAreSubmittedAsABrowserWould(t *testing.T) {
 	} {
 		got := site(t, `<SERVICE NAME="s" URL="/" FORM="doc.form[0]" INPUT="i" OUTPUT="o"/><INPUT NAME="i"><VARIABLE NAME="q"/></INPUT>`+readsP,
 			func(w http.ResponseWriter, r *http.Request) {
-				if body, _ := io.ReadAll(r.Body); r.URL.Path == "/go" {
+				body, _ := io.ReadAll(r.Body)
+				if r.URL.Path == "/go" {
 					write(w, "<p>"+html.EscapeString(r.Method+" "+r.RequestURI+" "+string(body)))
 					return
 				}
@@ -108,7 +109,8 @@ func TestOnlySafeServicesUseTheirRetries(t *testing.T) {
 			calls.Add(1)
 			w.WriteHeader(http.StatusServiceUnavailable)
 		})("")
-		if expect(t, method, got, "fault: 503"); calls.Load() != want {
+		expect(t, method, got, "fault: 503")
+		if calls.Load() != want {
 			t.Errorf("%s: %d calls", method, calls.Load())
 		}
 	}
@@ -145,7 +147,9 @@ func TestLoginsAreKeptForEachAccount(t *testing.T) {
 	call := site(t, `<SERVICE NAME="me" URL="/me" LOGIN="in" OUTPUT="o"/><SERVICE NAME="in" URL="/in" METHOD="Post" INPUT="who" OUTPUT="hello"/>
 		<INPUT NAME="who"><VARIABLE NAME="user"/></INPUT><OUTPUT NAME="hello"><CONDITION TYPE="Failure" REF="b" REASONREF="b"/></OUTPUT>`+readsP,
 		func(w http.ResponseWriter, r *http.Request) {
-			switch user, cookie := r.FormValue("user"), r.Header.Get("Cookie"); {
+			user := r.FormValue("user")
+			cookie := r.Header.Get("Cookie")
+			switch {
 			case user == "stranger":
 				write(w, "<b>who is stranger?")
 			case r.URL.Path == "/in":
@@ -162,7 +166,8 @@ func TestLoginsAreKeptForEachAccount(t *testing.T) {
 		expect(t, user, call("user="+user), `"s=`+user+`"`)
 	}
 	expect(t, "refused", call("user=stranger"), "fault: the login failed: who is [redacted]?")
-	if expect(t, "never accepted", call("user=banned"), "fault: the site asks for a login"); logins.Load() != 4 {
+	expect(t, "never accepted", call("user=banned"), "fault: the site asks for a login")
+	if logins.Load() != 4 {
 		t.Errorf("%d logins, want one each for a and b, and two for banned", logins.Load())
 	}
 }

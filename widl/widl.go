@@ -3,6 +3,12 @@
 //
 // [Parse] compiles a file, and [Definition.Bind] gives its services. The package
 // does not need Caddy. The language is described in docs/widl.md.
+//
+// Each SERVICE compiles to an operation, and each OUTPUT to a binding. A call is
+// a visit, which acts as a browser with cookies of its own: it logs in if it must,
+// fetches a page, and has the binding test the page and extract its variables. It
+// may then go on to the next page, or to another service. To read the source, start
+// at compile in compile.go and at visit.run in visit.go.
 package widl
 
 import (
@@ -20,7 +26,7 @@ import (
 type Definition struct {
 	template   string
 	operations []*operation
-	origins    []*url.URL
+	origins    []*url.URL // written in the file, and so allowed
 	warnings   []error
 }
 
@@ -62,6 +68,7 @@ type site struct {
 	logins *logins
 }
 
+// bound is one service of a site. It is a [guard.Kind].
 type bound struct {
 	site      *site
 	operation *operation
@@ -73,18 +80,22 @@ func (b bound) Answer(ctx context.Context, call guard.Call) (service.Message, er
 	return b.site.call(ctx, b.operation, call.Inputs)
 }
 
+// Outline draws the service for its author: the login, if any, and then the page.
 func (b bound) Outline() *outline.Graph {
-	g, after := outline.New(), outline.Request
-	for _, op := range []*operation{b.operation.login, b.operation} {
-		if op == nil {
-			continue
-		}
-		step := outline.Step{Name: op.signature.Name, Span: op.signature.Name, Calls: []string{op.method + " " + outline.Address(op.address.String())}}
-		if op.form != nil {
-			step.Calls = append(step.Calls, "submit "+op.form.String())
-		}
-		after = g.Add(step, after)
+	g := outline.New()
+	after := outline.Request
+	if login := b.operation.login; login != nil {
+		after = g.Add(login.outlineStep(), after)
 	}
+	after = g.Add(b.operation.outlineStep(), after)
 	g.Join(outline.Reply, after)
 	return g
+}
+
+func (op *operation) outlineStep() outline.Step {
+	calls := []string{op.method + " " + outline.Address(op.address.String())}
+	if op.form != nil {
+		calls = append(calls, "submit "+op.form.String())
+	}
+	return outline.Step{Name: op.signature.Name, Span: op.signature.Name, Calls: calls}
 }
