@@ -45,9 +45,9 @@ type Match struct {
 	False bool
 
 	holder   *html.Node // of an empty list
-	node     *html.Node
-	property string
-	span     *span
+	node     *html.Node // nil if the match only keeps a place
+	property string     // text, value, source or an attribute's name; empty for the node's value
+	span     *span      // the region that it was found in, if any
 }
 
 // Find visits the matches in order until visit says no. It returns a [*Miss] if
@@ -60,26 +60,28 @@ func (p *Page) Find(q Query, from Match, visit func(Match) bool) error {
 	return err
 }
 
-type first struct {
-	Match
-	err error
+// firstResult is what First returned for a query that does not depend on where it starts.
+type firstResult struct {
+	match Match
+	err   error
 }
 
 // First returns the first match that is not just a place kept, or a [*Miss].
 func (p *Page) First(q Query, from Match) (Match, error) {
-	if r, is := q.(*reference); !is || !r.fromDoc && r.region == nil {
+	r, isReference := q.(*reference)
+	if !isReference || r.isRelative() {
 		return p.first(q, from)
 	}
 	// The same for every row of a record, so it is searched for once.
 	known, found := p.firsts[q]
 	if !found {
 		if p.firsts == nil {
-			p.firsts = map[Query]first{}
+			p.firsts = map[Query]firstResult{}
 		}
-		known.Match, known.err = p.first(q, from)
+		known.match, known.err = p.first(q, from)
 		p.firsts[q] = known
 	}
-	return known.Match, known.err
+	return known.match, known.err
 }
 
 func (p *Page) first(q Query, from Match) (found Match, err error) {
@@ -99,7 +101,7 @@ func (p *Page) first(q Query, from Match) (found Match, err error) {
 
 // Text returns the text, value or other property that a match stands for.
 func (p *Page) Text(m Match) string {
-	text, _ := finder{p, m.span}.property(m.node, m.property)
+	text, _ := finder{page: p, span: m.span}.property(m.node, m.property)
 	return text
 }
 
@@ -111,8 +113,11 @@ func IsLines(q Query) bool {
 
 // IsDeadLink reports whether a match is an anchor that leads to no other page.
 func (p *Page) IsDeadLink(m Match) bool {
+	if m.node.DataAtom != atom.A || m.property != "" && m.property != "href" {
+		return false
+	}
 	href := strings.TrimSpace(attributeOr(m.node, "href", ""))
-	return m.node.DataAtom == atom.A && (m.property == "" || m.property == "href") && (href == "" || href[0] == '#')
+	return href == "" || href[0] == '#'
 }
 
 // Link returns a match's text, or its href if the query named no property.

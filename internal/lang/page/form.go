@@ -22,11 +22,11 @@ const ownerMark = "data-weft-form"
 // Form finds a form and fills it in. The inputs replace the fields of their
 // names, or are added; one that names a submit button presses that button.
 func (p *Page) Form(q Query, inputs []Field) (*Submission, error) {
-	own, err := p.withOwners()
+	marked, err := p.withOwners()
 	if err != nil {
 		return nil, err
 	}
-	found, err := own.First(q, Match{})
+	found, err := marked.First(q, Match{})
 	if err != nil {
 		return nil, err
 	}
@@ -34,28 +34,39 @@ func (p *Page) Form(q Query, inputs []Field) (*Submission, error) {
 	if form.DataAtom != atom.Form {
 		return nil, &Miss{Step: q.String() + " as a form"}
 	}
-	controls := own.controlsOf(form)
-	button := pressed(controls, inputs)
-	setting := func(name string) string {
-		if button != nil && has(button, "form"+name) {
-			return attributeOr(button, "form"+name, "")
-		}
-		return attributeOr(form, name, "")
-	}
-	s := &Submission{Method: http.MethodGet, URL: p.URL, Charset: formCharset(form, p.Charset), replacesQuery: true}
-	if strings.EqualFold(setting("method"), http.MethodPost) {
-		s.Method, s.multipart = http.MethodPost, strings.EqualFold(setting("enctype"), "multipart/form-data")
-	}
-	if action := strings.TrimSpace(setting("action")); action != "" {
-		if s.URL, err = own.Resolve(action); err != nil {
-			s.URL = &url.URL{} // which no rule allows
-		}
-	}
+
+	controls := marked.controlsOf(form)
+	button := pressedButton(controls, inputs)
+	s := marked.emptySubmission(form, button)
 	for _, control := range controls {
-		s.Fields = own.appendFields(s.Fields, control, control == button, s.Charset)
+		s.Fields = marked.appendFields(s.Fields, control, control == button, s.Charset)
 	}
 	s.Fields = override(s.Fields, inputs)
 	return s, nil
+}
+
+// emptySubmission works out where and how a form is sent. The button may be nil.
+func (p *Page) emptySubmission(form, button *html.Node) *Submission {
+	s := &Submission{Method: http.MethodGet, URL: p.URL, Charset: formCharset(form, p.Charset), replacesQuery: true}
+	if strings.EqualFold(formSetting(form, button, "method"), http.MethodPost) {
+		s.Method = http.MethodPost
+		s.multipart = strings.EqualFold(formSetting(form, button, "enctype"), "multipart/form-data")
+	}
+	if action := strings.TrimSpace(formSetting(form, button, "action")); action != "" {
+		var err error
+		if s.URL, err = p.Resolve(action); err != nil {
+			s.URL = &url.URL{} // which no rule allows
+		}
+	}
+	return s
+}
+
+// formSetting returns an attribute of a form, unless the button overrides it, as formaction does action.
+func formSetting(form, button *html.Node, name string) string {
+	if button != nil && has(button, "form"+name) {
+		return attributeOr(button, "form"+name, "")
+	}
+	return attributeOr(form, name, "")
 }
 
 // withOwners marks the source and reads it again. A form opened inside a table holds none
@@ -69,10 +80,16 @@ func (p *Page) withOwners() (*Page, error) {
 	return &Page{Page: *marked, URL: p.URL, ctx: p.ctx}, nil
 }
 
+// markOwners adds ownerMark to the tags of forms and their controls, with the form's number.
 func markOwners(source string) string {
-	var out strings.Builder
-	forms, open, at := 0, false, 0
-	for z := html.NewTokenizer(strings.NewReader(source)); ; {
+	var (
+		out    strings.Builder
+		forms  int
+		inForm bool
+		at     int
+	)
+	z := html.NewTokenizer(strings.NewReader(source))
+	for {
 		kind := z.Next()
 		if kind == html.ErrorToken {
 			return out.String() + source[at:]
@@ -80,19 +97,27 @@ func markOwners(source string) string {
 		raw := source[at : at+len(z.Raw())]
 		at += len(raw)
 		name, _ := z.TagName()
-		switch tag := atom.Lookup(name); {
+		tag := atom.Lookup(name)
+		switch {
 		case kind == html.EndTagToken:
-			open = open && tag != atom.Form
+			inForm = inForm && tag != atom.Form
 		case tag == atom.Noscript:
-			z.NextIsNotRawText()
-		case tag == atom.Form && !open:
-			forms, open = forms+1, true
-			fallthrough
-		case open && isControl(tag):
-			raw = raw[:1+len(name)] + " " + ownerMark + `="` + strconv.Itoa(forms) + `" ` + raw[1+len(name):]
+			z.NextIsNotRawText() // no script runs here, so its content is markup
+		case tag == atom.Form && !inForm: // the parser ignores a form inside another
+			forms++
+			inForm = true
+			raw = withOwnerMark(raw, len(name), forms)
+		case inForm && isControl(tag):
+			raw = withOwnerMark(raw, len(name), forms)
 		}
 		out.WriteString(raw)
 	}
+}
+
+// withOwnerMark puts the mark straight after the name in a start tag.
+func withOwnerMark(tag string, nameLength, form int) string {
+	afterName := len("<") + nameLength
+	return tag[:afterName] + " " + ownerMark + `="` + strconv.Itoa(form) + `" ` + tag[afterName:]
 }
 
 func isControl(tag atom.Atom) bool {
@@ -102,26 +127,40 @@ func isControl(tag atom.Atom) bool {
 // controlsOf returns a form's controls that are not disabled.
 func (p *Page) controlsOf(form *html.Node) (controls []*html.Node) {
 	for n := range p.Root.Descendants() {
-		if !isControl(n.DataAtom) || has(n, "disabled") {
-			continue
-		}
-		inside, inert := false, false
-		for outer := range n.Ancestors() {
-			inside = inside || outer == form
-			inert = inert || outer.DataAtom == atom.Template || outer.DataAtom == atom.Fieldset && has(outer, "disabled")
-		}
-		if id, given := attribute(n, "form"); given {
-			inside = id != "" && id == attributeOr(form, "id", "")
-		} else if mark, given := attribute(n, ownerMark); given {
-			inside = mark == attributeOr(form, ownerMark, "")
-		}
-		if inside && !inert {
+		if isControl(n.DataAtom) && belongsTo(n, form) && !isInert(n) {
 			controls = append(controls, n)
 		}
 	}
 	return controls
 }
 
+// belongsTo goes by a control's form attribute, or else its ownerMark, or else its place in the tree.
+func belongsTo(control, form *html.Node) bool {
+	if id, given := attribute(control, "form"); given {
+		return id != "" && id == attributeOr(form, "id", "")
+	}
+	if mark, given := attribute(control, ownerMark); given {
+		return mark == attributeOr(form, ownerMark, "")
+	}
+	for outer := range control.Ancestors() {
+		if outer == form {
+			return true
+		}
+	}
+	return false
+}
+
+// isInert reports whether a control is disabled, or only part of a template.
+func isInert(control *html.Node) bool {
+	for outer := range control.Ancestors() {
+		if outer.DataAtom == atom.Template || outer.DataAtom == atom.Fieldset && has(outer, "disabled") {
+			return true
+		}
+	}
+	return has(control, "disabled")
+}
+
+// inputType returns a control's type in lower case, or the name of a select or textarea.
 func inputType(n *html.Node) string {
 	kind := strings.ToLower(attributeOr(n, "type", ""))
 	switch {
@@ -133,39 +172,47 @@ func inputType(n *html.Node) string {
 	return kind
 }
 
-// pressed returns the button that an input names, by its value too if several
+// pressedButton returns the button that an input names, by its value too if several
 // share the name, or else the first.
-func pressed(controls []*html.Node, inputs []Field) *html.Node {
+func pressedButton(controls []*html.Node, inputs []Field) *html.Node {
 	var named, first *html.Node
 	for _, n := range controls {
 		if kind := inputType(n); kind != "submit" && kind != "image" {
 			continue
 		}
 		for _, in := range inputs {
-			if in.Name == attributeOr(n, "name", "") {
-				if named = cmp.Or(named, n); in.Value == attributeOr(n, "value", "") {
-					return n
-				}
+			if in.Name != attributeOr(n, "name", "") {
+				continue
 			}
+			if in.Value == attributeOr(n, "value", "") {
+				return n
+			}
+			named = cmp.Or(named, n)
 		}
 		first = cmp.Or(first, n)
 	}
 	return cmp.Or(named, first)
 }
 
-func (p *Page) appendFields(fields []Field, n *html.Node, isPressed bool, charset string) []Field {
-	name, f := attributeOr(n, "name", ""), finder{page: p}
-	switch kind := inputType(n); {
+// appendFields adds what one control submits, by the rules that browsers follow.
+func (p *Page) appendFields(fields []Field, n *html.Node, isPressed bool, charsetName string) []Field {
+	f := finder{page: p}
+	name := attributeOr(n, "name", "")
+	kind := inputType(n)
+	switch {
 	case kind == "image" && isPressed:
+		// An image submits where it was clicked.
 		prefix := strings.TrimPrefix(name+".", ".")
 		return append(fields, Field{Name: prefix + "x", Value: "0"}, Field{Name: prefix + "y", Value: "0"})
 	case name == "", kind == "reset", kind == "button", kind == "image", kind == "submit" && !isPressed:
+		return fields
 	case kind == "submit" && n.DataAtom == atom.Input:
 		return append(fields, Field{Name: name, Value: attributeOr(n, "value", "Submit")})
 	case kind == "submit":
 		return append(fields, Field{Name: name, Value: attributeOr(n, "value", "")})
 	case (kind == "checkbox" || kind == "radio") && !has(n, "checked"):
-	case kind == "radio":
+		return fields
+	case kind == "radio": // of several that are checked, the last wins
 		fields = slices.DeleteFunc(fields, func(other Field) bool { return other.isRadio && other.Name == name })
 		return append(fields, Field{Name: name, Value: f.value(n), isRadio: true})
 	case kind == "file":
@@ -175,53 +222,60 @@ func (p *Page) appendFields(fields []Field, n *html.Node, isPressed bool, charse
 			fields = append(fields, Field{Name: name, Value: f.value(option)})
 		}
 	case kind == "hidden" && strings.EqualFold(name, "_charset_"):
-		return append(fields, Field{Name: name, Value: charset})
+		return append(fields, Field{Name: name, Value: charsetName})
 	default:
 		return append(fields, Field{Name: name, Value: f.value(n)})
 	}
 	return fields
 }
 
+// chosenOptions returns the options that a select submits if nobody touches it.
 func chosenOptions(menu *html.Node) (chosen []*html.Node) {
-	disabled := func(n *html.Node) bool {
-		return has(n, "disabled") || n.Parent.DataAtom == atom.Optgroup && has(n.Parent, "disabled")
-	}
 	var first *html.Node
 	for n := range menu.Descendants() {
-		if n.DataAtom == atom.Option && has(n, "selected") {
+		if n.DataAtom != atom.Option {
+			continue
+		}
+		if has(n, "selected") {
 			chosen = append(chosen, n)
-		} else if n.DataAtom == atom.Option && first == nil && !disabled(n) {
+		} else if first == nil && !isDisabledOption(n) {
 			first = n
 		}
 	}
 	switch {
-	case has(menu, "multiple"):
+	case has(menu, "multiple"): // all that are selected, and perhaps none
 	case len(chosen) > 0:
 		chosen = chosen[len(chosen)-1:]
-	case first != nil && spanOf(menu, "size") <= 1:
+	case first != nil && countAttribute(menu, "size") <= 1: // a drop-down always shows something
 		chosen = append(chosen, first)
 	}
-	return slices.DeleteFunc(chosen, disabled)
+	return slices.DeleteFunc(chosen, isDisabledOption)
 }
 
+func isDisabledOption(n *html.Node) bool {
+	return has(n, "disabled") || n.Parent.DataAtom == atom.Optgroup && has(n.Parent, "disabled")
+}
+
+// formCharset returns the first known charset that the form accepts, or else the page's.
 func formCharset(form *html.Node, ofPage string) string {
 	for _, label := range strings.Fields(strings.ReplaceAll(attributeOr(form, "accept-charset", ""), ",", " ")) {
 		if _, name := charset.Lookup(label); name != "" {
-			return sendable(name)
+			return submissionCharset(name)
 		}
 	}
-	return sendable(ofPage)
+	return submissionCharset(ofPage)
 }
 
-// sendable returns the charset that a browser answers a page of that charset in.
-func sendable(name string) string {
+// submissionCharset returns the charset that a browser answers a page of that charset in.
+func submissionCharset(name string) string {
 	if strings.HasPrefix(name, "utf-16") {
 		return "utf-8"
 	}
 	return name
 }
 
-// override keeps each replaced field's place, as some servers go by order.
+// override puts the inputs in the place of the fields of their names, and adds the other
+// inputs at the end. Places are kept because some servers go by order.
 func override(fields, inputs []Field) (merged []Field) {
 	pending := map[string][]Field{}
 	for _, in := range inputs {
@@ -229,7 +283,8 @@ func override(fields, inputs []Field) (merged []Field) {
 	}
 	for _, field := range slices.Concat(fields, inputs) {
 		if replacements, isInput := pending[field.Name]; isInput {
-			merged, pending[field.Name] = append(merged, replacements...), nil
+			merged = append(merged, replacements...)
+			pending[field.Name] = nil // still an input, so later fields of this name are dropped
 		} else {
 			merged = append(merged, field)
 		}

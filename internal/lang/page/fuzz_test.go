@@ -18,7 +18,7 @@ func FuzzReference(f *testing.F) {
 	start, _ := ParseReference("td", nil)
 	stop, _ := ParseReference("pre", nil)
 	f.Fuzz(func(t *testing.T, reference, source string) {
-		q, err := ParseReference(reference, map[string]*Region{"r": {"r", start, stop}})
+		q, err := ParseReference(reference, map[string]*Region{"r": {Name: "r", Start: start, End: stop}})
 		if syntax, is := errors.AsType[*SyntaxError](err); is && syntax.Offset > len(reference) {
 			t.Fatalf("the error lies outside the reference: %#v", syntax)
 		}

@@ -8,24 +8,32 @@ import (
 	"github.com/weft/weft/internal/xml/xpath"
 )
 
-// mirror is a page's tree as XML, for package expr.
+// mirror is a page's tree as XML, so that package xpath can search it. It is also the
+// [xpath.Frame] of such a search.
 type mirror struct {
 	limits    xmltree.Limits
-	elements  []*html.Node // in document order
-	images    map[*html.Node]xpath.Node
-	originals map[xpath.Node]*html.Node
+	elements  []*html.Node              // in document order
+	images    map[*html.Node]xpath.Node // each element's counterpart in the mirror
+	originals map[xpath.Node]*html.Node // the other way round
 }
 
 func (*mirror) Variable(int) xpath.Value { return nil }
+
 func (m *mirror) Limits() xmltree.Limits { return m.limits }
 
+// everyElement lists the elements of a mirror.
 var everyElement, _ = xpath.Compile("//*", noNames)
 
+// mirrorOf returns the mirror of the page or of one of its views, and makes it the first time.
 func (p *Page) mirrorOf(root *html.Node) (*mirror, error) {
 	if m := p.mirrors[root]; m != nil {
 		return m, nil
 	}
-	m := &mirror{limits: request.From(p.ctx).Budget.XML(), images: map[*html.Node]xpath.Node{}, originals: map[xpath.Node]*html.Node{}}
+	m := &mirror{
+		limits:    request.From(p.ctx).Budget.XML(),
+		images:    map[*html.Node]xpath.Node{},
+		originals: map[xpath.Node]*html.Node{},
+	}
 	b := xmltree.NewBuilder(m.limits.Meter)
 	m.build(b, root)
 	tree, err := b.Fragment()
@@ -35,12 +43,15 @@ func (p *Page) mirrorOf(root *html.Node) (*mirror, error) {
 	if m.images[root], err = xpath.Root(tree, m.limits.Meter); err != nil {
 		return nil, err
 	}
+
+	// Both trees give their elements in document order, which pairs them up.
 	all, err := everyElement.Eval(p.ctx, m, xpath.Focus{Node: m.images[root]})
 	if err != nil {
 		return nil, err
 	}
 	for i, image := range all.(xpath.NodeSet) {
-		m.images[m.elements[i]], m.originals[image] = image, m.elements[i]
+		m.images[m.elements[i]] = image
+		m.originals[image] = m.elements[i]
 	}
 	if p.mirrors == nil {
 		p.mirrors = map[*html.Node]*mirror{}
@@ -69,6 +80,8 @@ func (m *mirror) build(b *xmltree.Builder, n *html.Node) {
 	}
 }
 
+// evaluate runs an expression on the mirror. It returns elements as the page's own, and
+// any other result as loose text.
 func (p *Page) evaluate(x *xpath.Expr, from *html.Node) ([]*html.Node, error) {
 	m, err := p.mirrorOf(rootOf(from))
 	if err != nil {
@@ -89,7 +102,8 @@ func (p *Page) evaluate(x *xpath.Expr, from *html.Node) ([]*html.Node, error) {
 	}
 	found := make([]*html.Node, len(nodes))
 	for i, n := range nodes {
-		if found[i] = m.originals[n]; found[i] == nil {
+		found[i] = m.originals[n]
+		if found[i] == nil {
 			found[i] = looseText(n.String())
 		}
 	}

@@ -1,5 +1,11 @@
 // Package page finds things in a fetched page: by object reference, XPath or CSS
-// selector, and the fields that a form would submit.
+// selector, and the fields that a form would submit. Package widl is built on it.
+//
+// [Parse] reads a reply into a tree of html.Node, whether it is HTML, XML or text.
+// [ParseReference], [ParseXPath] and [ParseCSS] each compile a [Query], and [Page.Find]
+// runs one. A search tells a list that is empty from a page that has changed, which is
+// a [Miss]. Start reading at Page.Find in find.go, and then at search.walk in search.go,
+// which takes the steps of an object reference.
 package page
 
 import (
@@ -23,19 +29,21 @@ type Page struct {
 	htmltree.Page
 	URL *url.URL
 
-	ctx        context.Context
-	isXML      bool
-	steps      int // taken since ctx was last asked
-	stopped    bool
-	base       *url.URL
-	positions  map[*html.Node]int
+	isXML   bool
+	ctx     context.Context
+	steps   int  // taken since ctx was last asked
+	stopped bool // ctx has ended, so searches give up
+
+	// The rest are caches, each filled when a search first needs it.
+	base       *url.URL           // what links are relative to
+	positions  map[*html.Node]int // in document order
 	columns    map[columnKey]*column
-	lastColumn *column
+	lastColumn *column // saves a lookup in columns for each row
 	regions    map[*Region]*span
-	views      [withoutTbody + 1]map[*html.Node]*html.Node
-	originals  map[*html.Node]*html.Node // of the nodes of views
-	mirrors    map[*html.Node]*mirror    // by root
-	firsts     map[Query]first
+	views      [withoutTbody + 1]map[*html.Node]*html.Node // each node's copy in each view
+	originals  map[*html.Node]*html.Node                   // of the nodes of views
+	mirrors    map[*html.Node]*mirror                      // by root
+	firsts     map[Query]firstResult
 }
 
 // Parse reads a reply as HTML, unless its type says XML or plain text. A charset
@@ -46,12 +54,14 @@ func Parse(ctx context.Context, reply *backend.Reply, charset string) (*Page, er
 	if charset == "" {
 		charset = declared
 	}
-	if p.isXML = mediatype.IsXML(mediaType) && mediaType != "application/xhtml+xml"; p.isXML {
+	p.isXML = mediatype.IsXML(mediaType) && mediaType != "application/xhtml+xml"
+	if p.isXML {
 		document, err := xmltree.Parse(reply.Body, charset, request.From(ctx).Budget.XML())
 		if err != nil {
 			return nil, reply.Unreadable("XML", err)
 		}
-		p.Root, p.Charset = fromXML(document.Root.Parent, html.DocumentNode), "utf-8"
+		p.Root = fromXML(document.Root.Parent, html.DocumentNode)
+		p.Charset = "utf-8"
 		return p, nil
 	}
 	parse := htmltree.Parse
@@ -66,8 +76,8 @@ func Parse(ctx context.Context, reply *backend.Reply, charset string) (*Page, er
 	return p, nil
 }
 
-// fromXML drops prefixes, and leaves atoms unset so that HTML's rules for tables
-// and controls do not apply.
+// fromXML copies an XML tree. It drops prefixes, and leaves atoms unset so that HTML's
+// rules for tables and controls do not apply.
 func fromXML(source *xmltree.Node, kind html.NodeType) *html.Node {
 	n := &html.Node{Type: kind, Data: source.Data}
 	for _, a := range source.Attr {
@@ -85,15 +95,21 @@ func fromXML(source *xmltree.Node, kind html.NodeType) *html.Node {
 	return n
 }
 
+// stepsPerCheck is how far a search goes between looks at its context, which are not free.
+const stepsPerCheck = 4096
+
 // proceed counts a step of a search, and reports whether there is still time.
 func (p *Page) proceed() bool {
-	if p.steps++; p.steps > 4096 {
-		p.steps, p.stopped = 0, p.ctx.Err() != nil
+	p.steps++
+	if p.steps > stepsPerCheck {
+		p.steps = 0
+		p.stopped = p.ctx.Err() != nil
 	}
 	return !p.stopped
 }
 
-// position numbers the nodes in document order.
+// position returns n's place in document order. It is zero for the root, and for a node
+// that is not in the tree.
 func (p *Page) position(n *html.Node) int {
 	if p.positions == nil {
 		p.positions = map[*html.Node]int{}
@@ -104,25 +120,22 @@ func (p *Page) position(n *html.Node) int {
 	return p.positions[n]
 }
 
+// urlNoise removes what browsers ignore inside a URL.
 var urlNoise = strings.NewReplacer("\t", "", "\r", "", "\n", "")
 
 // Resolve makes a link absolute, as a browser does.
 func (p *Page) Resolve(link string) (*url.URL, error) {
 	if p.base == nil {
-		p.base = p.URL
-		for n := range p.Root.Descendants() {
-			if href, has := attribute(n, "href"); has && n.DataAtom == atom.Base {
-				if base, err := p.URL.Parse(strings.TrimSpace(href)); err == nil {
-					p.base = base
-				}
-				break
-			}
-		}
+		p.base = p.findBase()
 	}
-	link, fragment, hasFragment := strings.Cut(urlNoise.Replace(strings.TrimSpace(link)), "#")
+	link = urlNoise.Replace(strings.TrimSpace(link))
+	link, fragment, hasFragment := strings.Cut(link, "#")
 	link, query, hasQuery := strings.Cut(link, "?")
-	if link = strings.ReplaceAll(link, `\`, "/"); hasQuery {
-		encoded, err := Encode(query, sendable(p.Charset))
+	link = strings.ReplaceAll(link, `\`, "/")
+	if hasQuery {
+		// A query goes in the page's charset. The &#NNN; for a character that the charset
+		// lacks must not be taken for a separator and a fragment.
+		encoded, err := Encode(query, submissionCharset(p.Charset))
 		if err != nil {
 			return nil, err
 		}
@@ -134,6 +147,22 @@ func (p *Page) Resolve(link string) (*url.URL, error) {
 	return p.base.Parse(link)
 }
 
+// findBase returns the href of the first base element that has one, or else the page's own URL.
+func (p *Page) findBase() *url.URL {
+	for n := range p.Root.Descendants() {
+		if n.DataAtom != atom.Base || !has(n, "href") {
+			continue
+		}
+		base, err := p.URL.Parse(strings.TrimSpace(attributeOr(n, "href", "")))
+		if err != nil {
+			break
+		}
+		return base
+	}
+	return p.URL
+}
+
+// attribute looks a name up in any letter case.
 func attribute(n *html.Node, name string) (value string, found bool) {
 	for i := range n.Attr {
 		if strings.EqualFold(n.Attr[i].Key, name) {

@@ -6,19 +6,24 @@ import (
 	"strings"
 )
 
+// slashed matches /expression/ and /expression/i.
 var slashed = regexp.MustCompile(`(?s)^/(.+)/(i?)$`)
 
 // CompilePattern reads /a regular expression/, which may match anywhere, or else
 // a wildcard pattern, which must match the whole text.
 func CompilePattern(pattern string) (*regexp.Regexp, error) {
-	if parts := slashed.FindStringSubmatch(pattern); parts != nil && parts[2] == "i" {
-		return regexp.Compile("(?i)" + parts[1])
-	} else if parts != nil {
-		return regexp.Compile(parts[1])
+	parts := slashed.FindStringSubmatch(pattern)
+	if parts == nil {
+		return compileWildcards(pattern)
 	}
-	return compileWildcards(pattern)
+	if parts[2] == "i" {
+		return regexp.Compile("(?i)" + parts[1])
+	}
+	return regexp.Compile(parts[1])
 }
 
+// compileWildcards reads * as any text, ? as one character and % as one word. A backslash
+// takes the next character as it is.
 func compileWildcards(pattern string) (*regexp.Regexp, error) {
 	var (
 		expression strings.Builder

@@ -19,11 +19,12 @@ type Region struct {
 // span is a region on one page.
 type span struct {
 	root     *html.Node // holds both ends
-	from, to int        // positions
+	from, to int        // positions; to is the first that is outside
 	ofRows   bool       // it starts at a row or cell
-	miss     *Miss
+	miss     *Miss      // set if the page lacks one of the ends
 }
 
+// sees reports whether n is inside the finder's region.
 func (f finder) sees(n *html.Node) bool {
 	if f.span == nil || n.Parent == nil { // a line has no place in the tree
 		return true
@@ -32,6 +33,7 @@ func (f finder) sees(n *html.Node) bool {
 	return at >= f.span.from && at < f.span.to
 }
 
+// ifSeen returns nil for a node outside the finder's region.
 func (f finder) ifSeen(n *html.Node) *html.Node {
 	if n == nil || !f.sees(n) {
 		return nil
@@ -39,6 +41,7 @@ func (f finder) ifSeen(n *html.Node) *html.Node {
 	return n
 }
 
+// region returns r's span, which is worked out once for a page.
 func (p *Page) region(r *Region) *span {
 	if p.regions[r] == nil {
 		if p.regions == nil {
@@ -49,22 +52,22 @@ func (p *Page) region(r *Region) *span {
 	return p.regions[r]
 }
 
+// locate finds the two ends of a region. If one is absent, the span holds only a miss.
 func (p *Page) locate(r *Region) *span {
 	start, err := p.First(r.Start, Match{})
 	if err != nil {
 		return &span{miss: &Miss{Step: r.Start.String() + ", the START of the region " + r.Name}}
 	}
-	s := &span{root: p.Root, from: p.position(start.node), to: math.MaxInt, ofRows: isCell(start.node) || start.node.DataAtom == atom.Tr}
+	s := &span{
+		root:   p.Root,
+		from:   p.position(start.node),
+		to:     math.MaxInt,
+		ofRows: isCell(start.node) || start.node.DataAtom == atom.Tr,
+	}
 	if r.End == nil {
 		return s
 	}
-	var last *html.Node
-	_ = r.End.find(p, Match{}, func(m Match) bool {
-		if m.node != nil && p.position(m.node) > s.from {
-			last = m.node
-		}
-		return last == nil
-	})
+	last := p.firstAfter(r.End, s.from)
 	if last == nil {
 		return &span{miss: &Miss{Step: r.End.String() + ", the END of the region " + r.Name + ", after its START"}}
 	}
@@ -72,13 +75,28 @@ func (p *Page) locate(r *Region) *span {
 	for opensParent(last) && p.position(last.Parent) > s.from {
 		last = last.Parent
 	}
-	s.to, s.root = p.position(last), last
+	s.to = p.position(last)
+
+	// The nearest ancestor of the end that begins before the start holds both.
+	s.root = last
 	for s.root.Parent != nil && p.position(s.root) >= s.from {
 		s.root = s.root.Parent
 	}
 	return s
 }
 
+// firstAfter returns the first match of q that lies after a position, or nil.
+func (p *Page) firstAfter(q Query, position int) (found *html.Node) {
+	_ = q.find(p, Match{}, func(m Match) bool { // an error leaves found nil
+		if m.node != nil && p.position(m.node) > position {
+			found = m.node
+		}
+		return found == nil
+	})
+	return found
+}
+
+// opensParent reports whether nothing visible comes before n in its parent.
 func opensParent(n *html.Node) bool {
 	for before := n.PrevSibling; before != nil; before = before.PrevSibling {
 		if before.Type == html.ElementNode || before.Type == html.TextNode && strings.TrimSpace(before.Data) != "" {

@@ -12,9 +12,9 @@ type search struct {
 	finder
 	*reference
 	visit    func(Match) bool
-	anchored bool // it starts at something that was found, not at the page
-	row      int
-	seen     map[*html.Node]bool
+	anchored bool                // it starts at something that was found, not at the page
+	row      int                 // see Match.Row
+	seen     map[*html.Node]bool // entries of the last list, if one could be reached twice
 	miss     error
 }
 
@@ -29,81 +29,108 @@ func (r *reference) Lists() (lists int) {
 	return lists
 }
 
+// find starts at the reference's region or at the page, if it names one, and else at from.
 func (r *reference) find(p *Page, from Match, visit func(Match) bool) error {
-	s := search{finder: finder{p, from.span}, reference: r, visit: visit, anchored: true}
+	s := search{finder: finder{page: p, span: from.span}, reference: r, visit: visit, anchored: true}
 	switch {
 	case r.region != nil:
-		if s.span = p.region(r.region); s.span.miss != nil {
+		s.span = p.region(r.region)
+		if s.span.miss != nil {
 			return s.span.miss
 		}
 		from.node = s.span.root
 	case r.fromDoc || from.node == nil:
-		from.node, s.span, s.anchored = p.Root, nil, false
+		from.node = p.Root
+		s.span = nil
+		s.anchored = false
 	}
 	if r.Lists() > 1 {
 		s.seen = map[*html.Node]bool{} // div[].a[] reaches a link through each div around it
 	}
-	s.from(from.node, 0, false)
+	s.walk(from.node, 0, false)
 	return s.miss
 }
 
-// from takes the steps from the i'th on, and reports whether to go on.
-func (s *search) from(n *html.Node, i int, inList bool) bool {
-	for ; i < len(s.steps) && !s.steps[i].several; i++ {
-		next, possible := s.one(n, &s.steps[i])
+// walk takes the steps from the i'th on, starting at n, and reports whether to go on.
+// inList means that n is under an entry of a list, which keeps its place if a step misses.
+func (s *search) walk(n *html.Node, i int, inList bool) bool {
+	for ; i < len(s.steps); i++ {
+		step := &s.steps[i]
+		if step.several {
+			return s.walkList(n, i, inList)
+		}
+		next, possible := s.one(n, step)
+		if next == nil && !possible {
+			s.miss = &Miss{Step: step.source, Everywhere: true}
+			return false
+		}
 		if next == nil {
-			if !possible {
-				s.miss = &Miss{s.steps[i].source, true}
-				return false
-			}
-			return s.lack(s.steps[i].source, inList)
+			return s.lack(step.source, inList)
 		}
 		n = next
 	}
-	if i == len(s.steps) {
-		return s.arrive(n, inList)
-	}
-	step, count := &s.steps[i], 0
+	return s.yield(n, inList)
+}
+
+// walkList takes the i'th step, which makes a list, and walks on from each entry.
+func (s *search) walkList(n *html.Node, i int, inList bool) bool {
 	if i == s.lastList {
 		s.row++
 	}
-	for next := range s.several(n, step) {
-		switch count++; {
-		case next == nil:
-			if !s.lack(step.source, true) {
-				return false
-			}
-		case s.seen[next] && i == s.lastList:
-		default:
-			if s.seen != nil && i == s.lastList {
-				s.seen[next] = true
-			}
-			if !s.from(next, i+1, true) {
-				return false
-			}
+	empty := true
+	for entry := range s.several(n, &s.steps[i]) {
+		empty = false
+		if !s.walkEntry(entry, i) {
+			return false
 		}
 	}
-	switch {
-	case count > 0:
-		return true
-	case inList && step.pattern == nil:
+	if empty {
+		return s.emptyList(n, i, inList)
+	}
+	return true
+}
+
+// walkEntry goes on from one entry of the i'th step. A nil entry is a listed index that is absent.
+func (s *search) walkEntry(entry *html.Node, i int) bool {
+	if entry == nil {
+		return s.lack(s.steps[i].source, true)
+	}
+	if s.seen != nil && i == s.lastList {
+		if s.seen[entry] {
+			return true
+		}
+		s.seen[entry] = true
+	}
+	return s.walk(entry, i+1, true)
+}
+
+// emptyList decides what it means that the i'th step found nothing in holder.
+func (s *search) emptyList(holder *html.Node, i int, inList bool) bool {
+	step := &s.steps[i]
+	if inList && step.pattern == nil {
 		return s.visit(Match{Row: s.row, Vacant: true})
-	case inList || !s.mayBeEmpty(i):
+	}
+	if inList || !s.mayBeEmpty(i) {
 		return s.lack(step.source, inList)
 	}
-	if s.miss = s.page.checkHeading(n, s.steps[i+1:]); s.miss != nil {
+	s.miss = s.page.checkHeading(holder, s.steps[i+1:])
+	if s.miss != nil {
 		return false
 	}
-	return s.visit(Match{Vacant: true, Empty: true, holder: n})
+	return s.visit(Match{Vacant: true, Empty: true, holder: holder})
 }
 
 // mayBeEmpty reports whether finding nothing at a step is an empty list. It is
 // only if what holds the list was found, or a redesigned page would pass for one.
 func (s *search) mayBeEmpty(i int) bool {
 	step := &s.steps[i]
-	return (i > 0 || s.anchored) && !slices.Contains(step.names, "table") && (step.pattern == nil || i == s.lastList)
+	holderFound := i > 0 || s.anchored
+	// A table, or something picked by its text on the way to the list, is a landmark of the page.
+	isLandmark := slices.Contains(step.names, "table") || step.pattern != nil && i != s.lastList
+	return holderFound && !isLandmark
 }
 
+// lack reports a step that found nothing: as a match that keeps a place, or else as a miss.
 func (s *search) lack(step string, keepPlace bool) bool {
 	if keepPlace {
 		return s.visit(Match{Row: s.row, Lacks: step})
@@ -112,10 +139,12 @@ func (s *search) lack(step string, keepPlace bool) bool {
 	return false
 }
 
-func (s *search) arrive(n *html.Node, inList bool) bool {
+// yield visits the node that the steps led to, or the child of it that the property names.
+func (s *search) yield(n *html.Node, inList bool) bool {
 	m := Match{Row: s.row, node: n, property: s.reference.property, span: s.span}
 	if s.fallback != nil && !has(n, m.property) {
-		if m.node, _ = s.one(n, s.fallback); m.node == nil {
+		m.node, _ = s.one(n, s.fallback)
+		if m.node == nil {
 			return s.lack(s.fallback.source, inList)
 		}
 		m.property = ""
@@ -123,7 +152,8 @@ func (s *search) arrive(n *html.Node, inList bool) bool {
 		// In XML, value and text are common names for elements.
 		for child := range n.ChildNodes() {
 			if child.Type == html.ElementNode && strings.EqualFold(child.Data, m.property) {
-				m.node, m.property = child, ""
+				m.node = child
+				m.property = ""
 				break
 			}
 		}

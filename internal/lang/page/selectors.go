@@ -29,6 +29,8 @@ const (
 	withoutTbody
 )
 
+// viewFor picks the view for a query that steps to a child row. tableToRow matches
+// one that goes there straight from a table.
 func viewFor(query string, tableToRow *regexp.Regexp) view {
 	switch {
 	case strings.Contains(query, "tbody"):
@@ -40,35 +42,44 @@ func viewFor(query string, tableToRow *regexp.Regexp) view {
 }
 
 var (
-	cssChildRow = regexp.MustCompile(`(^|[^*\s])\s*>\s*tr\b`)
-	cssTableRow = regexp.MustCompile(`(^|[\s>,])table[^\s>]*\s*>\s*tr\b`)
+	cssChildRow = regexp.MustCompile(`(^|[^*\s])\s*>\s*tr\b`)             // #rows > tr
+	cssTableRow = regexp.MustCompile(`(^|[\s>,])table[^\s>]*\s*>\s*tr\b`) // table.parts > tr
 )
 
 // ParseCSS reads a CSS selector.
 func ParseCSS(source string) (Query, error) {
 	group, err := cascadia.ParseGroup(source)
 	if err != nil {
-		return nil, &SyntaxError{0, err.Error()}
+		return nil, &SyntaxError{Message: err.Error()}
 	}
-	s := &selector{source: source, run: func(p *Page, from *html.Node) (found []*html.Node, _ error) {
-		for n := range from.Descendants() {
-			if !p.proceed() {
-				break
-			} else if n.Type == html.ElementNode && group.Match(n) {
-				found = append(found, n)
-			}
-		}
-		return found, nil
-	}}
+	s := &selector{source: source}
+	s.run = func(p *Page, from *html.Node) ([]*html.Node, error) {
+		return p.selectCSS(group, from), nil
+	}
 	if lower := strings.ToLower(source); cssChildRow.MatchString(lower) {
 		s.view = viewFor(lower, cssTableRow)
 	}
 	return s, nil
 }
 
-func (s *selector) String() string { return s.source }
-func (s *selector) Lists() int     { return 1 }
+// selectCSS walks the tree itself, since cascadia's own walk cannot be stopped at a deadline.
+func (p *Page) selectCSS(group cascadia.SelectorGroup, from *html.Node) (found []*html.Node) {
+	for n := range from.Descendants() {
+		if !p.proceed() {
+			break
+		}
+		if n.Type == html.ElementNode && group.Match(n) {
+			found = append(found, n)
+		}
+	}
+	return found
+}
 
+func (s *selector) String() string { return s.source }
+
+func (s *selector) Lists() int { return 1 }
+
+// find runs the selector on its view, and gives the matches as the page's own nodes.
 func (s *selector) find(p *Page, from Match, visit func(Match) bool) error {
 	start := from.node
 	if start == nil {
@@ -83,7 +94,8 @@ func (s *selector) find(p *Page, from Match, visit func(Match) bool) error {
 		return &Miss{Step: s.source}
 	}
 	for _, n := range found {
-		if !visit(Match{Row: 1, node: p.original(n), False: s.computes && (n.Data == "false" || n.Data == "0")}) {
+		isFalse := s.computes && (n.Data == "false" || n.Data == "0")
+		if !visit(Match{Row: 1, node: p.original(n), False: isFalse}) {
 			break
 		}
 	}
@@ -93,26 +105,32 @@ func (s *selector) find(p *Page, from Match, visit func(Match) bool) error {
 // copies returns each node's counterpart in a view.
 func (p *Page) copies(v view) map[*html.Node]*html.Node {
 	if p.views[v] == nil {
-		if p.views[v] = map[*html.Node]*html.Node{}; p.originals == nil {
+		p.views[v] = map[*html.Node]*html.Node{}
+		if p.originals == nil {
 			p.originals = map[*html.Node]*html.Node{}
 		}
 		p.copy(v, p.Root, &html.Node{})
-		p.views[v][p.Root].Parent = nil
+		p.views[v][p.Root].Parent = nil // the parent above was only there to be appended to
 	}
 	return p.views[v]
 }
 
+// copy adds n to a view under parent. The children of a tbody that is left out take its place.
 func (p *Page) copy(v view, n, parent *html.Node) {
-	if n.DataAtom != atom.Tbody || v == withoutBareTbody && len(n.Attr) > 0 {
+	kept := n.DataAtom != atom.Tbody || v == withoutBareTbody && len(n.Attr) > 0
+	if kept {
 		clone := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Attr: n.Attr}
 		parent.AppendChild(clone)
-		p.views[v][n], p.originals[clone], parent = clone, n, clone
+		p.views[v][n] = clone
+		p.originals[clone] = n
+		parent = clone
 	}
 	for child := range n.ChildNodes() {
 		p.copy(v, child, parent)
 	}
 }
 
+// original returns the page's own node for one of a view, and any other node as it is.
 func (p *Page) original(n *html.Node) *html.Node {
 	if original := p.originals[n]; original != nil {
 		return original

@@ -16,8 +16,10 @@ import (
 
 // Field is a name and value that a form submits.
 type Field struct {
-	Name, Value     string
-	isFile, isRadio bool
+	Name, Value string
+
+	isFile  bool // sent as an empty upload
+	isRadio bool
 }
 
 // Submission is a filled-in form.
@@ -27,7 +29,8 @@ type Submission struct {
 	Fields  []Field
 	Charset string // empty for UTF-8
 
-	multipart, replacesQuery bool
+	multipart     bool
+	replacesQuery bool // a GET form drops the query of its action, as in a browser
 }
 
 // Encode returns text in a charset. Like a browser, it writes a character that
@@ -40,12 +43,14 @@ func Encode(text, label string) (string, error) {
 	return encoding.NewEncoder().String(text)
 }
 
+// lineEnds makes every line end CRLF, as browsers do.
 var lineEnds = strings.NewReplacer("\r\n", "\r\n", "\r", "\r\n", "\n", "\r\n")
 
 // Request returns what a browser would send.
 func (s *Submission) Request() (r backend.Request, err error) {
 	r = backend.Request{Method: s.Method, URL: s.URL, Header: http.Header{}}
-	fields, pairs := make([]Field, len(s.Fields)), make([]string, len(s.Fields))
+	fields := make([]Field, len(s.Fields))
+	pairs := make([]string, len(s.Fields))
 	for i, field := range s.Fields {
 		if field.Name, err = Encode(field.Name, s.Charset); err != nil {
 			return r, err
@@ -53,16 +58,19 @@ func (s *Submission) Request() (r backend.Request, err error) {
 		if field.Value, err = Encode(lineEnds.Replace(field.Value), s.Charset); err != nil {
 			return r, err
 		}
-		fields[i], pairs[i] = field, url.QueryEscape(field.Name)+"="+url.QueryEscape(field.Value)
+		fields[i] = field
+		pairs[i] = url.QueryEscape(field.Name) + "=" + url.QueryEscape(field.Value)
 	}
-	switch query := strings.Join(pairs, "&"); {
+
+	query := strings.Join(pairs, "&")
+	switch {
 	case s.multipart:
 		err = writeMultipart(&r, fields)
 	case s.Method == http.MethodPost:
 		r.Body = []byte(query)
 		r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	case s.replacesQuery:
-		r.URL = new(*s.URL)
+		r.URL = new(*s.URL) // a copy, since s.URL may be the page's own
 		r.URL.RawQuery = query
 	default:
 		r.URL = backend.AddQuery(s.URL, query)

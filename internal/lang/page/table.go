@@ -13,6 +13,7 @@ import (
 // maxColumns is HTML's own bound on colspan.
 const maxColumns = 1000
 
+// columnKey is a column['...'] step applied to one table.
 type columnKey struct {
 	table *html.Node
 	step  *step
@@ -24,7 +25,8 @@ func (f finder) cellBeneath(row *html.Node, s *step) (cell *html.Node, headed bo
 	if row.DataAtom != atom.Tr || !isSection(row.Parent) {
 		return nil, false
 	}
-	p, key := f.page, columnKey{row.Parent.Parent, s}
+	p := f.page
+	key := columnKey{table: row.Parent.Parent, step: s}
 	if p.lastColumn == nil || p.lastColumn.key != key {
 		if p.columns[key] == nil {
 			if p.columns == nil {
@@ -41,13 +43,14 @@ func (f finder) cellBeneath(row *html.Node, s *step) (cell *html.Node, headed bo
 type column struct {
 	key   columnKey
 	index int // -1 if none does
-	// While rows are asked for in order, the table is laid out just so far.
+	// While rows are asked for in order, the table is laid out only as far as row.
 	row   *html.Node
 	slots []slot
-	// cells is by row. It is made if they are not.
+	// cells holds the whole column by row. It is made once a row is asked for out of order.
 	cells map[*html.Node]*html.Node
 }
 
+// cellIn returns the column's cell in a row, or nil.
 func (c *column) cellIn(p *Page, row *html.Node) *html.Node {
 	if c.index < 0 {
 		return nil
@@ -64,20 +67,24 @@ func (c *column) cellIn(p *Page, row *html.Node) *html.Node {
 	return c.cellAmong(c.slots)
 }
 
+// advance lays out the rows up to this one. It fails for an earlier row, or one of another section.
 func (c *column) advance(row *html.Node) (reached bool) {
 	if c.row == nil {
-		c.row = &html.Node{NextSibling: row.Parent.FirstChild}
+		c.row = &html.Node{NextSibling: row.Parent.FirstChild} // stands before the first row
 	}
 	for c.row != row {
-		if c.row = c.row.NextSibling; c.row == nil {
+		c.row = c.row.NextSibling
+		if c.row == nil {
 			return false
-		} else if c.row.DataAtom == atom.Tr {
-			c.slots = place(c.row, c.slots)
+		}
+		if c.row.DataAtom == atom.Tr {
+			c.slots = layOutRow(c.row, c.slots)
 		}
 	}
 	return true
 }
 
+// cellAmong returns nil if the row is too short to reach the column.
 func (c *column) cellAmong(slots []slot) *html.Node {
 	if c.index < len(slots) && slots[c.index].rows > 0 {
 		return slots[c.index].cell
@@ -88,12 +95,13 @@ func (c *column) cellAmong(slots []slot) *html.Node {
 // CheckHeading returns a [*Miss] if q starts with a heading that is absent from
 // the table of an Empty match. Such a table is not the one that was meant.
 func (p *Page) CheckHeading(q Query, empty Match) error {
-	if r, is := q.(*reference); is && !r.fromDoc && r.region == nil {
+	if r, is := q.(*reference); is && r.isRelative() {
 		return p.checkHeading(empty.holder, r.steps)
 	}
 	return nil
 }
 
+// checkHeading returns a miss if the steps start with a column that the table lacks.
 func (p *Page) checkHeading(table *html.Node, steps []step) error {
 	if isSection(table) {
 		table = table.Parent
@@ -103,23 +111,26 @@ func (p *Page) checkHeading(table *html.Node, steps []step) error {
 	}
 	for range p.grid(table) { // a table with no rows at all is an empty list
 		if p.headingIndex(table, &steps[0]) < 0 {
-			return &Miss{steps[0].source, true}
+			return &Miss{Step: steps[0].source, Everywhere: true}
 		}
 		break
 	}
 	return nil
 }
 
+// headingIndex returns the column of the first heading that matches the step, or -1.
+// A heading is any th, or any cell of the first row.
 func (p *Page) headingIndex(table *html.Node, s *step) int {
-	first := true
+	isFirstRow := true
 	for row, slots := range p.grid(table) {
 		for i, slot := range slots {
-			starts := slot.rows > 0 && slot.cell.Parent == row && (i == 0 || slots[i-1].cell != slot.cell)
-			if starts && (first || slot.cell.DataAtom == atom.Th) && s.pattern.MatchString(finder{page: p}.text(slot.cell)) {
+			startsHere := slot.rows > 0 && slot.cell.Parent == row && (i == 0 || slots[i-1].cell != slot.cell)
+			isHeading := startsHere && (isFirstRow || slot.cell.DataAtom == atom.Th)
+			if isHeading && s.pattern.MatchString(finder{page: p}.text(slot.cell)) {
 				return i
 			}
 		}
-		first = first && len(slots) == 0
+		isFirstRow = isFirstRow && len(slots) == 0
 	}
 	return -1
 }
@@ -141,7 +152,8 @@ func (p *Page) grid(table *html.Node) iter.Seq2[*html.Node, []slot] {
 				if row.DataAtom != atom.Tr {
 					continue
 				}
-				if slots = place(row, slots); !p.proceed() || !yield(row, slots) {
+				slots = layOutRow(row, slots)
+				if !p.proceed() || !yield(row, slots) {
 					return
 				}
 			}
@@ -149,7 +161,9 @@ func (p *Page) grid(table *html.Node) iter.Seq2[*html.Node, []slot] {
 	}
 }
 
-func place(row *html.Node, slots []slot) []slot {
+// layOutRow turns the slots of the row above into those of this row. Each cell goes in
+// the first columns that no rowspan still covers.
+func layOutRow(row *html.Node, slots []slot) []slot {
 	for i := range slots {
 		slots[i].rows--
 	}
@@ -161,28 +175,31 @@ func place(row *html.Node, slots []slot) []slot {
 		for at < len(slots) && slots[at].rows > 0 {
 			at++
 		}
-		rows := spanOf(cell, "rowspan")
-		if rows == 0 {
+		rows := countAttribute(cell, "rowspan")
+		if rows == 0 { // to the end of the section
 			rows = math.MaxInt
 		}
-		for stop := min(at+max(1, spanOf(cell, "colspan")), maxColumns); at < stop; at++ {
+		columns := max(1, countAttribute(cell, "colspan"))
+		stop := min(at+columns, maxColumns)
+		for ; at < stop; at++ {
 			if at == len(slots) {
 				slots = append(slots, slot{})
 			}
-			slots[at] = slot{cell, rows}
+			slots[at] = slot{cell: cell, rows: rows}
 		}
 	}
 	return slots
 }
 
-// spanOf reads the leading digits of an attribute, as browsers do.
-func spanOf(cell *html.Node, name string) int {
+// countAttribute reads the leading digits of an attribute, as browsers do. It is 1 if there are none.
+func countAttribute(cell *html.Node, name string) int {
 	text, given := attribute(cell, name)
 	if !given {
 		return 1
 	}
 	text = strings.TrimSpace(text)
-	n, err := strconv.ParseUint(strings.TrimSuffix(text, strings.TrimLeft(text, "0123456789")), 10, 31)
+	rest := strings.TrimLeft(text, "0123456789")
+	n, err := strconv.ParseUint(strings.TrimSuffix(text, rest), 10, 31)
 	if err != nil {
 		return 1
 	}

@@ -9,13 +9,16 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// isUnseen reports whether a browser shows none of n's text.
 func isUnseen(n *html.Node) bool {
 	return n.DataAtom == atom.Script || n.DataAtom == atom.Style || n.DataAtom == atom.Template ||
 		n.DataAtom == atom.Iframe || n.DataAtom == atom.Noframes || n.DataAtom == atom.Noembed
 }
 
+// isPreformatted reports whether a browser keeps the line breaks in n's text.
 func isPreformatted(n *html.Node) bool {
-	return n.DataAtom == atom.Pre || n.DataAtom == atom.Textarea || n.DataAtom == atom.Xmp || n.DataAtom == atom.Listing || n.DataAtom == atom.Plaintext
+	return n.DataAtom == atom.Pre || n.DataAtom == atom.Textarea || n.DataAtom == atom.Xmp ||
+		n.DataAtom == atom.Listing || n.DataAtom == atom.Plaintext
 }
 
 func isCell(n *html.Node) bool { return n.DataAtom == atom.Td || n.DataAtom == atom.Th }
@@ -37,7 +40,9 @@ func isBlock(n *html.Node) bool {
 func collapse(text string) string {
 	text = strings.TrimSpace(text)
 	for i, r := range text {
-		if (r <= ' ' || r >= utf8.RuneSelf) && unicode.IsSpace(r) && (r != ' ' || text[i+1] == ' ') {
+		// Most text has only single spaces, and is returned without a copy.
+		isSpace := (r <= ' ' || r >= utf8.RuneSelf) && unicode.IsSpace(r)
+		if isSpace && (r != ' ' || text[i+1] == ' ') {
 			return strings.Join(strings.Fields(text), " ")
 		}
 	}
@@ -51,6 +56,7 @@ type layout struct {
 	line  strings.Builder
 }
 
+// lines returns the text of n as a browser would break it.
 func (f finder) lines(n *html.Node) []string {
 	l := layout{finder: f}
 	preformatted := f.page.isXML
@@ -62,9 +68,11 @@ func (f finder) lines(n *html.Node) []string {
 	return l.lines
 }
 
+// add lays out n and all that is in it.
 func (l *layout) add(n *html.Node, preformatted bool) {
 	switch {
 	case !l.page.proceed():
+		return
 	case n.Type == html.TextNode && l.sees(n):
 		text := n.Data
 		for preformatted && strings.Contains(text, "\n") {
@@ -96,6 +104,7 @@ func (l *layout) endLine() {
 	l.line.Reset()
 }
 
+// endBlock ends the line unless it is blank, so that nested blocks make no empty lines.
 func (l *layout) endBlock() {
 	if strings.TrimSpace(l.line.String()) != "" {
 		l.endLine()
@@ -103,7 +112,9 @@ func (l *layout) endBlock() {
 	l.line.Reset()
 }
 
+// text returns the visible text of n on one line.
 func (f finder) text(n *html.Node) string {
+	// A cell often holds one text inside a few wrappers, which needs no layout.
 	for f.span == nil && n.FirstChild != nil && n.FirstChild == n.LastChild && !isUnseen(n.FirstChild) {
 		n = n.FirstChild
 	}
@@ -139,6 +150,7 @@ func (f finder) value(n *html.Node) string {
 	return f.text(n)
 }
 
+// property returns what the last name of a reference asks for. Links are made absolute.
 func (f finder) property(n *html.Node, name string) (value string, found bool) {
 	switch name {
 	case "":
@@ -147,7 +159,7 @@ func (f finder) property(n *html.Node, name string) (value string, found bool) {
 		return f.text(n), true
 	case "value":
 		if f.page.isXML && has(n, name) {
-			break
+			break // to the attribute
 		}
 		return f.value(n), true
 	case "source":
@@ -161,7 +173,7 @@ func (f finder) property(n *html.Node, name string) (value string, found bool) {
 	value, found = attribute(n, name)
 	if found && (name == "href" || name == "src") {
 		if absolute, err := f.page.Resolve(value); err == nil {
-			absolute.User = nil
+			absolute.User = nil // a password in the page's URL must not reach the reply
 			value = absolute.String()
 		}
 	}

@@ -16,19 +16,23 @@ import (
 
 var (
 	stringLiteral = regexp.MustCompile(`'[^']*'|"[^"]*"`)
-	xpathChildRow = regexp.MustCompile(`(^|[^/*]/|[^/]\*/|[\[(|\s]|child::)tr\b`)
-	xpathTableRow = regexp.MustCompile(`table(\[[^\]]*\])*[/\[]tr\b`)
-	throughAny    = regexp.MustCompile(`table(\[[^\]]*\])*/\*`)
+	xpathChildRow = regexp.MustCompile(`(^|[^/*]/|[^/]\*/|[\[(|\s]|child::)tr\b`) // x/tr, but not x//tr
+	xpathTableRow = regexp.MustCompile(`table(\[[^\]]*\])*[/\[]tr\b`)             // table[2]/tr
+	throughAny    = regexp.MustCompile(`table(\[[^\]]*\])*/\*`)                   // table/*, which allows for a tbody
 	// beyondAntchfx matches the forms that antchfx/xpath answers wrongly, or in
 	// quadratic time: (path)[n], and functions of position or of several paths.
 	beyondAntchfx = regexp.MustCompile(`\)\s*\[|\b(position|last|concat)\s*\(`)
 )
 
+// noNames binds no prefix, since a page's tree has no namespaces.
 var noNames = xpath.Prefixes(func(string) string { return "" })
 
 // ParseXPath reads an XPath 1.0 expression. In a row, a leading / starts at the row.
+//
+// A plain path is run by antchfx/xpath, straight on the page's tree. Anything else is run
+// by package xpath, which needs a mirror of that tree.
 func ParseXPath(source string, inRow bool) (Query, error) {
-	// antchfx/xpath ignores trailing tokens and gives no positions.
+	// Package xpath always checks the syntax: antchfx/xpath ignores trailing tokens and gives no positions.
 	compiled, err := xpath.Compile(source, noNames)
 	text := strings.TrimSpace(source)
 	if err == nil && inRow && len(text) > 1 && text[0] == '/' {
@@ -36,37 +40,49 @@ func ParseXPath(source string, inRow bool) (Query, error) {
 		compiled, err = xpath.Compile(text, noNames)
 	}
 	if syntax, is := errors.AsType[*xpath.SyntaxError](err); is {
-		return nil, &SyntaxError{syntax.Offset, syntax.Message}
+		return nil, &SyntaxError{Offset: syntax.Offset, Message: syntax.Message}
 	}
-	outline := stringLiteral.ReplaceAllString(text, "''")
+
 	s := &selector{source: source, computes: !compiled.MaySelectNodes()}
-	if xpathChildRow.MatchString(outline) && !throughAny.MatchString(outline) {
-		s.view = viewFor(outline, xpathTableRow)
+	shape := stringLiteral.ReplaceAllString(text, "''") // so that no pattern matches inside a string
+	if xpathChildRow.MatchString(shape) && !throughAny.MatchString(shape) {
+		s.view = viewFor(shape, xpathTableRow)
 	}
-	if plain, err := antchfx.Compile(text); err == nil && !s.computes && !beyondAntchfx.MatchString(outline) {
-		s.run = func(p *Page, from *html.Node) ([]*html.Node, error) { return p.selectNodes(plain, from), nil }
-	} else {
-		s.run = func(p *Page, from *html.Node) ([]*html.Node, error) { return p.evaluate(compiled, from) }
+
+	plain, err := antchfx.Compile(text)
+	isPlain := err == nil && !s.computes && !beyondAntchfx.MatchString(shape)
+	s.run = func(p *Page, from *html.Node) ([]*html.Node, error) {
+		if isPlain {
+			return p.selectNodes(plain, from), nil
+		}
+		return p.evaluate(compiled, from)
 	}
 	return s, nil
 }
 
+// selectNodes runs a path with antchfx/xpath. That may give nodes out of order or twice,
+// so they are sorted and the repeats dropped.
 func (p *Page) selectNodes(compiled *antchfx.Expr, from *html.Node) []*html.Node {
 	type hit struct {
 		node             *html.Node
 		attribute, value string
 	}
 	var hits []hit
-	for found := compiled.Select(&navigator{htmlquery.CreateXPathNavigator(from), p}); found.MoveNext(); {
+	found := compiled.Select(&navigator{NodeNavigator: htmlquery.CreateXPathNavigator(from), page: p})
+	for found.MoveNext() {
 		at := found.Current().(*navigator)
 		h := hit{node: at.Current()}
 		if at.NodeType() == antchfx.AttributeNode {
-			h.attribute, h.value = at.LocalName(), at.Value()
+			h.attribute = at.LocalName()
+			h.value = at.Value()
 		}
 		hits = append(hits, h)
 	}
 	slices.SortStableFunc(hits, func(a, b hit) int {
-		return cmp.Or(cmp.Compare(p.position(p.original(a.node)), p.position(p.original(b.node))), cmp.Compare(a.attribute, b.attribute))
+		return cmp.Or(
+			cmp.Compare(p.position(p.original(a.node)), p.position(p.original(b.node))),
+			cmp.Compare(a.attribute, b.attribute),
+		)
 	})
 	nodes := make([]*html.Node, 0, len(hits))
 	for _, h := range slices.Compact(hits) {
@@ -78,6 +94,7 @@ func (p *Page) selectNodes(compiled *antchfx.Expr, from *html.Node) []*html.Node
 	return nodes
 }
 
+// looseText makes a node, outside any tree, for a result that is not one of the page's.
 func looseText(text string) *html.Node { return &html.Node{Type: html.TextNode, Data: text} }
 
 func rootOf(n *html.Node) *html.Node {
@@ -94,7 +111,9 @@ type navigator struct {
 }
 
 func (n *navigator) MoveToChild() bool { return n.page.proceed() && n.NodeNavigator.MoveToChild() }
-func (n *navigator) MoveToNext() bool  { return n.page.proceed() && n.NodeNavigator.MoveToNext() }
+
+func (n *navigator) MoveToNext() bool { return n.page.proceed() && n.NodeNavigator.MoveToNext() }
+
 func (n *navigator) MoveToPrevious() bool {
 	return n.page.proceed() && n.NodeNavigator.MoveToPrevious()
 }
@@ -105,7 +124,7 @@ func (n *navigator) MoveToRoot() {
 }
 
 func (n *navigator) Copy() antchfx.NodeNavigator {
-	return &navigator{n.NodeNavigator.Copy().(*htmlquery.NodeNavigator), n.page}
+	return &navigator{NodeNavigator: n.NodeNavigator.Copy().(*htmlquery.NodeNavigator), page: n.page}
 }
 
 func (n *navigator) MoveTo(other antchfx.NodeNavigator) bool {
