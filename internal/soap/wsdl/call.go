@@ -30,6 +30,8 @@ func (b *bound) Outline() *outline.Graph {
 	return outline.Single(b.signature.Name, outline.Of(b.address))
 }
 
+// Answer builds the request from the inputs, makes the call, and returns the reply's header
+// blocks and its unwrapped contents.
 func (b *bound) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
 	budget := request.From(ctx).Budget
 	header, err := b.header(ctx, call.Inputs, xmltree.Fragment(call.Message.Header))
@@ -53,7 +55,8 @@ func (b *bound) Answer(ctx context.Context, call guard.Call) (service.Message, e
 		return service.Message{}, err
 	}
 	contents, err := b.contents(reply, budget)
-	return service.Message{Header: service.Contents(soap.ElementsIn(reply.Header)), Contents: service.Contents(contents)}, err
+	blocks := soap.ElementsIn(reply.Header)
+	return service.Message{Header: service.Contents(blocks), Contents: service.Contents(contents)}, err
 }
 
 // ReadInputs makes the operation a [guard.InputReader].
@@ -65,11 +68,15 @@ func (b *bound) ReadInputs(contents service.Contents, meter xmltree.Meter) (inpu
 	return inputs.Read(contents, meter)
 }
 
-// unwrapped lets a caller send the operation's own element, or those of its inputs.
+// unwrapped lets a caller send the operation's own element, or those of its inputs. Either
+// arrives as a document without a name, and is turned into named inputs.
 func (op *operation) unwrapped(contents service.Contents, meter xmltree.Meter) (service.Contents, error) {
 	given, err := inputs.Read(contents, meter)
-	if err != nil || !slices.ContainsFunc(given, func(in inputs.Input) bool { return in.Name == "" }) {
+	if err != nil {
 		return contents, err
+	}
+	if !slices.ContainsFunc(given, func(in inputs.Input) bool { return in.Name == "" }) {
+		return contents, nil
 	}
 	var named inputs.List
 	for _, in := range given {
@@ -81,56 +88,81 @@ func (op *operation) unwrapped(contents service.Contents, meter xmltree.Meter) (
 		if err != nil {
 			return contents, err
 		}
-		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *xmltree.Node) bool { return !xmltree.IsElement(n) })
-		if len(nodes) == 1 && nodes[0].Data == op.input.wrapper.Name.Local {
-			for _, a := range op.input.wrapper.Type.Attributes {
-				if value, has := xmltree.Attribute(nodes[0], a.Name.Namespace, a.Name.Local); has {
-					named = append(named, inputs.Input{Name: a.Name.Local, Value: value})
-				}
-			}
-			nodes = slices.Collect(xmltree.Elements(nodes[0]))
-		}
-		for _, n := range nodes {
-			if field := jsonxml.FieldNamed(op.signature.Inputs, n.Data); field == nil {
-				named = append(named, inputs.Input{Name: n.Data, IsDocument: true, Content: xmltree.Inside(n), Element: n})
-			} else if !xmltree.IsNil(n) {
-				named = append(named, inputs.FromElement(n, field))
-			}
-		}
+		named = append(named, op.inputsIn(nodes)...)
 	}
 	return named.Contents(meter)
 }
 
-const namespaceAddressing = "http://www.w3.org/2005/08/addressing"
-
-// header holds the declared blocks that the inputs give, and the caller's own.
-// Of a client's blocks, only the declared ones are for the backend.
-func (op *operation) header(ctx context.Context, inputs inputs.List, given xmltree.Fragment) (xmltree.Fragment, error) {
-	budget := request.From(ctx).Budget
-	w := &writer{Builder: xmltree.NewBuilder(budget), encoded: op.input.encoded}
-	if op.addressing {
-		for _, block := range [][2]string{{"Action", op.action}, {"MessageID", uuid.New().URN()}, {"To", op.address.String()}} {
-			w.Start(xmltree.Name{Prefix: "wsa", Local: block[0], Namespace: namespaceAddressing})
-			w.Text(block[1])
-			w.End()
+// inputsIn makes an input of each element, or of each part of the operation's own element.
+func (op *operation) inputsIn(nodes []*xmltree.Node) (named inputs.List) {
+	elements := slices.DeleteFunc(slices.Clone(nodes), func(n *xmltree.Node) bool { return !xmltree.IsElement(n) })
+	wrapper := &op.input.wrapper
+	if len(elements) == 1 && elements[0].Data == wrapper.Name.Local {
+		for _, a := range wrapper.Type.Attributes {
+			if value, has := xmltree.Attribute(elements[0], a.Name.Namespace, a.Name.Local); has {
+				named = append(named, inputs.Input{Name: a.Name.Local, Value: value})
+			}
+		}
+		elements = slices.Collect(xmltree.Elements(elements[0]))
+	}
+	for _, n := range elements {
+		field := jsonxml.FieldNamed(op.signature.Inputs, n.Data)
+		switch {
+		case field == nil: // the writer refuses it, unless the schema has a wildcard
+			named = append(named, inputs.Input{Name: n.Data, IsDocument: true, Content: xmltree.Inside(n), Element: n})
+		case !xmltree.IsNil(n):
+			named = append(named, inputs.FromElement(n, field))
 		}
 	}
-	values, err := op.values(inputs, true, budget)
+	return named
+}
+
+const (
+	namespaceAddressing = "http://www.w3.org/2005/08/addressing"
+	namespaceRPC        = "http://www.w3.org/2003/05/soap-rpc"
+)
+
+// header builds the request's header: the declared blocks that the inputs give, and then
+// the caller's own. Another service may pass on any block, but of a client's blocks only
+// the declared ones are for the backend.
+func (op *operation) header(ctx context.Context, given inputs.List, callerHeader xmltree.Fragment) (xmltree.Fragment, error) {
+	state := request.From(ctx)
+	w := &writer{Builder: xmltree.NewBuilder(state.Budget), encoded: op.input.encoded}
+	if op.addressing {
+		w.addressingBlock("Action", op.action)
+		w.addressingBlock("MessageID", uuid.New().URN())
+		w.addressingBlock("To", op.address.String())
+	}
+	values, err := op.values(given, true, state.Budget)
 	if err != nil {
 		return xmltree.Fragment{}, err
 	}
 	for value := range xmltree.Elements(values) {
 		w.element(op.headerNamed(value.Data), value, value.Data)
 	}
-	blocks, err := given.Nodes(budget)
+
+	blocks, err := callerHeader.Nodes(state.Budget)
+	if err != nil {
+		return xmltree.Fragment{}, err
+	}
 	for _, block := range blocks {
-		if xmltree.Child(values, block.Data) == nil && (request.From(ctx).IsNested() || op.headerNamed(block.Data) != nil) {
+		replaced := xmltree.Child(values, block.Data) != nil
+		forBackend := state.IsNested() || op.headerNamed(block.Data) != nil
+		if forBackend && !replaced {
 			w.Share(block)
 		}
 	}
-	return w.result(err)
+	return w.result()
 }
 
+// addressingBlock writes one header block of WS-Addressing.
+func (w *writer) addressingBlock(name, value string) {
+	w.Start(xmltree.Name{Prefix: "wsa", Local: name, Namespace: namespaceAddressing})
+	w.Text(value)
+	w.End()
+}
+
+// headerNamed returns the declared header block of that local name, or nil.
 func (op *operation) headerNamed(name string) *schema.Element {
 	if i := slices.IndexFunc(op.headers, func(e *schema.Element) bool { return e.Name.Local == name }); i >= 0 {
 		return op.headers[i]
@@ -144,7 +176,8 @@ func (op *operation) contents(reply *soap.Reply, meter xmltree.Meter) (xmltree.F
 	if reply.Body != nil {
 		first = xmltree.FirstElement(reply.Body)
 	}
-	expected, outputs := op.output.wrapper.Name.Local, op.signature.Outputs
+	expected := op.output.wrapper.Name.Local // empty if the parts stand directly in the Body
+	outputs := op.signature.Outputs
 	switch {
 	case first == nil && len(outputs) > 0:
 		return xmltree.Fragment{}, reply.HTTP.Fault("the backend's reply has nothing in its Body")
@@ -155,11 +188,15 @@ func (op *operation) contents(reply *soap.Reply, meter xmltree.Meter) (xmltree.F
 	case expected == "" && (len(outputs) == 0 || jsonxml.FieldNamed(outputs, first.Data) != nil):
 		return soap.ElementsIn(reply.Body), nil
 	case first.Data != expected:
-		return xmltree.Fragment{}, reply.HTTP.Fault("the backend answered with %.80s, which is not the reply that its WSDL describes", first.Data)
+		return xmltree.Fragment{}, reply.HTTP.Fault(
+			"the backend answered with %.80s, which is not the reply that its WSDL describes", first.Data)
 	}
+
+	// The wrapper's attributes become children, as they are in the signature.
 	b := xmltree.NewBuilder(meter)
 	for _, a := range op.output.wrapper.Type.Attributes {
-		if value, has := xmltree.Attribute(first, a.Name.Namespace, a.Name.Local); has && xmltree.Child(first, a.Name.Local) == nil {
+		value, has := xmltree.Attribute(first, a.Name.Namespace, a.Name.Local)
+		if has && xmltree.Child(first, a.Name.Local) == nil {
 			b.Leaf(a.Name.Local, value)
 		}
 	}
@@ -170,12 +207,15 @@ func (op *operation) contents(reply *soap.Reply, meter xmltree.Meter) (xmltree.F
 // rpcResults gives the return value the name that the WSDL has for it. SOAP says
 // that its name does not matter, and servers differ.
 func (op *operation) rpcResults(wrapper *xmltree.Node, meter xmltree.Meter) (xmltree.Fragment, error) {
-	b, outputs, isFirst := xmltree.NewBuilder(meter), op.signature.Outputs, true
+	b := xmltree.NewBuilder(meter)
+	outputs := op.signature.Outputs
+	isFirst := true
 	for n := range xmltree.Elements(wrapper) {
-		if n.NamespaceURI == "http://www.w3.org/2003/05/soap-rpc" {
-			continue
+		if n.NamespaceURI == namespaceRPC {
+			continue // SOAP 1.2's rpc:result only names the return value
 		}
-		if isFirst && len(outputs) > 0 && jsonxml.FieldNamed(outputs, n.Data) == nil && xmltree.Child(wrapper, outputs[0].Name) == nil {
+		mayBeReturnValue := isFirst && len(outputs) > 0 && jsonxml.FieldNamed(outputs, n.Data) == nil
+		if mayBeReturnValue && xmltree.Child(wrapper, outputs[0].Name) == nil {
 			b.Start(xmltree.Name{Local: outputs[0].Name})
 			inputs.Input{Element: n, Content: xmltree.Inside(n)}.Fill(b)
 			b.End()

@@ -11,36 +11,43 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-// pool is the children of a value that have not been written yet.
-type pool struct {
+// pending is the children of a value that have not been written yet. The schema decides
+// their order, so they are taken by name.
+type pending struct {
 	owner  *xmltree.Node
 	byName map[string][]*xmltree.Node
-	left   int
+	left   int // how many byName holds
 }
 
-func gather(value *xmltree.Node) *pool {
-	p := &pool{owner: value, byName: map[string][]*xmltree.Node{}}
+// pendingIn lists the children of a value, but for the one that only names its type.
+func pendingIn(value *xmltree.Node) *pending {
+	p := &pending{owner: value, byName: map[string][]*xmltree.Node{}}
 	for n := range xmltree.Elements(value) {
 		if n.Data != typeChild {
-			p.byName[n.Data], p.left = append(p.byName[n.Data], n), p.left+1
+			p.byName[n.Data] = append(p.byName[n.Data], n)
+			p.left++
 		}
 	}
 	return p
 }
 
-// take returns nil if there is no such child left.
-func (p *pool) take(name string) *xmltree.Node {
+// take removes the first child of that name. It returns nil if there is none left.
+func (p *pending) take(name string) *xmltree.Node {
 	waiting := p.byName[name]
 	if len(waiting) == 0 {
 		return nil
 	}
-	p.byName[name], p.left = waiting[1:], p.left-1
+	p.byName[name] = waiting[1:]
+	p.left--
 	return waiting[0]
 }
 
-func (p *pool) attribute(name string, orChild bool) (string, bool) {
+// attribute takes the value for an attribute. It may be given as an attribute, as a child
+// named @name, or, if orChild is set, as a child of the plain name.
+func (p *pending) attribute(name string, orChild bool) (string, bool) {
 	for _, a := range p.owner.Attr {
-		if _, declares := xmltree.Declares(a); a.Name.Local == name && !declares && a.NamespaceURI != xmltree.NamespaceXSI {
+		_, isXmlns := xmltree.Declares(a)
+		if a.Name.Local == name && !isXmlns && a.NamespaceURI != xmltree.NamespaceXSI {
 			return a.Value, true
 		}
 	}
@@ -51,7 +58,8 @@ func (p *pool) attribute(name string, orChild bool) (string, bool) {
 	return xmltree.Text(n), n != nil && !xmltree.IsNil(n)
 }
 
-func (p *pool) text() string {
+// text takes the value's own text, whether it is given bare or as a #text child.
+func (p *pending) text() string {
 	var text strings.Builder
 	text.WriteString(xmltree.Text(p.take(textChild)))
 	for n := range xmltree.Children(p.owner) {
@@ -64,20 +72,24 @@ func (p *pool) text() string {
 
 // offers returns how many of a particle's elements are waiting, and the place
 // of the earliest.
-func (p *pool) offers(particle *schema.Particle) (count, first int) {
+func (p *pending) offers(particle *schema.Particle) (count, first int) {
 	particle.Walk(func(leaf *schema.Particle, _, _ bool) {
 		if leaf.Element == nil {
 			return
 		}
-		if waiting := p.byName[leaf.Element.Name.Local]; len(waiting) > 0 {
-			if count++; count == 1 || xmltree.Order(waiting[0]) < first {
-				first = xmltree.Order(waiting[0])
-			}
+		waiting := p.byName[leaf.Element.Name.Local]
+		if len(waiting) == 0 {
+			return
+		}
+		count++
+		if order := xmltree.Order(waiting[0]); count == 1 || order < first {
+			first = order
 		}
 	})
 	return count, first
 }
 
+// namesIn lists the local names of the elements in a content model.
 func namesIn(content *schema.Particle) (names []string) {
 	content.Walk(func(leaf *schema.Particle, _, _ bool) {
 		if leaf.Element != nil {
@@ -87,6 +99,7 @@ func namesIn(content *schema.Particle) (names []string) {
 	return names
 }
 
+// declares reports whether a content model has an element of that local name.
 func declares(content *schema.Particle, name string) (found bool) {
 	content.Walk(func(leaf *schema.Particle, _, _ bool) {
 		found = found || leaf.Element != nil && leaf.Element.Name.Local == name
@@ -94,29 +107,39 @@ func declares(content *schema.Particle, name string) (found bool) {
 	return found
 }
 
-// model walks one content model over one pool.
+// hasWildcard reports whether a content model has an xs:any.
+func hasWildcard(content *schema.Particle) (found bool) {
+	content.Walk(func(leaf *schema.Particle, _, _ bool) {
+		found = found || leaf.Kind == schema.Wildcard
+	})
+	return found
+}
+
+// model walks one content model, and writes the pending children where they fit.
 type model struct {
 	*writer
-	*pool
+	*pending
 	whole *schema.Particle
 	path  string
 }
 
 // content writes every child that is given, or refuses the first that has no place.
-func (w *writer) content(whole *schema.Particle, given *pool, path string) {
+func (w *writer) content(whole *schema.Particle, given *pending, path string) {
 	if whole != nil {
-		model{w, given, whole, path}.particle(whole)
+		m := model{writer: w, pending: given, whole: whole, path: path}
+		m.particle(whole)
 	}
 	if given.left == 0 || w.stopped() {
 		return
 	}
 	for n := range xmltree.Elements(given.owner) {
-		waiting, name := given.byName[n.Data], below(path, jsonxml.KeyOf(n.Data))
+		waiting := given.byName[n.Data]
+		name := below(path, jsonxml.KeyOf(n.Data))
 		switch {
-		case len(waiting) == 0 || waiting[0] != n:
+		case len(waiting) == 0 || waiting[0] != n: // written, or not the first left of its name
 		case !declares(whole, n.Data):
 			w.refuse("there is no input %.200s%s", name, spelling.Hint(n.Data, slices.Values(namesIn(whole))))
-		case xmltree.IsNil(n):
+		case xmltree.IsNil(n): // a null needs no place
 		case xmltree.Child(given.owner, n.Data) != n:
 			w.refuse("the input %s is given more often than it may be", name)
 		default:
@@ -125,6 +148,8 @@ func (w *writer) content(whole *schema.Particle, given *pool, path string) {
 	}
 }
 
+// particle writes p as often as it may repeat and there are children for it. A required
+// particle is written once even with none, which gives its default or refuses the request.
 func (m model) particle(p *schema.Particle) {
 	if p.Kind == schema.Wildcard {
 		m.undeclared()
@@ -132,7 +157,8 @@ func (m model) particle(p *schema.Particle) {
 	}
 	for round := 0; !m.stopped() && (round == 0 || p.Repeated); round++ {
 		before := m.left
-		if count, _ := m.offers(p); count == 0 && (round > 0 || p.Optional && !m.hasUseForWildcard(p)) {
+		count, _ := m.offers(p)
+		if count == 0 && (round > 0 || p.Optional && !m.hasUseForWildcard(p)) {
 			return
 		}
 		switch p.Kind {
@@ -146,16 +172,15 @@ func (m model) particle(p *schema.Particle) {
 			}
 		}
 		if m.left == before {
-			return
+			return // another round would take nothing either
 		}
 	}
 }
 
-func (m model) hasUseForWildcard(p *schema.Particle) (has bool) {
-	p.Walk(func(leaf *schema.Particle, _, _ bool) { has = has || leaf.Kind == schema.Wildcard })
-	return has && m.left > 0
-}
+// hasUseForWildcard reports whether p has a wildcard, and there are children that it might take.
+func (m model) hasUseForWildcard(p *schema.Particle) bool { return m.left > 0 && hasWildcard(p) }
 
+// undeclared writes, as they are, the children that the model has no element for.
 func (m model) undeclared() {
 	declared := map[string]bool{}
 	for _, name := range namesIn(m.whole) {
@@ -168,11 +193,14 @@ func (m model) undeclared() {
 	}
 }
 
+// single writes one element: the value given for it, or else what can stand in for one.
 func (m model) single(p *schema.Particle) {
 	e := p.Element
-	value, path := m.take(e.Name.Local), below(m.path, e.Name.Local)
+	value := m.take(e.Name.Local)
+	path := below(m.path, e.Name.Local)
 	switch {
 	case value != nil && xmltree.IsNil(value) && p.Optional && !e.Nillable:
+		// The schema has no null here, so the element is left out.
 	case value != nil:
 		m.element(e, value, path)
 	case e.Default != "" || !e.Nillable && e.Type.MayBeEmpty():
@@ -200,15 +228,19 @@ func (m model) choose(choice *schema.Particle) {
 		count, first := m.offers(branch)
 		better := count > bestCount
 		if choice.Repeated && best != nil {
-			better = count > 0 && cmp.Or(cmp.Compare(first, bestFirst), cmp.Compare(bestCount, count)) < 0
+			better = count > 0 && (first < bestFirst || first == bestFirst && count > bestCount)
 		}
 		if better {
-			best, bestCount, bestFirst = branch, count, first
+			best = branch
+			bestCount = count
+			bestFirst = first
 		}
 		mayBeEmpty = mayBeEmpty || (&schema.Type{Content: branch}).MayBeEmpty()
 	}
-	if i := slices.IndexFunc(choice.Parts, m.hasUseForWildcard); best == nil && i >= 0 {
-		best = choice.Parts[i]
+	if best == nil {
+		if i := slices.IndexFunc(choice.Parts, m.hasUseForWildcard); i >= 0 {
+			best = choice.Parts[i]
+		}
 	}
 	if best != nil {
 		m.particle(best)

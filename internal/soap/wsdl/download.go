@@ -31,26 +31,36 @@ func FromWeb(ctx context.Context, client *backend.Client) Fetch {
 		if err := reply.StatusFault(); err != nil {
 			return Document{}, err
 		}
-		_, charset := reply.MediaType()
-		data := reply.Body
-		scratch, refund := request.Scratch(ctx)
-		defer refund()
-		parsed, err := xmltree.Parse(data, charset, request.From(scratch).Budget.XML())
-		switch syntax, isSyntax := errors.AsType[*xmltree.SyntaxError](err); {
-		case err != nil && (!isSyntax || syntax.TooDeep): // a limit; the reader will report other mistakes
-			return Document{}, reply.Unreadable("XML", err)
-		case err == nil && charset != "" && !strings.EqualFold(charset, "utf-8"):
-			data = written(parsed.Root) // as UTF-8, since a file has no header to name its charset
-		}
-		return Document{reply.URL.String(), data}, nil
+		return documentIn(ctx, reply)
 	}
 }
 
-func written(root *xmltree.Node) []byte {
+// documentIn parses a reply once under the request's limits, to refuse one that passes them.
+func documentIn(ctx context.Context, reply *backend.Reply) (Document, error) {
+	scratch, refund := request.Scratch(ctx)
+	defer refund()
+	document := Document{Location: reply.URL.String(), Data: reply.Body}
+	_, charset := reply.MediaType()
+	parsed, err := xmltree.Parse(reply.Body, charset, request.From(scratch).Budget.XML())
+	if syntax, is := errors.AsType[*xmltree.SyntaxError](err); is && !syntax.TooDeep {
+		return document, nil // the reader will report the mistake, with its place
+	}
+	if err != nil {
+		return Document{}, reply.Unreadable("XML", err)
+	}
+	if charset != "" && !strings.EqualFold(charset, "utf-8") {
+		document.Data = serialize(parsed.Root) // as UTF-8, since a file has no header to name its charset
+	}
+	return document, nil
+}
+
+// serialize writes a document as a file in UTF-8.
+func serialize(root *xmltree.Node) []byte {
 	data, _ := xmltree.Append([]byte(xmltree.Declaration), xmltree.Of(root), xmltree.Unmetered) // only a meter can refuse
 	return append(data, '\n')
 }
 
+// unsafeInName matches what should not be in the name of a file or a service.
 var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
 
 // NameFor returns a file's name, without an extension, for what is at a URL.
@@ -67,8 +77,9 @@ func Download(name string, main Document, fetch Fetch) ([]Document, error) {
 		return nil, err
 	}
 	r := newReader(fetch)
-	if r.addWSDL(file); r.err() != nil {
-		return nil, r.err()
+	r.addWSDL(file)
+	if err := r.err(); err != nil {
+		return nil, err
 	}
 	paths := map[*source.File]string{file: name + ".wsdl"}
 	for i, part := range r.files[1:] {
@@ -78,6 +89,8 @@ func Download(name string, main Document, fetch Fetch) ([]Document, error) {
 		}
 		paths[part] = fmt.Sprintf("%s.parts/%s-%d.%s", name, name, i+1, kind)
 	}
+
+	// Each import is made relative to the folder that its own file will be in.
 	for _, i := range r.imports {
 		location := (&url.URL{Path: paths[i.target]}).String()
 		if i.from != file && i.target == file {
@@ -89,7 +102,7 @@ func Download(name string, main Document, fetch Fetch) ([]Document, error) {
 	}
 	var documents []Document
 	for _, part := range r.files {
-		documents = append(documents, Document{paths[part], written(part.Root)})
+		documents = append(documents, Document{Location: paths[part], Data: serialize(part.Root)})
 	}
 	return documents, nil
 }

@@ -15,19 +15,32 @@ type Operation struct {
 	Signature service.Signature
 }
 
-var prefixes = [][2]string{{"wsdl", namespaceWSDL}, {"soap", namespaceSOAP11}, {"soap12", namespaceSOAP12}, {"xs", xmltree.NamespaceXSD}}
-
-// publisher writes elements whose attributes are given as names and values in turn.
-type publisher struct {
-	*xmltree.Builder
-	records *types.Records
+// prefixes are those that a published WSDL declares on its root, beside tns.
+var prefixes = []struct{ prefix, namespace string }{
+	{prefix: "wsdl", namespace: namespaceWSDL},
+	{prefix: "soap", namespace: namespaceSOAP11},
+	{prefix: "soap12", namespace: namespaceSOAP12},
+	{prefix: "xs", namespace: xmltree.NamespaceXSD},
 }
 
+// publishedPorts has one for each version of SOAP. A port and its binding share a name.
+var publishedPorts = []struct{ name, prefix string }{
+	{name: "WeftSoap", prefix: "soap"},
+	{name: "WeftSoap12", prefix: "soap12"},
+}
+
+// publisher writes a WSDL.
+type publisher struct {
+	*xmltree.Builder
+	records *types.Records // says which records get a named type
+}
+
+// start opens an element, whose attributes are given as names and values in turn.
 func (p publisher) start(prefix, local string, attributes ...string) {
 	name := xmltree.Name{Prefix: prefix, Local: local}
 	for _, known := range prefixes {
-		if known[0] == prefix {
-			name.Namespace = known[1]
+		if known.prefix == prefix {
+			name.Namespace = known.namespace
 		}
 	}
 	p.Start(name)
@@ -36,6 +49,7 @@ func (p publisher) start(prefix, local string, attributes ...string) {
 	}
 }
 
+// empty writes an element that has only attributes.
 func (p publisher) empty(prefix, local string, attributes ...string) {
 	p.start(prefix, local, attributes...)
 	p.End()
@@ -44,23 +58,39 @@ func (p publisher) empty(prefix, local string, attributes ...string) {
 // Publish describes operations as document/literal wrapped, with a port for each
 // version of SOAP at address.
 func Publish(operations []Operation, namespace, address string) (xmltree.Fragment, error) {
-	p := publisher{xmltree.NewBuilder(xmltree.Unmetered), &types.Records{}}
+	p := publisher{Builder: xmltree.NewBuilder(xmltree.Unmetered), records: &types.Records{}}
 	for _, op := range operations {
 		p.records.Add(op.Signature.Inputs)
 		p.records.Add(op.Signature.Outputs)
 	}
+
 	p.start("wsdl", "definitions", "name", "Weft", "targetNamespace", namespace)
-	for _, known := range append(prefixes[:len(prefixes):len(prefixes)], [2]string{"tns", namespace}) {
-		p.Declare(known[0], known[1])
+	for _, known := range prefixes {
+		p.Declare(known.prefix, known.namespace)
 	}
+	p.Declare("tns", namespace)
 	p.types(operations, namespace)
 	for _, op := range operations {
-		for _, message := range [][2]string{{"Request", op.Name}, {"Response", op.Name + "Response"}} {
-			p.start("wsdl", "message", "name", op.Name+message[0])
-			p.empty("wsdl", "part", "name", "parameters", "element", "tns:"+message[1])
-			p.End()
-		}
+		p.message(op.Name+"Request", op.Name)
+		p.message(op.Name+"Response", op.Name+"Response")
 	}
+	p.portType(operations)
+	for _, port := range publishedPorts {
+		p.binding(operations, port.prefix, port.name)
+	}
+	p.service(address)
+	p.End()
+	return p.Fragment()
+}
+
+// message writes a message with the one part that the wrapped convention asks for.
+func (p publisher) message(name, element string) {
+	p.start("wsdl", "message", "name", name)
+	p.empty("wsdl", "part", "name", "parameters", "element", "tns:"+element)
+	p.End()
+}
+
+func (p publisher) portType(operations []Operation) {
 	p.start("wsdl", "portType", "name", "WeftPortType")
 	for _, op := range operations {
 		p.start("wsdl", "operation", "name", op.Name)
@@ -69,31 +99,29 @@ func Publish(operations []Operation, namespace, address string) (xmltree.Fragmen
 		p.End()
 	}
 	p.End()
+}
 
-	ports := [][2]string{{"soap", "WeftSoap"}, {"soap12", "WeftSoap12"}}
-	for _, port := range ports {
-		p.binding(operations, port[0], port[1])
-	}
+func (p publisher) service(address string) {
 	p.start("wsdl", "service", "name", "Weft")
-	for _, port := range ports {
-		p.start("wsdl", "port", "name", port[1], "binding", "tns:"+port[1])
-		p.empty(port[0], "address", "location", address)
+	for _, port := range publishedPorts {
+		p.start("wsdl", "port", "name", port.name, "binding", "tns:"+port.name)
+		p.empty(port.prefix, "address", "location", address)
 		p.End()
 	}
 	p.End()
-	p.End()
-	return p.Fragment()
 }
 
-func (p publisher) binding(operations []Operation, soap, name string) {
+// binding writes the binding for one version of SOAP, which soapPrefix picks.
+// Each operation's action is its name.
+func (p publisher) binding(operations []Operation, soapPrefix, name string) {
 	p.start("wsdl", "binding", "name", name, "type", "tns:WeftPortType")
-	p.empty(soap, "binding", "style", "document", "transport", "http://schemas.xmlsoap.org/soap/http")
+	p.empty(soapPrefix, "binding", "style", "document", "transport", "http://schemas.xmlsoap.org/soap/http")
 	for _, op := range operations {
 		p.start("wsdl", "operation", "name", op.Name)
-		p.empty(soap, "operation", "soapAction", op.Name)
+		p.empty(soapPrefix, "operation", "soapAction", op.Name)
 		for _, direction := range []string{"input", "output"} {
 			p.start("wsdl", direction)
-			p.empty(soap, "body", "use", "literal")
+			p.empty(soapPrefix, "body", "use", "literal")
 			p.End()
 		}
 		p.End()
@@ -101,6 +129,8 @@ func (p publisher) binding(operations []Operation, soap, name string) {
 	p.End()
 }
 
+// types writes the schema: a request and a response element for each operation, and a named
+// type for each shared record.
 func (p publisher) types(operations []Operation, namespace string) {
 	p.start("wsdl", "types")
 	p.start("xs", "schema", "targetNamespace", namespace)
@@ -109,27 +139,29 @@ func (p publisher) types(operations []Operation, namespace string) {
 		if op.Signature.Generic {
 			p.genericInputs()
 		} else {
-			p.sequence(op.Signature.Inputs, true)
+			p.complexType(op.Signature.Inputs, true)
 		}
 		p.End()
 		p.start("xs", "element", "name", op.Name+"Response")
 		if len(op.Signature.Outputs) == 0 {
 			p.anyContent(false)
 		} else {
-			p.sequence(op.Signature.Outputs, false)
+			p.complexType(op.Signature.Outputs, false)
 		}
 		p.End()
 	}
 	for _, record := range p.records.List {
 		if record.Shared {
-			p.sequence(record.Fields, false, "name", record.Name)
+			p.complexType(record.Fields, false, "name", record.Name)
 		}
 	}
 	p.End()
 	p.End()
 }
 
-func (p publisher) sequence(fields []service.Field, areInputs bool, typeAttributes ...string) {
+// complexType writes fields as a type. Those named @x are its attributes, and one named
+// #text makes it simple content.
+func (p publisher) complexType(fields []service.Field, areInputs bool, typeAttributes ...string) {
 	p.start("xs", "complexType", typeAttributes...)
 	defer p.End()
 	if text := jsonxml.FieldNamed(fields, "#text"); text != nil {
@@ -147,6 +179,7 @@ func (p publisher) sequence(fields []service.Field, areInputs bool, typeAttribut
 	}
 }
 
+// elements writes the fields that are not attributes. Any output may be absent or null.
 func (p publisher) elements(fields []service.Field, areInputs bool) {
 	p.start("xs", "sequence")
 	for _, field := range fields {
@@ -165,13 +198,15 @@ func (p publisher) elements(fields []service.Field, areInputs bool) {
 	p.End()
 }
 
+// field declares one element, with its type by name or inline.
 func (p publisher) field(field service.Field, attributes []string, isInput bool) {
 	p.start("xs", "element", attributes...)
-	switch record := p.records.Of(field.Fields); {
+	record := p.records.Of(field.Fields)
+	switch {
 	case record != nil && record.Shared:
 		p.Attr(xmltree.Name{Local: "type"}, "tns:"+record.Name)
 	case record != nil:
-		p.sequence(field.Fields, isInput)
+		p.complexType(field.Fields, isInput)
 	case field.Type == service.Document || field.Type == service.DataSet:
 		p.anyContent(false)
 	case len(field.Options) > 0:
@@ -188,6 +223,7 @@ func (p publisher) field(field service.Field, attributes []string, isInput bool)
 	p.End()
 }
 
+// anyContent writes a type that takes any elements, and a name attribute if named is set.
 func (p publisher) anyContent(named bool) {
 	p.start("xs", "complexType")
 	p.start("xs", "sequence")

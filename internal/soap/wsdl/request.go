@@ -7,38 +7,43 @@ import (
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/jsonxml"
-	"github.com/weft/weft/internal/xml/schema"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
 )
 
 // body writes the inputs as the schema wants them.
-func (op *operation) body(inputs inputs.List, meter xmltree.Meter) (xmltree.Fragment, error) {
-	values, err := op.values(inputs, false, meter)
+func (op *operation) body(given inputs.List, meter xmltree.Meter) (xmltree.Fragment, error) {
+	values, err := op.values(given, false, meter)
 	if err != nil {
 		return xmltree.Fragment{}, err
 	}
-	w, wrapper := &writer{Builder: xmltree.NewBuilder(meter), encoded: op.input.encoded}, op.input.wrapper
-	if wrapper.Name.Local != "" {
-		if w.Start(wrapper.Name); w.encoded {
-			w.Attr(op.version.Name("encodingStyle"), op.version.Encoding())
-			w.Declare("xsi", xmltree.NamespaceXSI)
-			w.Declare("xsd", xmltree.NamespaceXSD)
-		}
+	w := &writer{Builder: xmltree.NewBuilder(meter), encoded: op.input.encoded}
+	wrapper := op.input.wrapper
+	if wrapper.Name.Local == "" {
+		w.fill(wrapper.Type, values, "")
+		return w.result()
 	}
-	if w.fill(wrapper.Type, values, ""); wrapper.Name.Local != "" {
-		w.End()
+
+	w.Start(wrapper.Name)
+	if w.encoded {
+		w.Attr(op.version.Name("encodingStyle"), op.version.Encoding())
+		w.Declare("xsi", xmltree.NamespaceXSI)
+		w.Declare("xsd", xmltree.NamespaceXSD)
 	}
-	return w.result(nil)
+	w.fill(wrapper.Type, values, "")
+	w.End()
+	return w.result()
 }
 
 // values returns an element with a child for each input of the header, or else
 // of the body, so that all depths of a request can be read alike.
 func (op *operation) values(given inputs.List, ofHeader bool, meter xmltree.Meter) (*xmltree.Node, error) {
-	b, listed := xmltree.NewBuilder(meter), map[string]bool{}
+	b := xmltree.NewBuilder(meter)
+	listed := map[string]bool{} // lists, whose items were all written with the first
 	b.Start(xmltree.Name{Local: "values"})
 	for _, in := range given {
 		field := jsonxml.FieldNamed(op.signature.Inputs, in.Name)
-		if (op.headerNamed(in.Name) != nil && !op.inBody(in.Name)) != ofHeader || listed[in.Name] && !in.IsDocument {
+		if op.isHeader(in.Name) != ofHeader || listed[in.Name] && !in.IsDocument {
 			continue
 		}
 		if field == nil && !op.isOpen() {
@@ -47,11 +52,7 @@ func (op *operation) values(given inputs.List, ofHeader bool, meter xmltree.Mete
 			}
 			continue
 		}
-		name := xmltree.Name{Local: jsonxml.ElementName(in.Name)}
-		if field == nil && in.Element != nil && !inputs.Is(in.Element, "document") && !inputs.Is(in.Element, "namevaluepair") {
-			name = xmltree.NameOf(in.Element)
-		}
-		b.Start(name)
+		b.Start(valueName(in, field))
 		if item := inputs.ListItem(field); item != nil && !in.IsDocument {
 			listed[in.Name] = true
 			for _, value := range given.Values(in.Name) {
@@ -74,12 +75,27 @@ func (op *operation) values(given inputs.List, ofHeader bool, meter xmltree.Mete
 	return nodes[0], nil
 }
 
-func (op *operation) inBody(name string) bool { return declares(op.input.wrapper.Type.Content, name) }
+// valueName names the element for an input. An undeclared one that came as the caller's own
+// element keeps that element's namespace, since the schema cannot supply one.
+func valueName(in inputs.Input, field *service.Field) xmltree.Name {
+	if field == nil && in.Element != nil {
+		isGeneric := inputs.Is(in.Element, "document") || inputs.Is(in.Element, "namevaluepair")
+		if !isGeneric {
+			return xmltree.NameOf(in.Element)
+		}
+	}
+	return xmltree.Name{Local: jsonxml.ElementName(in.Name)}
+}
 
+// isHeader reports whether an input goes in the header. A name that the body has too goes there.
+func (op *operation) isHeader(name string) bool {
+	return op.headerNamed(name) != nil && !declares(op.input.wrapper.Type.Content, name)
+}
+
+// isOpen reports whether the request may hold elements that the schema does not name.
 func (op *operation) isOpen() bool {
-	open := op.input.wrapper.Type.Open
-	op.input.wrapper.Type.Content.Walk(func(leaf *schema.Particle, _, _ bool) { open = open || leaf.Kind == schema.Wildcard })
-	return open
+	t := op.input.wrapper.Type
+	return t.Open || hasWildcard(t.Content)
 }
 
 // mayIgnore lets a stray pair pass, as any service does, unless it looks like a

@@ -1,5 +1,11 @@
 // Package wsdl reads WSDL 1.1, whose operations become services, and writes it
 // for the services of a route.
+//
+// [Read] gathers a WSDL and all that it imports (imports.go), and then makes an
+// operation of each one that a SOAP port offers (ports.go, operation.go). A call of an
+// operation writes its inputs as the schema wants them (request.go, writer.go,
+// content.go) and unwraps the reply. Start reading at Read, and then at bound.Answer
+// in call.go. [Publish], which writes a WSDL, and [Download] each stand alone.
 package wsdl
 
 import (
@@ -34,13 +40,15 @@ func Read(name string, main Document, fetch Fetch) (*Description, error) {
 	}
 	r := newReader(fetch)
 	if xmltree.Child(file.Root, "service") != nil {
-		if r.addWSDL(file); r.err() == nil {
+		r.addWSDL(file)
+		if r.err() == nil {
 			r.readServices(name, file)
 		}
 	}
-	return &Description{r.warnings, r.operations}, r.err()
+	return &Description{Warnings: r.warnings, operations: r.operations}, r.err()
 }
 
+// openWSDL parses a document, and checks that it is WSDL 1.1.
 func openWSDL(main Document) (*source.File, error) {
 	file, err := source.Open(main.Location, main.Data)
 	switch {
@@ -49,7 +57,8 @@ func openWSDL(main Document) (*source.File, error) {
 	case file.Root.Data == "description":
 		file.Errorf(file.Root, "description is WSDL 2.0, and Weft reads WSDL 1.1")
 	case !isWSDL(file.Root):
-		file.Errorf(file.Root, "the root is %s, and must be definitions in the namespace %s", xmltree.NameOf(file.Root), namespaceWSDL)
+		name := xmltree.NameOf(file.Root)
+		file.Errorf(file.Root, "the root is %s, and must be definitions in the namespace %s", name, namespaceWSDL)
 	}
 	return file, file.Err()
 }
@@ -58,6 +67,7 @@ func isWSDL(root *xmltree.Node) bool {
 	return root.Data == "definitions" && root.NamespaceURI == namespaceWSDL
 }
 
+// err joins the problems of all the documents.
 func (r *reader) err() error {
 	var problems []error
 	for _, file := range r.files {
@@ -77,7 +87,7 @@ func (d *Description) Addresses() (addresses []*url.URL) {
 // Bind returns a service for each operation, which calls through client.
 func (d *Description) Bind(client *backend.Client) (services []guard.Kind) {
 	for _, op := range d.operations {
-		services = append(services, &bound{op, client})
+		services = append(services, &bound{operation: op, client: client})
 	}
 	return services
 }

@@ -57,7 +57,7 @@ func (s sample) call(t *testing.T, query, reply string) (sent, result string) {
 		fmt.Fprintf(w, `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>%s</s:Body></s:Envelope>`, reply)
 	}))
 	defer server.Close()
-	description, err := Read("s", Document{"s.wsdl", []byte(s.text(server.URL))}, noImports)
+	description, err := Read("s", Document{Location: "s.wsdl", Data: []byte(s.text(server.URL))}, noImports)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -160,7 +160,7 @@ func TestWhichPortsGiveServices(t *testing.T) {
 		both: "[http://one/]",
 		regexp.MustCompile(`<service .*</service>`).ReplaceAllString(plain, ""): "[]",
 	} {
-		description, err := Read("s", Document{"s.wsdl", []byte(text)}, noImports)
+		description, err := Read("s", Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -177,7 +177,7 @@ func TestWhatIsLeftOutGetsAWarning(t *testing.T) {
 		sample{types: wrapper("Op", ""), header: `<multipartRelated xmlns="http://schemas.xmlsoap.org/wsdl/mime/"/>`}.text("http://h/"): "Op is left out, because multipartRelated",
 		strings.Replace(plain, `<input message="t:In"/>`, "", 1):                                                                        "Op is left out, because it has no input",
 	} {
-		description, err := Read("s", Document{"s.wsdl", []byte(text)}, noImports)
+		description, err := Read("s", Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
 		if got := fmt.Sprint(description.Warnings); !strings.Contains(got, want) || len(description.operations) > 0 {
 			t.Errorf("got %s, %v and %d operations, want %s", got, err, len(description.operations), want)
 		}
@@ -194,7 +194,7 @@ var unusable = map[string]string{
 
 func TestAnUnusableWSDLNamesItsLine(t *testing.T) {
 	for text, want := range unusable {
-		if _, err := Read("s", Document{"s.wsdl", []byte(text)}, noImports); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Read("s", Document{Location: "s.wsdl", Data: []byte(text)}, noImports); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -207,13 +207,13 @@ func FuzzRead(f *testing.F) {
 	f.Add(sample{types: derived + wrapper("Op", either)}.text("http://h/"))
 	f.Add(sample{style: "rpc", use: "encoded", types: numbers, input: `<part name="a" type="t:Numbers"/>`}.text("http://h/"))
 	f.Fuzz(func(t *testing.T, text string) {
-		description, err := Read("s", Document{"s.wsdl", []byte(text)}, noImports)
+		description, err := Read("s", Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
 		if err != nil {
 			return
 		}
 		for _, op := range description.operations {
 			_, _ = op.body(nil, xmltree.Unmetered) // it may refuse, but not panic
-			if _, err := Publish([]Operation{{"Op", op.signature}}, "urn:t", "http://h/"); err != nil {
+			if _, err := Publish([]Operation{{Name: "Op", Signature: op.signature}}, "urn:t", "http://h/"); err != nil {
 				t.Error(err)
 			}
 		}
