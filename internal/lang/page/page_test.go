@@ -82,7 +82,7 @@ func TestReferences(t *testing.T) {
 
 func TestMistakesInReferences(t *testing.T) {
 	for text, want := range map[string]string{
-		" td..a":  `4 expected a step such as td[0], found ".a"`,
+		"td..a":   `3 expected a step such as td[0], found ".a"`,
 		"td[0]x":  `5 expected a dot, found "x"`,
 		"td['a]":  "2 this [ or the pattern in it is never closed",
 		"td[3-1]": "3 the range 3-1 runs backwards",
