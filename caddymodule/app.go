@@ -67,6 +67,8 @@ type App struct {
 	log         *slog.Logger // unless nil, in place of Caddy's
 	// isCommand means that no server will run.
 	isCommand bool
+	// isOffline means that there may be no backends, and no secrets.
+	isOffline bool
 	// sharedKeys are those that the app holds in shared.
 	sharedKeys   []any
 	workers      []*natsworker.Worker

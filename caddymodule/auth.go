@@ -23,7 +23,7 @@ const authNamespace = "weft.auth"
 type Authenticator interface {
 	// Authenticate adds credentials to a request, which it may change, and sends it with next.
 	// It may use next more than once, and for requests of its own. The request's GetBody
-	// gives the body again. Whatever it adds to the headers or the query is kept secret.
+	// gives the body again. Tokens that it adds to the headers or the query are kept secret.
 	Authenticate(req *http.Request, next http.RoundTripper) (*http.Response, error)
 }
 

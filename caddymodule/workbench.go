@@ -17,6 +17,7 @@ import (
 
 // goOffline lets the definitions load where there are no backends, and no secrets.
 func (a *App) goOffline() {
+	a.isOffline = true
 	a.Upstreams = nil // their health checks would start
 	for i := range a.Settings {
 		a.Settings[i].Auth = nil

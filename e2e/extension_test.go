@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -40,6 +42,11 @@ func (o *orders) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	d.Next()
 	d.Args(&o.Key)
 	return nil
+}
+
+func (o *orders) Provision(caddy.Context) (err error) {
+	o.Key, err = caddy.NewReplacer().ReplaceOrErr(o.Key, true, false)
+	return err
 }
 
 func (o *orders) Secrets() []string { return []string{o.Key} }
@@ -130,6 +137,7 @@ func TestAServiceInGoIsLikeAnyOther(t *testing.T) {
 		}
 	}
 	g.get("/kept?item=new", "Accept: text/csv").has(http.StatusCreated, "ordered,call\n12 new,1")
+	g.post("/", "text/xml", envelope(soap11, "<kept><item>new</item></kept>")).has(http.StatusOK, "<ordered>12 new</ordered>")
 }
 
 func TestTheFaultsOfAServiceInGo(t *testing.T) {
@@ -162,6 +170,27 @@ func TestWhatAnAuthSchemeAddsIsSecret(t *testing.T) {
 		options: "service c {\nauth ticket\n}",
 	}.start(t)
 	g.post("/c", "text/xml", "<order/>").has(http.StatusBadGateway, "failed: not [redacted]</message>")
+}
+
+func TestCommandsWithAServiceInGo(t *testing.T) {
+	t.Parallel()
+	g := &gateway{t: t, dir: t.TempDir()}
+	g.write("s.wsipl", oneTask(`<w:call service="order"><w:param name="item" value="new"/></w:call>`))
+	configure := func(key string) {
+		caddyfile := "{\nweft {\nprovide order orders " + key + "\n}\n}\n"
+		if err := os.WriteFile(filepath.Join(g.dir, "Caddyfile"), []byte(caddyfile), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	configure("key-123456")
+	g.command("run", "order", "item=new").has(0, "<ordered>1 new</ordered>")
+	g.command("run", "order", "item=declined").has(1, "detail: <reason>the key [redacted] has expired</reason>")
+
+	configure("{env.NOT_SET}")
+	g.command("run", "order", "item=new").has(1, "provide order:", "NOT_SET")
+	g.command("lint").has(0, "only its signature is used")
+	g.command("gen", "go", "order").has(0, "package orderclient")
 }
 
 func TestMistakesInExtensions(t *testing.T) {

@@ -155,18 +155,25 @@ func TestRepliesAreBounded(t *testing.T) {
 
 func TestWhatAnAuthenticatorAddsIsSecretAndNothingElse(t *testing.T) {
 	credentials := NewCredentials(authenticatorFunc(func(req *http.Request) {
-		req.Header.Set("Authorization", "Custom in-the-header")
-		req.Header.Add("Cookie", "in-a-cookie")
+		req.URL.Path = "/v2" + req.URL.Path
 		req.URL.RawQuery += "&signature=in-the-query"
+		req.Header.Set("Authorization", `Digest qop=auth, response="in-a-parameter"`)
+		req.Header.Set("X-Key", "in-a-header")
+		req.Header.Set("X-Tenant", "orders")
+		req.AddCookie(&http.Cookie{Name: "session", Value: "in-a-cookie"})
 	}))
 	ctx := WithCaller(begin(t, limits.Limits{}), &Caller{Credentials: credentials})
-	r := Request{Method: "GET", URL: mustParse("http://a.test/?city=Atlanta"), Header: http.Header{"Cookie": {"language"}}}
+	r := Request{Method: "GET", URL: mustParse("http://a.test/?city=Amsterdam"), Header: http.Header{"Cookie": {"language=Portuguese"}}}
 	if _, err := clientOf(func(http.ResponseWriter, *http.Request) {}).Do(ctx, r); err != nil {
 		t.Fatal(err)
 	}
-	got := request.From(ctx).Secrets.Mask("Custom in-the-header, in-a-cookie, in-the-query, Atlanta, language")
-	if got != "Custom [redacted], [redacted], [redacted], Atlanta, language" {
-		t.Error(got)
+	for text, isSecret := range map[string]bool{
+		"in-the-query": true, "in-a-parameter": true, "in-a-header": true, "in-a-cookie": true,
+		"Amsterdam": false, "Portuguese": false, "orders": false, "Digest": false,
+	} {
+		if request.From(ctx).Secrets.AreIn(text) != isSecret {
+			t.Errorf("%s: want %t", text, isSecret)
+		}
 	}
 }
 

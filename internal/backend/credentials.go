@@ -4,8 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/weft/weft/internal/request"
 )
@@ -55,49 +53,8 @@ func (c *Credentials) roundTrip(req *http.Request, transport http.RoundTripper) 
 	next := &additionsKeeper{
 		transport: transport,
 		state:     request.From(req.Context()),
-		address:   *req.URL,
+		query:     req.URL.RawQuery,
 		header:    req.Header.Clone(),
 	}
 	return c.Authenticator.Authenticate(req, next)
-}
-
-// additionsKeeper is the transport under an authenticator. It makes a secret of whatever
-// that has added to the headers and the query, so that no scheme can forget to.
-type additionsKeeper struct {
-	transport http.RoundTripper
-	state     request.State
-	// These are the request's own, from before the authenticator had it.
-	address url.URL
-	header  http.Header
-}
-
-func (k *additionsKeeper) RoundTrip(req *http.Request) (*http.Response, error) {
-	// Any other request is the authenticator's own, such as one for a token.
-	if req.URL.Host == k.address.Host && req.URL.Path == k.address.Path {
-		k.keepAdded(k.header, req.Header)
-		if req.URL.RawQuery != k.address.RawQuery {
-			k.keepAdded(k.address.Query(), req.URL.Query())
-		}
-	}
-	// A request of its own may have a new context, and its reply still counts against this request.
-	if _, found := request.Lookup(req.Context()); !found {
-		req = req.WithContext(request.With(req.Context(), k.state))
-	}
-	return k.transport.RoundTrip(req)
-}
-
-// keepAdded compares two sets of headers, or two queries.
-func (k *additionsKeeper) keepAdded(before, after map[string][]string) {
-	for name, values := range after {
-		for _, value := range values {
-			if slices.Contains(before[name], value) {
-				continue
-			}
-			// In "Bearer abc" the secret is abc, which a backend may quote alone.
-			if _, token, hasScheme := strings.Cut(value, " "); hasScheme && name == "Authorization" {
-				value = token
-			}
-			k.state.Secrets.Add(value)
-		}
-	}
 }

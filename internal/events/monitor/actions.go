@@ -48,6 +48,7 @@ func (m *Monitor) runActions(ctx context.Context, space string) error {
 
 // keepAlive stops NATS from giving the job to another gateway, until ended is closed.
 func keepAlive(job nats.Job, ended <-chan struct{}) {
+	defer fault.Recover(new(error)) // at worst, the job is given out again
 	ticks := time.Tick(nats.AckWait / 3)
 	for {
 		select {

@@ -3,6 +3,7 @@ package codec
 import (
 	"cmp"
 	"errors"
+	"net/http"
 
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/soap"
@@ -19,6 +20,7 @@ func (c *Codec) Reply(call *gateway.Call, reply service.Message, buffer []byte, 
 	var err error
 	switch {
 	case c.SOAP != "":
+		r.Status = http.StatusOK // SOAP toolkits take any other for a failure
 		r.ContentType = c.SOAP.ContentType()
 		r.Body, err = c.marshalSOAP(call, reply, meter)
 	case c.Format == JSON:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/events/monitor"
 	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/retry"
 )
 
@@ -44,8 +45,9 @@ func (x *exchange) subscribe(ctx context.Context, q monitor.Query) error {
 
 	var keeper sync.WaitGroup
 	keeper.Go(func() {
+		defer leave()
+		defer fault.Recover(new(error)) // which ends the subscription
 		stream.keepAlive(ctx)
-		leave()
 	})
 	follow(ctx, stream.writeItem)
 	leave()

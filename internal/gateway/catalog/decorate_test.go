@@ -134,6 +134,7 @@ func TestTheSignatureOfAServiceInGoIsChecked(t *testing.T) {
 		`field a has the type ""`:     {Inputs: []service.Field{{Name: "a"}}},
 		`field b has the type "text"`: {Outputs: []service.Field{{Name: "a", Fields: []service.Field{{Name: "b", Type: "text"}}}}},
 		"its type must be document":   {Inputs: tree},
+		"each must be an element":     {Inputs: []service.Field{{Name: "a", Type: service.Document, Fields: []service.Field{{Name: "@b", Type: service.Int}}}}},
 		"has no name":                 {Outputs: []service.Field{{Type: service.Int}}},
 		"is not an XML name":          {Root: "a b"},
 	} {

@@ -1,19 +1,18 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/guard"
+	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/source/outline"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
@@ -51,7 +50,7 @@ func (p *provided) Answer(ctx context.Context, call guard.Call) (reply service.M
 
 	message := call.Message
 	if !p.signature.Verbatim {
-		message.Contents, err = call.Inputs.Contents(state.Budget)
+		message.Contents, err = p.checkedContents(state, call.Inputs)
 		if err != nil {
 			return reply, err
 		}
@@ -66,21 +65,25 @@ func (p *provided) Answer(ctx context.Context, call guard.Call) (reply service.M
 	return reply, nil
 }
 
+// checkedContents returns the inputs as the service is promised them.
+func (p *provided) checkedContents(state request.State, given inputs.List) (service.Contents, error) {
+	checked, err := given.CheckParts(p.signature.Inputs, state.Budget)
+	if err != nil {
+		return service.Contents{}, err
+	}
+	for _, field := range p.signature.Inputs {
+		checked.KeepSecret(state.Secrets, field) // a part's normal form may differ
+	}
+	return checked.Contents(state.Budget)
+}
+
 // providedFault shows a client only what the service has meant for it. The text of any other
 // error may hold an address or a query, and is for the log.
 func providedFault(ctx context.Context, err error) error {
-	if _, isFault := errors.AsType[*service.Fault](err); !isFault {
-		if ctx.Err() != nil {
-			return fault.Ended(ctx)
-		}
-		return fault.Because(err, fault.New(http.StatusInternalServerError, "the service failed"))
+	if ctx.Err() != nil {
+		return fault.Or(err, fault.Ended(ctx))
 	}
-	f := fault.From(err)
-	if f.Status < http.StatusBadRequest || f.Status > 599 {
-		f.Status = http.StatusInternalServerError
-	}
-	f.Code = cmp.Or(f.Code, strconv.Itoa(f.Status))
-	return f
+	return fault.Or(err, fault.Because(err, fault.New(http.StatusInternalServerError, "the service failed")))
 }
 
 func checkSignature(signature service.Signature) error {
@@ -92,13 +95,10 @@ func checkSignature(signature service.Signature) error {
 	case signature.Root != "" && !xmltree.IsName(signature.Root):
 		return fmt.Errorf("its root %q is not an XML name", signature.Root)
 	}
-	for _, input := range signature.Inputs {
-		if len(input.Fields) > 0 && input.Type != service.Document {
-			return fmt.Errorf("its input %s has fields, so its type must be document", input.Name)
-		}
+	if err := eachField(signature.Inputs, map[*service.Field]bool{}, checkInput); err != nil {
+		return err
 	}
-	seen := map[*service.Field]bool{}
-	return errors.Join(checkFields(signature.Inputs, seen), checkFields(signature.Outputs, seen))
+	return eachField(signature.Outputs, map[*service.Field]bool{}, checkField)
 }
 
 var fieldTypes = []service.Type{
@@ -107,20 +107,40 @@ var fieldTypes = []service.Type{
 }
 
 // checkFields notes in seen where it has been, since a type may be recursive.
-func checkFields(fields []service.Field, seen map[*service.Field]bool) error {
+func checkField(field *service.Field) error {
+	if field.Name == "" {
+		return errors.New("one of its fields has no name")
+	}
+	if len(field.Fields) == 0 && !slices.Contains(fieldTypes, field.Type) {
+		return fmt.Errorf("its field %s has the type %q; want one of %v", field.Name, field.Type, fieldTypes)
+	}
+	return nil
+}
+
+func checkInput(field *service.Field) error {
+	if len(field.Fields) > 0 && field.Type != service.Document {
+		return fmt.Errorf("its input %s has fields, so its type must be document", field.Name)
+	}
+	for _, part := range field.Fields {
+		if !xmltree.IsName(part.Name) {
+			return fmt.Errorf("its input %s has the part %q, and each must be an element", field.Name, part.Name)
+		}
+	}
+	return checkField(field)
+}
+
+// eachField checks fields and all their parts. Seen is where it has been, since a type may be recursive.
+func eachField(fields []service.Field, seen map[*service.Field]bool, check func(*service.Field) error) error {
 	for i := range fields {
 		field := &fields[i]
 		if seen[field] {
 			continue
 		}
 		seen[field] = true
-		if field.Name == "" {
-			return errors.New("one of its fields has no name")
+		if err := check(field); err != nil {
+			return err
 		}
-		if len(field.Fields) == 0 && !slices.Contains(fieldTypes, field.Type) {
-			return fmt.Errorf("its field %s has the type %q; want one of %v", field.Name, field.Type, fieldTypes)
-		}
-		if err := checkFields(field.Fields, seen); err != nil {
+		if err := eachField(field.Fields, seen, check); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
+	"strconv"
 
 	"github.com/weft/weft/service"
 )
@@ -63,6 +64,13 @@ func Or(err error, fallback *service.Fault) *service.Fault {
 func From(err error) *service.Fault {
 	if f, is := errors.AsType[*service.Fault](err); is {
 		own := *f
+		// Another module may have made it, and a front cannot send just any status.
+		if own.Status < http.StatusBadRequest || own.Status > 599 {
+			own.Status = http.StatusInternalServerError
+		}
+		if own.Code == "" {
+			own.Code = strconv.Itoa(own.Status)
+		}
 		return &own
 	}
 	switch {

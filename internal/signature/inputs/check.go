@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -34,19 +36,38 @@ func (inputs List) Check(ctx context.Context, fields []service.Field) (List, err
 	return inputs, nil
 }
 
-// KeepSecret adds the values of a field to a set of secrets, if the field is secret.
+// KeepSecret adds to a set of secrets the values of a field, or of those of its parts that are secret.
 func (inputs List) KeepSecret(set *secrets.Set, field service.Field) {
-	if !field.Secret {
+	if !field.Secret && len(field.Fields) == 0 {
 		return
 	}
 	for _, in := range inputs {
 		if in.Name != field.Name {
 			continue
 		}
-		set.Add(in.Value)
 		nodes, _ := in.Content.Nodes(xmltree.Unmetered) // Read has copied any links already
+		if !field.Secret {
+			addSecretParts(set, slices.Values(nodes), field.Fields)
+			continue
+		}
+		set.Add(in.Value)
 		for _, n := range nodes {
 			addTexts(set, n)
+		}
+	}
+}
+
+func addSecretParts(set *secrets.Set, nodes iter.Seq[*xmltree.Node], fields []service.Field) {
+	for n := range nodes {
+		if !xmltree.IsElement(n) {
+			continue
+		}
+		switch field := jsonxml.FieldNamed(fields, n.Data); {
+		case field == nil:
+		case field.Secret:
+			addTexts(set, n)
+		case len(field.Fields) > 0:
+			addSecretParts(set, xmltree.Children(n), field.Fields)
 		}
 	}
 }
@@ -100,7 +121,13 @@ func (inputs List) check(field service.Field) (List, error) {
 	if isGiven {
 		return checked, nil
 	}
-	return checked.withDefault(field)
+	if err := checked.checkLeftOut(field); err != nil {
+		return nil, err
+	}
+	if field.Default == "" {
+		return checked, nil
+	}
+	return append(checked, Input{Name: field.Name, Value: field.Default}), nil
 }
 
 // isFor also gives a document that has no name to a field that wants a document.
@@ -117,25 +144,22 @@ func (in Input) isBlank(field service.Field) bool {
 	return field.Type != service.String || field.Optional && len(field.Options) > 0
 }
 
-// withDefault deals with a field that is not given. If the client seems to have tried to
-// give it, that is a fault even for an optional field: the default would be a wrong answer.
-func (inputs List) withDefault(field service.Field) (List, error) {
+// checkLeftOut deals with a field that is not given. If the client seems to have tried to give
+// it, that is a fault even for an optional field, since the default would be a wrong answer.
+func (inputs List) checkLeftOut(field service.Field) error {
 	for _, in := range slices.Backward(inputs) {
 		if strings.EqualFold(in.Name, field.Name) {
-			return nil, fault.Input("there is no input %s; did you mean %s?", in.Name, field.Name)
+			return fault.Input("there is no input %s; did you mean %s?", in.Name, field.Name)
 		}
 	}
 	if root := inputs.misplaced(field); root != "" {
-		return nil, fault.Input("the input %s is not read from inside %s; "+
+		return fault.Input("the input %s is not read from inside %s; "+
 			"send it as a namevaluepair, or by SOAP in an element named after the operation", field.Name, root)
 	}
 	if !field.Optional {
-		return nil, fault.Input("the input %s is missing", field.Name)
+		return fault.Input("the input %s is missing", field.Name)
 	}
-	if field.Default == "" {
-		return inputs, nil
-	}
-	return append(inputs, Input{Name: field.Name, Value: field.Default}), nil
+	return nil
 }
 
 // normalise checks one value against its field, and puts it into its normal form.

@@ -147,3 +147,44 @@ func TestAListSurvivesTheGenericMessage(t *testing.T) {
 		t.Error("a control character was let through")
 	}
 }
+
+var address = service.Field{Name: "to", Type: service.Document, Fields: []service.Field{
+	{Name: "zip", Type: service.Int},
+	{Name: "land", Type: service.String, Optional: true, Default: "HK"},
+	{Name: "door", Type: service.Document, Optional: true, Fields: []service.Field{
+		{Name: "code", Type: service.String, Secret: true},
+		{Name: "floor", Type: service.Int, Repeated: true},
+	}},
+}}
+
+func TestCheckParts(t *testing.T) {
+	numbers := service.Field{Name: "n", Type: service.Document, Optional: true, Fields: []service.Field{{Name: "int", Type: service.Int, Repeated: true}}}
+	fields := []service.Field{address, numbers}
+	for given, want := range map[string]string{
+		`to={"zip": "007", "note": "x"}`:                         "to=<zip>7</zip><note>x</note><land>HK</land>",
+		`to={"zip": 1, "land": null, "door": {"code": "c"}}`:     "to=<zip>1</zip><door><code>c</code></door><land>HK</land>",
+		`to={"zip": 1, "land": "MO"}&n=01&n=2`:                   "to=<zip>1</zip><land>MO</land>&n=<int>1</int><int>2</int>",
+		`to={"zip": "x"}`:                                        "the input to.zip must be of type int",
+		`to={"zip": ""}`:                                         "the input to.zip is missing",
+		`to={"zip": {"a": 1}}`:                                   "the input to.zip must be a simple value, not a document",
+		`to={"zip": 1, "Land": "MO"}`:                            "there is no input to.Land; did you mean to.land?",
+		`to={"zip": 1, "door": "open"}`:                          "the input to.door must be a document, not a simple value",
+		`to={"zip": 1, "door": {"code": "", "floor": [1, "x"]}}`: "the input to.door.floor must be of type int",
+	} {
+		list, err := pairs(given).Check(begin(t), fields)
+		if err == nil {
+			list, err = list.CheckParts(fields, xmltree.Unmetered)
+		}
+		if got := show(list, err); got != want {
+			t.Errorf("%s: got %q, want %q", given, got, want)
+		}
+	}
+}
+
+func TestASecretPartOfAnInputIsKept(t *testing.T) {
+	ctx := begin(t)
+	_, err := pairs(`to={"zip": 123456, "door": {"code": "NESTED777"}}`).Check(ctx, []service.Field{address})
+	if got := request.From(ctx).Secrets.Mask("123456 NESTED777"); err != nil || got != "123456 [redacted]" {
+		t.Error(got, err)
+	}
+}

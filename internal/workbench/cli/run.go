@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"strings"
 
@@ -48,7 +49,13 @@ func Run(ctx context.Context, out, messages io.Writer, g *gateway.Gateway, t tri
 		printTrace(messages, t.Recorder)
 	}
 	if outcome.Fault != nil {
+		if detail := outcome.Fault.Detail.String(); detail != "" {
+			fmt.Fprintln(messages, "detail:", recorder.Printable(detail))
+		}
 		return withCause(outcome.Fault)
+	}
+	if outcome.Status != http.StatusOK {
+		fmt.Fprintln(messages, "status:", outcome.Status)
 	}
 	warnDegraded(messages, outcome.Degraded)
 	_, err = fmt.Fprintln(out, strings.TrimSuffix(string(outcome.Body), "\n"))
