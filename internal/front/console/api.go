@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/weft/weft/internal/events/monitor"
 	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/front/httpapi"
 	"github.com/weft/weft/internal/front/trial"
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/gateway/catalog"
@@ -107,15 +107,17 @@ func (c *Console) readTrial(w http.ResponseWriter, r *http.Request) (trial.Trial
 		return trial.Trial{}, fault.New(http.StatusUnsupportedMediaType, "the Content-Type must be application/json")
 	}
 	var asked tryRequest
-	err := c.run(r, func(ctx context.Context) error {
+	req := c.gateway.Receive(r.Context(), gateway.Arrival{Header: r.Header})
+	defer req.End()
+	f := req.Run(func(ctx context.Context) error {
 		data, err := codec.ReadBody(ctx, w, r)
 		if err == nil && json.Unmarshal(data, &asked) != nil {
 			return fault.Input("the body is not a trial")
 		}
 		return err
 	})
-	if err != nil {
-		return trial.Trial{}, err
+	if f != nil {
+		return trial.Trial{}, f
 	}
 
 	shown := c.gateway.Catalog.Snapshot().Match(c.views...)
@@ -129,33 +131,8 @@ func (c *Console) readTrial(w http.ResponseWriter, r *http.Request) (trial.Trial
 	return t, nil
 }
 
-// verdictsAtOnce is how many the page is given in one poll.
-const verdictsAtOnce = 100
-
-// verdicts answers with the latest ones, or with those after the page's cursor.
-func (c *Console) verdicts(w http.ResponseWriter, r *http.Request) error {
-	after, err := monitor.ParseAfter(r.URL.Query().Get("after"))
-	if err != nil {
-		return err
-	}
-	return c.run(r, func(ctx context.Context) error {
-		page, err := c.gateway.Monitor.Page(ctx, monitor.Query{Verdicts: true, After: after, Limit: verdictsAtOnce})
-		if err != nil {
-			return err
-		}
-		page.Describe(w.Header())
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write(page.JSON()) // if the client has gone, there is nobody to tell
-		return nil
-	})
-}
-
-// run does some of the console's own work within the gateway's limits.
-func (c *Console) run(r *http.Request, work func(context.Context) error) error {
-	req := c.gateway.Receive(r.Context(), gateway.Arrival{Header: r.Header})
-	defer req.End()
-	if f := req.Run(work); f != nil {
-		return f
-	}
-	return nil
+// verdicts gives the page the latest ones, or a subscription to those after its cursor.
+func (c *Console) verdicts(w http.ResponseWriter, r *http.Request) {
+	query := url.Values{"verdicts": {""}, "limit": {"100"}, "after": {r.URL.Query().Get("after")}}
+	httpapi.ServeEvents(c.gateway, w, r, query)
 }

@@ -92,7 +92,8 @@ func (c *Console) answer(w http.ResponseWriter, r *http.Request) (err error) {
 	case what == "try":
 		return c.try(w, r)
 	case what == "verdicts" && c.gateway.Monitor != nil:
-		return c.verdicts(w, r)
+		c.verdicts(w, r)
+		return nil
 	}
 	return fault.New(http.StatusNotFound, "the console has nothing at that address")
 }

@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/events/monitor"
 	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/xml/charsets"
 	"github.com/weft/weft/internal/xml/mediatype"
@@ -35,7 +37,7 @@ func (x *exchange) endpoint() func(context.Context) error {
 	}
 	switch chosen {
 	case Events:
-		return x.events
+		return func(ctx context.Context) error { return x.events(ctx, x.r.URL.RawQuery) }
 	case Publish:
 		return x.publish
 	}
@@ -66,12 +68,19 @@ func (x *exchange) publish(ctx context.Context) error {
 	return nil
 }
 
-func (x *exchange) events(ctx context.Context) error {
+// ServeEvents answers a request as weft.events would answer the query. It is for a front that
+// shows events itself, and lets its client choose less of them.
+func ServeEvents(g *gateway.Gateway, w http.ResponseWriter, r *http.Request, query url.Values) {
+	x := &exchange{Route: &Route{Gateway: g}, w: w, r: r, codec: codec.Codec{Format: codec.JSON}}
+	x.run(func(ctx context.Context) error { return x.events(ctx, query.Encode()) })
+}
+
+func (x *exchange) events(ctx context.Context, query string) error {
 	if err := x.allowOnly(http.MethodGet, http.MethodHead); err != nil {
 		return err
 	}
 	x.w.Header().Set("Cache-Control", "no-store")
-	q, err := x.eventQuery()
+	q, err := x.eventQuery(query)
 	if err != nil {
 		return err
 	}

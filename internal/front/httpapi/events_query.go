@@ -24,8 +24,8 @@ const (
 var eventParameters = []string{"history", "verdicts", "space", "type", "rule", "after", "limit", "wait"}
 
 // eventQuery reads what a client of weft.events asks for.
-func (x *exchange) eventQuery() (monitor.Query, error) {
-	given, err := x.eventParameters()
+func (x *exchange) eventQuery(query string) (monitor.Query, error) {
+	given, err := x.eventParameters(query)
 	if err != nil {
 		return monitor.Query{}, err
 	}
@@ -58,8 +58,8 @@ func (x *exchange) eventQuery() (monitor.Query, error) {
 }
 
 // eventParameters returns the query string, with the route's params in the place of the client's.
-func (x *exchange) eventParameters() (url.Values, error) {
-	given, err := url.ParseQuery(x.r.URL.RawQuery)
+func (x *exchange) eventParameters(query string) (url.Values, error) {
+	given, err := url.ParseQuery(query)
 	if err != nil {
 		return nil, fault.Input("the query string is malformed")
 	}

@@ -75,10 +75,15 @@ func (route *Route) Serve(w http.ResponseWriter, r *http.Request, known RouteReq
 		x.codec.Format = codec.Negotiate(r.Header)
 		w.Header().Add("Vary", "Accept")
 	}
+	x.run(x.answer)
+}
 
-	x.request = route.Gateway.Receive(r.Context(), gateway.Arrival{Header: r.Header, Params: known.Params, Secrets: known.Secrets})
+// run has the gateway do the work, and sends the fault if that fails.
+func (x *exchange) run(work func(context.Context) error) {
+	arrival := gateway.Arrival{Header: x.r.Header, Params: x.Params, Secrets: x.Secrets}
+	x.request = x.Gateway.Receive(x.r.Context(), arrival)
 	defer x.request.End()
-	if f := x.request.Run(x.answer); f != nil {
+	if f := x.request.Run(work); f != nil {
 		x.fail(f)
 	}
 }
