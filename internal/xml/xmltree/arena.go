@@ -54,6 +54,30 @@ type copier struct {
 	scopes Scopes
 	// detach makes it copy attributes and strings too, which are otherwise shared.
 	detach bool
+	// inFold means that the originals are about to be erased, with their attributes.
+	inFold bool
+}
+
+// add gives parent a copy of n, or of all that n stands for.
+func (c *copier) add(parent, n *Node, moved bool) {
+	switch {
+	case n.Type == linkNode:
+		c.add(parent, n.FirstChild, true)
+	case isFold(n):
+		c.addFold(parent, n, moved)
+	case moved:
+		appendChild(parent, c.moved(n))
+	default:
+		appendChild(parent, c.copy(n))
+	}
+}
+
+func (c *copier) addFold(parent, fold *Node, moved bool) {
+	c.inFold = true
+	for n := range c.scopes.glance(fold) {
+		c.add(parent, n, moved)
+	}
+	c.inFold = false
 }
 
 // moved copies a subtree out of its tree, with the declarations that it needs
@@ -70,14 +94,11 @@ func (c *copier) moved(n *Node) *Node {
 }
 
 func (c *copier) copy(n *Node) *Node {
-	if n.Type == linkNode {
-		return c.moved(n.FirstChild)
-	}
 	clone := c.node(n.Type, c.keep(n.Data))
 	clone.Prefix = c.keep(n.Prefix)
 	clone.NamespaceURI = c.keep(n.NamespaceURI)
 	clone.Attr = n.Attr
-	if c.detach {
+	if c.detach || c.inFold {
 		clone.Attr = c.detachAttrs(n.Attr)
 	}
 	// On any other node, ProcInst is the original's stamp, which the copy does not take.
@@ -86,7 +107,7 @@ func (c *copier) copy(n *Node) *Node {
 	}
 
 	for child := n.FirstChild; child != nil && c.err == nil; child = child.NextSibling {
-		appendChild(clone, c.copy(child))
+		c.add(clone, child, false)
 	}
 	return clone
 }

@@ -18,6 +18,7 @@ type Builder struct {
 	arena
 	nodes     []*Node        // at the top level
 	linked    map[*Node]bool // those of nodes that have links below them
+	folded    bool           // whether any of nodes is
 	covers    *lease         // the leases of all nodes so far, whether built or shared
 	open      *Node          // the innermost open element, or nil
 	text      []string       // not yet a node, so that adjacent text becomes one
@@ -53,7 +54,7 @@ func (b *Builder) Fragment() (Fragment, error) {
 	if b.err != nil {
 		return Fragment{}, b.err
 	}
-	return Fragment{&list{nodes: b.nodes, linked: b.linked, lease: b.covers}}, nil
+	return Fragment{&list{nodes: b.nodes, linked: b.linked, folded: b.folded, lease: b.covers}}, nil
 }
 
 // stopBorrowing unpins the pool. Anything built afterwards comes from the heap.
@@ -230,6 +231,7 @@ func (b *Builder) share(n *Node) {
 	}
 	b.flush()
 	if b.open == nil {
+		b.folded = b.folded || isFolded(n)
 		b.place(n)
 		return
 	}

@@ -5,11 +5,13 @@
 // and links to parts of other trees. Either gives a [Fragment], the read-only list
 // of nodes that the rest of Weft passes around, and [Append] writes that as XML.
 // Adjacent text and CDATA are always one text node. Memory is charged to a [Meter]
-// as it is taken, and may be lent by a [Pool] for the length of one request.
+// as it is taken, and may be lent by a [Pool] for the length of one request. [Skim] is Parse
+// for a message that may only be passed on, and puts off building most of its tree.
 //
 // Start reading at fragment.go. The parser begins in reader.go, and goes on in
 // tags.go and text.go. namespaces.go works out which declarations a subtree needs
 // when it leaves its document, and lease.go stops lent nodes from being read too late.
+// skim.go and fold.go are the two halves of skimming.
 package xmltree
 
 import "github.com/antchfx/xmlquery"

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/weft/weft/internal/xml/charsets"
 )
@@ -63,15 +64,26 @@ var encodingDeclaration = regexp.MustCompile(`^<\?xml\s[^>]*encoding\s*=\s*["'](
 // Parse reads a document. As in RFC 7303, its charset is given by its
 // byte-order mark, else by label (from Content-Type), else by its declaration.
 func Parse(data []byte, label string, limits Limits) (*Document, error) {
+	text, err := decode(data, label)
+	if err != nil {
+		return nil, err
+	}
+	return ParseString(text, limits)
+}
+
+func decode(data []byte, label string) (string, error) {
 	if label == "" {
 		label = declaredCharset(data)
 	}
 	text, err := charsets.Decode(data, label)
 	if err != nil {
-		return nil, &SyntaxError{Position: Position{Line: 1, Column: 1}, Message: err.Error()}
+		return "", &SyntaxError{Position: Position{Line: 1, Column: 1}, Message: err.Error()}
 	}
-	return ParseString(text, limits)
+	return text, nil
 }
+
+// isCopy reports whether text that was read from data takes memory of its own.
+func isCopy(text string, data []byte) bool { return unsafe.StringData(text) != unsafe.SliceData(data) }
 
 // declaredCharset returns the encoding that the XML declaration names, or "".
 func declaredCharset(data []byte) string {
@@ -90,29 +102,55 @@ func declaredCharset(data []byte) string {
 // ParseString reads a document that is already text, ignoring the charset that
 // it declares.
 func ParseString(text string, limits Limits) (*Document, error) {
-	// XML reads every kind of line end as "\n".
-	if strings.Contains(text, "\r") {
-		text = strings.ReplaceAll(text, "\r\n", "\n")
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
+	return read(normalizeLineEnds(text), limits.OrDefault(), nil)
+}
 
+// normalizeLineEnds reads every kind of line end as "\n", as XML does.
+func normalizeLineEnds(text string) string {
+	if !strings.Contains(text, "\r") {
+		return text
+	}
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	return strings.ReplaceAll(text, "\r", "\n")
+}
+
+// read builds the whole tree if the skimmer is nil.
+func read(text string, limits Limits, s *skimmer) (*Document, error) {
 	borrowed := limits.Pool.borrow()
 	defer borrowed.unpin()
 	if borrowed == nil {
 		limits.Pool = nil
 	}
+	if s != nil {
+		s.source = newSkimmed(text, limits, borrowed)
+	}
 
-	r := reader{text: text, limits: limits.OrDefault(), stamp: borrowed.stamp(), marks: make([]int, 0, 8)}
+	r := reader{text: text, limits: limits, stamp: borrowed.stamp(), marks: make([]int, 0, 8), skimmer: s}
 	root, err := r.document()
 	if err != nil {
 		return nil, err
 	}
+	if s != nil {
+		s.source.root = root
+	}
 	return &Document{Root: root, text: text, lease: borrowed}, nil
+}
+
+// Built returns a skimmed document with all of its tree, and any other as it is.
+func (d *Document) Built() (*Document, error) {
+	if !isFolded(d.Root) {
+		return d, nil
+	}
+	root, err := skimmedOf(d.Root).inWhole(d.Root)
+	if err != nil {
+		return nil, err
+	}
+	return &Document{Root: root, text: d.text, lease: d.lease}, nil
 }
 
 // Fragment returns the root element alone.
 func (d *Document) Fragment() Fragment {
-	return Fragment{&list{nodes: []*Node{d.Root}, lease: d.lease}}
+	return Fragment{&list{nodes: []*Node{d.Root}, lease: d.lease, folded: isFolded(d.Root)}}
 }
 
 // Position returns where one of the document's nodes starts.

@@ -30,7 +30,8 @@ type Fragment struct {
 type list struct {
 	nodes  []*Node
 	linked map[*Node]bool          // those of nodes that have links below them
-	plain  atomic.Pointer[[]*Node] // nodes with the links replaced by copies, once Nodes has made them
+	folded bool                    // whether any of nodes is; see Skim
+	plain  atomic.Pointer[[]*Node] // nodes with no links or folds, once Nodes has made them
 	lease  *lease                  // covers nodes and all that they link to
 }
 
@@ -41,7 +42,7 @@ func Of(nodes ...*Node) Fragment {
 	for _, n := range nodes {
 		shared = shared.join(leaseOf(n))
 	}
-	return Fragment{&list{nodes: nodes, lease: shared}}
+	return Fragment{&list{nodes: nodes, lease: shared, folded: slices.ContainsFunc(nodes, isFolded)}}
 }
 
 // Inside returns the children of an element, which may be nil.
@@ -50,7 +51,25 @@ func Inside(parent *Node) Fragment {
 		return Fragment{}
 	}
 	children := slices.Collect(Children(parent))
-	return Fragment{&list{nodes: children, lease: leaseOf(parent)}}
+	return Fragment{&list{nodes: children, lease: leaseOf(parent), folded: isFolded(parent)}}
+}
+
+// ElementsInside returns those children of an element, which may be nil, that are elements.
+func ElementsInside(parent *Node) Fragment {
+	if parent == nil {
+		return Fragment{}
+	}
+	var elements []*Node
+	for n := range Children(parent) {
+		if isFold(n) {
+			n = new(*n)
+			n.Type = elementsFoldNode
+		}
+		if IsElement(n) || isFold(n) {
+			elements = append(elements, n)
+		}
+	}
+	return Fragment{&list{nodes: elements, lease: leaseOf(parent), folded: isFolded(parent)}}
 }
 
 // Err returns ErrReleased if f can no longer be read.
@@ -90,25 +109,45 @@ func (f Fragment) raw() []*Node {
 	return f.list.nodes
 }
 
-// Nodes returns the nodes for reading. The first call copies any subtrees that
-// built elements only link to; a fragment that is just written never pays that.
+// top yields the nodes of raw, with those that a fold stands for in its place.
+func (f Fragment) top(yield func(*Node) bool) {
+	var scopes Scopes
+	for _, n := range f.raw() {
+		if !isFold(n) {
+			if !yield(n) {
+				return
+			}
+			continue
+		}
+		// A loop over the iterator itself would move yield to the heap, in every call.
+		for _, unfolded := range slices.Collect(scopes.unfold(n, nil)) {
+			if !yield(unfolded) {
+				return
+			}
+		}
+	}
+}
+
+// Nodes returns the nodes for reading. The first call copies any subtrees that built
+// elements only link to, and builds what was skimmed. A fragment that is just written
+// never pays that.
 //
 // The nodes are good only as long as f is. See Pin.
 func (f Fragment) Nodes(meter Meter) ([]*Node, error) {
 	if err := f.Err(); err != nil {
 		return nil, err
 	}
-	if f.list == nil || f.list.linked == nil {
+	if f.list == nil || f.list.linked == nil && !f.list.folded {
 		return f.raw(), nil
 	}
 	if plain := f.list.plain.Load(); plain != nil {
 		return *plain, nil
 	}
-	return f.copyLinked(meter)
+	return f.makePlain(meter)
 }
 
-// copyLinked replaces the nodes that have links below them by copies that have none.
-func (f Fragment) copyLinked(meter Meter) ([]*Node, error) {
+// makePlain replaces the nodes that have links or folds by ones that have none.
+func (f Fragment) makePlain(meter Meter) ([]*Node, error) {
 	if err := f.Pin(); err != nil {
 		return nil, err
 	}
@@ -116,14 +155,19 @@ func (f Fragment) copyLinked(meter Meter) ([]*Node, error) {
 
 	// The copies are not lent, but they share attributes that are, so they carry f's lease.
 	c := copier{arena: arena{meter: meter, lease: f.list.lease}}
-	plain := slices.Clone(f.list.nodes)
-	for i, n := range plain {
-		if f.list.linked[n] {
-			plain[i] = c.moved(n)
+	plain := make([]*Node, 0, len(f.list.nodes))
+	for _, n := range f.list.nodes {
+		switch {
+		case f.list.linked[n]:
+			plain = append(plain, c.moved(n))
+		case isFolded(n):
+			plain, c.err = appendBuilt(plain, n)
+		default:
+			plain = append(plain, n)
 		}
-	}
-	if c.err != nil {
-		return nil, c.err
+		if c.err != nil {
+			return nil, c.err
+		}
 	}
 	f.list.plain.Store(&plain)
 	return plain, nil
@@ -138,7 +182,7 @@ func (f Fragment) Leaves() iter.Seq2[*Node, string] {
 		}
 		defer f.Unpin()
 
-		for _, n := range f.raw() {
+		for n := range f.top {
 			text, isLeaf := leafText(n)
 			if isLeaf && !yield(n, text) {
 				return
@@ -153,7 +197,7 @@ func leafText(n *Node) (text string, isLeaf bool) {
 		if child.Type == linkNode {
 			child = child.FirstChild
 		}
-		if IsElement(child) {
+		if IsElement(child) || isFold(child) {
 			return "", false
 		}
 		if IsText(child) {
@@ -175,7 +219,9 @@ func (f Fragment) Detached(meter Meter) (*Node, error) {
 
 	c := copier{arena: arena{meter: meter}, detach: true}
 	for _, n := range f.raw() {
-		appendChild(document, c.moved(n))
+		if c.err == nil {
+			c.add(document, n, true)
+		}
 	}
 	return document, c.err
 }
@@ -190,7 +236,7 @@ func (f Fragment) SoleElement() (Fragment, bool) {
 	defer f.Unpin()
 
 	var sole *Node
-	for _, n := range f.raw() {
+	for n := range f.top {
 		switch {
 		case IsElement(n) && sole == nil:
 			sole = n
@@ -201,5 +247,5 @@ func (f Fragment) SoleElement() (Fragment, bool) {
 	if sole == nil {
 		return Fragment{}, false
 	}
-	return Fragment{&list{nodes: []*Node{sole}, linked: f.list.linked, lease: f.list.lease}}, true
+	return Fragment{&list{nodes: []*Node{sole}, linked: f.list.linked, folded: isFolded(sole), lease: f.list.lease}}, true
 }

@@ -19,7 +19,7 @@ var ErrReleased = errors.New("xmltree: contents were read after their request en
 // A nil *lease is that of nodes that were not lent, and never ends.
 type lease struct {
 	// marker is what the ProcInst field of a lent node points to. It must be the
-	// first field, so that leaseOf can turn that pointer back into the lease.
+	// first field, so that stampOf can turn that pointer back into the lease.
 	marker xmlquery.ProcInstData
 
 	// state counts the pins, and has releasedBit set once the pool is released.
@@ -31,6 +31,10 @@ type lease struct {
 	// parts, unless nil, makes this a joint lease, for a fragment with nodes from
 	// several pools. It lasts as long as all of them do, and has no state itself.
 	parts []*lease
+
+	// skimmed, unless nil, makes this no lease at all, but the stamp of a document's
+	// folded nodes. Their lease is that document's.
+	skimmed *skimmed
 }
 
 const releasedBit = 1 << 30
@@ -53,8 +57,14 @@ func leaseOf(n *Node) *lease {
 	if n == nil {
 		return nil
 	}
-	return (*lease)(unsafe.Pointer(n.ProcInst))
+	l := stampOf(n)
+	if l != nil && l.skimmed != nil {
+		return l.skimmed.lease
+	}
+	return l
 }
+
+func stampOf(n *Node) *lease { return (*lease)(unsafe.Pointer(n.ProcInst)) }
 
 // released reports whether the nodes may no longer be read.
 func (l *lease) released() bool {

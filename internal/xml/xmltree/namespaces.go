@@ -29,6 +29,7 @@ type bindings struct {
 	unprefixed string // the default namespace, apart so that most documents need no map
 	prefixed   map[string]string
 	replaced   []binding // what each bind overwrote, for undo
+	outer      *Scope    // has the prefixes from further out, while a fold is read
 }
 
 type binding struct{ prefix, namespace string }
@@ -41,6 +42,9 @@ func (b *bindings) lookup(prefix string) (namespace string, bound bool) {
 		return NamespaceXML, true
 	}
 	namespace = b.prefixed[prefix]
+	if namespace == "" {
+		namespace = b.outer.Lookup(prefix)
+	}
 	return namespace, namespace != ""
 }
 
@@ -108,6 +112,8 @@ func (s *Scope) All() map[string]string {
 // every child of one element does not read its attributes again each time.
 type Scopes struct {
 	known map[*Node]*Scope
+	// ofFolded is what inherited has found for folded elements, which are slow to go through.
+	ofFolded map[*Node][]binding
 }
 
 // At returns the scope in force inside n.
@@ -153,6 +159,22 @@ func (s *Scopes) inherited(n *Node) []binding {
 	if n.Prefix == "" && (outer == nil || !outer.prefixed) {
 		return nil
 	}
+	if !isFolded(n) {
+		return s.mentioned(n, outer)
+	}
+	needed, isKnown := s.ofFolded[n]
+	if !isKnown {
+		needed = s.mentioned(n, outer)
+		if s.ofFolded == nil {
+			s.ofFolded = map[*Node][]binding{}
+		}
+		s.ofFolded[n] = needed
+	}
+	return needed
+}
+
+// mentioned returns the bindings of outer that n relies on.
+func (s *Scopes) mentioned(n *Node, outer *Scope) []binding {
 	// settled are the prefixes that need no declaration, or have been given one.
 	settled := map[string]bool{"xml": true, n.Prefix: true}
 	for _, a := range n.Attr {
@@ -164,7 +186,7 @@ func (s *Scopes) inherited(n *Node) []binding {
 	if !settled[""] {
 		needed = append(needed, binding{namespace: outer.Lookup("")})
 	}
-	mentions(n, func(prefix string) {
+	s.mentions(n, func(prefix string) {
 		namespace := outer.Lookup(prefix)
 		if prefix != "" && namespace != "" && !settled[prefix] {
 			settled[prefix] = true
@@ -175,7 +197,10 @@ func (s *Scopes) inherited(n *Node) []binding {
 }
 
 // mentions reports every word under n that could be a prefix.
-func mentions(n *Node, report func(prefix string)) {
+func (s *Scopes) mentions(n *Node, report func(prefix string)) {
+	if isFold(n) {
+		s.mentionsInFold(n, report)
+	}
 	if IsText(n) {
 		for prefix := range prefixesIn(n.Data) {
 			report(prefix)
@@ -196,7 +221,13 @@ func mentions(n *Node, report func(prefix string)) {
 		}
 	}
 	for child := n.FirstChild; child != nil; child = child.NextSibling {
-		mentions(child, report)
+		s.mentions(child, report)
+	}
+}
+
+func (s *Scopes) mentionsInFold(fold *Node, report func(prefix string)) {
+	for n := range s.glance(fold) {
+		s.mentions(n, report)
 	}
 }
 

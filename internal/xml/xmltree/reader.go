@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/antchfx/xmlquery"
 )
@@ -15,11 +16,12 @@ type reader struct {
 	limits Limits
 	stamp  *xmlquery.ProcInstData // marks the nodes as lent; nil if they are not
 
-	open     *Node // the innermost open element, or the document node
-	depth    int
-	bindings bindings
-	marks    []int  // for each open element, the bindings to go back to
-	attrs    []Attr // of the tag being read
+	open      *Node // the innermost open element, or the document node
+	depth     int
+	bindings  bindings
+	marks     []int  // for each open element, the bindings to go back to
+	attrs     []Attr // of the tag being read
+	mostAttrs int    // how many of those have been charged for
 
 	unescaped strings.Builder // holds the texts that had references in them
 	nodeSlab  []Node          // allocated, but not yet used
@@ -29,6 +31,8 @@ type reader struct {
 	// respelled is the last offset at which the writer would spell something
 	// differently from the source. Content that starts after it is plain; see plainLength.
 	respelled int
+
+	skimmer *skimmer // nil if the whole tree is built
 }
 
 func (r *reader) fail(at int, format string, args ...any) error {
@@ -84,9 +88,7 @@ func (r *reader) until(end, what string) (string, error) {
 // add appends a node that starts at the given offset to the open element.
 func (r *reader) add(kind xmlquery.NodeType, data string, at int) (*Node, error) {
 	if len(r.nodeSlab) == 0 {
-		r.nodeSlab = r.limits.Pool.takeNodes(max(r.nodesLeft, 8, r.at/256))
-		r.nodesLeft -= len(r.nodeSlab)
-		if err := r.limits.Meter.Spend(len(r.nodeSlab) * nodeSize); err != nil {
+		if err := r.takeNodes(); err != nil {
 			return nil, err
 		}
 	}
@@ -98,6 +100,18 @@ func (r *reader) add(kind xmlquery.NodeType, data string, at int) (*Node, error)
 	n.ProcInst = r.stamp
 	appendChild(r.open, n)
 	return n, nil
+}
+
+// takeNodes refills nodeSlab.
+func (r *reader) takeNodes() error {
+	if r.skimmer != nil {
+		n, err := r.skimmer.node(r.limits.Meter)
+		r.nodeSlab = unsafe.Slice(n, 1)
+		return err
+	}
+	r.nodeSlab = r.limits.Pool.takeNodes(max(r.nodesLeft, 8, r.at/256))
+	r.nodesLeft -= len(r.nodeSlab)
+	return r.limits.Meter.Spend(len(r.nodeSlab) * nodeSize)
 }
 
 // document reads the whole text, and returns its root element.
@@ -173,20 +187,24 @@ func (r *reader) checkCharacters() error {
 func (r *reader) rootElement() error {
 	err := r.startTag()
 	for err == nil && r.depth > 0 {
-		switch rest := r.rest(); {
-		case len(rest) < 2:
-			err = r.fail(len(r.text), "the document ends inside <%s>", NameOf(r.open))
-		case rest[0] != '<', rest[1] == '!' && strings.HasPrefix(rest, cdataStart):
-			err = r.characters()
-		case rest[1] == '/':
-			err = r.endTag()
-		case rest[1] == '!' || rest[1] == '?':
-			err = r.markup()
-		default:
-			err = r.startTag()
-		}
+		err = r.next()
 	}
 	return err
+}
+
+// next reads one tag, or one piece of an element's other content.
+func (r *reader) next() error {
+	switch rest := r.rest(); {
+	case len(rest) < 2:
+		return r.fail(len(r.text), "the document ends inside <%s>", NameOf(r.open))
+	case rest[0] != '<', rest[1] == '!' && strings.HasPrefix(rest, cdataStart):
+		return r.characters()
+	case rest[1] == '/':
+		return r.endTag()
+	case rest[1] == '!' || rest[1] == '?':
+		return r.markup()
+	}
+	return r.startTag()
 }
 
 // markup reads a comment or a processing instruction.

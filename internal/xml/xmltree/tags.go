@@ -70,13 +70,21 @@ func (r *reader) startTag() error {
 	}
 
 	if empty {
-		r.bindings.undo(mark)
+		r.close(n, mark)
 		return nil
 	}
 	r.open = n
 	r.depth++
 	r.marks = append(r.marks, mark)
 	return nil
+}
+
+// close ends an element, and goes back to the bindings from before it.
+func (r *reader) close(n *Node, mark int) {
+	r.bindings.undo(mark)
+	if r.skimmer != nil {
+		r.skimmer.closed(r, n)
+	}
 }
 
 func (r *reader) tooDeep(at int) error {
@@ -143,7 +151,8 @@ func (r *reader) attribute() error {
 		r.bindings.bind(declared, value)
 	}
 	r.attrs = append(r.attrs, a)
-	if len(r.attrs) > fewAttributes {
+	if len(r.attrs) > max(fewAttributes, r.mostAttrs) {
+		r.mostAttrs = len(r.attrs)
 		return r.limits.Meter.Spend(attrSize) // a tag can be most of a document
 	}
 	return nil
@@ -222,6 +231,9 @@ func (r *reader) keepAttributes(n *Node) error {
 		}
 	}
 
+	if r.skimmer != nil {
+		return r.skimmer.keepAttributes(n, r.attrs, r.limits.Meter)
+	}
 	count := len(r.attrs)
 	if len(r.attrSlab) < count {
 		r.attrSlab = r.limits.Pool.takeAttrs(count, len(r.rest())/64)
@@ -270,9 +282,9 @@ func (r *reader) endTag() error {
 	}
 
 	r.depth--
-	r.bindings.undo(r.marks[r.depth])
-	r.marks = r.marks[:r.depth]
 	r.open = n.Parent
+	r.close(n, r.marks[r.depth])
+	r.marks = r.marks[:r.depth]
 	return nil
 }
 

@@ -1,50 +1,30 @@
 package xmltree
 
 import (
+	"io"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/antchfx/xmlquery"
 )
 
-// Declaration starts a document that Append writes.
-const Declaration = `<?xml version="1.0" encoding="UTF-8"?>` + "\n"
-
 // meterStep is how much output is charged at a time.
 const meterStep = 64 << 10
 
-// Append writes f as UTF-8 after out. Every name keeps its prefix and its
-// namespace. A character that XML cannot hold becomes U+FFFD.
-// It fails if the meter refuses, or with ErrReleased.
-func Append(out []byte, f Fragment, meter Meter) ([]byte, error) {
-	if err := f.Pin(); err != nil {
-		return out, err
-	}
-	defer f.Unpin()
-
-	w := writer{out: out, meter: meter, charged: len(out)}
-	for _, n := range f.raw() {
-		if w.err == nil {
-			w.node(n, true)
-		}
-	}
-	w.charge()
-	return w.out, w.err
-}
-
-// String returns f as XML, or "" if f is released.
-func (f Fragment) String() string {
-	out, _ := Append(nil, f, Unmetered)
-	return string(out)
-}
-
 // writer turns nodes into text. It keeps its first error, and then writes no more nodes.
 type writer struct {
+	// out has the caller's own text up to start. Whenever it holds more than room after
+	// that, it is flushed to overflow.
 	out      []byte
+	start    int
+	room     int
+	overflow io.Writer
+	flushed  int
+
 	bindings bindings // the declarations in force in the output
 	scopes   Scopes   // those in force where the nodes came from
 	meter    Meter
-	charged  int // how much of out the meter has been told of
+	charged  int // how much of the text the meter has been told of
 	err      error
 
 	// source is the text that parent was parsed from. Remembering it saves each
@@ -53,16 +33,67 @@ type writer struct {
 	source string
 }
 
+func (w *writer) fragment(f Fragment, after string) error {
+	if err := f.Pin(); err != nil {
+		return err
+	}
+	defer f.Unpin()
+
+	for _, n := range f.raw() {
+		if w.err == nil {
+			w.node(n, true)
+		}
+	}
+	w.out = append(w.out, after...)
+	w.charge()
+	return w.err
+}
+
+// uncharged returns how much has been written that the meter has not been told of.
+func (w *writer) uncharged() int { return w.flushed + len(w.out) - w.start - w.charged }
+
 func (w *writer) charge() {
 	if w.err == nil {
-		w.err = w.meter.Spend(len(w.out) - w.charged)
-		w.charged = len(w.out)
+		bytes := w.uncharged()
+		w.charged += bytes
+		w.err = w.meter.Spend(bytes)
 	}
 }
 
+// settle charges what has been written, and makes room for more.
+func (w *writer) settle() {
+	w.charge()
+	if len(w.out)-w.start >= w.room {
+		w.flush()
+	}
+	// append would grow it by only a quarter each time. Without overflow it has its final size.
+	if w.overflow != nil && w.err == nil && cap(w.out)-len(w.out) < meterStep {
+		w.out = slices.Grow(w.out, max(len(w.out), meterStep))
+	}
+}
+
+func (w *writer) flush() {
+	if w.err == nil {
+		_, w.err = w.overflow.Write(w.out[w.start:])
+	}
+	w.flushed += len(w.out) - w.start
+	w.out = w.out[:w.start]
+}
+
+// write adds text as it is. It may be of any size.
 func (w *writer) write(parts ...string) {
 	for _, part := range parts {
-		w.out = append(w.out, part...)
+		for len(part) > meterStep && w.err == nil {
+			w.out = append(w.out, part[:meterStep]...)
+			part = part[meterStep:]
+			w.settle()
+		}
+		if w.err == nil {
+			w.out = append(w.out, part...)
+		}
+	}
+	if w.uncharged() >= meterStep {
+		w.settle()
 	}
 }
 
@@ -80,14 +111,24 @@ func (w *writer) node(n *Node, moved bool) {
 		w.write("<?", n.Data, " ", n.ProcInst.Inst, "?>")
 	case linkNode:
 		w.node(n.FirstChild, true)
+	case foldNode, elementsFoldNode:
+		w.fold(n, moved)
 	}
-	if len(w.out)-w.charged >= meterStep {
-		w.charge()
-		// append would grow it by only a quarter each time.
-		if w.err == nil && cap(w.out)-len(w.out) < meterStep {
-			w.out = slices.Grow(w.out, len(w.out))
-		}
+	if w.uncharged() >= meterStep {
+		w.settle()
 	}
+}
+
+// fold writes the nodes that a fold stands for, straight from the source if it can.
+func (w *writer) fold(fold *Node, moved bool) {
+	if !moved && plainLength(fold) > 0 {
+		w.write(fold.Data)
+		return
+	}
+	for n := range w.scopes.glance(fold) {
+		w.node(n, moved)
+	}
+	w.parent = nil // its memory is about to be another node's
 }
 
 func (w *writer) element(n *Node, moved bool) {
@@ -133,7 +174,7 @@ func (w *writer) content(n *Node) {
 		w.source = sourceOf(n.Parent)
 	}
 	start := Order(n.FirstChild)
-	w.out = append(w.out, w.source[start:start+length]...)
+	w.write(w.source[start : start+length])
 }
 
 // sourceOf returns the text that n was parsed from, which its document node holds.
@@ -186,7 +227,7 @@ func (w *writer) escape(s string, inAttribute bool) {
 		}
 		i += size
 	}
-	w.out = append(w.out, s[done:]...)
+	w.write(s[done:])
 }
 
 // escapeOf returns what to write for r, or "" if it can stand as it is.
