@@ -123,6 +123,7 @@ func (a *App) provisionGateway(ctx caddy.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	a.gateway.Limits.TotalMemory = a.ledger()
 	a.gateway.Fanout, err = fanout.Parse(strings.Fields(a.Fanout))
 	if err != nil {
 		return err
@@ -214,6 +215,7 @@ func located(declaredAt string, err error) error {
 // changed definition.
 func (a *App) Start() error {
 	a.share(headroomKey{}, newHeadroom)
+	a.gateway.Limits.TotalMemory.SetLimit(a.Limits.totalMemory())
 	if a.gateway.Monitor != nil {
 		if err := a.gateway.Monitor.Start(); err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 	"github.com/weft/weft/internal/request/limits"
 )
 
-// Limits bounds a request. Passing one is a fault that names it.
+// Limits bounds each request, and all of them together. Passing one is a fault that names it.
 type Limits struct {
 	// Bytes in a request's body. Default: 10 MiB
 	RequestBody int64 `json:"request_body,omitempty"`
@@ -19,8 +19,13 @@ type Limits struct {
 	ReplyBody int64 `json:"reply_body,omitempty"`
 	// Bytes that one request may read and build. Default: 256 MiB
 	Memory int64 `json:"memory,omitempty"`
+	// Bytes that all requests together may read and build. Past it, the largest are refused
+	// first. Default: half of what GOMEMLIMIT, the cgroup or the machine allows
+	TotalMemory int64 `json:"total_memory,omitempty"`
 	// How long a request may take. Default: 30s
 	Timeout caddy.Duration `json:"timeout,omitempty"`
+	// How long a client may take to read each 64 KiB of its reply. Default: 10s, or timeout if that is less
+	SendTimeout caddy.Duration `json:"send_timeout,omitempty"`
 	// Backend calls that one request may make. Default: 10000
 	Calls int `json:"calls,omitempty"`
 	// How deeply services may call each other. Default: 16
@@ -37,9 +42,9 @@ type Limits struct {
 const maxDepth = 10_000
 
 func (l Limits) resolve() (limits.Limits, error) {
-	leastSize := min(l.RequestBody, l.ReplyBody, l.Memory)
+	leastSize := min(l.RequestBody, l.ReplyBody, l.Memory, l.TotalMemory)
 	leastCount := min(l.Calls, l.Nesting, l.Depth, l.InFlight, l.Oneway)
-	if leastSize < 0 || leastCount < 0 || l.Timeout < 0 {
+	if leastSize < 0 || leastCount < 0 || min(l.Timeout, l.SendTimeout) < 0 {
 		return limits.Limits{}, errors.New("limits: none may be negative")
 	}
 	if max(l.Depth, l.Nesting) > maxDepth {
@@ -50,6 +55,7 @@ func (l Limits) resolve() (limits.Limits, error) {
 		ReplyBody:   l.ReplyBody,
 		Memory:      l.Memory,
 		Timeout:     time.Duration(l.Timeout),
+		SendTimeout: time.Duration(l.SendTimeout),
 		Calls:       l.Calls,
 		Nesting:     l.Nesting,
 		Depth:       l.Depth,
@@ -63,7 +69,9 @@ func (l *Limits) parse(d *caddyfile.Dispenser) error {
 		"request_body": size(d, &l.RequestBody),
 		"reply_body":   size(d, &l.ReplyBody),
 		"memory":       size(d, &l.Memory),
+		"total_memory": size(d, &l.TotalMemory),
 		"timeout":      duration(d, &l.Timeout),
+		"send_timeout": duration(d, &l.SendTimeout),
 		"calls":        count(d, &l.Calls, 1),
 		"nesting":      count(d, &l.Nesting, 1),
 		"depth":        count(d, &l.Depth, 1),

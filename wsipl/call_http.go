@@ -145,7 +145,7 @@ func readReply(ctx context.Context, answer *backend.Reply, mediaType, charset st
 	case len(answer.Body) == 0:
 		return contents, answer.Unreadable("usable", errors.New("it is empty"))
 	case mediatype.IsXML(mediaType):
-		document, err := xmltree.Parse(answer.Body, charset, budget.ReplyXML())
+		document, err := xmltree.Skim(answer.Body, charset, budget.ReplyXML(), nil)
 		if err != nil {
 			return contents, answer.Unreadable("XML", err)
 		}

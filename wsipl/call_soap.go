@@ -48,10 +48,10 @@ func (s *soapCall) send(ctx context.Context, f *frame) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	r := reply{header: soap.ElementsIn(answer.Header), httpHeader: answer.HTTP.Header, degraded: answer.HTTP.Degraded()}
+	r := reply{header: xmltree.ElementsInside(answer.Header), httpHeader: answer.HTTP.Header, degraded: answer.HTTP.Degraded()}
 	switch {
 	case s.operation.Local == "" || answer.Body == nil:
-		r.contents = soap.ElementsIn(answer.Body)
+		r.contents = xmltree.ElementsInside(answer.Body)
 	case xmltree.FirstElement(answer.Body) == nil:
 		return r, answer.HTTP.Fault("the backend's reply has an empty Body, with no response element")
 	default:

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"compress/zlib"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -68,32 +67,12 @@ func ReadAll(body io.Reader, length int64, budget *limits.Budget) ([]byte, error
 	if length > budget.ReplyBody {
 		return nil, TooLarge(budget.ReplyBody)
 	}
-	// Charged as it grows, so that many replies at once cannot outrun the budget.
-	var data []byte
-	for {
-		if len(data) == cap(data) {
-			size := min(nextSize(cap(data), length), budget.ReplyBody+1)
-			if err := budget.Spend(int(size) - cap(data)); err != nil {
-				return nil, err
-			}
-			data = append(make([]byte, 0, size), data...)
-		}
-		n, err := body.Read(data[len(data):cap(data)])
-		data = data[:len(data)+n]
-		switch {
-		case int64(len(data)) > budget.ReplyBody:
-			return nil, TooLarge(budget.ReplyBody)
-		case errors.Is(err, io.EOF):
-			return data, nil
-		case err != nil:
-			return nil, fault.Because(err, fault.Transient(fault.Backend("the backend's reply was cut short")))
-		}
+	buffer := limits.Buffer{Payer: budget, Expected: length}
+	if err := buffer.Fill(body, budget.ReplyBody); err != nil {
+		return nil, fault.Or(err, fault.Because(err, fault.Transient(fault.Backend("the backend's reply was cut short"))))
 	}
-}
-
-// nextSize is what a full buffer grows to. A Content-Length is trusted only up to a MiB,
-// and the extra byte lets the end of the body be seen without growing again.
-func nextSize(capacity int, length int64) int64 {
-	announced := min(length+1, 1<<20)
-	return max(2*int64(capacity), announced, 512)
+	if buffer.Len() > budget.ReplyBody {
+		return nil, TooLarge(budget.ReplyBody)
+	}
+	return buffer.Bytes()
 }

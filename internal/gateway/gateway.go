@@ -17,6 +17,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/events/monitor"
@@ -112,9 +113,7 @@ func (r *Request) Admit() *service.Fault {
 	g := r.gateway
 	if g.inFlight.Add(1) > int64(g.Limits.InFlight) {
 		g.inFlight.Add(-1)
-		f := fault.New(http.StatusServiceUnavailable, "the gateway is at its in_flight limit of %d requests", g.Limits.InFlight)
-		f.HTTPHeader = &http.Header{"Retry-After": {"1"}}
-		return r.Fail(f)
+		return r.Fail(limits.Busy("the gateway is at its in_flight limit of %d requests", g.Limits.InFlight))
 	}
 	r.isAdmitted = true
 	return nil
@@ -176,6 +175,15 @@ func (r *Request) Fail(err error) *service.Fault {
 	// Not the request's context, from which Caddy would add the trace's id again.
 	r.gateway.Log.LogAttrs(context.Background(), level, "request failed", attributes...)
 	return f
+}
+
+// SendTimeout returns how long the client may take for one piece of the reply.
+func (r *Request) SendTimeout() time.Duration { return r.gateway.Limits.SendTimeout }
+
+// LogStalled reports that the client was given up on.
+func (r *Request) LogStalled() {
+	r.gateway.Log.Warn("a client stopped reading its reply, and passed the send_timeout limit",
+		"limit", r.SendTimeout().String(), "traceID", r.TraceID())
 }
 
 // TraceID returns "" if the request is not traced.

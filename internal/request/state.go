@@ -51,12 +51,18 @@ func (s State) IsNested() bool { return s.Nesting > 0 }
 type stateKey struct{}
 
 // Begin starts a request with this state, a new budget and the deadline of the limits.
+// The function that it returns ends the request, and must be called just once.
 func (s State) Begin(ctx context.Context, l limits.Limits) (context.Context, context.CancelFunc) {
 	s.Budget = limits.NewBudget(l)
 	if s.Secrets == nil {
 		s.Secrets = new(secrets.Set)
 	}
-	return limits.Within(With(ctx, s), s.Budget.Timeout, "the request")
+	budget := s.Budget
+	ctx, cancel := limits.Within(With(ctx, s), budget.Timeout, "the request")
+	return ctx, func() {
+		cancel()
+		budget.Close()
+	}
 }
 
 // Ensure begins a request with the default limits, unless ctx is in one already. It is

@@ -26,11 +26,14 @@ type Request struct {
 	Operation    string // as in backend.Request
 	// Faults are the local names of the detail elements that the operation declares.
 	Faults []string
+	// ReadsParts means that the caller looks at each child of the reply's first element.
+	ReadsParts bool
 }
 
 // Reply is the answer to a call that did not fault.
 type Reply struct {
-	// Header and Body are nil if a one-way operation was merely accepted.
+	// Header and Body are nil if a one-way operation was merely accepted. They are skimmed,
+	// like the Root of a [Document].
 	Header, Body *xmltree.Node
 	HTTP         *backend.Reply
 }
@@ -57,7 +60,7 @@ func Call(ctx context.Context, client *backend.Client, r Request) (*Reply, error
 		return &Reply{HTTP: reply}, nil
 	}
 
-	opened, err := openReply(reply, budget)
+	opened, err := r.openReply(reply, budget)
 	if err != nil {
 		return nil, cmp.Or(reply.StatusFault(), reply.Unreadable("SOAP", err))
 	}
@@ -70,9 +73,9 @@ func Call(ctx context.Context, client *backend.Client, r Request) (*Reply, error
 	return &Reply{Header: opened.Header, Body: opened.Body, HTTP: reply}, nil
 }
 
-func openReply(reply *backend.Reply, budget *limits.Budget) (*Envelope, error) {
-	document, err := Parse(reply.Header.Get("Content-Type"), reply.Body, budget.ReplyXML())
-	if err != nil {
+func (r Request) openReply(reply *backend.Reply, budget *limits.Budget) (*Envelope, error) {
+	document := &Document{survey: survey{keepsParts: r.ReadsParts}}
+	if err := document.parse(reply.Header.Get("Content-Type"), reply.Body, budget.ReplyXML()); err != nil {
 		return nil, err
 	}
 	return document.Open(budget.XML())

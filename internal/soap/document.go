@@ -1,13 +1,8 @@
 package soap
 
 import (
-	"bytes"
-	"encoding/base64"
-	"errors"
 	"fmt"
-	"io"
-	"mime/multipart"
-	"strings"
+	"slices"
 
 	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -15,68 +10,97 @@ import (
 
 // Document is the XML of a message, with any attachments.
 type Document struct {
-	Root        *xmltree.Node
-	attachments map[string][]byte // by Content-ID
+	// Root is skimmed until Build is called. Of a large message it then shows the children
+	// of Envelope and the first element of Body, and all of a Fault. See [xmltree.Skim].
+	Root *xmltree.Node
+
+	tree        *xmltree.Document
+	survey      survey
+	attachments map[string]string // in base64, by Content-ID
 }
 
 // Parse reads a body that is XML or, as with MTOM, multipart/related.
 func Parse(contentType string, body []byte, limits xmltree.Limits) (*Document, error) {
-	d := &Document{}
+	d := new(Document)
+	return d, d.parse(contentType, body, limits)
+}
+
+// ParseXML is Parse for a body that has no attachments.
+func ParseXML(body []byte, charset string, limits xmltree.Limits) (*Document, error) {
+	d := new(Document)
+	return d, d.parseXML(body, charset, limits)
+}
+
+func (d *Document) parse(contentType string, body []byte, limits xmltree.Limits) error {
 	mediaType, params := mediatype.Parse(contentType)
-	if mediaType == "multipart/related" {
-		root, err := d.unpack(body, params["boundary"], contentID(params["start"]), limits.OrDefault().Meter)
-		if err != nil {
-			return nil, fmt.Errorf("its MIME parts cannot be read: %w", err)
-		}
-		_, params = mediatype.Parse(root.contentType)
-		body = root.data
+	if mediaType != "multipart/related" {
+		return d.parseXML(body, params["charset"], limits)
 	}
-	parsed, err := xmltree.Parse(body, params["charset"], limits)
+	unpacked, err := unpack(body, params["boundary"], contentID(params["start"]), limits.OrDefault().Meter)
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("its MIME parts cannot be read: %w", err)
 	}
-	d.Root = parsed.Root
-	return d, nil
+	d.attachments = unpacked.attachments
+	_, params = mediatype.Parse(unpacked.rootType)
+	return d.parseXML(unpacked.root, params["charset"], limits)
 }
 
-type part struct {
-	contentType string
-	data        []byte
+func (d *Document) parseXML(body []byte, charset string, limits xmltree.Limits) (err error) {
+	d.tree, err = xmltree.Skim(body, charset, limits, d.survey.keeps)
+	if err != nil {
+		return err
+	}
+	d.Root = d.tree.Root
+	if d.survey.hasFault {
+		return d.Build()
+	}
+	return nil
 }
 
-// unpack keeps the attachments and returns the part named start, else the first.
-func (d *Document) unpack(body []byte, boundary, start string, meter xmltree.Meter) (root *part, err error) {
-	if err := meter.Spend(len(body)); err != nil {
-		return nil, err
+// Build gives Root all of its tree, for code that reads more of it than the frame.
+func (d *Document) Build() error {
+	built, err := d.tree.Built()
+	if err != nil {
+		return err
 	}
-	d.attachments = map[string][]byte{}
-	parts := multipart.NewReader(bytes.NewReader(body), boundary)
-	for {
-		next, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body cut short
-			if root == nil {
-				return nil, errors.New("the root part is missing")
-			}
-			return root, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		var content io.Reader = next
-		if strings.EqualFold(next.Header.Get("Content-Transfer-Encoding"), "base64") {
-			content = base64.NewDecoder(base64.StdEncoding, next)
-		}
-		data, err := io.ReadAll(content)
-		if err != nil {
-			return nil, err
-		}
-		id := contentID(next.Header.Get("Content-ID"))
-		if root == nil && (start == "" || id == start) {
-			root = &part{contentType: next.Header.Get("Content-Type"), data: data}
-		} else {
-			d.attachments[id] = data
-		}
-	}
+	d.tree = built
+	d.Root = built.Root
+	return nil
 }
 
-func contentID(header string) string { return strings.Trim(header, "<> \t") }
+// survey sees each element of a large message, and notes what would need the whole tree.
+type survey struct {
+	// keepsParts asks for the children of Body's first element too.
+	keepsParts bool
+
+	hasReferences, hasFault bool
+	// opened is the child of Envelope whose first element has been seen.
+	opened *xmltree.Node
+}
+
+// keeps reports whether an element is one that this package looks at.
+func (s *survey) keeps(n *xmltree.Node) bool {
+	if slices.ContainsFunc(n.Attr, isReference) {
+		s.hasReferences = true
+	}
+	parent := n.Parent
+	switch {
+	case isEnvelope(parent):
+		return true
+	case isBody(parent):
+		isFirst := s.opened != parent
+		s.opened = parent
+		if n.Data == "Fault" {
+			s.hasFault = true
+		}
+		return isFirst
+	}
+	return s.keepsParts && isBody(parent.Parent) && s.opened != parent.Parent
+}
+
+// isEnvelope goes by the local name, so that one in a wrong namespace can be explained.
+func isEnvelope(n *xmltree.Node) bool {
+	return n != nil && n.Data == "Envelope" && xmltree.IsElement(n) && !xmltree.IsElement(n.Parent)
+}
+
+func isBody(n *xmltree.Node) bool { return n != nil && n.Data == "Body" && isEnvelope(n.Parent) }

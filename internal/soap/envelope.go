@@ -26,13 +26,18 @@ const (
 // Envelope is a message that has been read.
 type Envelope struct {
 	Version Version
-	// Header is nil if the message has none.
+	// Header is nil if the message has none. Both are skimmed if the Document's Root is.
 	Header, Body *xmltree.Node
 }
 
 // Open finds the parts of an envelope, and puts multi-reference values and
 // attachments where they are referred to.
 func (d *Document) Open(limits xmltree.Limits) (*Envelope, error) {
+	if d.survey.hasReferences {
+		if err := d.Build(); err != nil {
+			return nil, err
+		}
+	}
 	e := &Envelope{
 		Version: envelope.VersionOf(d.Root),
 		Header:  xmltree.Child(d.Root, "Header"),
@@ -51,6 +56,15 @@ func (d *Document) Open(limits xmltree.Limits) (*Envelope, error) {
 
 // Marshal returns a message in a plain envelope of our own.
 func Marshal(v Version, header, body xmltree.Fragment, meter xmltree.Meter) ([]byte, error) {
+	root, err := Wrap(v, header, body, meter)
+	if err != nil {
+		return nil, err
+	}
+	return xmltree.Append([]byte(xmltree.Declaration), root, meter)
+}
+
+// Wrap returns the root element of what Marshal writes.
+func Wrap(v Version, header, body xmltree.Fragment, meter xmltree.Meter) (xmltree.Fragment, error) {
 	b := xmltree.NewBuilder(meter)
 	b.Start(v.Name("Envelope"))
 	if !header.IsEmpty() {
@@ -62,20 +76,5 @@ func Marshal(v Version, header, body xmltree.Fragment, meter xmltree.Meter) ([]b
 	b.Append(body)
 	b.End()
 	b.End()
-	root, err := b.Fragment()
-	if err != nil {
-		return nil, err
-	}
-	return xmltree.Append([]byte(xmltree.Declaration), root, meter)
-}
-
-// ElementsIn returns the child elements of parent, which may be nil.
-func ElementsIn(parent *xmltree.Node) xmltree.Fragment {
-	var elements []*xmltree.Node
-	if parent != nil {
-		for n := range xmltree.Elements(parent) {
-			elements = append(elements, n)
-		}
-	}
-	return xmltree.Of(elements...)
+	return b.Fragment()
 }

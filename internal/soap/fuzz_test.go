@@ -24,7 +24,7 @@ func FuzzOpen(f *testing.F) {
 			return
 		}
 		envelope.Fault()
-		written, _ := Marshal(envelope.Version, ElementsIn(envelope.Header), ElementsIn(envelope.Body), xmltree.Unmetered)
+		written, _ := Marshal(envelope.Version, xmltree.ElementsInside(envelope.Header), xmltree.ElementsInside(envelope.Body), xmltree.Unmetered)
 		if _, err := xmltree.Parse(written, "", xmltree.Limits{Depth: 1000}); err != nil {
 			t.Errorf("%s: %v", written, err)
 		}

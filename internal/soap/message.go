@@ -52,7 +52,7 @@ func Whole(root *xmltree.Node) (Message, error) {
 	if err != nil || frame.Version() == "" {
 		return Message{Frame: frame, Body: xmltree.Of(root)}, err
 	}
-	return Message{Frame: frame, Header: ElementsIn(frame.Header()), Body: xmltree.Inside(frame.Body())}, nil
+	return Message{Frame: frame, Header: xmltree.ElementsInside(frame.Header()), Body: xmltree.Inside(frame.Body())}, nil
 }
 
 // Whole is the function of that name, with any attachments put into the body.
@@ -71,14 +71,15 @@ func (d *Document) Whole(limits xmltree.Limits) (Message, error) {
 
 // Marshal returns the message as it came: in its envelope, or else as its one element.
 func (m Message) Marshal(meter xmltree.Meter) ([]byte, error) {
-	root, err := m.root(meter)
+	root, err := m.Root(meter)
 	if err != nil {
 		return nil, err
 	}
 	return xmltree.Append([]byte(xmltree.Declaration), root, meter)
 }
 
-func (m Message) root(meter xmltree.Meter) (xmltree.Fragment, error) {
+// Root returns the root element of what Marshal writes.
+func (m Message) Root(meter xmltree.Meter) (xmltree.Fragment, error) {
 	if m.Frame.Version() != "" {
 		return m.Frame.Wrap(m.Header, m.Body, meter)
 	}

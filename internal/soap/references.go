@@ -1,7 +1,6 @@
 package soap
 
 import (
-	"encoding/base64"
 	"fmt"
 	"net/url"
 	"strings"
@@ -15,7 +14,7 @@ const namespaceXOP = "http://www.w3.org/2004/08/xop/include"
 // resolver copies a Body with references replaced by what they refer to.
 type resolver struct {
 	body        *xmltree.Node
-	attachments map[string][]byte
+	attachments map[string]string
 	ids         map[string]*xmltree.Node
 	referrers   []*xmltree.Node
 	encoded     bool // the message says that it uses SOAP encoding
@@ -28,7 +27,7 @@ type resolver struct {
 }
 
 // resolve returns the body itself if it has no references, which is the usual case.
-func resolve(body *xmltree.Node, attachments map[string][]byte, limits xmltree.Limits) (*xmltree.Node, error) {
+func resolve(body *xmltree.Node, attachments map[string]string, limits xmltree.Limits) (*xmltree.Node, error) {
 	r := &resolver{body: body, attachments: attachments, maxDepth: limits.Depth}
 	r.survey(body.Parent)
 	if len(r.referrers) == 0 {
@@ -134,12 +133,12 @@ func (r *resolver) link() (map[*xmltree.Node]bool, error) {
 	return referred, nil
 }
 
-func (r *resolver) attachment(referrer *xmltree.Node) ([]byte, bool) {
+func (r *resolver) attachment(referrer *xmltree.Node) (string, bool) {
 	id, isCID := strings.CutPrefix(referenceOf(referrer).Value, "cid:")
-	if unescaped, err := url.PathUnescape(id); err == nil && r.attachments[id] == nil {
-		id = unescaped
-	}
 	data, found := r.attachments[id]
+	if unescaped, err := url.PathUnescape(id); err == nil && !found {
+		data, found = r.attachments[unescaped]
+	}
 	return data, isCID && found
 }
 
@@ -173,7 +172,7 @@ func (r *resolver) fill(n *xmltree.Node, depth int, isTarget bool) error {
 	}
 	switch {
 	case attached:
-		r.b.Text(base64.StdEncoding.EncodeToString(data))
+		r.b.Text(data)
 	case r.entered[target] || len(r.entered) > r.maxDepth:
 		return fmt.Errorf("its reference %.80s leads back to itself, or through too many others", referenceOf(n).Value)
 	case target != nil:

@@ -34,7 +34,7 @@ func (m Message) Relayed(meter xmltree.Meter) (http.Header, []byte, error) {
 // Received reads what Relayed has written.
 func Received(header http.Header, body []byte, limits xmltree.Limits) (Message, error) {
 	_, params := mediatype.Parse(header.Get("Content-Type"))
-	document, err := xmltree.Parse(body, params["charset"], limits)
+	document, err := ParseXML(body, params["charset"], limits)
 	if err != nil {
 		return Message{}, err
 	}

@@ -13,7 +13,10 @@ import (
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/service"
 )
+
+const trustedLength = 64 << 10
 
 // ReadBody reads the body of an HTTP request, within the limits and the deadline of ctx.
 func ReadBody(ctx context.Context, w http.ResponseWriter, r *http.Request) ([]byte, error) {
@@ -36,30 +39,34 @@ func ReadBody(ctx context.Context, w http.ResponseWriter, r *http.Request) ([]by
 	deadline, _ := ctx.Deadline()
 	_ = connection.SetReadDeadline(deadline)
 
-	data, err := readUpTo(r.Body, isGzip, budget.RequestBody+1)
-	if err != nil {
-		return nil, readFault(err)
+	buffer := limits.Buffer{Payer: budget}
+	// A client must send a large body, and not just announce it, to take memory from others.
+	if r.ContentLength <= trustedLength {
+		buffer.Expected = r.ContentLength
 	}
-	if int64(len(data)) > budget.RequestBody {
+	if err := fill(&buffer, r.Body, isGzip, budget.RequestBody); err != nil {
+		return nil, fault.Or(err, readFault(err))
+	}
+	if buffer.Len() > budget.RequestBody {
 		return nil, budget.BodyTooLarge()
 	}
 	// After a failure it stays, since the server goes on to drain the body.
 	_ = connection.SetReadDeadline(time.Time{})
-	return data, budget.Spend(len(data))
+	return buffer.Bytes()
 }
 
-func readUpTo(body io.Reader, isGzip bool, limit int64) ([]byte, error) {
+func fill(buffer *limits.Buffer, body io.Reader, isGzip bool, limit int64) error {
 	if isGzip {
 		expanded, err := gzip.NewReader(body)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		body = expanded
 	}
-	return io.ReadAll(io.LimitReader(body, limit))
+	return buffer.Fill(body, limit)
 }
 
-func readFault(err error) error {
+func readFault(err error) *service.Fault {
 	if cut, is := errors.AsType[*http.MaxBytesError](err); is {
 		return fault.New(http.StatusRequestEntityTooLarge, "the body is larger than the server's limit of %s", limits.Size(cut.Limit))
 	}

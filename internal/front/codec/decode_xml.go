@@ -70,19 +70,31 @@ func (d *decoder) decodeSOAP(document *soap.Document) (call gateway.Call, err er
 		return d.whole(op, document)
 	}
 
+	if opened, err = d.openBuilt(document, opened); err != nil {
+		return call, notSOAP(err)
+	}
 	call.Operation = op
-	call.Message.Header = soap.ElementsIn(opened.Header)
+	call.Message.Header = xmltree.ElementsInside(opened.Header)
 	// A verbatim service gets inputs here, and they are not what this envelope was around.
 	if !op.Signature().Verbatim {
 		call.Message.Frame, _ = envelope.Open(document.Root) // it need not be strict, as it is not handed on
 		call.Message.Action = d.Action
 	}
 	if isWrapped {
-		call.Inputs, err = inputs.Unwrap(wrapper, op.Signature())
+		call.Inputs, err = inputs.Unwrap(xmltree.FirstElement(opened.Body), op.Signature())
 	} else {
-		call.Inputs, err = inputs.Read(service.Contents(soap.ElementsIn(opened.Body)), d.state.Budget)
+		call.Inputs, err = inputs.Read(service.Contents(xmltree.ElementsInside(opened.Body)), d.state.Budget)
 	}
 	return call, err
+}
+
+// openBuilt returns an envelope with all of its tree, from which inputs can be read.
+func (d *decoder) openBuilt(document *soap.Document, opened *soap.Envelope) (*soap.Envelope, error) {
+	skimmed := document.Root
+	if err := document.Build(); err != nil || document.Root == skimmed {
+		return opened, err
+	}
+	return document.Open(d.state.Budget.XML())
 }
 
 // takesWhole reports whether the operation is given the message as it came. A route's

@@ -15,6 +15,7 @@ import (
 const contentTypeXML = "application/xml; charset=utf-8"
 
 // Reply writes the reply to a call. The body may use the memory of buffer, which may be nil.
+// Large XML is written only as it is sent, so the response must be used within its request.
 func (c *Codec) Reply(call *gateway.Call, reply service.Message, buffer []byte, meter xmltree.Meter) (Response, error) {
 	r := ResponseTo(reply)
 	var err error
@@ -22,14 +23,14 @@ func (c *Codec) Reply(call *gateway.Call, reply service.Message, buffer []byte, 
 	case c.SOAP != "":
 		r.Status = http.StatusOK // SOAP toolkits take any other for a failure
 		r.ContentType = c.SOAP.ContentType()
-		r.Body, err = c.marshalSOAP(call, reply, meter)
+		err = c.renderSOAP(&r, call, reply, buffer, meter)
 	case c.Format == JSON:
 		r.ContentType = JSON.MediaType()
 		r.Body, err = jsonxml.Marshal(xmltree.Fragment(reply.Contents), call.Operation.Signature().Outputs, meter)
 		r.Body = append(r.Body, '\n')
 	default:
 		r.ContentType = contentTypeXML
-		r.Body, err = marshalXML(buffer, call.Operation.Signature(), xmltree.Fragment(reply.Contents), meter)
+		err = renderXML(&r, call.Operation.Signature(), xmltree.Fragment(reply.Contents), buffer, meter)
 	}
 	if err != nil {
 		return Response{}, call.Blame(err)
@@ -37,25 +38,33 @@ func (c *Codec) Reply(call *gateway.Call, reply service.Message, buffer []byte, 
 	return r, nil
 }
 
-func (c *Codec) marshalSOAP(call *gateway.Call, reply service.Message, meter xmltree.Meter) ([]byte, error) {
+func (c *Codec) renderSOAP(r *Response, call *gateway.Call, reply service.Message, buffer []byte, meter xmltree.Meter) error {
+	root, err := c.envelopeOf(call, reply, meter)
+	if err != nil {
+		return err
+	}
+	return r.render(buffer, root, "", meter)
+}
+
+func (c *Codec) envelopeOf(call *gateway.Call, reply service.Message, meter xmltree.Meter) (xmltree.Fragment, error) {
 	if call.IsWhole {
-		return soap.MessageOf(reply).Marshal(meter)
+		return soap.MessageOf(reply).Root(meter)
 	}
 	// With a prefix, contents in no namespace stay in none without an xmlns="" each.
 	wrapper := xmltree.Name{Prefix: "weft", Local: call.Operation.Name + "Response", Namespace: c.Namespace}
 	body, err := xmltree.Wrap(wrapper, xmltree.Fragment(reply.Contents), meter)
 	if err != nil {
-		return nil, err
+		return body, err
 	}
-	return soap.Marshal(c.SOAP, xmltree.Fragment(reply.Header), body, meter)
+	return soap.Wrap(c.SOAP, xmltree.Fragment(reply.Header), body, meter)
 }
 
-func marshalXML(buffer []byte, signature service.Signature, contents xmltree.Fragment, meter xmltree.Meter) ([]byte, error) {
+func renderXML(r *Response, signature service.Signature, contents xmltree.Fragment, buffer []byte, meter xmltree.Meter) error {
 	root, err := rootOf(signature, contents, meter)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return AppendDocument(buffer, root, meter)
+	return r.render(buffer, root, "\n", meter)
 }
 
 func rootOf(signature service.Signature, contents xmltree.Fragment, meter xmltree.Meter) (xmltree.Fragment, error) {

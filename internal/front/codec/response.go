@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request/vclock"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -18,7 +19,32 @@ type Response struct {
 	// Header is what the service has added. It may be nil, and must not be changed.
 	Header   http.Header
 	Degraded []string
-	Body     []byte
+	// Body is nil if it is large XML, until Complete has been called.
+	Body  []byte
+	large *xmltree.Output
+}
+
+// render makes a document the body.
+func (r *Response) render(buffer []byte, root xmltree.Fragment, after string, meter xmltree.Meter) error {
+	output, err := xmltree.Render(append(buffer, xmltree.Declaration...), root, after, meter)
+	if err != nil {
+		return err
+	}
+	if output.IsLarge() {
+		r.large = new(output)
+		return nil
+	}
+	r.Body, err = output.Bytes()
+	return err
+}
+
+// Complete writes out the Body, for a front that keeps the response after its request.
+func (r *Response) Complete() (err error) {
+	if r.large != nil {
+		r.Body, err = r.large.Bytes()
+		r.large = nil
+	}
+	return err
 }
 
 // ResponseTo returns all of the response to a reply but its body and the type of that.
@@ -32,9 +58,16 @@ func (r Response) Send(w http.ResponseWriter, clock *vclock.Carrier) {
 		r.SendHeader(w, clock)
 		return
 	}
+	// If a write fails, the client has gone, and there is nobody to tell.
+	if r.large != nil {
+		w.Header().Set("Content-Length", strconv.Itoa(r.large.Len()))
+		r.SendHeader(w, clock)
+		_, _ = r.large.WriteTo(w)
+		return
+	}
 	w.Header().Set("Content-Length", strconv.Itoa(len(r.Body)))
 	r.SendHeader(w, clock)
-	_, _ = w.Write(r.Body) // if the client has gone, there is nobody to tell
+	_, _ = w.Write(r.Body)
 }
 
 // HasBody reports whether HTTP lets a reply of that status have a body.

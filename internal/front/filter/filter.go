@@ -23,6 +23,7 @@ import (
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -43,6 +44,8 @@ type exchange struct {
 	r *http.Request
 
 	request *gateway.Request
+	// memory is charged for the bodies that are held between the runs, and after them.
+	memory *limits.Account
 	// codec is for faults. It speaks SOAP only once the body has been read as that, because
 	// as a SOAP fault a 415 would be a 500.
 	codec codec.Codec
@@ -54,6 +57,8 @@ func (f *Filter) Serve(w http.ResponseWriter, r *http.Request, next func(http.Re
 	x := &exchange{Filter: f, w: w, r: r, codec: codec.Codec{Format: codec.Negotiate(r.Header)}}
 	x.request = f.Gateway.Receive(r.Context(), gateway.Arrival{Header: r.Header})
 	defer x.request.End()
+	x.memory = f.Gateway.Limits.TotalMemory.Open()
+	defer x.memory.Close()
 
 	refusal := x.request.Admit()
 	if refusal == nil && f.Request != "" {
@@ -72,7 +77,12 @@ func (f *Filter) Serve(w http.ResponseWriter, r *http.Request, next func(http.Re
 }
 
 func (x *exchange) fail(f *service.Fault) {
-	x.codec.Fault(f, x.request.TraceID()).Send(x.w, x.request.Clock())
+	x.codec.Fault(f, x.request.TraceID()).Send(x.sender(), x.request.Clock())
+}
+
+// sender is for the filter's own replies. One that streams through is the next handler's to time.
+func (x *exchange) sender() http.ResponseWriter {
+	return &codec.Sender{ResponseWriter: x.w, Request: x.request}
 }
 
 func (x *exchange) filterRequest(ctx context.Context) error {
@@ -135,7 +145,7 @@ func (x *exchange) readXML(ctx context.Context) (*xmltree.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	document, err := xmltree.Parse(data, params["charset"], request.From(ctx).Budget.XML())
+	document, err := soap.ParseXML(data, params["charset"], request.From(ctx).Budget.XML())
 	if err != nil {
 		return nil, fault.Or(err, fault.New(http.StatusUnsupportedMediaType, notXML+"this is not XML that can be accepted: %v", err))
 	}
@@ -163,6 +173,9 @@ func (x *exchange) through(ctx context.Context, name string, m soap.Message, hea
 	data, err := next.Marshal(request.From(ctx).Budget)
 	if err != nil {
 		return reply, nil, call.Blame(err)
+	}
+	if err := x.memory.Spend(len(data)); err != nil {
+		return reply, nil, err
 	}
 
 	mediaType, params := mediatype.Parse(header.Get("Content-Type"))

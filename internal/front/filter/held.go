@@ -2,9 +2,11 @@ package filter
 
 import (
 	"net/http"
+	"strconv"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/xml/mediatype"
 )
 
@@ -17,7 +19,7 @@ type heldReply struct {
 	// status is zero until the header is written.
 	status int
 	isHeld bool
-	body   []byte
+	body   limits.Buffer
 	err    error
 }
 
@@ -34,6 +36,10 @@ func (h *heldReply) WriteHeader(status int) {
 	h.isHeld = mediatype.IsXML(mediaType) && status != http.StatusNotModified
 	if !h.isHeld {
 		h.ResponseWriter.WriteHeader(status)
+		return
+	}
+	if length, err := strconv.ParseInt(h.Header().Get("Content-Length"), 10, 64); err == nil && length <= h.limit {
+		h.body.Expected = length
 	}
 }
 
@@ -42,11 +48,15 @@ func (h *heldReply) Write(data []byte) (int, error) {
 	if !h.isHeld {
 		return h.ResponseWriter.Write(data)
 	}
-	if h.err != nil || int64(len(h.body)+len(data)) > h.limit {
+	if h.err == nil && h.body.Len()+int64(len(data)) > h.limit {
 		h.err = backend.TooLarge(h.limit)
+	}
+	if h.err == nil {
+		h.err = h.body.Append(data)
+	}
+	if h.err != nil {
 		return 0, h.err
 	}
-	h.body = append(h.body, data...)
 	return len(data), nil
 }
 

@@ -13,10 +13,10 @@ import (
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xml/charsets"
 	"github.com/weft/weft/internal/xml/mediatype"
-	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 func (x *exchange) serveAndFilterReply(next func(http.ResponseWriter, *http.Request) error) error {
@@ -25,15 +25,18 @@ func (x *exchange) serveAndFilterReply(next func(http.ResponseWriter, *http.Requ
 	x.r.Header.Set("Accept-Encoding", readableCoding(x.r.Header))
 
 	before := x.w.Header().Clone()
-	held := &heldReply{ResponseWriter: x.w, limit: x.Gateway.Limits.ReplyBody}
+	held := &heldReply{ResponseWriter: x.w, limit: x.Gateway.Limits.ReplyBody, body: limits.Buffer{Payer: x.memory}}
 	err := held.run(func() error { return next(held, x.r) })
 	if !held.isHeld {
 		return err
 	}
 
 	// A fault must not go out under the backend's headers.
-	reply := &backend.Reply{Status: held.status, Header: x.w.Header().Clone(), Body: held.body, URL: x.r.URL}
+	reply := &backend.Reply{Status: held.status, Header: x.w.Header().Clone(), URL: x.r.URL}
 	replaceHeader(x.w, before)
+	if err == nil {
+		reply.Body, err = held.body.Bytes()
+	}
 	if err != nil {
 		x.fail(x.request.Fail(err))
 		return nil
@@ -46,7 +49,7 @@ func (x *exchange) serveAndFilterReply(next func(http.ResponseWriter, *http.Requ
 	replaceHeader(x.w, reply.Header)
 	x.request.Clock().Send(x.w.Header())
 	x.w.WriteHeader(reply.Status)
-	_, _ = x.w.Write(reply.Body) // if the client has gone, there is nobody to tell
+	_, _ = x.sender().Write(reply.Body) // if the client has gone, there is nobody to tell
 	return nil
 }
 
@@ -71,6 +74,8 @@ func readableCoding(header http.Header) string {
 // filterReply changes the reply into the one to send.
 func (x *exchange) filterReply(ctx context.Context, reply *backend.Reply) error {
 	budget := request.From(ctx).Budget
+	// From here on it is the run's.
+	x.memory.Refund(len(reply.Body))
 	if err := budget.Spend(len(reply.Body)); err != nil {
 		return err
 	}
@@ -86,7 +91,7 @@ func (x *exchange) filterReply(ctx context.Context, reply *backend.Reply) error 
 	}
 
 	_, charset := reply.MediaType()
-	document, err := xmltree.Parse(data, charset, budget.XML())
+	document, err := soap.ParseXML(data, charset, budget.XML())
 	if err != nil && isMislabelled(reply.Status, data) {
 		return nil
 	}

@@ -56,6 +56,7 @@ type exchange struct {
 	r *http.Request
 
 	request    *gateway.Request
+	sender     codec.Sender // which w is, once there is a request
 	operations *gateway.Operations
 	codec      codec.Codec
 	rows       *rowWriter // nil unless the reply is rows
@@ -83,6 +84,8 @@ func (x *exchange) run(work func(context.Context) error) {
 	arrival := gateway.Arrival{Header: x.r.Header, Params: x.Params, Secrets: x.Secrets}
 	x.request = x.Gateway.Receive(x.r.Context(), arrival)
 	defer x.request.End()
+	x.sender = codec.Sender{ResponseWriter: x.w, Request: x.request}
+	x.w = &x.sender
 	if f := x.request.Run(work); f != nil {
 		x.fail(f)
 	}
@@ -171,7 +174,7 @@ func (x *exchange) reply(ctx context.Context, call *gateway.Call, reply service.
 	if err != nil {
 		return err
 	}
-	if cap(response.Body) <= maxKeptBuffer {
+	if response.Body != nil && cap(response.Body) <= maxKeptBuffer {
 		*buffer = response.Body
 	}
 	response.Send(x.w, x.request.Clock())

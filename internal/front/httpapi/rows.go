@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/front/codec"
@@ -26,10 +25,9 @@ const chunkSize = 32 << 10
 // rowWriter is the table.Sink that sends CSV or NDJSON. It holds rows back until the service
 // pauses or a chunk is full, so that an early fault still gets its own status.
 type rowWriter struct {
-	w        http.ResponseWriter
-	clock    *vclock.Carrier
-	isCSV    bool
-	deadline time.Time
+	w     http.ResponseWriter
+	clock *vclock.Carrier
+	isCSV bool
 	// response has no body. Its header goes out with the first chunk.
 	response codec.Response
 
@@ -50,7 +48,6 @@ func (x *exchange) streamRows(ctx context.Context, call *gateway.Call) error {
 		return fault.New(http.StatusNotAcceptable, "%s declares no outputs, so it has no rows; ask for XML or JSON", op.Name)
 	}
 	x.rows = &rowWriter{w: x.w, clock: x.request.Clock(), isCSV: x.codec.Format == codec.CSV}
-	x.rows.deadline, _ = ctx.Deadline()
 	x.rows.csv = csv.NewWriter(&x.rows.pending)
 	x.rows.response.Status = http.StatusOK
 
@@ -146,11 +143,7 @@ func (w *rowWriter) Flush() error {
 	if !w.hasRows || w.pending.Len() == 0 {
 		return nil
 	}
-	connection := http.NewResponseController(w.w)
 	if !w.isStreaming {
-		// A context cannot interrupt a write to a client that has stopped reading. The extra
-		// second is for reporting a timeout.
-		_ = connection.SetWriteDeadline(w.deadline.Add(time.Second)) // not every server has deadlines
 		w.w.Header().Set("Trailer", backend.DegradedHeader)
 		w.response.ContentType = w.contentType()
 		w.response.SendHeader(w.w, w.clock)
@@ -159,7 +152,7 @@ func (w *rowWriter) Flush() error {
 	if _, err := w.pending.WriteTo(w.w); err != nil {
 		return fault.Because(err, fault.New(fault.StatusCancelled, "the client stopped reading"))
 	}
-	_ = connection.Flush() // the next write reports a broken connection
+	_ = http.NewResponseController(w.w).Flush() // the next write reports a broken connection
 	return nil
 }
 

@@ -89,7 +89,12 @@ func (t Trial) call(ctx context.Context, c *codec.Codec, operations *gateway.Ope
 	if err != nil {
 		return codec.Response{}, err
 	}
-	return c.Reply(&call, reply, nil, budget)
+	response, err := c.Reply(&call, reply, nil, budget)
+	if err != nil {
+		return response, err
+	}
+	err = response.Complete()
+	return response, err
 }
 
 // checkSpelling is stricter than a route, which lets undeclared inputs pass. Here a slip would

@@ -44,7 +44,7 @@ type cache struct {
 
 type keptReply struct {
 	service.Message
-	size byteCount
+	size int
 }
 
 // flight is a call that others with the same key wait for. The cache library's own loader
@@ -129,7 +129,10 @@ func (c *cache) fly(ctx context.Context, key cacheKey, message service.Message, 
 	if len(f.reply.Degraded) > 0 {
 		return
 	}
-	if kept, err := detach(f.reply); err == nil {
+	// The copy counts towards the gateway's total until the cache has it.
+	memory := request.From(ctx).Budget.TotalMemory.Open()
+	defer memory.Close()
+	if kept, err := detach(f.reply, memory); err == nil {
 		c.kept.Set(key, kept)
 	}
 }
@@ -158,14 +161,15 @@ func keyOf(message service.Message, meter xmltree.Meter) (cacheKey, error) {
 }
 
 // detach copies a reply, which may be a small part of a large document.
-func detach(reply service.Message) (keptReply, error) {
-	kept := keptReply{Message: reply}
-	header, headerErr := xmltree.Fragment(reply.Header).Detached(&kept.size)
-	contents, contentsErr := xmltree.Fragment(reply.Contents).Detached(&kept.size)
-	frame, frameErr := envelope.Frame(reply.Envelope).Detached(&kept.size)
+func detach(reply service.Message, memory *limits.Account) (keptReply, error) {
+	meter := &entryMeter{memory: memory}
+	header, headerErr := xmltree.Fragment(reply.Header).Detached(meter)
+	contents, contentsErr := xmltree.Fragment(reply.Contents).Detached(meter)
+	frame, frameErr := envelope.Frame(reply.Envelope).Detached(meter)
 	if err := errors.Join(headerErr, contentsErr, frameErr); err != nil {
 		return keptReply{}, err
 	}
+	kept := keptReply{Message: reply, size: meter.size}
 	kept.Header = service.Contents(xmltree.Inside(header))
 	kept.Contents = service.Contents(xmltree.Inside(contents))
 	kept.Envelope = service.Envelope(frame)
@@ -173,13 +177,16 @@ func detach(reply service.Message) (keptReply, error) {
 	return kept, nil
 }
 
-// byteCount is a Meter that refuses what the cache could never hold.
-type byteCount int
+// entryMeter weighs an entry, and refuses one that the cache could never hold.
+type entryMeter struct {
+	size   int
+	memory *limits.Account
+}
 
-func (b *byteCount) Spend(bytes int) error {
-	*b += byteCount(bytes)
-	if *b > cacheSize {
+func (m *entryMeter) Spend(bytes int) error {
+	m.size += bytes
+	if m.size > cacheSize {
 		return errors.New("too large to keep")
 	}
-	return nil
+	return m.memory.Spend(bytes)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
@@ -127,7 +128,7 @@ func (f *failover) Answer(ctx context.Context, call guard.Call) (reply service.M
 		}
 		mayRepeat := backend.MayRepeat(ctx, f.signature.Safe) || errors.Is(err, backend.ErrNotSent)
 		blamesCaller := fault.From(err).Status < http.StatusInternalServerError
-		if !mayRepeat || blamesCaller || ctx.Err() != nil {
+		if !mayRepeat || blamesCaller || ctx.Err() != nil || errors.Is(err, limits.ErrPassed) {
 			break
 		}
 		failed = append(failed, s.Signature().Name)

@@ -2,7 +2,6 @@ package chain
 
 import (
 	"context"
-	"net/http"
 	"sync"
 
 	"github.com/weft/weft/internal/request"
@@ -32,15 +31,17 @@ func (d *Detached) Go(ctx context.Context, work func(context.Context)) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.oneway >= budget.Oneway {
-		return fault.New(http.StatusServiceUnavailable, "the gateway is at its oneway limit of %d handlers", budget.Oneway)
+		return limits.Busy("the gateway is at its oneway limit of %d handlers", budget.Oneway)
 	}
 	if d.oneway > 0 && d.held+held > budget.Memory {
-		return fault.New(http.StatusServiceUnavailable, "one-way handlers together hold the memory limit of %s", limits.Size(budget.Memory))
+		return limits.Busy("one-way handlers together hold the memory limit of %s", limits.Size(budget.Memory))
 	}
 
 	budget.Outlive()
 	state.Clock = state.Clock.Fork()
+	release := budget.Retain()
 	d.start(1, held, func() {
+		defer release()
 		ctx, cancel := state.Begin(context.WithoutCancel(ctx), budget.Limits)
 		defer cancel()
 		work(ctx)

@@ -20,34 +20,45 @@ type Budget struct {
 }
 
 type usage struct {
-	memory       atomic.Int64
+	memory       Account
 	backendCalls atomic.Int64
 	serviceCalls atomic.Int64
 	pool         *xmltree.Pool
 }
 
-// NewBudget returns a budget of which nothing is used.
+// NewBudget returns a budget of which nothing is used. The caller must call its Close.
 func NewBudget(l Limits) *Budget {
-	return &Budget{Limits: l.OrDefault(), total: new(usage)}
+	return &Budget{Limits: l.OrDefault(), total: &usage{memory: Account{ledger: l.TotalMemory}}}
 }
 
-// Spend charges memory that is about to be taken.
+// Close gives the request's memory back to the gateway, unless something has retained it.
+func (b *Budget) Close() { b.total.memory.Close() }
+
+// Retain keeps the request's memory in the gateway's total until release is called, even
+// after Close. It is for work that outlasts the request and holds its messages.
+func (b *Budget) Retain() (release func()) {
+	b.total.memory.others.Add(1)
+	return b.total.memory.Close
+}
+
+// Spend charges memory that is about to be taken. The charge stands even if it is refused.
 func (b *Budget) Spend(bytes int) error {
-	if b.charge(int64(bytes)) > b.Memory {
+	used := b.charge(int64(bytes))
+	if used > b.Memory {
 		return b.OutOfMemory()
 	}
-	return nil
+	return b.total.memory.cover(used)
 }
 
 // Refund takes back a charge for memory that has been let go.
-func (b *Budget) Refund(bytes int) { b.charge(-int64(bytes)) }
+func (b *Budget) Refund(bytes int) { b.total.memory.trim(b.charge(-int64(bytes))) }
 
 // charge adds to b and to each budget around it, and returns the request's total.
 func (b *Budget) charge(bytes int64) int64 {
 	for scratch := b; scratch.outer != nil; scratch = scratch.outer {
 		scratch.charged.Add(bytes)
 	}
-	return b.total.memory.Add(bytes)
+	return b.total.memory.used.Add(bytes)
 }
 
 // Scratch returns a budget that draws on b, and remembers how much memory it has drawn.
@@ -58,11 +69,11 @@ func (b *Budget) Scratch() *Budget {
 // RefundAll takes back all the memory that has been spent through a scratch budget.
 func (b *Budget) RefundAll() {
 	charged := b.charged.Swap(0)
-	b.outer.charge(-charged)
+	b.outer.Refund(int(charged))
 }
 
 // MemoryLeft returns the bytes that may still be spent.
-func (b *Budget) MemoryLeft() int64 { return max(0, b.Memory-b.total.memory.Load()) }
+func (b *Budget) MemoryLeft() int64 { return max(0, b.Memory-b.total.memory.used.Load()) }
 
 // OutOfMemory returns the fault for passing the memory limit.
 func (b *Budget) OutOfMemory() error {

@@ -4,6 +4,9 @@
 // Code that is about to take memory or make a call charges the budget first, and gets a
 // fault that names the limit if there is no room. Time is bounded by contexts, which
 // [Within] makes.
+//
+// The memory of all requests together is bounded by a [Ledger]. Each budget has an
+// [Account] there, which draws on the ledger as the request grows.
 package limits
 
 import (
@@ -18,6 +21,7 @@ import (
 
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
 )
 
 // ErrPassed is the cause of a fault for a used-up budget. Exception handlers and
@@ -32,6 +36,8 @@ type Limits struct {
 	Memory      int64
 
 	Timeout time.Duration
+	// SendTimeout is how long a client may take for one piece of its reply.
+	SendTimeout time.Duration
 	// Calls bounds a request's backend calls, and apart from them its calls of services.
 	Calls int
 	// Nesting is how deeply services may call each other.
@@ -39,23 +45,28 @@ type Limits struct {
 	// Depth is how deeply XML and JSON may nest.
 	Depth int
 
-	// These two are for the whole gateway: requests, and one-way handlers, at once.
+	// The rest are for the whole gateway. These two bound requests, and one-way handlers, at once.
 	InFlight int
 	Oneway   int
+	// TotalMemory is nil if there is no such limit.
+	TotalMemory *Ledger
 }
 
 // OrDefault fills in what l leaves unset.
 func (l Limits) OrDefault() Limits {
+	timeout := cmp.Or(l.Timeout, 30*time.Second)
 	return Limits{
 		RequestBody: cmp.Or(l.RequestBody, 10<<20),
 		ReplyBody:   cmp.Or(l.ReplyBody, 32<<20),
 		Memory:      cmp.Or(l.Memory, 256<<20),
-		Timeout:     cmp.Or(l.Timeout, 30*time.Second),
+		Timeout:     timeout,
+		SendTimeout: cmp.Or(l.SendTimeout, min(10*time.Second, timeout)),
 		Calls:       cmp.Or(l.Calls, 10_000),
 		Nesting:     cmp.Or(l.Nesting, 16),
 		Depth:       cmp.Or(l.Depth, xmltree.DefaultDepth),
 		InFlight:    cmp.Or(l.InFlight, 4096),
 		Oneway:      cmp.Or(l.Oneway, 1024),
+		TotalMemory: l.TotalMemory,
 	}
 }
 
@@ -93,4 +104,11 @@ func (e timeoutError) Unwrap() error {
 // passed returns the fault for a used-up budget.
 func passed(format string, args ...any) error {
 	return fault.Because(ErrPassed, fault.New(http.StatusUnprocessableEntity, format, args...))
+}
+
+// Busy returns the fault for a limit of the whole gateway, which a later request may not meet.
+func Busy(format string, args ...any) *service.Fault {
+	f := fault.New(http.StatusServiceUnavailable, format, args...)
+	f.HTTPHeader = &http.Header{"Retry-After": {"1"}}
+	return f
 }

@@ -43,19 +43,20 @@ func (b *bound) Answer(ctx context.Context, call guard.Call) (service.Message, e
 		return service.Message{}, err
 	}
 	reply, err := soap.Call(ctx, b.client, soap.Request{
-		URL:       b.address,
-		Version:   b.version,
-		Action:    b.action,
-		Header:    header,
-		Body:      body,
-		Operation: b.signature.Name,
-		Faults:    b.faults,
+		URL:        b.address,
+		Version:    b.version,
+		Action:     b.action,
+		Header:     header,
+		Body:       body,
+		Operation:  b.signature.Name,
+		Faults:     b.faults,
+		ReadsParts: b.output.rpc || b.output.wrapper.Type != nil && len(b.output.wrapper.Type.Attributes) > 0,
 	})
 	if err != nil {
 		return service.Message{}, err
 	}
 	contents, err := b.contents(reply, budget)
-	blocks := soap.ElementsIn(reply.Header)
+	blocks := xmltree.ElementsInside(reply.Header)
 	return service.Message{Header: service.Contents(blocks), Contents: service.Contents(contents)}, err
 }
 
@@ -186,7 +187,7 @@ func (op *operation) contents(reply *soap.Reply, meter xmltree.Meter) (xmltree.F
 	case op.output.rpc:
 		return op.rpcResults(first, meter)
 	case expected == "" && (len(outputs) == 0 || jsonxml.FieldNamed(outputs, first.Data) != nil):
-		return soap.ElementsIn(reply.Body), nil
+		return xmltree.ElementsInside(reply.Body), nil
 	case first.Data != expected:
 		return xmltree.Fragment{}, reply.HTTP.Fault(
 			"the backend answered with %.80s, which is not the reply that its WSDL describes", first.Data)
@@ -200,7 +201,7 @@ func (op *operation) contents(reply *soap.Reply, meter xmltree.Meter) (xmltree.F
 			b.Leaf(a.Name.Local, value)
 		}
 	}
-	b.Append(soap.ElementsIn(first))
+	b.Append(xmltree.ElementsInside(first))
 	return b.Fragment()
 }
 
