@@ -10,6 +10,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
@@ -94,7 +95,7 @@ func (v *visit) replaceSession(ctx context.Context, a *account, stale *session) 
 	}
 
 	signIn := &visit{site: v.site, first: v.first.login, inputs: v.inputs, jar: newJar(nil)}
-	_, err := signIn.run(ctx)
+	_, err := signIn.run(fanout.Hurry(ctx))
 	if err != nil && (ctx.Err() != nil || errors.Is(err, limits.ErrPassed)) {
 		return nil, err // this caller's trouble, not the account's
 	}

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/lang/page"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/retry"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -70,7 +70,7 @@ func (v *visit) run(ctx context.Context) (xmltree.Fragment, error) {
 // perform runs one service over all its pages.
 func (v *visit) perform(ctx context.Context, op *operation, given inputs.List) (*results, error) {
 	request.From(ctx).Secrets.Add(op.secrets(given)...)
-	ctx, cancel := limits.Within(ctx, op.timeout, "the site")
+	ctx, cancel := fanout.Within(ctx, op.timeout, "the site")
 	defer cancel()
 	p, err := op.prepare(given)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -121,7 +121,7 @@ func (c *compiler) callParts(n *xmltree.Node, style string) (parts callParts) {
 
 // run applies the call's timeout, and keeps the reply for reply-header().
 func (c *call) run(f *frame) error {
-	ctx, cancel := limits.Within(f.ctx, c.timeout, "the call")
+	ctx, cancel := fanout.Within(f.ctx, c.timeout, "the call")
 	defer cancel()
 	answer, err := c.send(ctx, f)
 	if err != nil {

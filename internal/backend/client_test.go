@@ -199,7 +199,7 @@ func TestAnOverloadIsRepeatedOnlyByAFanOutOfSafeCalls(t *testing.T) {
 			})
 			ctx := begin(t, limits.Limits{})
 			if c.inFanOut {
-				ctx = fanout.NewPace(ctx).Govern(ctx)
+				ctx, _ = fanout.NewPace(ctx).Govern(ctx)
 			}
 			start := time.Now()
 			reply, err := client.Do(ctx, Request{Method: c.method, URL: mustParse("http://a.test")})

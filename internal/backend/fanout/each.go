@@ -16,10 +16,10 @@ func Each(ctx context.Context, pace *Pace, n int, round func(ctx context.Context
 	// Every round starts from the clock as it is now, so that none seems to follow another.
 	outer := request.From(ctx)
 	ctx, _ = request.Fork(ctx)
-	ctx, cancel := context.WithCancel(pace.Govern(ctx))
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	run := func(i int) (err error) {
+	run := func(ctx context.Context, i int) (err error) {
 		defer fault.Recover(&err)
 		defer outer.Budget.Refund(goroutineSize)
 		if err := outer.Budget.Spend(goroutineSize); err != nil {
@@ -30,25 +30,52 @@ func Each(ctx context.Context, pace *Pace, n int, round func(ctx context.Context
 		return round(ctx, i)
 	}
 
+	type outcome struct {
+		round int
+		err   error
+	}
 	var (
-		ended         = make(chan error)
-		next, running int
-		firstErr      error
+		ended    = make(chan outcome)
+		turns    = map[int]*Turn{} // of the rounds that are running
+		next     int
+		leader   int // the first round that has not ended
+		firstErr error
 	)
 	for {
-		for next < n && firstErr == nil && running < pace.Width() {
-			go func(i int) { ended <- run(i) }(next)
+		for next < n && firstErr == nil && len(turns) < pace.Width() {
+			ctx, turn := pace.Govern(ctx)
+			turns[next] = turn
+			if next == leader {
+				turn.Lead()
+			}
+			go func(i int) { ended <- outcome{round: i, err: run(ctx, i)} }(next)
 			next++
-			running++
 		}
-		if running == 0 {
+		if len(turns) == 0 {
 			return firstErr
 		}
-		if err := <-ended; err != nil && firstErr == nil {
-			firstErr = err
+
+		last := <-ended
+		delete(turns, last.round)
+		pace.Finished()
+		if last.err != nil && firstErr == nil {
+			firstErr = last.err
 			cancel()
 		}
-		running--
-		pace.Finished()
+		// Once the loop is ending, a plain one would have started no further round.
+		if last.round == leader && ctx.Err() == nil {
+			leader = passLead(turns, leader, next)
+		}
 	}
+}
+
+// passLead returns the first round after the leader that is running, or else the next to start.
+func passLead(turns map[int]*Turn, leader, next int) int {
+	for i := leader + 1; i < next; i++ {
+		if turn := turns[i]; turn != nil {
+			turn.Lead()
+			return i
+		}
+	}
+	return next
 }

@@ -20,7 +20,7 @@ func (p *Policy) Collect(metrics chan<- prometheus.Metric) {
 	for origin, w := range p.windows {
 		w.mu.Lock()
 		size := w.size
-		inFlight := w.inFlight
+		inFlight := w.extra + w.leading
 		w.mu.Unlock()
 		// An origin can come from a client, and so need not be valid as a label.
 		if metric, err := prometheus.NewConstMetric(sizeMetric, prometheus.GaugeValue, size, origin); err == nil {

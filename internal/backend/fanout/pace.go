@@ -27,13 +27,17 @@ func NewPace(ctx context.Context) *Pace {
 // Fixed returns a pace that ignores the policy.
 func Fixed(width int) *Pace { return &Pace{policy: &Policy{ceiling: width}} }
 
-// Govern returns a context whose backend calls belong to p.
-func (p *Pace) Govern(ctx context.Context) context.Context { return p.GovernAhead(ctx, nil) }
-
-// GovernAhead is Govern for a call that is made before it is needed. Once urgent is
-// closed, the call goes before those that are still only wanted later.
-func (p *Pace) GovernAhead(ctx context.Context, urgent <-chan struct{}) context.Context {
-	return context.WithValue(ctx, scopeKey{}, &scope{policy: scopeOf(ctx).policy, pace: p, urgent: urgent})
+// Govern returns the context for one round, whose backend calls then belong to p. The caller
+// must tell the turn when the round leads.
+func (p *Pace) Govern(ctx context.Context) (context.Context, *Turn) {
+	s := scopeOf(ctx)
+	s.pace = p
+	turn := newTurn(s.turn)
+	// At a width that somebody has chosen, no round is ahead of the others.
+	if p.IsAdaptive() {
+		s.turn = turn
+	}
+	return s.into(ctx), turn
 }
 
 // IsAdaptive reports whether a window bounds the calls, beside Width.
@@ -50,13 +54,12 @@ func (p *Pace) Width() int {
 	case !p.policy.adaptive:
 		return p.policy.ceiling
 	}
-	// Enough to keep calls waiting, so that the window can grow, but so few that
-	// they do not spend their timeouts in its queue.
-	size := startSize
+	// Enough to keep calls waiting, so that the window can grow. More would only hold memory.
+	share := startSize
 	if w := p.window.Load(); w != nil {
-		size = int(w.currentSize())
+		share = w.expectedShare()
 	}
-	return min(2*size, p.policy.ceiling)
+	return min(2*share, p.policy.ceiling)
 }
 
 // Finished notes that a round has ended. For aff_applyp it applies the rule of "Web Service

@@ -5,6 +5,11 @@
 // Under the adaptive policy there is a second bound, which all requests share: each origin
 // has a window, which the HTTP client enters with [Enter]. A window grows while its
 // backend stays quick, and shrinks when that slows down or refuses calls, much as in TCP.
+//
+// A window governs only the calls that a fan-out adds. The round that a plain loop would be
+// running has its [Turn], and never waits. So a request whose calls hang can take from the
+// others their parallelism, but not their progress. window.go shares out the places, and
+// sizing.go decides how many there are.
 package fanout
 
 import (
@@ -67,8 +72,14 @@ type scope struct {
 	policy *Policy
 	// pace is nil outside loops and queries.
 	pace *Pace
-	// urgent, unless nil, is closed when somebody is waiting for the call.
-	urgent <-chan struct{}
+	// turn is nil outside adaptive ones.
+	turn *Turn
+	// timer is the innermost timeout that can stand still, or nil.
+	timer *timer
+}
+
+func (s scope) into(ctx context.Context) context.Context {
+	return context.WithValue(ctx, scopeKey{}, &s)
 }
 
 type scopeKey struct{}
@@ -81,9 +92,10 @@ func scopeOf(ctx context.Context) scope {
 }
 
 // With sets the policy for everything under ctx.
-func With(ctx context.Context, p *Policy) context.Context {
-	return context.WithValue(ctx, scopeKey{}, &scope{policy: p})
-}
+func With(ctx context.Context, p *Policy) context.Context { return scope{policy: p}.into(ctx) }
+
+// Detach returns a context for work that goes on by itself, outside any loop that ctx is in.
+func Detach(ctx context.Context) context.Context { return With(ctx, scopeOf(ctx).policy) }
 
 // IsAdaptive reports whether the backend calls under ctx go through a window.
 func IsAdaptive(ctx context.Context) bool {

@@ -1,41 +1,32 @@
 package fanout
 
 import (
-	"container/list"
-	"context"
+	"container/heap"
 	"sync"
 	"time"
 
-	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
 )
 
-const (
-	startSize  = 8
-	maxOrigins = 1024 // a wildcard under allow admits any number
-	// cautionLasts is how long growth stays slow after a backend refused a call.
-	cautionLasts = 30 * time.Second
-	// cautiousTrips is the same, in round trips, after a backend slowed down.
-	cautiousTrips = 12
-	// stride is the most that a window grows in a round trip. Overload shows a round
-	// trip late, too late for a window that has doubled.
-	stride = 16
-	// jitter is a rise in latency too small to say anything about a backend.
-	jitter = 2 * time.Millisecond
-)
+const maxOrigins = 1024 // a wildcard under allow admits any number
 
-// window bounds the fanned-out calls to one origin, over all requests.
+// window bounds the calls to one origin that are made ahead of their turn, over all requests.
 type window struct {
-	mu                sync.Mutex
-	size, ceiling     float64
-	inFlight          int
-	waiting           list.List // of chan struct{}
+	mu sync.Mutex
+	// size is how many calls a request that is alone has in flight: its own one, and the places.
+	size, ceiling  float64
+	extra, leading int
+
+	// claims are those of the requests that have a place or want one, and queue has the latter.
+	claims map[limits.Owner]*claim
+	queue  claimQueue
+	// served numbers the admissions.
+	served uint64
+
 	lastCut, lastSlow time.Time
 	// Kept for each operation, or a quick one would make the others look slow.
 	latencies map[string]*latency
 }
-
-// latency is an operation's recent average, and what that is when the backend is at ease.
-type latency struct{ smoothed, baseline time.Duration }
 
 func (p *Policy) windowFor(origin string) *window {
 	p.mu.Lock()
@@ -49,158 +40,138 @@ func (p *Policy) windowFor(origin string) *window {
 	if p.windows == nil {
 		p.windows = map[string]*window{}
 	}
-	w := &window{size: float64(min(startSize, p.ceiling)), ceiling: float64(p.ceiling), latencies: map[string]*latency{}}
+	w := &window{
+		size:      float64(min(startSize, p.ceiling)),
+		ceiling:   float64(p.ceiling),
+		claims:    map[limits.Owner]*claim{},
+		latencies: map[string]*latency{},
+	}
 	p.windows[origin] = w
 	return w
 }
 
-func (w *window) currentSize() float64 {
+// places returns how many extra calls there is room for. The caller holds the lock.
+func (w *window) places() int { return int(w.size) - 1 }
+
+// expectedShare returns about how many calls one request can have in flight.
+func (w *window) expectedShare() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.size
+	return 1 + w.places()/max(len(w.queue), 1)
 }
 
-// Outcome is how a call ended.
-type Outcome int
-
-// The outcomes. A failure says nothing about load.
-const (
-	Failed Outcome = iota
-	Answered
-	Overloaded
-)
-
-// Slot is a place in a window. A nil Slot is that of a call that no window governs.
-type Slot struct {
-	window    *window
-	operation string
-	start     time.Time
-	load      int     // calls in flight as it started
-	size      float64 // the window's, at the start
-}
-
-// Enter waits for a place in the origin's window. The slot is nil if the call is no part
-// of an adaptive fan-out.
-func Enter(ctx context.Context, origin, operation string) (*Slot, error) {
-	if !IsAdaptive(ctx) {
-		return nil, nil
-	}
-	s := scopeOf(ctx)
-	w := s.pace.policy.windowFor(origin)
-	s.pace.window.Store(w)
-
-	admitted := make(chan struct{})
-	place := w.queue(admitted)
-	urgent := s.urgent
-	for ctx.Err() == nil {
-		select {
-		case <-admitted:
-			return w.newSlot(operation), nil
-		case <-urgent:
-			urgent = nil
-			w.promote(place)
-		case <-ctx.Done():
-		}
-	}
-	w.abandon(place, admitted)
-	return nil, fault.Ended(ctx)
-}
-
-// queue adds a call to those that wait. Its channel is closed when it has a place.
-func (w *window) queue(admitted chan struct{}) *list.Element {
+// enqueue adds a call that is ahead of its turn.
+func (w *window) enqueue(s *Slot, owner limits.Owner) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	place := w.waiting.PushBack(admitted)
-	w.admit(0)
-	return place
+	if w.claims[owner] == nil {
+		w.claims[owner] = &claim{owner: owner, index: unqueued, served: w.served}
+	}
+	s.claim = w.claims[owner]
+	s.place = s.claim.waiting.PushBack(s)
+	w.refile(s.claim)
+	w.admit()
 }
 
-func (w *window) newSlot(operation string) *Slot {
+// lead lets a call go whose turn has come. If it is in flight already, that frees its place.
+func (w *window) lead(s *Slot) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return &Slot{window: w, operation: operation, start: time.Now(), load: w.inFlight, size: w.size}
-}
-
-// abandon takes out a call that has stopped waiting. It may have got its place meanwhile.
-func (w *window) abandon(place *list.Element, admitted chan struct{}) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	select {
-	case <-admitted:
-		w.inFlight--
-		w.admit(0)
-	default:
-		w.waiting.Remove(place)
-	}
-}
-
-// promote gives a waiting call the next place. While the backend has refused none,
-// that is a spare one, so that a first row does not wait a round trip for it.
-func (w *window) promote(place *list.Element) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.waiting.MoveToFront(place) // does nothing if the call has its place already
-	if w.waiting.Front() == place && time.Since(w.lastCut) > cautionLasts {
-		w.admit(1)
-	}
-}
-
-// admit lets waiting calls in while there is room. The caller holds the lock.
-func (w *window) admit(spare float64) {
-	for w.waiting.Len() > 0 && w.inFlight < int(min(w.size+spare, w.ceiling)) {
-		w.inFlight++
-		admitted := w.waiting.Remove(w.waiting.Front()).(chan struct{})
-		close(admitted)
-	}
-}
-
-// Leave gives the place back, and lets the window learn from the call.
-func (s *Slot) Leave(outcome Outcome) {
-	if s == nil {
+	if s.state == gone {
 		return
 	}
-	w := s.window
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	switch {
-	case outcome == Answered:
-		w.observe(s, time.Since(s.start))
-	case outcome == Overloaded && !s.start.Before(w.lastCut):
-		// Calls that started before the last cut say nothing about the new size.
-		w.size = max(1, w.size*0.7)
-		w.lastCut = time.Now().Add(time.Nanosecond)
+	wasWaiting := s.state == waiting
+	w.unclaim(s)
+	s.state = leading
+	w.leading++
+	if wasWaiting {
+		w.start(s)
 	}
-	w.inFlight--
-	w.admit(0)
+	w.admit()
 }
 
-// observe resizes the window after a call that was answered. The caller holds the lock.
-func (w *window) observe(s *Slot, took time.Duration) {
-	l := w.latencies[s.operation]
-	if l == nil {
-		l = &latency{smoothed: took, baseline: took}
-		w.latencies[s.operation] = l
+func (w *window) leave(s *Slot, outcome Outcome) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch outcome {
+	case Answered:
+		w.observe(s, time.Since(s.start))
+	case Overloaded:
+		w.cut(s)
+	case Failed:
 	}
-	l.smoothed += (took - l.smoothed) / 5
-	l.baseline = min(l.baseline, l.smoothed)
-	if s.load <= startSize && w.size < startSize+1 {
-		// Under a light load this is the backend's own speed, which may have changed.
-		l.baseline += (l.smoothed - l.baseline) / 20
+	if s.state == leading {
+		w.leading--
 	}
-	now := time.Now()
+	w.unclaim(s)
+	s.state = gone
+	w.admit()
+}
+
+// The callers of the functions from here on hold the lock.
+
+// admit gives each free place to the waiting request that has the fewest.
+func (w *window) admit() {
+	for len(w.queue) > 0 && w.hasRoomFor(w.queue[0]) {
+		c := w.queue[0]
+		s := c.waiting.Remove(c.waiting.Front()).(*Slot)
+		s.state = extra
+		w.extra++
+		w.served++
+		c.places++
+		c.served = w.served
+		w.refile(c)
+		w.start(s)
+	}
+}
+
+// hasRoomFor lets a request have its share even if others have taken all places, because
+// calls that hang never give theirs back. It does not risk that with a backend that refuses calls.
+func (w *window) hasRoomFor(c *claim) bool {
+	if w.extra < w.places() {
+		return true
+	}
+	isBelowShare := c.places < w.places()/len(w.claims)
+	isBelowCeiling := w.extra+1 < int(w.ceiling)
+	return isBelowShare && isBelowCeiling && !w.isCautious()
+}
+
+func (w *window) start(s *Slot) {
+	s.start = time.Now()
+	s.load = w.extra + w.leading
+	s.size = w.size
+	s.filled = w.extra >= w.places()
+	close(s.admitted)
+}
+
+// unclaim takes a call out of its request's claim, if it is in one.
+func (w *window) unclaim(s *Slot) {
+	c := s.claim
+	if c == nil {
+		return
+	}
+	s.claim = nil
+	if s.state == waiting {
+		c.waiting.Remove(s.place)
+	} else {
+		c.places--
+		w.extra--
+	}
+	w.refile(c)
+}
+
+// refile puts a claim that has changed where it now belongs.
+func (w *window) refile(c *claim) {
+	isWaiting := c.waiting.Len() > 0
 	switch {
-	case l.smoothed > 2*l.baseline+jitter:
-		// Slowness alone never takes the window below its first size.
-		floor := min(startSize, w.size)
-		w.size = max(floor, w.size-0.5)
-		w.lastSlow = now
-	case took > l.baseline*3/2+jitter:
-		// Growth would overshoot before the average showed it.
-		w.lastSlow = now
-	case w.waiting.Len() == 0 && s.load < int(s.size): // nothing needed more room
-	case now.Sub(w.lastCut) < cautionLasts, now.Sub(w.lastSlow) < cautiousTrips*l.smoothed:
-		w.size = min(w.ceiling, w.size+1/w.size)
-	case w.size < s.size+stride:
-		w.size = min(w.ceiling, w.size+1)
+	case isWaiting && c.index == unqueued:
+		heap.Push(&w.queue, c)
+	case isWaiting:
+		heap.Fix(&w.queue, c.index)
+	case c.index != unqueued:
+		heap.Remove(&w.queue, c.index)
+	}
+	if !isWaiting && c.places == 0 {
+		delete(w.claims, c.owner)
 	}
 }

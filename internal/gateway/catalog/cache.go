@@ -12,6 +12,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
@@ -50,7 +51,8 @@ type keptReply struct {
 // flight is a call that others with the same key wait for. The cache library's own loader
 // is not used, because it would fail them all when the first caller leaves.
 type flight struct {
-	// The other fields may be read once this is closed.
+	work fanout.Shared
+	// The fields after this may be read once it is closed.
 	ended chan struct{}
 	reply service.Message
 	err   error
@@ -88,17 +90,17 @@ func (c *cache) call(ctx context.Context, message service.Message, _ table.Sink)
 	}
 
 	for {
-		own := &flight{ended: make(chan struct{})}
+		sharedCtx, work := fanout.Share(ctx)
+		own := &flight{work: work, ended: make(chan struct{})}
 		stored, joined := c.flights.LoadOrStore(key, own)
 		if !joined {
-			c.fly(ctx, key, message, own)
+			c.fly(sharedCtx, key, message, own)
 			return own.reply, own.err
 		}
+		work.End()
 		other := stored.(*flight)
-		select {
-		case <-ctx.Done():
-			return service.Message{}, fault.Ended(ctx)
-		case <-other.ended:
+		if err := other.wait(ctx); err != nil {
+			return service.Message{}, err
 		}
 		if !other.abandoned {
 			c.note(ctx, "hit")
@@ -107,8 +109,20 @@ func (c *cache) call(ctx context.Context, message service.Message, _ table.Sink)
 	}
 }
 
+func (f *flight) wait(ctx context.Context) error {
+	leave := f.work.Join(ctx)
+	defer leave()
+	select {
+	case <-ctx.Done():
+		return fault.Ended(ctx)
+	case <-f.ended:
+		return nil
+	}
+}
+
 // fly makes the call of a flight, and keeps the reply if it is whole.
 func (c *cache) fly(ctx context.Context, key cacheKey, message service.Message, f *flight) {
+	defer f.work.End()
 	defer close(f.ended)
 	defer c.flights.Delete(key)
 	defer fault.Recover(&f.err)

@@ -11,10 +11,10 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/events/monitor"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/inputs"
@@ -60,7 +60,7 @@ func attempt(kind guard.Kind, settings Settings, safe bool) callFunc {
 	caller := &backend.Caller{Credentials: settings.Credentials, Safe: safe}
 	timeout := valueOr(settings.Timeout, 0)
 	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
-		ctx, cancel := limits.Within(ctx, timeout, "the service")
+		ctx, cancel := fanout.Within(ctx, timeout, "the service")
 		defer cancel()
 		return guard.Serve(backend.WithCaller(ctx, caller), kind, message, rows)
 	}

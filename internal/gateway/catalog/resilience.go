@@ -2,13 +2,16 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
 	"github.com/failsafe-go/failsafe-go/circuitbreaker"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/retry"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/service"
@@ -45,10 +48,11 @@ func withBreaker(next callFunc, settings Breaker) callFunc {
 			return service.Message{}, fault.Because(backend.ErrNotSent, f)
 		}
 		reply, err := next(ctx, message, rows)
+		isOurs := isWeftsOwn(ctx, err)
 		switch {
-		case fault.IsTransient(err):
+		case !isOurs && fault.IsTransient(err):
 			breaker.RecordFailure()
-		case err == nil || fault.From(err).Status >= http.StatusInternalServerError:
+		case !isOurs && (err == nil || fault.From(err).Status >= http.StatusInternalServerError):
 			breaker.RecordSuccess() // the backend is there, whatever it said
 		case breaker.IsHalfOpen():
 			// Bad input or a client that left tells nothing. This frees the trial for another call.
@@ -57,4 +61,10 @@ func withBreaker(next callFunc, settings Breaker) callFunc {
 		}
 		return reply, err
 	}
+}
+
+// isWeftsOwn reports whether a call failed for a reason that says nothing of its backend. It
+// has passed a limit, or its caller's time ran out before a plain loop would have made it.
+func isWeftsOwn(ctx context.Context, err error) bool {
+	return errors.Is(err, limits.ErrPassed) || err != nil && ctx.Err() != nil && fanout.IsAhead(ctx)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
@@ -42,7 +43,7 @@ func (d *Detached) Go(ctx context.Context, work func(context.Context)) error {
 	release := budget.Retain()
 	d.start(1, held, func() {
 		defer release()
-		ctx, cancel := state.Begin(context.WithoutCancel(ctx), budget.Limits)
+		ctx, cancel := state.Begin(fanout.Detach(context.WithoutCancel(ctx)), budget.Limits)
 		defer cancel()
 		work(ctx)
 	})

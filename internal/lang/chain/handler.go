@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/nats"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
@@ -104,7 +105,7 @@ func (h *handler) perform(ctx context.Context, b *bound, m soap.Message) (out so
 
 // attempt returns the message's next form, and what the handler says is degraded.
 func (h *handler) attempt(ctx context.Context, b *bound, m soap.Message, retriesLeft int) (soap.Message, []string, error) {
-	ctx, cancel := limits.Within(ctx, h.attemptTimeout(ctx, retriesLeft), "it")
+	ctx, cancel := fanout.Within(ctx, h.attemptTimeout(ctx, retriesLeft), "it")
 	defer cancel()
 	if h.service != "" {
 		return h.callService(ctx, b, m)

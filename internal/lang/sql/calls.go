@@ -25,7 +25,8 @@ type call struct {
 	id        int
 	level     *level
 	arguments table.Row
-	started   bool
+	// turn is nil until the call has started.
+	turn *fanout.Turn
 	// needed is closed when the exact run has asked for it, and not just the scout.
 	needed, ended chan struct{}
 
@@ -128,10 +129,12 @@ func (s *scheduler) need(v *view, arguments table.Row) (*call, error) {
 	}
 	close(c.needed)
 	s.needed++
-	if !c.started {
-		c.level.moveToFront(c)
-		s.dispatch()
+	if c.turn != nil {
+		c.turn.Lead()
+		return c, nil
 	}
+	c.level.moveToFront(c)
+	s.dispatch()
 	return c, nil
 }
 
@@ -176,12 +179,12 @@ func (s *scheduler) dispatch() {
 func (s *scheduler) next() *call {
 	var oldest *call
 	for _, l := range s.levels {
-		if len(l.queue) == 0 || s.running >= l.pace.Ceiling() {
+		if len(l.queue) == 0 {
 			continue
 		}
 		c := l.queue[0]
-		hasRoom := l.running < l.pace.Width()
-		// An adaptive pace has a window further on, at which a needed call goes first.
+		hasRoom := l.running < l.pace.Width() && s.running < l.pace.Ceiling()
+		// Under an adaptive pace, the others may only be waiting at a window, which a needed call passes.
 		if c.isNeeded() && (hasRoom || l.pace.IsAdaptive()) {
 			return c
 		}
@@ -195,8 +198,11 @@ func (s *scheduler) next() *call {
 // start runs the call at the head of its level's queue.
 func (s *scheduler) start(c *call) {
 	l := c.level
-	ctx := l.pace.GovernAhead(s.ctx, c.needed)
-	c.started = true
+	ctx, turn := l.pace.Govern(s.ctx)
+	c.turn = turn
+	if c.isNeeded() {
+		turn.Lead()
+	}
 	l.queue = l.queue[1:]
 	l.running++
 	s.running++

@@ -28,6 +28,7 @@ type connection struct {
 	// ctx is kept because SQLite's callbacks are given none.
 	ctx      context.Context
 	db       *sqlite3.Conn
+	metered  *meteredContext // nil until db is open
 	decimals decimals
 	// fetch returns a call that has ended, or nil for no rows. Use is the index of a plan.
 	fetch func(use int, v *view, arguments table.Row) (*call, error)
@@ -67,7 +68,10 @@ func (s *statement) connect(ctx context.Context, share int64, work func(*connect
 	if err != nil {
 		return c.explain(err, nil)
 	}
+	account := budget.TotalMemory.Open()
+	defer account.Close()
 	defer c.close()
+	c.metered = newMeteredContext(ctx, c.db, account)
 	if err := c.configure(); err != nil {
 		return c.explain(err, nil)
 	}
@@ -84,7 +88,7 @@ func (c *connection) close() {
 
 // configure gives the database its limits and its views, and then forbids all else.
 func (c *connection) configure() error {
-	c.db.SetInterrupt(c.ctx)
+	c.db.SetInterrupt(c.metered)
 	c.db.Limit(sqlite3.LIMIT_LENGTH, maxValueSize)
 	c.db.Limit(sqlite3.LIMIT_ATTACHED, 0)
 	c.db.Limit(sqlite3.LIMIT_FUNCTION_ARG, 127)

@@ -36,6 +36,8 @@ func (c *connection) explain(err error, ts tokens) error {
 	switch {
 	case c.ctx.Err() != nil:
 		return fault.Ended(c.ctx)
+	case c.metered != nil && c.metered.refusal != nil:
+		return c.metered.refusal
 	case failure != nil:
 		return failure
 	case errors.Is(err, sqlite3.TOOBIG):

@@ -31,6 +31,12 @@ func NewBudget(l Limits) *Budget {
 	return &Budget{Limits: l.OrDefault(), total: &usage{memory: Account{ledger: l.TotalMemory}}}
 }
 
+// Owner tells requests apart. It is the same for a budget and all its scratch budgets.
+type Owner struct{ total *usage }
+
+// Owner returns that of the budget's request.
+func (b *Budget) Owner() Owner { return Owner{b.total} }
+
 // Close gives the request's memory back to the gateway, unless something has retained it.
 func (b *Budget) Close() { b.total.memory.Close() }
 

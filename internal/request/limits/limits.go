@@ -83,7 +83,12 @@ func Within(ctx context.Context, timeout time.Duration, what string) (context.Co
 	if timeout == 0 {
 		return ctx, func() {}
 	}
-	return context.WithTimeoutCause(ctx, timeout, timeoutError{what: what, timeout: timeout})
+	return context.WithTimeoutCause(ctx, timeout, TimedOut(what, timeout))
+}
+
+// TimedOut returns the cause with which such a context ends.
+func TimedOut(what string, timeout time.Duration) error {
+	return timeoutError{what: what, timeout: timeout}
 }
 
 // timeoutError makes its fault only when it is unwrapped, since few timeouts are ever reached.
