@@ -171,3 +171,11 @@ func (b *Broker) connected(ctx context.Context) (*client, error) {
 	}
 	return nil, ErrUnavailable
 }
+
+// Trouble returns why nothing can be stored just now, or nil. It never waits.
+func (b *Broker) Trouble() error {
+	if c := b.client.Load(); c == nil || !c.conn.IsConnected() {
+		return ErrUnavailable
+	}
+	return nil
+}

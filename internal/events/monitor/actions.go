@@ -80,7 +80,7 @@ func (m *Monitor) attempt(ctx context.Context, space string, job nats.Job) {
 		job.Done()
 	default:
 		result = "failure"
-		m.node.stats.logFailure("calling "+action.Service, err)
+		m.node.stats.logFailure(task{space, "calling " + action.Service}, err)
 		job.Retry(min(time.Second<<(job.Attempt-1), longestPause))
 	}
 	m.node.stats.actions.WithLabelValues(space, action.Service, result).Inc()

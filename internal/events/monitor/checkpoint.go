@@ -69,9 +69,8 @@ func (e *evaluation) save() {
 	if err == nil {
 		err = e.store.SaveCheckpoint(e.ctx, e.stream.Space, data)
 	}
-	if err != nil {
-		e.node.stats.logFailure("saving the checkpoint of "+e.stream.Space, err)
-	} else {
+	e.node.stats.note(task{e.stream.Space, "saving the checkpoint"}, err)
+	if err == nil {
 		e.saved = e.position
 	}
 	// However large the state, saving takes a twentieth of the time at most.

@@ -79,7 +79,7 @@ func (m *Monitor) evaluate(ctx context.Context, space string, forwarders []*forw
 // follow reads a stream until ctx ends, through any failures of NATS.
 func (m *Monitor) follow(ctx context.Context, stream *nats.Stream, r nats.Reading, use func(nats.Record)) {
 	r.Wait = true
-	m.supervise(ctx, "reading "+stream.Space, func() error {
+	m.supervise(ctx, task{stream.Space, "reading the stream"}, func() error {
 		return stream.Read(ctx, r, func(record nats.Record) bool {
 			r.After = record.Position
 			use(record)

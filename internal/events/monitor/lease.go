@@ -37,7 +37,7 @@ func (m *Monitor) campaign(ctx context.Context, space string) {
 	}
 	m.node.stats.register(space)
 	m.running.Go(func() {
-		m.supervise(ctx, "holding the lease of "+space, func() error { return m.lead(ctx, space) })
+		m.supervise(ctx, task{space, "claiming the lease"}, func() error { return m.lead(ctx, space) })
 	})
 }
 
@@ -76,7 +76,7 @@ func (m *Monitor) lead(ctx context.Context, space string) error {
 // startWorkers starts all that the holder of a space's lease does.
 func (m *Monitor) startWorkers(ctx context.Context, space string, workers *sync.WaitGroup) {
 	start := func(doing string, work func() error) {
-		workers.Go(func() { m.supervise(ctx, doing, work) })
+		workers.Go(func() { m.supervise(ctx, task{space, doing}, work) })
 	}
 
 	// Each remote space gets a forwarder, since an edit of the rules may name it at any time.
@@ -87,6 +87,6 @@ func (m *Monitor) startWorkers(ctx context.Context, space string, workers *sync.
 		forwarders = append(forwarders, f)
 		start("fetching the events of "+remote, func() error { return f.poll(ctx) })
 	}
-	start("evaluating "+space, func() error { return m.evaluate(ctx, space, forwarders) })
-	start("running the actions of "+space, func() error { return m.runActions(ctx, space) })
+	start("evaluating", func() error { return m.evaluate(ctx, space, forwarders) })
+	start("running actions", func() error { return m.runActions(ctx, space) })
 }

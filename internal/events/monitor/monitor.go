@@ -135,8 +135,7 @@ func (m *Monitor) Stop() {
 }
 
 // supervise does the work again and again until ctx ends, pausing longer while it fails.
-// The text of doing names the work in the log.
-func (m *Monitor) supervise(ctx context.Context, doing string, work func() error) {
+func (m *Monitor) supervise(ctx context.Context, t task, work func() error) {
 	pause := retryPause
 	for ctx.Err() == nil {
 		began := time.Now()
@@ -145,8 +144,11 @@ func (m *Monitor) supervise(ctx context.Context, doing string, work func() error
 		if err == nil || time.Since(began) > time.Second {
 			pause = retryPause
 		}
-		if err != nil && ctx.Err() == nil {
-			m.node.stats.logFailure(doing, err)
+		if ctx.Err() != nil {
+			return
+		}
+		m.node.stats.note(t, err)
+		if err != nil {
 			_ = retry.Sleep(ctx, pause) // the loop notices the end
 			pause = min(2*pause, time.Second)
 		}

@@ -69,6 +69,13 @@ func (o *outbox) put(item outgoing, capacity int64) {
 	o.signal()
 }
 
+// count returns how many items wait.
+func (o *outbox) count() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return len(o.waiting)
+}
+
 // signal wakes run, and never waits. One signal is enough for any number of items.
 func (o *outbox) signal() {
 	select {
@@ -116,7 +123,7 @@ func (o *outbox) run(ctx context.Context) {
 		o.mu.Unlock()
 
 		if err := o.store(ctx, batch); err != nil {
-			o.stats.logFailure("storing events", err)
+			o.stats.logFailure(task{everySpace, "storing events"}, err)
 		}
 
 		o.mu.Lock()
@@ -144,7 +151,7 @@ func (o *outbox) store(ctx context.Context, batch []outgoing) (err error) {
 			}
 			messages = messages[1:]
 		default:
-			o.stats.logFailure("storing events", err)
+			o.stats.note(task{messages[0].Stream.Space, "storing events"}, err)
 			_ = retry.Sleep(ctx, retryPause) // the next try notices the end
 		}
 	}

@@ -95,8 +95,8 @@ func (r *reporter) flush() error {
 		r.messages = r.messages[stored:]
 		r.verdicts = r.verdicts[stored:]
 
+		r.node.stats.note(task{r.stream.Space, "storing verdicts"}, err)
 		if err != nil {
-			r.node.stats.logFailure("storing the verdicts of "+r.stream.Space, err)
 			if err := retry.Sleep(r.ctx, retryPause); err != nil {
 				return err
 			}

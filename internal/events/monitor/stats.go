@@ -36,6 +36,7 @@ type stats struct {
 	// log is that of the latest config, and nil before the node starts.
 	log               atomic.Pointer[slog.Logger]
 	verdicts, actions *prometheus.CounterVec
+	troubles          troubleBoard
 
 	mu sync.Mutex
 	// problems are by space. They are no CounterVec, as weft.events and the log read them too.
@@ -80,13 +81,33 @@ func (s *stats) problemCount(space string, p problem) uint64 {
 	return s.problems[space][p]
 }
 
+// total returns how many of a problem all spaces have met.
+func (s *stats) total(p problem) (sum uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, counts := range s.problems {
+		sum += counts[p]
+	}
+	return sum
+}
+
+// note records how a try at a task went. A failure is logged, and is a trouble while it lasts.
+func (s *stats) note(t task, err error) {
+	if err == nil {
+		s.troubles.clear(t)
+		return
+	}
+	s.troubles.set(t, err.Error())
+	s.logFailure(t, err)
+}
+
 // logFailure reports a failure that will be tried again.
-func (s *stats) logFailure(doing string, err error) {
+func (s *stats) logFailure(t task, err error) {
 	text := err.Error()
 	if cause := fault.From(err).Cause; cause != nil && cause.Error() != text {
 		text += ": " + cause.Error()
 	}
-	s.warn(doing, doing+" failed, and will be tried again", "error", text)
+	s.warn(t.space+" "+t.doing, t.doing+" failed, and will be tried again", "space", t.space, "error", text)
 }
 
 // warn logs a message, unless one on the same topic has been logged lately.
