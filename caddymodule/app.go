@@ -98,7 +98,7 @@ func (a *App) Provision(ctx caddy.Context) error {
 	}
 	config.Monitor = a.gateway.Monitor
 	config.Chains = a.chainHost()
-	a.gateway.Catalog, err = catalog.Open(config)
+	a.gateway.Catalog, err = catalog.Open(config, catalogInService())
 	if err != nil {
 		return err
 	}
@@ -123,22 +123,14 @@ func (a *App) provisionGateway(ctx caddy.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	a.gateway.Limits.TotalMemory = a.ledger()
+	if err := a.provisionMemory(ctx); err != nil {
+		return err
+	}
 	a.gateway.Fanout, err = fanout.Parse(strings.Fields(a.Fanout))
 	if err != nil {
 		return err
 	}
 	return ctx.GetMetricsRegistry().Register(a.gateway.Fanout)
-}
-
-// shared holds what must outlive both the old and the new config of a reload.
-var shared = caddy.NewUsagePool()
-
-// share returns the value under a key, and makes it unless another config has.
-func (a *App) share(key any, create func() caddy.Destructor) any {
-	a.sharedKeys = append(a.sharedKeys, key)
-	value, _, _ := shared.LoadOrNew(key, func() (caddy.Destructor, error) { return create(), nil })
-	return value
 }
 
 func (a *App) folders() ([]string, error) {
@@ -164,14 +156,22 @@ func (a *App) catalogConfig(ctx caddy.Context) (config catalog.Config, err error
 		if err != nil {
 			return config, located(s.DeclaredAt, fmt.Errorf("service %s: %w", strings.Join(s.Match, " "), err))
 		}
+		if s.Auth != nil && slices.Contains(builtinSchemes, s.Auth.Scheme) {
+			block.Credentials = a.shareCredentials(block.Credentials)
+		}
 		config.Settings = append(config.Settings, block)
 	}
 	config.Transport, err = loadUpstreams(ctx, a.Upstreams)
 	if err != nil {
 		return config, err
 	}
+	config.UpstreamConfig = upstreamConfigs(a.Upstreams)
 	config.Builtins = builtins(service.Environment{Transport: config.Transport, Allow: config.Allow})
 	config.Endpoints = endpoints
+	config.ProvidedConfigs = map[string]string{}
+	for name, raw := range a.ProvideRaw {
+		config.ProvidedConfigs[name] = configText(raw)
+	}
 	config.Provided, err = a.loadProvided(ctx)
 	return config, err
 }
@@ -185,37 +185,10 @@ func (a *App) allowed() (func(*url.URL) bool, error) {
 	return allowed.Has, err
 }
 
-// checkNames refuses an unknown name. A pattern may be waiting for a new file.
-func (a *App) checkNames(patterns []string, declaredAt string, log *slog.Logger) error {
-	if len(patterns) == 0 {
-		return located(declaredAt, errors.New("no service is named"))
-	}
-	snapshot := a.gateway.Catalog.Snapshot()
-	for _, pattern := range patterns {
-		switch {
-		case len(snapshot.Match(pattern)) > 0, isBuiltin(pattern):
-		case catalog.IsPattern(pattern):
-			log.Warn("no service matches the pattern yet", "pattern", pattern)
-		default:
-			return located(declaredAt, fmt.Errorf("unknown service %s%s", pattern, snapshot.Hint(pattern)))
-		}
-	}
-	return nil
-}
-
-// located says in an error where in the Caddyfile its cause is.
-func located(declaredAt string, err error) error {
-	if declaredAt == "" || err == nil {
-		return err
-	}
-	return fmt.Errorf("%s: %w", declaredAt, err)
-}
-
 // Start starts the monitor, and watches the folders: Caddy itself would not notice a
 // changed definition.
 func (a *App) Start() error {
 	a.share(headroomKey{}, newHeadroom)
-	a.gateway.Limits.TotalMemory.SetLimit(a.Limits.totalMemory())
 	if a.gateway.Monitor != nil {
 		if err := a.gateway.Monitor.Start(); err != nil {
 			return err
@@ -226,12 +199,14 @@ func (a *App) Start() error {
 	} else if a.gateway.Catalog.Snapshot().HasRules() {
 		a.gateway.Log.Warn("the rules are not evaluated, because the weft option has no events block")
 	}
+	a.takeOver()
 	a.watching.Go(func() { a.gateway.Catalog.Watch(a.gateway.Serving) })
 	return nil
 }
 
 // Stop ends the watching. Requests in flight keep their services.
 func (a *App) Stop() error {
+	a.standDown()
 	if a.stopServing != nil {
 		a.stopServing()
 	}

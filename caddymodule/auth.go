@@ -119,7 +119,8 @@ func (a *Auth) load(ctx caddy.Context) (*backend.Credentials, error) {
 	if err != nil {
 		return nil, fmt.Errorf("unknown scheme %q; want one of %s", a.Scheme, strings.Join(moduleNames(authNamespace), ", "))
 	}
-	module, err := ctx.LoadModuleByID(string(info.ID), a.moduleConfig(info))
+	config := a.moduleConfig(info)
+	module, err := ctx.LoadModuleByID(string(info.ID), config)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +128,7 @@ func (a *Auth) load(ctx caddy.Context) (*backend.Credentials, error) {
 	if !is {
 		return nil, fmt.Errorf("the module %s is not a caddymodule.Authenticator", info.ID)
 	}
-	return backend.NewCredentials(authenticator), nil
+	return backend.NewCredentials(authenticator, a.Scheme+configText(config)), nil
 }
 
 func (a *Auth) moduleConfig(info caddy.ModuleInfo) json.RawMessage {

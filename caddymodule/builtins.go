@@ -17,7 +17,7 @@ var (
 	// builtinServices are those that the catalog makes, with builtins.
 	builtinServices = []string{"weft.query", "weft.wsmed"}
 	// endpoints are no services. A front answers them itself.
-	endpoints = []string{console.Name, httpapi.Events, httpapi.Publish}
+	endpoints = []string{console.Name, httpapi.HealthName, httpapi.Events, httpapi.Publish}
 )
 
 func isBuiltin(name string) bool {

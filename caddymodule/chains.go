@@ -30,7 +30,7 @@ func (a *App) chainHost() (host chain.Host) {
 
 func (a *App) provisionWorkers(working *chain.Detached) error {
 	for subject, name := range a.Events.Serve {
-		if err := errors.Join(nats.CheckSubject(subject), a.checkDefined(name)); err != nil {
+		if err := errors.Join(nats.CheckSubject(subject), a.checkDefined(name, "")); err != nil {
 			return fmt.Errorf("events: serve %s: %w", subject, err)
 		}
 		a.workers = append(a.workers, &natsworker.Worker{

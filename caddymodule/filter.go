@@ -2,7 +2,6 @@ package caddymodule
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/caddyserver/caddy/v2"
@@ -74,15 +73,7 @@ func (f *Filter) Provision(ctx caddy.Context) error {
 		return located(f.DeclaredAt, errors.New("weft_filter needs a service for request or response"))
 	}
 	f.filter = &filter.Filter{Gateway: app.gateway, Request: f.Request, Response: f.Response}
-	return located(f.DeclaredAt, errors.Join(app.checkDefined(f.Request), app.checkDefined(f.Response)))
-}
-
-// checkDefined refuses a pattern or a built-in service too. An empty name passes.
-func (a *App) checkDefined(name string) error {
-	if snapshot := a.gateway.Catalog.Snapshot(); name != "" && snapshot.Lookup(name) == nil {
-		return fmt.Errorf("unknown service %s%s", name, snapshot.Hint(name))
-	}
-	return nil
+	return located(f.DeclaredAt, errors.Join(app.checkDefined(f.Request, f.DeclaredAt), app.checkDefined(f.Response, f.DeclaredAt)))
 }
 
 // ServeHTTP calls the next handler, unless a fault ends the request.

@@ -45,8 +45,9 @@ type Handler struct {
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 
-	route   *httpapi.Route
-	console *console.Console
+	route *httpapi.Route
+	// own, unless nil, is a built-in that has the route to itself.
+	own http.Handler
 }
 
 // CaddyModule returns the Caddy module information.
@@ -69,8 +70,11 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		Format:    codec.Format(h.Format),
 		Namespace: cmp.Or(h.Namespace, codec.DefaultNamespace),
 	}
-	if slices.Contains(h.Services, console.Name) {
-		h.console = console.New(app.gateway, h.Views)
+	switch {
+	case slices.Contains(h.Services, console.Name):
+		h.own = console.New(app.gateway, h.Views)
+	case slices.Contains(h.Services, httpapi.HealthName):
+		h.own = httpapi.Health{Gateway: app.gateway}
 	}
 
 	if err := app.checkNames(h.Services, h.DeclaredAt, ctx.Slogger()); err != nil {
@@ -89,8 +93,10 @@ func (h *Handler) checkOptions() error {
 	if h.Format != "" && !slices.Contains(codec.Formats, h.route.Format) {
 		return fmt.Errorf("unknown format %q; want one of %v", h.Format, codec.Formats)
 	}
-	if h.console != nil && (len(h.Services) > 1 || len(h.Params) > 0) {
-		return errors.New("weft.console needs a route of its own, with no param")
+	for _, name := range []string{console.Name, httpapi.HealthName} {
+		if slices.Contains(h.Services, name) && (len(h.Services) > 1 || len(h.Params) > 0) {
+			return fmt.Errorf("%s needs a route of its own, with no param", name)
+		}
 	}
 	return nil
 }
@@ -121,8 +127,8 @@ func (h *Handler) checkEvents(app *App) error {
 
 // ServeHTTP always answers, and never calls the next handler.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, _ caddyhttp.Handler) error {
-	if h.console != nil {
-		h.console.ServeHTTP(w, r)
+	if h.own != nil {
+		h.own.ServeHTTP(w, r)
 	} else {
 		h.route.Serve(w, r, h.routeRequest(r))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/caddyserver/caddy/v2"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/weft/weft/internal/request/limits"
 )
@@ -19,11 +20,20 @@ type ledgerKey struct{}
 
 func (sharedLedger) Destruct() error { return nil }
 
-// ledger returns the process's. An existing one keeps its limit until this config starts.
-func (a *App) ledger() *limits.Ledger {
+// provisionMemory gives the gateway the process's ledger, which keeps its limit until this config starts.
+func (a *App) provisionMemory(ctx caddy.Context) error {
 	create := func() caddy.Destructor { return sharedLedger{limits.NewLedger(a.Limits.totalMemory())} }
-	return a.share(ledgerKey{}, create).(sharedLedger).Ledger
+	ledger := a.share(ledgerKey{}, create).(sharedLedger).Ledger
+	a.gateway.Limits.TotalMemory = ledger
+
+	options := prometheus.GaugeOpts{Name: "caddy_weft_memory_bytes", Help: "What requests hold of the total_memory limit."}
+	return ctx.GetMetricsRegistry().Register(prometheus.NewGaugeFunc(options, func() float64 {
+		used, _ := ledger.Usage()
+		return float64(used)
+	}))
 }
+
+func (a *App) applyTotalMemory() { a.gateway.Limits.TotalMemory.SetLimit(a.Limits.totalMemory()) }
 
 func (l Limits) totalMemory() int64 {
 	if l.TotalMemory != 0 {

@@ -28,6 +28,17 @@ func (u upstreams) RoundTrip(request *http.Request) (*http.Response, error) {
 	return cmp.Or(withPort, withoutPort, backend.Direct).RoundTrip(request)
 }
 
+// upstreamConfigs returns what gives the config of an origin's upstream, chosen as in RoundTrip.
+func upstreamConfigs(configs caddy.ModuleMap) func(origin *url.URL) string {
+	texts := map[string]string{}
+	for host, config := range configs {
+		texts[strings.ToLower(host)] = configText(config)
+	}
+	return func(origin *url.URL) string {
+		return cmp.Or(texts[strings.ToLower(origin.Host)], texts[strings.ToLower(origin.Hostname())])
+	}
+}
+
 func loadUpstreams(ctx caddy.Context, configs caddy.ModuleMap) (upstreams, error) {
 	all := upstreams{}
 	for host, config := range configs {

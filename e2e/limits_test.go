@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -55,13 +56,15 @@ func TestEveryLimitHoldsForEveryKind(t *testing.T) {
 		limit, more       string
 		behaviour, status int
 		want              string
+		// passedOn are the kinds that never look into the markup, and so need no tree of it.
+		passedOn []string
 	}{
 		{limit: "request_body 64KiB", more: longMarkup, status: 413, want: "request_body limit"},
 		{limit: "depth 12", more: deepMarkup, status: 400, want: "depth limit"},
-		{limit: "memory 12MiB", more: crowdedMarkup, status: 422, want: "memory limit"},
+		{limit: "memory 12MiB", more: crowdedMarkup, status: 422, want: "memory limit", passedOn: []string{"handled", "filtered"}},
 		{limit: "reply_body 64KiB", behaviour: long, status: 502, want: "reply_body limit"},
 		{limit: "depth 12", behaviour: deep, status: 502, want: "depth limit"},
-		{limit: "memory 12MiB", behaviour: crowded, status: 422, want: "memory limit"},
+		{limit: "memory 12MiB", behaviour: crowded, status: 422, want: "memory limit", passedOn: []string{"soap", "total.GetTotal"}},
 		{limit: "calls 5", behaviour: redirecting, status: 422, want: "calls limit"},
 		{limit: "timeout 100ms", behaviour: hanging, status: 504, want: "timeout of 100ms"},
 	} {
@@ -73,7 +76,12 @@ func TestEveryLimitHoldsForEveryKind(t *testing.T) {
 					if kind == "filtered" && status == http.StatusBadRequest {
 						status = http.StatusUnsupportedMediaType
 					}
-					g.ask(t.Context(), kind, c.behaviour, c.more).has(status, c.want)
+					want := c.want
+					if slices.Contains(c.passedOn, kind) {
+						status = http.StatusOK
+						want = "total"
+					}
+					g.ask(t.Context(), kind, c.behaviour, c.more).has(status, want)
 					if c.behaviour == hanging {
 						return // a good request could be that slow too
 					}

@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/signature/guard"
 )
 
 // maxAccounts bounds the sets of credentials whose logins one file keeps.
@@ -27,6 +28,14 @@ type logins = otter.Cache[accountKey, *account]
 
 func newLogins() *logins {
 	return otter.Must(&otter.Options[accountKey, *account]{MaximumSize: maxAccounts})
+}
+
+// KeepLoginsOf makes the file's services share the logins of one that was bound earlier, from a
+// file with the same text. The catalog calls it in a reload, before any call.
+func (b bound) KeepLoginsOf(earlier guard.Kind) {
+	if other, is := earlier.(bound); is {
+		b.site.logins = other.site.logins
+	}
 }
 
 // account is one set of credentials, and how its latest login ended.
@@ -47,7 +56,7 @@ type session struct {
 func (v *visit) account(ctx context.Context) *account {
 	login := v.first.login
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %p", login.signature.Name, backend.CredentialsOf(ctx))
+	fmt.Fprintf(hash, "%q %q", login.signature.Name, backend.CredentialsOf(ctx).Version())
 	for _, name := range login.reads {
 		fmt.Fprintf(hash, "%q", v.inputs.Values(name))
 	}

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"net/url"
 
 	"github.com/weft/weft/internal/request"
 )
@@ -13,6 +14,8 @@ type Caller struct {
 	Credentials *Credentials
 	// Safe means that the service changes nothing, so its requests may be repeated.
 	Safe bool
+	// Visited, unless nil, is told where the requests go.
+	Visited *Visited
 }
 
 type callerKey struct{}
@@ -32,6 +35,12 @@ func CredentialsOf(ctx context.Context) *Credentials {
 		return caller.Credentials
 	}
 	return nil
+}
+
+func noteVisit(ctx context.Context, u *url.URL) {
+	if caller, found := ctx.Value(callerKey{}).(*Caller); found && caller.Visited != nil {
+		caller.Visited.add(u)
+	}
 }
 
 // MayRepeat reports whether the caller is safe. Without a gateway there is no caller, and

@@ -70,7 +70,7 @@ func TestRedirects(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		fmt.Fprintf(w, "%s %s [%s] [%s] [%s]", r.Method, r.Host, body, r.Header.Get("Authorization"), r.Header.Get("X-Key"))
 	})
-	credentials := NewCredentials(authenticatorFunc(func(req *http.Request) { req.Header.Set("Authorization", "t") }))
+	credentials := NewCredentials(authenticatorFunc(func(req *http.Request) { req.Header.Set("Authorization", "t") }), "")
 
 	for _, c := range []struct{ method, address, body, want string }{
 		{"POST", "http://a.test/end", "x", "POST a.test [x] [t] [k]"},
@@ -161,7 +161,7 @@ func TestWhatAnAuthenticatorAddsIsSecretAndNothingElse(t *testing.T) {
 		req.Header.Set("X-Key", "in-a-header")
 		req.Header.Set("X-Tenant", "orders")
 		req.AddCookie(&http.Cookie{Name: "session", Value: "in-a-cookie"})
-	}))
+	}), "")
 	ctx := WithCaller(begin(t, limits.Limits{}), &Caller{Credentials: credentials})
 	r := Request{Method: "GET", URL: mustParse("http://a.test/?city=Amsterdam"), Header: http.Header{"Cookie": {"language=Portuguese"}}}
 	if _, err := clientOf(func(http.ResponseWriter, *http.Request) {}).Do(ctx, r); err != nil {
@@ -199,7 +199,9 @@ func TestAnOverloadIsRepeatedOnlyByAFanOutOfSafeCalls(t *testing.T) {
 			})
 			ctx := begin(t, limits.Limits{})
 			if c.inFanOut {
-				ctx, _ = fanout.NewPace(ctx).Govern(ctx)
+				var turn *fanout.Turn
+				ctx, turn = fanout.NewPace(ctx).Govern(ctx)
+				turn.Lead()
 			}
 			start := time.Now()
 			reply, err := client.Do(ctx, Request{Method: c.method, URL: mustParse("http://a.test")})

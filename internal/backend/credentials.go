@@ -2,6 +2,8 @@ package backend
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"net/url"
 
@@ -24,15 +26,26 @@ type SecretHolder interface {
 type Credentials struct {
 	Authenticator Authenticator
 	secrets       []string
+	version       string
 }
 
-// NewCredentials returns those that an authenticator gives.
-func NewCredentials(a Authenticator) *Credentials {
+// NewCredentials returns those that an authenticator gives. Its config is any text that, with
+// its secrets, tells it from one that would give others.
+func NewCredentials(a Authenticator, config string) *Credentials {
 	c := &Credentials{Authenticator: a}
 	if holder, is := a.(SecretHolder); is {
 		c.secrets = holder.Secrets()
 	}
+	c.version = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", config, c.secrets)))
 	return c
+}
+
+// Version is equal for equal credentials, even across a reload. It is "" for nil.
+func (c *Credentials) Version() string {
+	if c == nil {
+		return ""
+	}
+	return c.version
 }
 
 // Credentials returns what a request to u should carry, or nil. They are only for the

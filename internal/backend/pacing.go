@@ -24,6 +24,7 @@ func (c *Client) paced(ctx context.Context, r Request, credentials *Credentials)
 	if err := c.checkPermitted(r.URL, origin); err != nil {
 		return nil, err
 	}
+	noteVisit(ctx, r.URL)
 	if !fanout.IsAdaptive(ctx) {
 		return c.exchange(ctx, r, credentials)
 	}

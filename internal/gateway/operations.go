@@ -40,8 +40,8 @@ func (op *Operation) Signature() service.Signature { return op.entry.Signature()
 // Table returns how the service's replies are read as rows.
 func (op *Operation) Table() *table.Table { return op.table() }
 
-// Find returns a service that a config names. The config was checked when it was loaded,
-// but the file may have been deleted since. User says in that fault who has named it.
+// Find returns a service that a config names. The catalog keeps such a service if it has been
+// told to require it. Otherwise it may be gone, and user says in that fault who has named it.
 func (g *Gateway) Find(name, user string) (*Operation, error) {
 	entry := g.Catalog.Snapshot().Lookup(name)
 	if entry == nil {
@@ -59,9 +59,18 @@ type Binding struct {
 }
 
 // Bind returns the binding of some names and patterns. Views are the patterns of the services
-// that the built-in ones among them may call.
+// that the built-in ones among them may call. It is for a route, and is called before the gateway serves.
 func (g *Gateway) Bind(patterns, views []string) *Binding {
-	return &Binding{catalog: g.Catalog, patterns: patterns, views: views}
+	b := &Binding{catalog: g.Catalog, patterns: patterns, views: views}
+	// Or a route that is seldom used would keep an old snapshot in memory.
+	g.Catalog.OnReload(func() { b.latest.Store(nil) })
+	return b
+}
+
+// Operations is Bind for one use.
+func (g *Gateway) Operations(patterns, views []string) *Operations {
+	b := &Binding{patterns: patterns, views: views}
+	return b.operationsIn(g.Catalog.Snapshot())
 }
 
 // Operations is a binding in one snapshot of the catalog. It never changes.

@@ -3,7 +3,7 @@
 // Start reading at [Route.Serve]. Most requests call a service: package codec reads them
 // into a gateway.Call, and writes the reply in the form that the client asked for, unless
 // that is rows, which rows.go streams. A route also describes itself, in describe.go, and may
-// answer for weft.events and weft.publish, in events.go.
+// answer for weft.events and weft.publish, in events.go. weft.health is in health.go.
 package httpapi
 
 import (

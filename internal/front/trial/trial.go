@@ -48,7 +48,7 @@ type Outcome struct {
 
 // Run makes the call. Its error is about the trial itself; a failed call is an outcome.
 func (t Trial) Run(ctx context.Context, g *gateway.Gateway) (*Outcome, error) {
-	operations := g.Bind([]string{t.Service}, t.Views).Operations()
+	operations := g.Operations([]string{t.Service}, t.Views)
 	op := operations.Sole
 	if op == nil || op.Signature().Name != t.Service {
 		return nil, fault.New(http.StatusNotFound, "unknown service %.80s%s", t.Service, g.Catalog.Snapshot().Hint(t.Service))

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/weft/weft/internal/signature/guard"
@@ -26,23 +27,60 @@ func (s *Snapshot) Bound(patterns, views []string) []*Entry {
 	return bound
 }
 
+// builtinKey tells apart the uses of a built-in service. Routes with the same views share a state.
+type builtinKey struct{ service, views string }
+
+type builtinState struct {
+	*state
+	// name and views are as the route has them.
+	name  string
+	views []string
+}
+
 func (s *Snapshot) builtin(name string, viewPatterns []string) []*Entry {
 	var views []service.Service
 	for _, view := range s.Match(viewPatterns...) {
 		views = append(views, s.entries[view])
 	}
+	settings := s.config.builtinSettings(name)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var entries []*Entry
+	for _, kind := range s.config.Builtins[name](views) {
+		key := builtinKey{service: kind.Signature().Name, views: fmt.Sprintf("%q", viewPatterns)}
+		if s.builtins[key] == nil {
+			s.builtins[key] = &builtinState{state: newState(settings), name: name, views: viewPatterns}
+		}
+		entry := &Entry{state: s.builtins[key].state}
+		entry.decorate(kind, settings, s.config.Metrics, nil)
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func (c *Config) builtinSettings(name string) Settings {
 	var naming []ServiceBlock
-	for _, block := range s.config.Settings {
+	for _, block := range c.Settings {
 		if slices.Contains(block.Patterns, name) {
 			naming = append(naming, block)
 		}
 	}
+	return settingsFor(naming, name)
+}
 
-	var entries []*Entry
-	for _, kind := range s.config.Builtins[name](views) {
-		entry := new(Entry)
-		entry.decorate(kind, settingsFor(naming, name), s.config.Metrics, nil)
-		entries = append(entries, entry)
+// inheritBuiltins keeps the states of those whose settings and views are as they were.
+func (s *Snapshot) inheritBuiltins(previous *Snapshot) {
+	previous.mu.Lock()
+	defer previous.mu.Unlock()
+	hasSameState := func(name, earlierName string) bool {
+		return s.entries[name].state == previous.entries[earlierName].state
 	}
-	return entries
+	for key, earlier := range previous.builtins {
+		hasSameViews := slices.EqualFunc(s.Match(earlier.views...), previous.Match(earlier.views...), hasSameState)
+		hasSameSettings := earlier.settings == s.config.builtinSettings(earlier.name).version()
+		if hasSameViews && hasSameSettings && !s.config.reroutes(previous.config, earlier.visited) {
+			s.builtins[key] = earlier
+		}
+	}
 }

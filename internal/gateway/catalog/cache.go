@@ -36,11 +36,16 @@ type cacheKey [sha256.Size]byte
 
 // cache keeps the replies of one safe service, and lets requests for the same key share a call.
 type cache struct {
+	*replies
 	next       callFunc
 	isVerbatim bool
-	kept       *otter.Cache[cacheKey, keptReply]
-	flights    sync.Map // *flight, by cacheKey
 	count      func(result string)
+}
+
+// replies is the part of a cache that outlasts a reload.
+type replies struct {
+	kept    *otter.Cache[cacheKey, keptReply]
+	flights sync.Map // *flight, by cacheKey
 }
 
 type keptReply struct {
@@ -60,12 +65,9 @@ type flight struct {
 	abandoned bool
 }
 
-func newCache(next callFunc, signature service.Signature, lifetime time.Duration, metrics *Metrics) *cache {
+func newReplies(lifetime time.Duration) *replies {
 	weigh := func(_ cacheKey, r keptReply) uint32 { return uint32(min(r.size+entryOverhead, math.MaxInt32)) }
-	return &cache{
-		next:       next,
-		isVerbatim: signature.Verbatim,
-		count:      metrics.cacheCounter(signature.Name),
+	return &replies{
 		kept: otter.Must(&otter.Options[cacheKey, keptReply]{
 			MaximumWeight:    cacheSize,
 			Weigher:          weigh,

@@ -4,7 +4,8 @@
 // other, and wraps each one in the decorators of decorate.go: input checks, masking, spans
 // and metrics always, and timeouts, retries, a breaker and a cache if its settings ask. The
 // result is a [Snapshot], which never changes. [Catalog.Watch] loads a new one when a file
-// changes, and keeps the last good one if that fails.
+// changes, and keeps the last good one if that fails. A load compiles only the files that have
+// changed, in files.go, and state.go decides which services keep their caches and breakers.
 package catalog
 
 import (
@@ -17,11 +18,13 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/events/monitor"
 	"github.com/weft/weft/internal/events/rules"
 	"github.com/weft/weft/internal/lang/chain"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
@@ -34,10 +37,14 @@ type Config struct {
 	Folders   []string
 	Transport http.RoundTripper
 	Allow     func(*url.URL) bool
+	// UpstreamConfig, unless nil, returns a text that changes whenever the way to an origin does.
+	UpstreamConfig func(origin *url.URL) string
 	// Settings are applied in order, so later ones win.
 	Settings []ServiceBlock
 	// Provided are the services that are written in Go, by name.
 	Provided map[string]service.Service
+	// ProvidedConfigs has, for each of those, a text that changes whenever the service does.
+	ProvidedConfigs map[string]string
 	// Builtins are by name.
 	Builtins map[string]Builtin
 	// Endpoints are the other names that a route can bind, which a front answers itself.
@@ -50,17 +57,30 @@ type Config struct {
 	Log     *slog.Logger
 }
 
+func (c *Config) environment() service.Environment {
+	return service.Environment{Transport: c.Transport, Allow: c.Allow}
+}
+
 // Catalog holds the latest snapshot that loaded without error.
 type Catalog struct {
 	config  Config
 	current atomic.Pointer[Snapshot]
 	files   listing // that the last attempt to load saw
+	refusal atomic.Pointer[Refusal]
+	// These are written only before Watch starts.
+	required  []requirement
+	listeners []func()
 }
 
-// Open loads the folders. It does not touch the network.
-func Open(config Config) (*Catalog, error) {
+// Open loads the folders. It does not touch the network. It takes what has not changed from the
+// catalog that it is to replace, which may be nil.
+func Open(config Config, replaced *Catalog) (*Catalog, error) {
 	c := &Catalog{config: config, files: list(config.Folders)}
-	return c, c.load()
+	previous := newSnapshot(&c.config)
+	if replaced != nil {
+		previous = replaced.Snapshot()
+	}
+	return c, c.load(previous)
 }
 
 // Config returns what the catalog was opened with.
@@ -69,13 +89,31 @@ func (c *Catalog) Config() Config { return c.config }
 // Snapshot returns the services as they are now. A request keeps to one snapshot.
 func (c *Catalog) Snapshot() *Snapshot { return c.current.Load() }
 
+// OnReload has a function called after each new snapshot. It must be called before Watch.
+func (c *Catalog) OnReload(listener func()) { c.listeners = append(c.listeners, listener) }
+
 // Snapshot is a set of services that never changes.
 type Snapshot struct {
 	config  *Config
+	files   map[string]*file // by path
 	entries map[string]*Entry
 	spaces  map[string]*rules.Space
 	// Events is nil if there is no monitor.
 	Events *monitor.Plan
+
+	// builtins grows as routes ask for them.
+	mu       sync.Mutex
+	builtins map[builtinKey]*builtinState
+}
+
+func newSnapshot(config *Config) *Snapshot {
+	return &Snapshot{
+		config:   config,
+		files:    map[string]*file{},
+		entries:  map[string]*Entry{},
+		spaces:   map[string]*rules.Space{},
+		builtins: map[builtinKey]*builtinState{},
+	}
 }
 
 // Entry is a service with its decorators. It is a service.Service and a table.Streamer,
@@ -88,6 +126,12 @@ type Entry struct {
 	place     source.Place
 	signature service.Signature
 	call      callFunc
+
+	// The rest is for the next load. bound is the service without its decorators.
+	bound      guard.Kind
+	definition version
+	callees    []string
+	state      *state
 }
 
 // Signature returns the service's as callers see it, which is without its fixed inputs.
@@ -120,6 +164,13 @@ func (s *Snapshot) Hint(name string) string {
 
 // Match returns, sorted, the names of the services that any pattern matches.
 func (s *Snapshot) Match(patterns ...string) (names []string) {
+	// A config may have a route for each of thousands of services.
+	if len(patterns) == 1 && isPlain(patterns[0]) {
+		if s.entries[patterns[0]] == nil {
+			return nil
+		}
+		return []string{patterns[0]}
+	}
 	for name := range s.entries {
 		if matches(patterns, name) {
 			names = append(names, name)
@@ -131,6 +182,9 @@ func (s *Snapshot) Match(patterns ...string) (names []string) {
 
 // IsPattern reports whether text may stand for several names.
 func IsPattern(text string) bool { return strings.ContainsAny(text, "*?[") }
+
+// isPlain reports whether a pattern matches just its own text.
+func isPlain(pattern string) bool { return !strings.ContainsAny(pattern, `*?[\`) }
 
 func matches(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {

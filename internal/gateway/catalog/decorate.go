@@ -28,19 +28,27 @@ import (
 type callFunc func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error)
 
 // decorate makes the entry call a service through its decorators. They are listed from the
-// inside out, so a call passes them from the last to the first.
+// inside out, so a call passes them from the last to the first. It adds to the entry's state
+// the parts that a new one lacks.
 func (e *Entry) decorate(kind guard.Kind, settings Settings, metrics *Metrics, events *monitor.Plan) {
 	signature := settings.apply(kind.Signature())
 
-	next := attempt(kind, settings, signature.Safe)
+	next := attempt(kind, settings, &backend.Caller{Credentials: settings.Credentials, Safe: signature.Safe, Visited: e.state.visited})
 	if settings.Breaker != nil && settings.Breaker.Failures > 0 {
-		next = withBreaker(next, *settings.Breaker)
+		if e.state.breaker == nil {
+			e.state.breaker = newBreaker(*settings.Breaker)
+		}
+		next = withBreaker(next, e.state.breaker, settings.Breaker.Failures)
 	}
 	if signature.Safe && settings.retries() > 0 {
 		next = withRetries(next, settings.retries())
 	}
 	if signature.Safe && settings.cache() > 0 {
-		next = newCache(next, signature, settings.cache(), metrics).call
+		if e.state.replies == nil {
+			e.state.replies = newReplies(settings.cache())
+		}
+		c := &cache{replies: e.state.replies, next: next, isVerbatim: signature.Verbatim, count: metrics.cacheCounter(signature.Name)}
+		next = c.call
 	}
 	if len(settings.Params) > 0 {
 		next = withParams(next, settings.Params)
@@ -56,8 +64,7 @@ func (e *Entry) decorate(kind guard.Kind, settings Settings, metrics *Metrics, e
 
 // attempt is one try, with the service's own timeout and credentials. Its inputs are checked
 // and its fault is masked here, so no decorator further out ever sees a credential.
-func attempt(kind guard.Kind, settings Settings, safe bool) callFunc {
-	caller := &backend.Caller{Credentials: settings.Credentials, Safe: safe}
+func attempt(kind guard.Kind, settings Settings, caller *backend.Caller) callFunc {
 	timeout := valueOr(settings.Timeout, 0)
 	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
 		ctx, cancel := fanout.Within(ctx, timeout, "the service")

@@ -34,7 +34,7 @@ func (k kindFunc) Answer(ctx context.Context, call guard.Call) (service.Message,
 }
 
 func decorated(kind guard.Kind, settings Settings) *Entry {
-	e := new(Entry)
+	e := &Entry{state: newState(settings)}
 	e.decorate(kind, settings, NewMetrics(nil), nil)
 	return e
 }
@@ -51,8 +51,8 @@ func TestNobodyWhoWaitsOnACallIsShownItsCredential(t *testing.T) {
 			f.Detail = service.Text("token-12345")
 			return service.Message{}, f
 		}}
-		settings := Settings{Credentials: backend.NewCredentials(&auth.Bearer{Secret: "token-12345"})}
-		c := &cache{next: attempt(quoting, settings, true), isVerbatim: true, kept: kept, count: func(string) {}}
+		settings := Settings{Credentials: backend.NewCredentials(&auth.Bearer{Secret: "token-12345"}, "")}
+		c := &cache{next: attempt(quoting, settings, &backend.Caller{Credentials: settings.Credentials}), isVerbatim: true, replies: &replies{kept: kept}, count: func(string) {}}
 
 		var callers sync.WaitGroup
 		for range 3 {

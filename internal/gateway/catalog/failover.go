@@ -61,7 +61,13 @@ func (l *loading) addFailover(template, operation string, files []implementation
 				"%s differs from the one in %s, which has the same template, in %s", operation, files[0].path, field))
 		}
 	}
-	problems = append(problems, l.addBound("template", files[0].path, f))
+	bind := func(env service.Environment) (guard.Kind, error) {
+		for _, s := range f.sources {
+			env.Lookup(s.Signature().Name) // which is how the load learns what a service calls
+		}
+		return f, nil
+	}
+	problems = append(problems, l.add(origin{kind: "template", path: files[0].path}, f.signature, bind))
 	return errors.Join(problems...)
 }
 

@@ -15,62 +15,81 @@ import (
 	"github.com/weft/weft/wsipl"
 )
 
-// loaders read one file each, and are by its extension. A new kind of file needs a line here.
-var loaders = map[string]func(l *loading, path string, data []byte) error{
-	"wsipl": (*loading).addScript,
-	"widl":  (*loading).addSite,
-	"wsdl":  (*loading).addDescription,
-	"sql":   (*loading).addQuery,
-	"chain": (*loading).addChain,
-	"rules": (*loading).addRules,
+// compiler reads one kind of file, and returns what adds its services to a load.
+type compiler func(f *file, data []byte) (addFunc, error)
+
+type addFunc func(*loading) error
+
+// compilers are by the file's extension. A new kind of file needs a line here.
+var compilers = map[string]compiler{
+	"wsipl": compileScript,
+	"widl":  compileSite,
+	"wsdl":  compileDescription,
+	"sql":   compileQuery,
+	"chain": compileChain,
+	"rules": compileRules,
 	// A WSDL reads its schemas itself. This line has them watched for changes.
-	"xsd": func(*loading, string, []byte) error { return nil },
+	"xsd": func(*file, []byte) (addFunc, error) { return func(*loading) error { return nil }, nil },
 }
 
 func kindOf(path string) string { return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")) }
 
-func (l *loading) addScript(path string, data []byte) error {
-	script, err := wsipl.Parse(path, data)
+// origin returns what the file is to the services that it defines.
+func (f *file) origin() origin {
+	return origin{kind: kindOf(f.path), path: f.path, version: f.version()}
+}
+
+func compileScript(f *file, data []byte) (addFunc, error) {
+	script, err := wsipl.Parse(f.path, data)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return l.add("wsipl", path, script.Signature(), func(env service.Environment) (guard.Kind, error) {
+	bind := func(env service.Environment) (guard.Kind, error) {
 		bound, err := script.Bind(env)
 		if err != nil {
 			return nil, err
 		}
 		return guard.KindOf(bound), nil
-	})
+	}
+	return func(l *loading) error { return l.add(f.origin(), script.Signature(), bind) }, nil
 }
 
-func (l *loading) addChain(path string, data []byte) error {
-	parsed, err := chain.Parse(path, data)
+func compileChain(f *file, data []byte) (addFunc, error) {
+	parsed, err := chain.Parse(f.path, data)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	return func(l *loading) error { return l.addChain(f.origin(), parsed) }, nil
+}
+
+func (l *loading) addChain(from origin, parsed *chain.Chain) error {
 	for _, warning := range parsed.Warnings {
 		l.config.Log.Warn(warning.Error())
 	}
 	host := l.config.Chains
 	host.Observe = l.config.Metrics.observeHandler
-	return l.add("chain", path, parsed.Signature(), func(env service.Environment) (guard.Kind, error) {
+	return l.add(from, parsed.Signature(), func(env service.Environment) (guard.Kind, error) {
 		return parsed.Bind(env, host)
 	})
 }
 
-func (l *loading) addSite(path string, data []byte) error {
-	site, err := widl.Parse(path, data)
+func compileSite(f *file, data []byte) (addFunc, error) {
+	site, err := widl.Parse(f.path, data)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	return func(l *loading) error { return l.addSite(f.origin(), site) }, nil
+}
+
+func (l *loading) addSite(from origin, site *widl.Definition) error {
 	for _, warning := range site.Warnings() {
 		l.config.Log.Warn(warning.Error())
 	}
 	var problems []error
-	implemented := implementation{path: path}
-	for _, s := range site.Bind(l.environment()) {
-		problems = append(problems, l.addBound("widl", path, guard.KindOf(s)))
-		operation := strings.TrimPrefix(s.Signature().Name, source.Name(path)+".")
+	implemented := implementation{path: from.path}
+	for _, s := range site.Bind(l.config.environment()) {
+		problems = append(problems, l.addBound(from, guard.KindOf(s)))
+		operation := strings.TrimPrefix(s.Signature().Name, source.Name(from.path)+".")
 		implemented.operations = append(implemented.operations, operation)
 	}
 	if err := errors.Join(problems...); err != nil {
@@ -82,17 +101,21 @@ func (l *loading) addSite(path string, data []byte) error {
 	return nil
 }
 
-func (l *loading) addDescription(path string, data []byte) error {
-	description, err := wsdl.Read(source.Name(path), wsdl.Document{Location: path, Data: data}, wsdl.FromFiles)
+func compileDescription(f *file, data []byte) (addFunc, error) {
+	description, err := wsdl.Read(source.Name(f.path), wsdl.Document{Location: f.path, Data: data}, f.fetch)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	return func(l *loading) error { return l.addDescription(f.origin(), description) }, nil
+}
+
+func (l *loading) addDescription(from origin, description *wsdl.Description) error {
 	for _, warning := range description.Warnings {
 		l.config.Log.Warn(warning.Error())
 	}
-	client := backend.NewClient(l.environment(), description.Addresses())
+	client := backend.NewClient(l.config.environment(), description.Addresses())
 	for _, s := range description.Bind(client) {
-		if err := l.addBound("wsdl", path, s); err != nil {
+		if err := l.addBound(from, s); err != nil {
 			return err
 		}
 	}

@@ -4,19 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/events/rules"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
 	"github.com/weft/weft/service"
 )
-
-const maxFileSize = 16 << 20
 
 // loading is a snapshot that is being made.
 type loading struct {
@@ -29,6 +25,13 @@ type loading struct {
 	broken []string
 }
 
+// origin is what defines a service.
+type origin struct {
+	// kind is as in Entry. The path is empty for a service that no file defines.
+	kind, path string
+	version    version
+}
+
 // draft is a service that is known by its signature, and not yet bound. Services may call
 // each other in any order, and in cycles, so none is bound until all are drafts.
 type draft struct {
@@ -37,6 +40,8 @@ type draft struct {
 	declared service.Signature
 	settings Settings
 	bind     bindFunc
+	// callers are the services that call this one.
+	callers []*draft
 }
 
 // bindFunc gives a service the others that it calls.
@@ -47,15 +52,17 @@ type reference struct{ *draft }
 
 func (r reference) Signature() service.Signature { return r.settings.apply(r.declared) }
 
-// load makes a new snapshot, and puts it into service unless there is a problem.
-func (c *Catalog) load() (err error) {
+// load makes a new snapshot, and puts it into service unless there is a problem. It takes
+// from the previous one what has not changed. Nothing must go on referring to that one, or
+// every snapshot would keep all those before it in memory.
+func (c *Catalog) load(previous *Snapshot) (err error) {
 	defer fault.Recover(&err)
 	if c.files.problem != "" {
 		return errors.New(c.files.problem)
 	}
 	l := &loading{
 		config:    &c.config,
-		Snapshot:  &Snapshot{config: &c.config, entries: map[string]*Entry{}, spaces: map[string]*rules.Space{}},
+		Snapshot:  newSnapshot(&c.config),
 		drafts:    map[string]*draft{},
 		templates: map[string][]implementation{},
 		queries:   map[string]*savedQuery{},
@@ -66,10 +73,10 @@ func (c *Catalog) load() (err error) {
 	for _, name := range slices.Sorted(maps.Keys(c.config.Provided)) {
 		problems = append(problems, l.addProvided(name))
 	}
-	for _, file := range c.files.files {
-		if err := l.addFile(file); err != nil {
+	for _, listed := range c.files.files {
+		if err := l.addFile(listed, previous.files[listed.path]); err != nil {
 			problems = append(problems, err)
-			l.broken = append(l.broken, file.path)
+			l.broken = append(l.broken, listed.path)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.templates)) {
@@ -77,28 +84,30 @@ func (c *Catalog) load() (err error) {
 	}
 	problems = append(problems, l.describeQueries())
 	problems = append(problems, l.planEvents())
-	problems = append(problems, l.finish())
+	problems = append(problems, l.bindAll())
+	problems = append(problems, c.checkRequired(l))
 	if err := l.withoutEchoes(problems); err != nil {
 		return err
 	}
+
+	l.inherit(previous)
+	l.decorateAll()
 	c.current.Store(l.Snapshot)
 	return nil
 }
 
-func (l *loading) addFile(file fileState) error {
-	if file.size > maxFileSize {
-		return source.Start(file.path).Errorf("the file is larger than %d MiB", maxFileSize>>20)
-	}
-	data, err := os.ReadFile(file.path)
+func (l *loading) addFile(listed fileState, earlier *file) error {
+	f, err := compile(listed, earlier)
 	if err != nil {
 		return err
 	}
-	return loaders[kindOf(file.path)](l, file.path, data)
+	l.files[f.path] = f
+	return f.addTo(l)
 }
 
-// add makes a draft. The path is empty for a service that no file defines.
-func (l *loading) add(kind, path string, signature service.Signature, bind bindFunc) error {
-	place := source.Start(path)
+// add makes a draft.
+func (l *loading) add(from origin, signature service.Signature, bind bindFunc) error {
+	place := source.Start(from.path)
 	if other := l.drafts[signature.Name]; other != nil {
 		return place.Errorf("the service %s is also defined by %s", signature.Name, cmp.Or(other.Path(), "provide in the config"))
 	}
@@ -106,7 +115,7 @@ func (l *loading) add(kind, path string, signature service.Signature, bind bindF
 		return place.Errorf("%v", errReservedName)
 	}
 	d := &draft{
-		Entry:    &Entry{Kind: kind, place: place},
+		Entry:    &Entry{Kind: from.kind, place: place, definition: from.version},
 		declared: signature,
 		settings: settingsFor(l.config.Settings, signature.Name),
 		bind:     bind,
@@ -121,60 +130,77 @@ const reservedPrefix = "weft."
 var errReservedName = errors.New("names that start with weft. are kept for built-in services")
 
 // addBound adds a service that needs no other to be bound.
-func (l *loading) addBound(kind, path string, s guard.Kind) error {
-	return l.add(kind, path, s.Signature(), func(service.Environment) (guard.Kind, error) { return s, nil })
+func (l *loading) addBound(from origin, s guard.Kind) error {
+	return l.add(from, s.Signature(), func(service.Environment) (guard.Kind, error) { return s, nil })
 }
 
-func (l *loading) environment() service.Environment {
-	lookup := func(name string) service.Service {
-		if d := l.drafts[name]; d != nil {
-			return reference{d}
-		}
-		return nil
-	}
-	return service.Environment{Transport: l.config.Transport, Allow: l.config.Allow, Lookup: lookup}
+// sortedDrafts returns them in the order of their names.
+func (l *loading) sortedDrafts() []*draft {
+	return slices.SortedFunc(maps.Values(l.drafts), func(a, b *draft) int { return cmp.Compare(a.declared.Name, b.declared.Name) })
 }
 
-// finish binds and decorates every draft.
-func (l *loading) finish() error {
-	names := slices.Sorted(maps.Keys(l.drafts))
-	bound, err := l.bindAll(names)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		d := l.drafts[name]
-		d.Outlined = bound[name].(outline.Outlined)
-		d.decorate(bound[name], d.settings, l.config.Metrics, l.Events)
-		if !d.Signature().Safe && (d.settings.retries() > 0 || d.settings.cache() > 0) {
-			l.config.Log.Warn(name + " is not safe, so it is neither cached nor retried; if it changes nothing, add safe to its service block")
+// bindAll binds every draft. When one turns out to be unsafe, its callers are bound again,
+// since that makes them unsafe in turn.
+func (l *loading) bindAll() error {
+	for round := l.sortedDrafts(); len(round) > 0; {
+		var problems []error
+		var unsafe []*draft
+		for _, d := range round {
+			if err := l.bind(d); err != nil {
+				problems = append(problems, err)
+			} else if d.declared.Safe && !d.bound.Signature().Safe {
+				d.declared.Safe = false
+				unsafe = append(unsafe, d)
+			}
 		}
+		if len(problems) > 0 {
+			return errors.Join(problems...)
+		}
+		round = callersOf(unsafe)
 	}
 	return nil
 }
 
-// bindAll binds again for as long as a service turns out to be unsafe, since that makes its
-// callers unsafe in turn.
-func (l *loading) bindAll(names []string) (map[string]guard.Kind, error) {
-	bound := map[string]guard.Kind{}
-	for {
-		var problems []error
-		changed := false
-		for _, name := range names {
-			d := l.drafts[name]
-			kind, err := d.bind(l.environment())
-			if err != nil {
-				problems = append(problems, err)
-				continue
-			}
-			bound[name] = kind
-			if d.declared.Safe && !kind.Signature().Safe {
-				d.declared.Safe = false
-				changed = true
+// bind also notes, the first time, which services the draft calls.
+func (l *loading) bind(d *draft) (err error) {
+	isFirst := d.bound == nil
+	env := l.config.environment()
+	env.Lookup = func(name string) service.Service {
+		callee := l.drafts[name]
+		if callee == nil {
+			return nil
+		}
+		if isFirst {
+			d.callees = append(d.callees, name)
+			callee.callers = append(callee.callers, d)
+		}
+		return reference{callee}
+	}
+	d.bound, err = d.bind(env)
+	return err
+}
+
+// callersOf returns each caller once.
+func callersOf(drafts []*draft) []*draft {
+	var callers []*draft
+	seen := map[*draft]bool{}
+	for _, d := range drafts {
+		for _, caller := range d.callers {
+			if !seen[caller] {
+				seen[caller] = true
+				callers = append(callers, caller)
 			}
 		}
-		if len(problems) > 0 || !changed {
-			return bound, errors.Join(problems...)
+	}
+	return callers
+}
+
+func (l *loading) decorateAll() {
+	for _, d := range l.sortedDrafts() {
+		d.Outlined = d.bound.(outline.Outlined)
+		d.decorate(d.bound, d.settings, l.config.Metrics, l.Events)
+		if !d.Signature().Safe && (d.settings.retries() > 0 || d.settings.cache() > 0) {
+			l.config.Log.Warn(d.declared.Name + " is not safe, so it is neither cached nor retried; if it changes nothing, add safe to its service block")
 		}
 	}
 }

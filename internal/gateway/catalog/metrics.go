@@ -37,11 +37,11 @@ func NewMetrics(registry prometheus.Registerer) *Metrics {
 
 // callCounter returns what counts the calls of one service.
 func (m *Metrics) callCounter(service string) func(status int, took time.Duration) {
-	durations := m.durations.WithLabelValues(service)
-	// Looked up once, as it is the usual case, but not before there has been a success to count.
+	// These are looked up once, but not before their first use, since that makes them appear.
+	durations := sync.OnceValue(func() prometheus.Observer { return m.durations.WithLabelValues(service) })
 	successes := sync.OnceValue(func() prometheus.Counter { return m.calls.WithLabelValues(service, "200") })
 	return func(status int, took time.Duration) {
-		durations.Observe(took.Seconds())
+		durations().Observe(took.Seconds())
 		if status == http.StatusOK {
 			successes().Inc()
 			return

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -36,7 +37,8 @@ func (l *loading) addProvided(name string) error {
 	if err := checkSignature(p.signature); err != nil {
 		return fmt.Errorf("provide %s: %w", name, err)
 	}
-	return l.addBound("go", "", p)
+	config := fmt.Appendf(nil, "%q %q", l.config.ProvidedConfigs[name], p.secrets)
+	return l.addBound(origin{kind: "go", version: sha256.Sum256(config)}, p)
 }
 
 func (p *provided) Signature() service.Signature { return p.signature }

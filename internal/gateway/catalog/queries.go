@@ -16,24 +16,41 @@ import (
 // reads, which may be other queries.
 type savedQuery struct {
 	path  string
-	data  []byte
+	file  *sql.File
 	scope *sql.Scope
 	// A query that is asked for after it was entered, and before it has ended, reads itself.
 	entered, ended bool
 	err            error
 }
 
-func (l *loading) addQuery(path string, data []byte) error {
-	name := source.Name(path)
-	q := &savedQuery{path: path, data: data}
-	// Loaded again when bound, in case a view has turned out to be unsafe.
-	err := l.add("sql", path, service.Signature{Name: name}, func(service.Environment) (guard.Kind, error) {
-		return sql.Load(path, data, q.scope)
-	})
-	if err == nil {
-		l.queries[name] = q
+func compileQuery(f *file, data []byte) (addFunc, error) {
+	parsed, err := sql.Parse(f.path, data)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return func(l *loading) error { return l.addQuery(f.origin(), parsed) }, nil
+}
+
+func (l *loading) addQuery(from origin, parsed *sql.File) error {
+	name := source.Name(from.path)
+	q := &savedQuery{path: from.path, file: parsed}
+	if err := l.add(from, service.Signature{Name: name}, q.bind); err != nil {
+		return err
+	}
+	l.queries[name] = q
+	return nil
+}
+
+// bind checks the query again, in case a view has turned out to be unsafe.
+func (q *savedQuery) bind(env service.Environment) (guard.Kind, error) {
+	saved, err := q.file.Bind(q.scope)
+	if err != nil {
+		return nil, err
+	}
+	for _, view := range saved.Views() {
+		env.Lookup(view) // which is how the load learns what a service calls
+	}
+	return saved, nil
 }
 
 // describeQueries gives each query its signature, after those of the queries that it reads.
@@ -77,7 +94,7 @@ func (l *loading) describeQuery(name string, scope *sql.Scope) {
 	defer func() { q.ended = true }()
 
 	q.scope = scope
-	loaded, err := sql.Load(q.path, q.data, scope)
+	loaded, err := q.file.Bind(scope)
 	if err != nil {
 		q.err = err
 		return

@@ -35,16 +35,19 @@ func withRetries(next callFunc, allowed int) callFunc {
 	}
 }
 
-// withBreaker refuses calls for a while after a run of failures, and then lets one through as a trial.
-func withBreaker(next callFunc, settings Breaker) callFunc {
-	breaker := circuitbreaker.NewBuilder[service.Message]().
+func newBreaker(settings Breaker) circuitbreaker.CircuitBreaker[service.Message] {
+	return circuitbreaker.NewBuilder[service.Message]().
 		WithFailureThreshold(uint(settings.Failures)).
 		WithSuccessThreshold(1).
 		WithDelay(settings.OpenFor).
 		Build()
+}
+
+// withBreaker refuses calls for a while after a run of failures, and then lets one through as a trial.
+func withBreaker(next callFunc, breaker circuitbreaker.CircuitBreaker[service.Message], failures int) callFunc {
 	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
 		if !breaker.TryAcquirePermit() {
-			f := fault.New(http.StatusServiceUnavailable, "the breaker is open after %d failures in a row", settings.Failures)
+			f := fault.New(http.StatusServiceUnavailable, "the breaker is open after %d failures in a row", failures)
 			return service.Message{}, fault.Because(backend.ErrNotSent, f)
 		}
 		reply, err := next(ctx, message, rows)

@@ -11,12 +11,16 @@ import (
 	"github.com/weft/weft/service"
 )
 
-// addRules adds a file's rules to their space, which may have several files.
-func (l *loading) addRules(path string, data []byte) error {
-	space, err := rules.Parse(path, data)
+func compileRules(f *file, data []byte) (addFunc, error) {
+	space, err := rules.Parse(f.path, data)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	return func(l *loading) error { return l.addRules(space) }, nil
+}
+
+// addRules adds a file's rules to their space, which may have several files.
+func (l *loading) addRules(space *rules.Space) (err error) {
 	if earlier := l.spaces[space.Name]; earlier != nil {
 		space, err = earlier.With(space)
 		if err != nil {

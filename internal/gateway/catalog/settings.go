@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
+	"strconv"
 	"time"
 
 	"github.com/weft/weft/internal/backend"
@@ -20,6 +22,7 @@ type ServiceBlock struct {
 }
 
 // Settings change how a service is called. What is nil is left to earlier blocks.
+// A new field needs a line in settingsFor, and a place in version.
 type Settings struct {
 	Safe        *bool
 	Timeout     *time.Duration
@@ -86,4 +89,15 @@ func (s Settings) checkParams(signature service.Signature) error {
 		}
 	}
 	return nil
+}
+
+// version is equal for settings that have the same effect.
+func (s Settings) version() version {
+	safe := "as defined"
+	if s.Safe != nil {
+		safe = strconv.FormatBool(*s.Safe)
+	}
+	// fmt prints a map in the order of its keys.
+	return sha256.Sum256(fmt.Appendf(nil, "%s %d %d %d %d %q %q",
+		safe, valueOr(s.Timeout, 0), s.retries(), valueOr(s.Breaker, Breaker{}), s.cache(), s.Params, s.Credentials.Version()))
 }

@@ -63,9 +63,12 @@ func (l *listing) add(folder string, seen map[string]bool) error {
 			}
 		case isTest(path):
 			l.tests = append(l.tests, path)
-		case info.Mode().IsRegular() && loaders[kindOf(path)] != nil:
-			target, _ := filepath.EvalSymlinks(path)
-			l.files = append(l.files, fileState{path: path, target: target, size: info.Size(), modified: info.ModTime().UnixNano()})
+		case info.Mode().IsRegular() && compilers[kindOf(path)] != nil:
+			file := fileState{path: path, target: filepath.Join(target, entry.Name()), size: info.Size(), modified: info.ModTime().UnixNano()}
+			if !entry.Type().IsRegular() {
+				file.target, _ = filepath.EvalSymlinks(path)
+			}
+			l.files = append(l.files, file)
 		}
 	}
 	return err
@@ -116,10 +119,15 @@ func (c *Catalog) refresh() {
 		return
 	}
 	c.files = files
-	if err := c.load(); err != nil {
+	err := c.load(c.Snapshot())
+	c.refusal.Store(refusalOf(err))
+	if err != nil {
 		c.config.Metrics.reloads.WithLabelValues("failure").Inc()
 		c.config.Log.Error("the definitions are broken; the last good ones stay in service", "error", err.Error())
 		return
+	}
+	for _, listener := range c.listeners {
+		listener()
 	}
 	c.config.Metrics.reloads.WithLabelValues("success").Inc()
 	c.config.Log.Info("definitions reloaded", "services", len(c.Snapshot().entries))

@@ -72,7 +72,7 @@ func New(t testing.TB, c Config) *gateway.Gateway {
 		Provided: c.Services,
 		Metrics:  catalog.NewMetrics(nil),
 		Log:      log,
-	})
+	}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,86 +21,12 @@ import (
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/table"
-	"github.com/weft/weft/internal/source"
-	"github.com/weft/weft/internal/source/outline"
-	"github.com/weft/weft/internal/xml/charsets"
-	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
 // AnyRows is the outputs of a query whose columns are not known beforehand.
 var AnyRows = []service.Field{{Name: rowName, Type: service.Any, Repeated: true}}
-
-// Saved is a query in a file.
-type Saved struct {
-	syntax    syntax
-	scope     *Scope
-	signature service.Signature
-	// views are the whole names of the services that it reads.
-	views []string
-}
-
-// Load checks a file against the views in scope. Its parameters are its inputs.
-func Load(path string, data []byte, scope *Scope) (*Saved, error) {
-	text, err := charsets.Decode(data, "")
-	if err != nil {
-		return nil, source.Start(path).Errorf("%v", err)
-	}
-	text = strings.ReplaceAll(text, "\r\n", "\n")
-
-	q := &Saved{scope: scope, signature: service.Signature{Name: source.Name(path), Safe: true}}
-	q.syntax, err = parse(text)
-	if err == nil {
-		err = q.describe()
-	}
-	if err != nil {
-		place := source.Place{Path: path, Position: positionOf(err, text)}
-		return nil, place.Errorf("%v", err)
-	}
-	return q, nil
-}
-
-// describe works out the query's inputs and outputs, without calling anything.
-func (q *Saved) describe() error {
-	s, err := q.syntax.compile(q.scope)
-	if err != nil {
-		return err
-	}
-	for _, v := range s.views {
-		q.views = append(q.views, v.name)
-	}
-	q.signature.Inputs = s.parameters()
-	q.signature.Outputs = AnyRows
-
-	ctx, cancel := request.Ensure(context.Background())
-	defer cancel()
-	return s.describe(ctx, func(_ *connection, _ tokens, columns []table.Column) error {
-		if s.hasUnknownColumns() {
-			return nil
-		}
-		for i := range columns {
-			columns[i].Name = jsonxml.ElementName(columns[i].Name)
-		}
-		q.signature.Outputs = []service.Field{{Name: rowName, Repeated: true, Fields: columns}}
-		return nil
-	})
-}
-
-// Signature has an input for each parameter, and a list of rows as its output.
-func (q *Saved) Signature() service.Signature { return q.signature }
-
-// Outline shows the views that the query reads.
-func (q *Saved) Outline() *outline.Graph { return outline.Single(q.signature.Name, q.views...) }
-
-// Answer runs the query. It is compiled anew, since a run changes its statement.
-func (q *Saved) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
-	s, err := q.syntax.compile(q.scope)
-	if err != nil {
-		return service.Message{}, asInputFault(err, q.syntax.sql)
-	}
-	return s.answer(ctx, q.signature, call)
-}
 
 // Service returns weft.query, which takes its statement as an input.
 func (s *Scope) Service() guard.Kind { return adHoc{s} }

@@ -232,7 +232,7 @@ func TestFailedCallFailsTheQueryOnlyIfNeeded(t *testing.T) {
 
 func TestSavedQuery(t *testing.T) {
 	scope := ScopeOf(shop().services)
-	saved, err := Load("dear.sql", []byte("\uFEFFSELECT name, count(*)\r\nFROM items WHERE price > :least AND stocked = :in LIMIT :most\r\n"), scope)
+	saved, err := load("dear.sql", []byte("\uFEFFSELECT name, count(*)\r\nFROM items WHERE price > :least AND stocked = :in LIMIT :most\r\n"), scope)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -250,7 +250,7 @@ func TestSavedQuery(t *testing.T) {
 	if got := w.query(t.Context(), `select name, "count(*)" + 1 as n from dear where least = 1 and "in" = true and most = 5`); got != `{"name":"Tape","n":2}` {
 		t.Error(got)
 	}
-	if _, err := Load("bad.sql", []byte("select name,\n  cost from items"), scope); err == nil || !strings.HasPrefix(err.Error(), "bad.sql:2:3: no such column: cost") {
+	if _, err := load("bad.sql", []byte("select name,\n  cost from items"), scope); err == nil || !strings.HasPrefix(err.Error(), "bad.sql:2:3: no such column: cost") {
 		t.Error(err)
 	}
 }
@@ -281,4 +281,12 @@ func FuzzStatement(f *testing.F) {
 			_, _ = s.specialise(translated, map[string]table.Value{"p": {Type: service.String, Text: "1"}}, time.Time{})
 		}
 	})
+}
+
+func load(path string, data []byte, scope *Scope) (*Saved, error) {
+	file, err := Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	return file.Bind(scope)
 }

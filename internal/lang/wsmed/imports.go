@@ -83,7 +83,7 @@ func (c *call) authenticate(context.Context) error {
 	if len(account.User)+len(account.Secret) > 8<<10 || strings.ContainsAny(account.Secret, "\r\n") {
 		return fault.Input("the user and password may have up to 8 KiB, and no line break")
 	}
-	credentials := backend.NewCredentials(authenticator(c.value("scheme"), account))
+	credentials := backend.NewCredentials(authenticator(c.value("scheme"), account), c.value("scheme")+" "+account.User)
 
 	c.reply.Leaf("done", "true")
 	return c.sessions.use(c.value("session"), func(s *session) error {

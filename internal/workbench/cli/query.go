@@ -41,8 +41,7 @@ func ParseInputs(arguments []string) (url.Values, error) {
 // Query runs the input sql over every service. It writes no rows unless it has them all.
 func Query(ctx context.Context, out io.Writer, g *gateway.Gateway, given url.Values, asJSON bool) error {
 	everyView := []string{"*"}
-	binding := g.Bind([]string{"weft.query"}, everyView)
-	call := gateway.Call{Operation: binding.Operations().Sole}
+	call := gateway.Call{Operation: g.Operations([]string{"weft.query"}, everyView).Sole}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		for _, value := range given[name] {
 			call.Inputs = append(call.Inputs, inputs.Input{Name: name, Value: value})

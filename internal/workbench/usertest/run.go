@@ -150,7 +150,7 @@ func offlineGateway(g *gateway.Gateway, mock *backends) (*gateway.Gateway, error
 	if err != nil {
 		return nil, err
 	}
-	services, err := catalog.Open(config)
+	services, err := catalog.Open(config, nil)
 	if err != nil {
 		return nil, err
 	}

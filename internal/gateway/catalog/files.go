@@ -1,0 +1,74 @@
+package catalog
+
+import (
+	"crypto/sha256"
+	"os"
+
+	"github.com/weft/weft/internal/soap/wsdl"
+	"github.com/weft/weft/internal/source"
+)
+
+const maxFileSize = 16 << 20
+
+// version is a hash of what something was made from.
+type version [sha256.Size]byte
+
+// file is a definition file that has been compiled. It depends on nothing but text, so it goes
+// from one snapshot to the next for as long as that stays the same.
+type file struct {
+	path    string
+	text    version
+	imports []imported
+	// addTo gives a load the file's services.
+	addTo addFunc
+}
+
+// imported is another file that a WSDL has asked for, and what it was given.
+type imported struct {
+	base, reference string
+	text            version
+}
+
+// compile returns the earlier file, which may be nil, if its text has not changed.
+func compile(listed fileState, earlier *file) (*file, error) {
+	if listed.size > maxFileSize {
+		return nil, source.Start(listed.path).Errorf("the file is larger than %d MiB", maxFileSize>>20)
+	}
+	data, err := os.ReadFile(listed.path)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{path: listed.path, text: sha256.Sum256(data)}
+	if earlier != nil && earlier.text == f.text && earlier.hasSameImports() {
+		return earlier, nil
+	}
+	f.addTo, err = compilers[kindOf(f.path)](f, data)
+	return f, err
+}
+
+// fetch is a wsdl.Fetch that notes what the file imports.
+func (f *file) fetch(base, reference string) (wsdl.Document, error) {
+	document, err := wsdl.FromFiles(base, reference)
+	f.imports = append(f.imports, imported{base: base, reference: reference, text: sha256.Sum256(document.Data)})
+	return document, err
+}
+
+func (f *file) hasSameImports() bool {
+	for _, i := range f.imports {
+		document, _ := wsdl.FromFiles(i.base, i.reference) // one that is missing has no text
+		if sha256.Sum256(document.Data) != i.text {
+			return false
+		}
+	}
+	return true
+}
+
+// version covers the file's own text, and all that it imports.
+func (f *file) version() version {
+	hash := sha256.New()
+	hash.Write(f.text[:])
+	for _, i := range f.imports {
+		hash.Write(i.text[:])
+	}
+	return version(hash.Sum(nil))
+}
