@@ -2,7 +2,6 @@ package soap
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -67,40 +66,3 @@ func (d *Document) Build() error {
 	d.Root = built.Root
 	return nil
 }
-
-// survey sees each element of a large message, and notes what would need the whole tree.
-type survey struct {
-	// keepsParts asks for the children of Body's first element too.
-	keepsParts bool
-
-	hasReferences, hasFault bool
-	// opened is the child of Envelope whose first element has been seen.
-	opened *xmltree.Node
-}
-
-// keeps reports whether an element is one that this package looks at.
-func (s *survey) keeps(n *xmltree.Node) bool {
-	if slices.ContainsFunc(n.Attr, isReference) {
-		s.hasReferences = true
-	}
-	parent := n.Parent
-	switch {
-	case isEnvelope(parent):
-		return true
-	case isBody(parent):
-		isFirst := s.opened != parent
-		s.opened = parent
-		if n.Data == "Fault" {
-			s.hasFault = true
-		}
-		return isFirst
-	}
-	return s.keepsParts && isBody(parent.Parent) && s.opened != parent.Parent
-}
-
-// isEnvelope goes by the local name, so that one in a wrong namespace can be explained.
-func isEnvelope(n *xmltree.Node) bool {
-	return n != nil && n.Data == "Envelope" && xmltree.IsElement(n) && !xmltree.IsElement(n.Parent)
-}
-
-func isBody(n *xmltree.Node) bool { return n != nil && n.Data == "Body" && isEnvelope(n.Parent) }

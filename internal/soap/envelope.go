@@ -33,7 +33,7 @@ type Envelope struct {
 // Open finds the parts of an envelope, and puts multi-reference values and
 // attachments where they are referred to.
 func (d *Document) Open(limits xmltree.Limits) (*Envelope, error) {
-	if d.survey.hasReferences {
+	if d.survey.mayResolve() {
 		if err := d.Build(); err != nil {
 			return nil, err
 		}

@@ -6,8 +6,11 @@
 package charsets
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"strings"
+	"unicode/utf8"
 	"unsafe"
 
 	"golang.org/x/net/html/charset"
@@ -31,10 +34,28 @@ func Decode(data []byte, label string) (string, error) {
 			decoder = encoding.NewDecoder()
 		}
 	}
+	if len(data) >= large && (decoder != transform.Nop || data[0] >= utf8.RuneSelf) {
+		return decodeExactly(data, unicode.BOMOverride(decoder))
+	}
 	// Viewing the bytes as a string lets UTF-8, the usual case, pass without a copy.
 	raw := unsafe.String(unsafe.SliceData(data), len(data))
 	text, _, err := transform.String(unicode.BOMOverride(decoder), raw)
 	return text, err
+}
+
+// large is the size from which a text that will be a copy is worth measuring first.
+const large = 256 << 10
+
+// decodeExactly leaves no garbage, where transform.String leaves three times the text.
+func decodeExactly(data []byte, decoder transform.Transformer) (string, error) {
+	size, err := io.Copy(io.Discard, transform.NewReader(bytes.NewReader(data), decoder))
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	text.Grow(int(size))
+	_, err = io.Copy(&text, transform.NewReader(bytes.NewReader(data), decoder))
+	return text.String(), err
 }
 
 // NewReader is Decode, with no label, for what is too large to hold.
