@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Account is one request's part of a Ledger. It draws a little more than it needs, so that
@@ -17,8 +18,11 @@ type Account struct {
 	others atomic.Int32
 
 	// drawing is held while the account asks the ledger for more, or waits for it.
-	drawing   sync.Mutex
-	hasWaited bool
+	drawing sync.Mutex
+	waited  time.Duration
+
+	// isLarge means that it counts in the ledger's crowd. The ledger's lock guards it.
+	isLarge bool
 }
 
 // closed is what a closed account has been granted, so that it never draws again.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-// collector keeps garbage to about half of the total_memory limit. Left alone, Go lets it
+// collector keeps the heap near the total_memory limit. Left alone, Go lets garbage
 // reach the size of the live heap and more, and the process would pass twice the limit.
 type collector struct {
 	// drawn is what requests have drawn since the heap was last looked at.
@@ -30,8 +30,8 @@ func (c *collector) beforeGrowing(from, to, limit int64) {
 		return
 	}
 	live, allocated := heapSizes()
-	// The second bound keeps a small limit from having a large catalog scanned all the time.
-	if allocated-live > max(limit/2, live/4) {
+	// Without the second test, a heap that is mostly in use would be scanned all the time.
+	if allocated > limit+limit/4 && allocated-live > max(limit, live)/4 {
 		runtime.GC()
 	}
 	c.drawn.Store(0)

@@ -23,6 +23,7 @@ type Ledger struct {
 	// changed, unless nil, is closed when the favoured account should look again.
 	changed chan struct{}
 
+	crowd     crowd
 	collector collector
 }
 
@@ -32,8 +33,8 @@ const (
 	usualShare    = 4
 	favouredShare = 16
 
-	// patience is how long the favoured account waits, once in its life.
-	patience = time.Second
+	// patience is how long the favoured account may wait, in all.
+	patience = 2 * time.Second
 )
 
 // NewLedger returns a ledger of which nothing is used.
@@ -64,9 +65,10 @@ func (l *Ledger) Open() *Account { return &Account{ledger: l} }
 func (l *Ledger) grant(a *Account, size int64) error {
 	before := a.granted.Load()
 	answer := l.ask(a, size)
-	if answer.changed != nil && !a.hasWaited {
-		a.hasWaited = true
+	if answer.changed != nil && a.waited < patience {
+		began := time.Now()
 		answer = l.wait(a, size, answer)
+		a.waited += time.Since(began)
 	}
 	if !answer.isGranted {
 		return fault.Because(ErrPassed, Busy("the gateway is at its total_memory limit of %s", Size(answer.limit)))
@@ -86,26 +88,50 @@ type answer struct {
 func (l *Ledger) ask(a *Account, size int64) answer {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	more := max(size-a.granted.Load(), 0)
-	leaves := func(share int64) bool {
-		room := min(roomFactor*min(size, l.limit/roomFactor), l.limit/share)
-		return l.used+more+room <= l.limit
+	granted := answer{isGranted: true, limit: l.limit}
+	refused := answer{limit: l.limit}
+	more := size - a.granted.Load()
+	if more <= 0 {
+		return granted // another branch of the request has asked meanwhile
+	}
+	becomesLarge := !a.isLarge && size >= max(l.limit/usualShare/roomFactor, largeAccount)
+	couldEverFit := size <= l.limit-l.limit/favouredShare
+	if !couldEverFit || becomesLarge && !l.crowd.hasRoom() {
+		return refused
 	}
 
-	if more > 0 && !leaves(usualShare) {
-		couldEverFit := size <= l.limit-l.limit/favouredShare
-		if !couldEverFit || !l.favour(a, size) {
-			return answer{limit: l.limit}
+	if !l.leavesRoom(size, more, usualShare) {
+		if !l.favour(a, size) {
+			l.giveWay(a)
+			return refused
 		}
-		if !leaves(favouredShare) {
+		if !l.leavesRoom(size, more, favouredShare) {
 			l.wake()
 			l.changed = make(chan struct{})
-			return answer{limit: l.limit, changed: l.changed}
+			refused.changed = l.changed
+			return refused
 		}
+	}
+	if becomesLarge {
+		a.isLarge = true
+		l.crowd.count++
 	}
 	l.used += more
 	a.granted.Add(more)
-	return answer{isGranted: true, limit: l.limit}
+	return granted
+}
+
+// leavesRoom reports whether an account can grow by more, to a size, and leave free what it must.
+func (l *Ledger) leavesRoom(size, more, share int64) bool {
+	room := min(roomFactor*min(size, l.limit/roomFactor), l.limit/share)
+	return l.used+more+room <= l.limit
+}
+
+func (l *Ledger) giveWay(a *Account) {
+	if a.isLarge {
+		a.isLarge = false
+		l.crowd.cut()
+	}
 }
 
 // favour makes an account the favoured one, unless a larger one is.
@@ -123,7 +149,7 @@ func (l *Ledger) favour(a *Account, size int64) bool {
 
 // wait asks again whenever something has changed, for as long as that may help.
 func (l *Ledger) wait(a *Account, size int64, last answer) answer {
-	timeout := time.NewTimer(patience)
+	timeout := time.NewTimer(patience - a.waited)
 	defer timeout.Stop()
 	for last.changed != nil {
 		select {
@@ -158,6 +184,10 @@ func (l *Ledger) close(a *Account) {
 	defer l.mu.Unlock()
 	if granted := a.granted.Swap(closed); granted != closed {
 		l.used -= granted
+	}
+	if a.isLarge {
+		a.isLarge = false
+		l.crowd.finished()
 	}
 	if l.favoured == a {
 		l.favoured = nil
