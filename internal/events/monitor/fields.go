@@ -42,7 +42,7 @@ type fieldSet struct {
 // ofRequest returns the fields of a Q event. It also adds the secret inputs to the request's
 // secrets, since it runs before the service has had the chance.
 func (r *fieldReader) ofRequest(message service.Message) fieldSet {
-	given, _ := inputs.Read(message.Contents, r.state.Budget) // the service reports a bad request
+	given, _ := inputs.Read(message.Contents) // the service reports a bad request
 	list := &fieldList{declared: r.signature.Inputs}
 	for _, in := range given {
 		field := jsonxml.FieldNamed(list.declared, in.Name)
@@ -58,7 +58,7 @@ func (r *fieldReader) ofRequest(message service.Message) fieldSet {
 		}
 	}
 	for _, field := range list.declared {
-		given.KeepSecret(r.state.Secrets, field)
+		_ = given.KeepSecret(r.state, field) // the service reports a passed limit too
 		if field.Default != "" && !slices.Contains(list.names, field.Name) {
 			list.add(field.Name, field.Default)
 		}

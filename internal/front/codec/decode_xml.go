@@ -42,7 +42,7 @@ func (d *decoder) decodeXML() (gateway.Call, error) {
 	if d.takesWhole(op) {
 		return d.whole(op, document)
 	}
-	given, err := inputs.Read(service.Contents(xmltree.Of(document.Root)), d.state.Budget)
+	given, err := inputs.Read(service.Contents(xmltree.Of(document.Root)))
 	return gateway.Call{Operation: op, Inputs: given}, err
 }
 
@@ -70,8 +70,10 @@ func (d *decoder) decodeSOAP(document *soap.Document) (call gateway.Call, err er
 		return d.whole(op, document)
 	}
 
-	if opened, err = d.openBuilt(document, opened); err != nil {
-		return call, notSOAP(err)
+	if isWrapped {
+		if opened, err = d.openBuilt(document, opened); err != nil {
+			return call, notSOAP(err)
+		}
 	}
 	call.Operation = op
 	call.Message.Header = xmltree.ElementsInside(opened.Header)
@@ -83,7 +85,7 @@ func (d *decoder) decodeSOAP(document *soap.Document) (call gateway.Call, err er
 	if isWrapped {
 		call.Inputs, err = inputs.Unwrap(xmltree.FirstElement(opened.Body), op.Signature())
 	} else {
-		call.Inputs, err = inputs.Read(service.Contents(xmltree.ElementsInside(opened.Body)), d.state.Budget)
+		call.Inputs, err = inputs.Read(service.Contents(xmltree.ElementsInside(opened.Body)))
 	}
 	return call, err
 }

@@ -79,7 +79,7 @@ func withParams(next callFunc, params map[string]string) callFunc {
 	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
 		state := request.From(ctx)
 		state.Secrets.Add(values...)
-		given, err := inputs.Read(message.Contents, state.Budget)
+		given, err := inputs.Read(message.Contents)
 		if err != nil {
 			return service.Message{}, err
 		}

@@ -74,7 +74,10 @@ func (p *provided) checkedContents(state request.State, given inputs.List) (serv
 		return service.Contents{}, err
 	}
 	for _, field := range p.signature.Inputs {
-		checked.KeepSecret(state.Secrets, field) // a part's normal form may differ
+		// Again, as a part's normal form may differ.
+		if err := checked.KeepSecret(state, field); err != nil {
+			return service.Contents{}, err
+		}
 	}
 	return checked.Contents(state.Budget)
 }

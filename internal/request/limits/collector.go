@@ -18,15 +18,18 @@ type collector struct {
 // largeAccount is the size from which a request may be made to wait for a collection.
 const largeAccount = 256 << 10
 
+// looksPerLimit is high, because making a tree can leave several times its size as garbage.
+const looksPerLimit = 64
+
 // beforeGrowing is told that an account is about to grow from one size to another.
 func (c *collector) beforeGrowing(from, to, limit int64) {
-	if to < largeAccount || to <= from || c.drawn.Add(to-from) < limit/16 {
+	if to < largeAccount || to <= from || c.drawn.Add(to-from) < limit/looksPerLimit {
 		return
 	}
 	// While one request collects, the other large ones wait here, and make no more garbage.
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.drawn.Load() < limit/16 {
+	if c.drawn.Load() < limit/looksPerLimit {
 		return
 	}
 	live, allocated := heapSizes()

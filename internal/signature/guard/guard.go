@@ -79,7 +79,7 @@ func readInputs(kind Kind, contents service.Contents, meter xmltree.Meter) (inpu
 	if reader, is := kind.(InputReader); is {
 		return reader.ReadInputs(contents, meter)
 	}
-	return inputs.Read(contents, meter)
+	return inputs.Read(contents)
 }
 
 // Standalone returns a service that any program can call. A call from outside a request

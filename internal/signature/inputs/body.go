@@ -12,14 +12,20 @@ import (
 // One that declares no inputs always gets a document, whatever name the client has chosen.
 func FromBody(body xmltree.Fragment, signature service.Signature, meter xmltree.Meter) (service.Contents, error) {
 	sole, _ := body.SoleElement()
-	nodes, err := sole.Nodes(meter)
-	if err != nil || len(nodes) == 0 {
-		return service.Contents(body), err
+	name := ""
+	for root := range sole.Top() {
+		name = root.Data
 	}
-	name := nodes[0].Data
+	if name == "" {
+		return service.Contents(body), body.Err()
+	}
 	isOperation := name == signature.Name || strings.HasSuffix(signature.Name, "."+name)
 	if signature.Generic || !isOperation {
 		return service.Contents(sole), nil
+	}
+	nodes, err := sole.Nodes(meter)
+	if err != nil {
+		return service.Contents{}, err
 	}
 	inputs, err := Unwrap(nodes[0], signature)
 	if err != nil {
@@ -39,13 +45,13 @@ func Unwrap(wrapper *xmltree.Node, signature service.Signature) (List, error) {
 		field := jsonxml.FieldNamed(signature.Inputs, n.Data)
 		switch {
 		case field == nil && holdsGenericInputs(n):
-			inner, err := readData(n)
+			inner, err := readData(xmltree.Inside(n))
 			if err != nil {
 				return nil, err
 			}
 			inputs = append(inputs, inner...)
 		case field == nil && (Is(n, "namevaluepair") || Is(n, "document") && len(n.Attr) > 0):
-			in, err := readInput(n)
+			in, err := readInput(xmltree.Of(n), n)
 			if err != nil {
 				return nil, err
 			}

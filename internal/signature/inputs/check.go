@@ -21,8 +21,16 @@ import (
 // that no field names pass as they are. It overwrites the list.
 func (inputs List) Check(ctx context.Context, fields []service.Field) (List, error) {
 	state := request.From(ctx)
+	if len(fields) == 0 {
+		return inputs, nil
+	}
+	if err := inputs.buildUnnamed(state.Budget); err != nil {
+		return nil, err
+	}
 	for _, field := range fields {
-		inputs.KeepSecret(state.Secrets, field)
+		if err := inputs.KeepSecret(state, field); err != nil {
+			return nil, err
+		}
 		expanded, err := inputs.expand(field, state.Budget)
 		if err != nil {
 			return nil, err
@@ -31,30 +39,50 @@ func (inputs List) Check(ctx context.Context, fields []service.Field) (List, err
 		if err != nil {
 			return nil, err
 		}
-		inputs.KeepSecret(state.Secrets, field) // again, as the normal form may differ
+		// Again, as the normal form may differ.
+		if err := inputs.KeepSecret(state, field); err != nil {
+			return nil, err
+		}
 	}
 	return inputs, nil
 }
 
-// KeepSecret adds to a set of secrets the values of a field, or of those of its parts that are secret.
-func (inputs List) KeepSecret(set *secrets.Set, field service.Field) {
+// buildUnnamed charges for the nodes of the documents without a name, which checking looks into.
+func (inputs List) buildUnnamed(meter xmltree.Meter) error {
+	for _, in := range inputs {
+		if in.Name != "" {
+			continue
+		}
+		if _, err := in.Content.Nodes(meter); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// KeepSecret adds to a request's secrets the values of a field, or of those of its parts that are secret.
+func (inputs List) KeepSecret(state request.State, field service.Field) error {
 	if !field.Secret && len(field.Fields) == 0 {
-		return
+		return nil
 	}
 	for _, in := range inputs {
 		if in.Name != field.Name {
 			continue
 		}
-		nodes, _ := in.Content.Nodes(xmltree.Unmetered) // Read has copied any links already
+		nodes, err := in.Content.Nodes(state.Budget)
+		if err != nil {
+			return err
+		}
 		if !field.Secret {
-			addSecretParts(set, slices.Values(nodes), field.Fields)
+			addSecretParts(state.Secrets, slices.Values(nodes), field.Fields)
 			continue
 		}
-		set.Add(in.Value)
+		state.Secrets.Add(in.Value)
 		for _, n := range nodes {
-			addTexts(set, n)
+			addTexts(state.Secrets, n)
 		}
 	}
+	return nil
 }
 
 func addSecretParts(set *secrets.Set, nodes iter.Seq[*xmltree.Node], fields []service.Field) {
@@ -91,8 +119,9 @@ func (inputs List) misplaced(field service.Field) string {
 		if in.Name != "" {
 			continue
 		}
-		root, _ := in.Content.SoleElement()
-		nodes, _ := root.Nodes(xmltree.Unmetered)
+		nodes, _ := in.Content.Nodes(xmltree.Unmetered) // Check has paid for them
+		root, _ := xmltree.Of(nodes...).SoleElement()
+		nodes, _ = root.Nodes(xmltree.Unmetered)
 		if len(nodes) == 1 && xmltree.Child(nodes[0], field.Name) != nil {
 			return nodes[0].Data
 		}

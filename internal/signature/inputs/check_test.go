@@ -44,7 +44,7 @@ func fromXML(t *testing.T, text string) (List, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Read(contents, xmltree.Unmetered)
+	return Read(contents)
 }
 
 func TestCheck(t *testing.T) {

@@ -23,7 +23,8 @@ type Input struct {
 	// Content is what is inside a document.
 	Content    xmltree.Fragment
 	IsDocument bool
-	// Element, if not nil, is the element whose attributes the input keeps.
+	// Element, if not nil, is the element whose attributes the input keeps. Its children
+	// must not be read.
 	Element *xmltree.Node
 }
 
@@ -46,54 +47,55 @@ func Is(n *xmltree.Node, local string) bool {
 }
 
 // Read returns the inputs in the contents of a request. Contents that are not a data
-// element count as one document with no name.
-func Read(contents service.Contents, meter xmltree.Meter) (List, error) {
+// element count as one document with no name. It builds nothing of a document, which may
+// only be passed on.
+func Read(contents service.Contents) (List, error) {
 	if xmltree.Fragment(contents).IsEmpty() {
 		return nil, nil
 	}
 	sole, _ := xmltree.Fragment(contents).SoleElement()
-	nodes, err := sole.Nodes(meter)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(nodes) == 1 && Is(nodes[0], "data"):
-		return readData(nodes[0])
+	for root := range sole.Top() {
+		if Is(root, "data") {
+			return readData(sole.Within(root))
+		}
 	}
-	return List{{IsDocument: true, Content: xmltree.Fragment(contents)}}, nil
+	return List{{IsDocument: true, Content: xmltree.Fragment(contents)}}, xmltree.Fragment(contents).Err()
 }
 
-// readData checks a data element against the generic schema.
-func readData(data *xmltree.Node) (List, error) {
+// readData checks the content of a data element against the generic schema.
+func readData(content xmltree.Fragment) (List, error) {
 	var inputs List
-	for n := range xmltree.Children(data) {
+	for n := range content.Top() {
 		if xmltree.IsText(n) && xmltree.TrimSpace(n.Data) != "" {
 			return nil, fault.Input("data may hold only namevaluepair and document elements, not text")
 		}
 		if xmltree.IsElement(n) {
-			in, err := readInput(n)
+			in, err := readInput(content, n)
 			if err != nil {
 				return nil, err
 			}
 			inputs = append(inputs, in)
 		}
 	}
-	return inputs, nil
+	return inputs, content.Err()
 }
 
-// readInput reads a namevaluepair or document element.
-func readInput(n *xmltree.Node) (Input, error) {
+// readInput reads a namevaluepair or document element, which is at the top of a fragment.
+func readInput(among xmltree.Fragment, n *xmltree.Node) (Input, error) {
 	name, named := xmltree.Attribute(n, "", "name")
 	switch {
 	case Is(n, "document"):
-		return Input{Name: name, IsDocument: true, Content: xmltree.Inside(n), Element: n}, nil
+		return Input{Name: name, IsDocument: true, Content: among.Within(n), Element: n}, nil
 	case !Is(n, "namevaluepair"):
 		return Input{}, fault.Input("data may hold only namevaluepair and document elements, not %s", xmltree.NameOf(n))
 	case !named:
 		return Input{}, fault.Input("a namevaluepair needs a name attribute")
-	case xmltree.FirstElement(n) != nil:
+	}
+	text, isLeaf := xmltree.LeafText(n)
+	if !isLeaf {
 		return Input{}, fault.Input("the namevaluepair %s may hold only text; elements belong in a document", name)
 	}
-	return Input{Name: name, Value: xmltree.Text(n), Element: n}, nil
+	return Input{Name: name, Value: text, Element: n}, nil
 }
 
 // Contents returns the data element that carries the inputs.

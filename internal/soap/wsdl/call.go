@@ -66,13 +66,13 @@ func (b *bound) ReadInputs(contents service.Contents, meter xmltree.Meter) (inpu
 	if err != nil {
 		return nil, err
 	}
-	return inputs.Read(contents, meter)
+	return inputs.Read(contents)
 }
 
 // unwrapped lets a caller send the operation's own element, or those of its inputs. Either
 // arrives as a document without a name, and is turned into named inputs.
 func (op *operation) unwrapped(contents service.Contents, meter xmltree.Meter) (service.Contents, error) {
-	given, err := inputs.Read(contents, meter)
+	given, err := inputs.Read(contents)
 	if err != nil {
 		return contents, err
 	}

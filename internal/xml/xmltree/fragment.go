@@ -3,7 +3,6 @@ package xmltree
 import (
 	"iter"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/antchfx/xmlquery"
@@ -183,28 +182,12 @@ func (f Fragment) Leaves() iter.Seq2[*Node, string] {
 		defer f.Unpin()
 
 		for n := range f.top {
-			text, isLeaf := leafText(n)
+			text, isLeaf := LeafText(n)
 			if isLeaf && !yield(n, text) {
 				return
 			}
 		}
 	}
-}
-
-func leafText(n *Node) (text string, isLeaf bool) {
-	var all strings.Builder
-	for child := range Children(n) {
-		if child.Type == linkNode {
-			child = child.FirstChild
-		}
-		if IsElement(child) || isFold(child) {
-			return "", false
-		}
-		if IsText(child) {
-			all.WriteString(child.Data)
-		}
-	}
-	return all.String(), IsElement(n)
 }
 
 // Detached returns a copy under a new document node. It shares no memory with
