@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -119,6 +120,8 @@ func (c *Catalog) refresh() {
 		return
 	}
 	c.files = files
+	// Go would let the garbage of several loads grow to the size of the whole catalog.
+	defer runtime.GC()
 	err := c.load(c.Snapshot())
 	c.refusal.Store(refusalOf(err))
 	if err != nil {
