@@ -290,3 +290,26 @@ func load(path string, data []byte, scope *Scope) (*Saved, error) {
 	}
 	return file.Bind(scope)
 }
+
+func TestAFileIsDescribedAgainOnlyIfItsViewsHaveChanged(t *testing.T) {
+	file, err := Parse("all.sql", []byte("select * from items"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	bind := func(outputs string) *Saved {
+		w := new(world)
+		w.add("shop.items", "", outputs, always(""))
+		saved, err := file.Bind(ScopeOf(w.services))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return saved
+	}
+	first := bind("code")
+	if same := bind("code"); same.description != first.description || same.scope == first.scope {
+		t.Error("the same view has given a new description, or the old scope")
+	}
+	if columns := bind("code name").Signature().Outputs[0].Fields; len(columns) != 2 {
+		t.Error(columns)
+	}
+}

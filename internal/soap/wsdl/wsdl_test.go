@@ -144,9 +144,12 @@ func TestReplies(t *testing.T) {
 		{faulty, `<s:Fault><faultcode>s:Client</faultcode><faultstring>no</faultstring><detail><R><code>E7</code></R></detail></s:Fault>`, "no (R; code: E7)"},
 		{wrapped, ``, "nothing in its Body"},
 		{rpc, `<OpResponse><return href="#1"/></OpResponse><multiRef id="1"><i>4</i></multiRef>`, `{"result":[4]}`},
+		// These are large enough to be skimmed.
+		{wrapped, `<R>` + strings.Repeat(`<n>1</n>`, 40_000) + `<code>007</code></R>`, `{"code":"007","n":[1,1,`},
+		{rpc, `<OpResponse><other>` + strings.Repeat(`<i>1</i>`, 40_000) + `</other><result><i>4</i></result></OpResponse>`, `{"result":[4],"other":`},
 	} {
 		if _, got := c.call(t, "", c.reply); !strings.Contains(got, c.want) {
-			t.Errorf("%s:\n got %s\nwant %s", c.reply, got, c.want)
+			t.Errorf("%.200s:\n got %.200s\nwant %s", c.reply, got, c.want)
 		}
 	}
 }

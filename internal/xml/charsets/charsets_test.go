@@ -32,3 +32,17 @@ func TestNewReaderFollowsAByteOrderMark(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestALargeTextIsDecodedLikeASmallOne(t *testing.T) {
+	for _, c := range []struct{ mark, piece, label, want string }{
+		{"", "Zo\xeb", "latin1", "Zoë"},
+		{"\xef\xbb\xbf", "Zoë", "latin1", "Zoë"},
+		{"\xff\xfe", "Z\x00\xeb\x00", "", "Zë"},
+		{"", "\xeb-", "", "\xeb-"},
+	} {
+		got, err := Decode([]byte(c.mark+strings.Repeat(c.piece, large)), c.label)
+		if err != nil || got != strings.Repeat(c.want, large) {
+			t.Errorf("%q: %.20q, %v", c.piece, got, err)
+		}
+	}
+}

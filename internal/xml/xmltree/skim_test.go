@@ -42,6 +42,14 @@ func readings(t *testing.T, f Fragment) []string {
 	for n, text := range f.Leaves() {
 		all = append(all, n.Data+"="+text)
 	}
+	for n := range f.Top() {
+		text, isLeaf := LeafText(n)
+		all = append(all, fmt.Sprint(n.Type, n.Data, text, isLeaf, f.Within(n)))
+		for inner := range f.Within(n).Top() {
+			nodes, err := f.Within(n).Within(inner).Nodes(Unmetered)
+			all = append(all, fmt.Sprint(Of(nodes...), err))
+		}
+	}
 	sole, isSole := f.SoleElement()
 	all = append(all, sole.String(), fmt.Sprint(isSole))
 	detached, err := f.Detached(Unmetered)

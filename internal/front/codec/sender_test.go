@@ -1,0 +1,61 @@
+package codec
+
+import (
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/gateway/gatewaytest"
+)
+
+// client is a connection whose other end takes some time for each write.
+type client struct {
+	*httptest.ResponseRecorder
+	pause    time.Duration
+	deadline time.Time
+}
+
+func (c *client) SetWriteDeadline(deadline time.Time) error {
+	c.deadline = deadline
+	return nil
+}
+
+func (c *client) Write(data []byte) (int, error) {
+	if !c.deadline.IsZero() && time.Until(c.deadline) < c.pause {
+		time.Sleep(time.Until(c.deadline))
+		return 0, os.ErrDeadlineExceeded
+	}
+	time.Sleep(c.pause)
+	return c.ResponseRecorder.Write(data)
+}
+
+func TestTheDeadlineForSendingMovesWithItsProgress(t *testing.T) {
+	const pieces = 20
+	for pause, want := range map[time.Duration]struct {
+		sent int
+		took time.Duration
+	}{
+		9 * time.Second: {sent: pieces * sendPiece, took: pieces * 9 * time.Second},
+		time.Hour:       {took: 10 * time.Second},
+	} {
+		var log strings.Builder
+		g := gatewaytest.New(t, gatewaytest.Config{Log: &log})
+		synctest.Test(t, func(t *testing.T) {
+			c := &client{ResponseRecorder: httptest.NewRecorder(), pause: pause}
+			sender := &Sender{ResponseWriter: c, Request: g.Receive(t.Context(), gateway.Arrival{})}
+			start := time.Now()
+			sent, err := sender.Write(make([]byte, pieces*sendPiece))
+			if sent != want.sent || time.Since(start) != want.took {
+				t.Errorf("at %s: %d bytes in %s", pause, sent, time.Since(start))
+			}
+			isNamed := strings.Contains(log.String(), "send_timeout")
+			if stalled := sent == 0; (err != nil) != stalled || isNamed != stalled || c.deadline.IsZero() == stalled {
+				t.Errorf("at %s: %v, with the deadline %v and the log %q", pause, err, c.deadline, log.String())
+			}
+		})
+	}
+}
