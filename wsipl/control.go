@@ -72,6 +72,10 @@ func (c *compiler) while(n *xmltree.Node) instruction {
 
 // run fails if the test still holds after the last round that max allows.
 func (w *while) run(f *frame) error {
+	if f.cache == nil {
+		f.openCache()
+		defer f.closeCache()
+	}
 	for round := 0; ; round++ {
 		holds, err := f.test(w.test)
 		if err != nil || !holds {

@@ -20,6 +20,7 @@ type frame struct {
 	selected  xpath.Focus      // by a loop; the zero value stands for root
 	out       *xmltree.Builder // inside a template
 	lastReply reply            // for reply-header()
+	cache     *xpath.Cache     // inside a loop; parallel rounds share it
 }
 
 func (f *frame) Variable(slot int) xpath.Value { return f.variables[slot] }
@@ -40,10 +41,19 @@ func (f *frame) setContents(contents xmltree.Fragment) {
 	f.root = xpath.Focus{}
 }
 
+// openCache lets the rounds of a loop, and the loops inside it, share the work of their expressions.
+func (f *frame) openCache() { f.cache = xpath.NewCache(f.run.budget) }
+
+// closeCache gives the cache's memory back to the request.
+func (f *frame) closeCache() {
+	f.cache.Close()
+	f.cache = nil
+}
+
 // eval evaluates x at the node that a loop has selected, or else at the root of the contents.
 func (f *frame) eval(x *xpath.Expr) (xpath.Value, error) {
 	if f.selected.Size > 0 {
-		return x.Eval(f.ctx, f, f.selected)
+		return x.EvalCached(f.ctx, f, f.selected, f.cache)
 	}
 	if f.root.Size == 0 {
 		root, err := xpath.Root(f.contents, f.run.budget)
@@ -52,7 +62,7 @@ func (f *frame) eval(x *xpath.Expr) (xpath.Value, error) {
 		}
 		f.root = xpath.Focus{Node: root, Position: 1, Size: 1}
 	}
-	return x.Eval(f.ctx, f, f.root)
+	return x.EvalCached(f.ctx, f, f.root, f.cache)
 }
 
 // test evaluates x as a condition.

@@ -118,6 +118,10 @@ func (l *forEach) run(f *frame) error {
 		f.selected = selected
 	}()
 
+	if f.cache == nil {
+		f.openCache()
+		defer f.closeCache()
+	}
 	if nodes, err = l.sorted(f, nodes); err != nil {
 		return err
 	}

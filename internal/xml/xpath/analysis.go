@@ -1,11 +1,14 @@
 package xpath
 
+import "slices"
+
 // needs says which parts of the focus a term reads, beside the document.
 type needs uint8
 
 const (
 	needsNode needs = 1 << iota
 	needsPosition
+	needsSize
 )
 
 // needsOf leaves out a term's predicates, since each has a focus of its own.
@@ -30,6 +33,76 @@ func needsOf(t term) needs {
 		return all
 	}
 	return 0
+}
+
+// reads is what terms depend on beside their focus, counting their predicates too.
+type reads struct {
+	slots []int // of variables
+	root  bool
+	// volatile means current(), which differs in each round, or a host's function, which may.
+	volatile bool
+}
+
+func readsOf(terms ...term) (r reads) {
+	r.add(terms...)
+	return r
+}
+
+func (r *reads) add(terms ...term) {
+	for _, t := range terms {
+		switch t := t.(type) {
+		case rootTerm:
+			r.root = true
+		case *variable:
+			if !slices.Contains(r.slots, t.slot) {
+				r.slots = append(r.slots, t.slot)
+			}
+		case *call:
+			r.volatile = r.volatile || t.function.volatile
+		}
+		r.add(partsOf(t)...)
+	}
+}
+
+// isFixed reports whether the terms always have the same value at the same focus.
+func (r *reads) isFixed() bool { return len(r.slots) == 0 && !r.volatile }
+
+// partsOf returns the terms directly inside t.
+func partsOf(t term) (parts []term) {
+	switch t := t.(type) {
+	case *path:
+		if t.start != nil {
+			parts = append(parts, t.start)
+		}
+		for _, s := range t.steps {
+			parts = append(parts, s.filters...)
+			parts = append(parts, s.positional...)
+		}
+	case *filter:
+		parts = append([]term{t.set}, t.predicates...)
+	case *negation:
+		parts = []term{t.operand}
+	case *binary:
+		parts = []term{t.left, t.right}
+	case *call:
+		parts = t.arguments
+	case *invariant:
+		parts = []term{t.inner}
+	}
+	return parts
+}
+
+// operandsOf returns a, b and c for "a and b and c". Any other term is its own sole operand.
+func operandsOf(operator string, t term) []term {
+	if b, is := t.(*binary); is && b.operator == operator {
+		return append(operandsOf(operator, b.left), operandsOf(operator, b.right)...)
+	}
+	return []term{t}
+}
+
+func isCallOf(name string, t term) bool {
+	c, is := t.(*call)
+	return is && c.name == name
 }
 
 // kind is a term's type, as far as it is known before it runs.
@@ -86,7 +159,7 @@ func (s *step) addPredicate(predicate term) {
 // dependsOnPosition allows for [n] meaning [position() = n] whenever n is a number.
 func dependsOnPosition(predicate term) bool {
 	kind := kindOf(predicate)
-	return kind == kindNumber || kind == kindUnknown || needsOf(predicate)&needsPosition != 0
+	return kind == kindNumber || kind == kindUnknown || needsOf(predicate)&(needsPosition|needsSize) != 0
 }
 
 // highestPosition returns 3 for [3], [position() = 3] and [position() <= 3], and
@@ -107,8 +180,7 @@ func highestPosition(predicate term) int {
 
 // boundsPosition reports whether b can be true only where position() is at most its right side.
 func (b *binary) boundsPosition() bool {
-	left, isCall := b.left.(*call)
-	if !isCall || left.name != "position" {
+	if !isCallOf("position", b.left) {
 		return false
 	}
 	return b.operator == "=" || b.operator == "<" || b.operator == "<="
@@ -120,9 +192,9 @@ func (p *path) addStep(s *step) {
 	last := len(p.steps) - 1
 	if last >= 0 && p.steps[last].isDoubleSlash() && s.axis == child && len(s.positional) == 0 {
 		s.axis = descendant
-		p.steps[last] = s
-		return
+		p.steps = p.steps[:last]
 	}
+	s.plan()
 	p.steps = append(p.steps, s)
 }
 

@@ -30,6 +30,9 @@ const (
 // order and do not hold one another, finds nodes of which the same is true.
 func (a axis) staysOrdered() bool { return a <= self }
 
+// goesDown reports whether the axis stays within the subtree of the node that it starts from.
+func (a axis) goesDown() bool { return a <= descendantOrSelf }
+
 // isReverse reports whether the axis runs against document order.
 func (a axis) isReverse() bool { return a >= parent }
 

@@ -15,6 +15,10 @@ type function struct {
 	onContext bool
 	// onNodes means that the first argument must be a node-set.
 	onNodes bool
+	// scans means that it reads every node of its first argument, and depends on its arguments alone.
+	scans bool
+	// volatile means that it may have a different value each time.
+	volatile bool
 	// flagsAt, unless zero, marks the second argument as a regular expression
 	// and is the index of the argument that holds its flags.
 	flagsAt int
@@ -27,6 +31,7 @@ type call struct {
 	function  function
 	arguments []term
 	pattern   *regexp.Regexp // its regular expression, if that is a constant
+	site
 }
 
 // invocation is a call with its arguments evaluated.
@@ -94,6 +99,11 @@ func (c *call) eval(e *evaluation, f focus) Value {
 	if c.name == "not" {
 		return Boolean(!e.holds(c.arguments[0], f))
 	}
+	if c.name == "count" {
+		if b, is := c.arguments[0].(*binary); is {
+			return b.countUnion(e, f) // no other operator gives nodes
+		}
+	}
 	args := make([]Value, len(c.arguments))
 	for i, argument := range c.arguments {
 		args[i] = argument.eval(e, f)
@@ -101,7 +111,13 @@ func (c *call) eval(e *evaluation, f focus) Value {
 	if !e.proceed() {
 		return NodeSet{}
 	}
-	return c.function.run(invocation{evaluation: e, focus: f, call: c, args: args})
+	i := invocation{evaluation: e, focus: f, call: c, args: args}
+	if c.function.scans {
+		if nodes, _ := args[0].(NodeSet); len(nodes) >= e.few {
+			return e.remember(&c.site, nodes, args[1:], func() Value { return c.function.run(i) })
+		}
+	}
+	return c.function.run(i)
 }
 
 // function adapts x. The type of its result is not known until it runs.
@@ -113,5 +129,5 @@ func (x Extension) function() function {
 		}
 		return value
 	}
-	return function{min: x.MinArguments, max: x.MaxArguments, run: run}
+	return function{min: x.MinArguments, max: x.MaxArguments, volatile: true, run: run}
 }

@@ -10,9 +10,9 @@ import (
 // functions are those that an expression can call without a prefix.
 var functions = map[string]function{
 	// XPath 1.0: node-sets.
-	"last":          {result: kindNumber, needs: needsPosition, run: contextSize},
+	"last":          {result: kindNumber, needs: needsSize, run: contextSize},
 	"position":      {result: kindNumber, needs: needsPosition, run: contextPosition},
-	"count":         ofNodes(kindNumber, count),
+	"count":         {min: 1, max: 1, onNodes: true, result: kindNumber, run: count},
 	"local-name":    ofName(func(n xmltree.Name) string { return n.Local }),
 	"namespace-uri": ofName(func(n xmltree.Name) string { return n.Namespace }),
 	"name":          ofName(xmltree.Name.String),
@@ -46,7 +46,7 @@ var functions = map[string]function{
 	"round":   ofNumber(round),
 
 	// From XSLT, and from later versions of XPath.
-	"current":         {result: kindNodeSet, run: currentNode},
+	"current":         {result: kindNodeSet, volatile: true, run: currentNode},
 	"format-number":   {min: 2, max: 2, result: kindString, run: formatNumber},
 	"ends-with":       stringTest(strings.HasSuffix),
 	"lower-case":      ofString(strings.ToLower),
@@ -54,10 +54,10 @@ var functions = map[string]function{
 	"matches":         {min: 2, max: 3, flagsAt: 2, result: kindBoolean, run: matches},
 	"replace":         {min: 3, max: 4, flagsAt: 3, result: kindString, run: replace},
 	"tokenize":        {min: 1, max: 3, flagsAt: 2, result: kindNodeSet, run: tokenize},
-	"string-join":     {min: 1, max: 2, onNodes: true, result: kindString, run: stringJoin},
+	"string-join":     {min: 1, max: 2, onNodes: true, scans: true, result: kindString, run: stringJoin},
 	"distinct-values": ofNodes(kindNodeSet, distinctValues),
-	"min":             ofNodes(kindNumber, extreme(math.Min)),
-	"max":             ofNodes(kindNumber, extreme(math.Max)),
+	"min":             ofNodes(kindNumber, extreme(minimizing)),
+	"max":             ofNodes(kindNumber, extreme(maximizing)),
 	"avg":             ofNodes(kindNumber, average),
 	"parse-xml":       {min: 1, max: 1, result: kindNodeSet, run: parseXML},
 	"parse-json":      {min: 1, max: 1, result: kindNodeSet, run: parseJSON},
@@ -74,9 +74,9 @@ func always(value Value) func(invocation) Value {
 	return func(invocation) Value { return value }
 }
 
-// ofNodes makes a function of one node-set.
+// ofNodes makes a function that reads all of one node-set.
 func ofNodes(result kind, run func(invocation) Value) function {
-	return function{min: 1, max: 1, onNodes: true, result: result, run: run}
+	return function{min: 1, max: 1, onNodes: true, scans: true, result: result, run: run}
 }
 
 // ofName makes a function that gives a part of a node's name.

@@ -16,26 +16,19 @@ func round(x float64) float64 {
 	return math.Copysign(floor, x)
 }
 
-func sum(i invocation) Value {
-	total := 0.0
-	i.each(i.nodes(), func(text string) {
-		total += String(text).Number()
-	})
-	return Number(total)
-}
+func sum(i invocation) Value { return Number(i.fold(adding)) }
 
 func average(i invocation) Value {
 	return Number(sum(i).Number() / float64(len(i.nodes())))
 }
 
 // extreme makes min() or max(). Both give NaN for an empty node-set.
-func extreme(pick func(float64, float64) float64) func(invocation) Value {
+func extreme(f fold) func(invocation) Value {
 	return func(i invocation) Value {
-		best := i.nodes().Number()
-		i.each(i.nodes(), func(text string) {
-			best = pick(best, String(text).Number())
-		})
-		return Number(best)
+		if len(i.nodes()) == 0 {
+			return Number(math.NaN())
+		}
+		return Number(i.fold(f))
 	}
 }
 

@@ -18,6 +18,7 @@ type (
 	binary   struct {
 		operator    string
 		left, right term
+		site
 	}
 )
 
@@ -49,7 +50,7 @@ func (b *binary) eval(e *evaluation, f focus) Value {
 	right := b.right.eval(e, f)
 	switch b.operator {
 	case "|":
-		return inDocumentOrder(slices.Concat(e.nodeSet(left, "|"), e.nodeSet(right, "|")))
+		return b.union(e, e.nodeSet(left, "|"), e.nodeSet(right, "|"))
 	case "+":
 		return Number(left.Number() + right.Number())
 	case "-":
@@ -64,131 +65,42 @@ func (b *binary) eval(e *evaluation, f focus) Value {
 	return Boolean(b.compare(e, f, left, right))
 }
 
-// compare follows section 3.4 of XPath 1.0: a comparison with a node-set is true
-// if it is true of any one of the nodes.
-func (b *binary) compare(e *evaluation, f focus, left, right Value) bool {
-	leftSet, leftIsSet := left.(NodeSet)
-	rightSet, rightIsSet := right.(NodeSet)
-	_, leftIsBoolean := left.(Boolean)
-	_, rightIsBoolean := right.(Boolean)
-	switch {
-	case leftIsSet && rightIsSet:
-		return b.compareSets(e, f, leftSet, rightSet)
-	case leftIsSet && rightIsBoolean, leftIsBoolean && rightIsSet:
-		return b.compareAtoms(Boolean(left.Boolean()), Boolean(right.Boolean()))
-	case leftIsSet:
-		return e.some(leftSet, func(text string) bool {
-			return b.compareAtoms(String(text), right)
-		})
-	case rightIsSet:
-		return e.some(rightSet, func(text string) bool {
-			return b.compareAtoms(left, String(text))
-		})
+// union is "|".
+func (b *binary) union(e *evaluation, left, right NodeSet) Value {
+	if len(left) == 0 || len(right) == 0 || len(left)+len(right) < e.few {
+		return e.unite(left, right)
 	}
-	return b.compareAtoms(left, right)
+	return e.remember(&b.site, left, []Value{right}, func() Value { return e.unite(left, right) })
 }
 
-// compareAtoms compares two values of which neither is a node-set.
-func (b *binary) compareAtoms(left, right Value) bool {
-	switch b.operator {
-	case "=":
-		return equal(left, right)
-	case "!=":
-		return !equal(left, right)
+// unite returns the nodes of all the sets. If only one has any, it is not copied.
+func (e *evaluation) unite(sets ...NodeSet) NodeSet {
+	sets = slices.DeleteFunc(sets, func(s NodeSet) bool { return len(s) == 0 })
+	if len(sets) == 1 {
+		return sets[0]
 	}
-	return b.compareNumbers(left.Number(), right.Number())
+	all := slices.Concat(sets...)
+	e.work += len(all)
+	return inDocumentOrder(all)
 }
 
-func (b *binary) compareNumbers(left, right float64) bool {
-	switch b.operator {
-	case "<":
-		return left < right
-	case "<=":
-		return left <= right
-	case ">":
-		return left > right
+// countUnion is count(left | right), which is how XPath 1.0 asks whether a node is in a set.
+func (b *binary) countUnion(e *evaluation, f focus) Value {
+	shorter := e.nodeSet(b.left.eval(e, f), "|")
+	longer := e.nodeSet(b.right.eval(e, f), "|")
+	if len(shorter) > len(longer) {
+		shorter, longer = longer, shorter
 	}
-	return left >= right
-}
-
-// equal compares as booleans if either side is one, else as numbers if either is one, else as strings.
-func equal(left, right Value) bool {
-	switch {
-	case either[Boolean](left, right):
-		return left.Boolean() == right.Boolean()
-	case either[Number](left, right):
-		return left.Number() == right.Number()
+	if len(shorter) >= e.few || len(longer) < e.few {
+		return Number(len(b.union(e, shorter, longer).(NodeSet)))
 	}
-	return left.String() == right.String()
-}
-
-func either[T Value](left, right Value) bool {
-	_, leftIs := left.(T)
-	_, rightIs := right.(T)
-	return leftIs || rightIs
-}
-
-// digest is what comparisons need to know of a node-set.
-type digest struct {
-	texts           map[string]bool
-	least, greatest float64 // of the texts that are numbers; NaN if none is
-}
-
-func (d *digest) add(text string) {
-	d.texts[text] = true
-	number := String(text).Number()
-	if number < d.least || math.IsNaN(d.least) {
-		d.least = number
-	}
-	if number > d.greatest || math.IsNaN(d.greatest) {
-		d.greatest = number
-	}
-}
-
-// compareSets digests one side, so that it costs the sum of the sizes and not
-// their product.
-func (b *binary) compareSets(e *evaluation, f focus, left, right NodeSet) bool {
-	if len(right) == 1 && len(left) == 1 {
-		return b.compareAtoms(String(left.String()), String(right.String()))
-	}
-
-	// The digest of an invariant is remembered, so that is the better side to take.
-	var d *digest
-	var others NodeSet
-	_, leftIsDigested := b.left.(*invariant)
-	if leftIsDigested {
-		d = e.digest(b.left, f, left)
-		others = right
-	} else {
-		d = e.digest(b.right, f, right)
-		others = left
-	}
-	return e.some(others, func(text string) bool {
-		switch b.operator {
-		case "=":
-			return d.texts[text]
-		case "!=":
-			return len(d.texts) > 1 || len(d.texts) == 1 && !d.texts[text]
+	count := len(longer)
+	for _, n := range shorter {
+		if !longer.contains(n) {
+			count++
 		}
-		number := String(text).Number()
-		if leftIsDigested {
-			return b.compareNumbers(d.least, number) || b.compareNumbers(d.greatest, number)
-		}
-		return b.compareNumbers(number, d.least) || b.compareNumbers(number, d.greatest)
-	})
-}
-
-// digest returns the digest of nodes, which are the value of source.
-func (e *evaluation) digest(source term, f focus, nodes NodeSet) *digest {
-	known := &memo{}
-	if i, is := source.(*invariant); is {
-		known = i.memo(e, f)
 	}
-	if known.digest == nil {
-		known.digest = &digest{texts: make(map[string]bool, len(nodes)), least: math.NaN(), greatest: math.NaN()}
-		e.each(nodes, known.digest.add)
-	}
-	return known.digest
+	return Number(count)
 }
 
 // each visits the string value of every node, unless the evaluation fails first.

@@ -114,7 +114,7 @@ func (p *parser) path() term {
 	case primary != nil:
 		if p.sees("[") {
 			p.needNodes(start, primary)
-			primary = &filter{set: primary, predicates: p.predicateList()}
+			primary = newFilter(primary, p.predicateList())
 		}
 		if !p.sees("/") {
 			return primary

@@ -25,12 +25,23 @@ type step struct {
 	positional []term
 	// limit, unless zero, is how many of that list can matter, as 1 for a[1].
 	limit int
+
+	stepPlan
 }
 
 // filter is a node-set with predicates.
 type filter struct {
 	set        term
 	predicates []term
+
+	site
+	stages []*stage
+}
+
+func newFilter(set term, predicates []term) *filter {
+	t := &filter{set: set, predicates: predicates, stages: stagesOf(predicates)}
+	t.reads = readsOf(predicates...)
+	return t
 }
 
 // rootTerm is "/".
@@ -47,29 +58,36 @@ func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
 	if p.start != nil {
 		nodes = e.nodeSet(p.start.eval(e, f), "a path")
 	}
-	// Children of nodes that do not hold one another are found in document order.
-	ordered := len(nodes) <= 1
-	for i, s := range p.steps {
+	flat := len(nodes) <= 1
+	for i := 0; i < len(p.steps) && len(nodes) > 0; i++ {
+		s := p.steps[i]
 		from := nodes
-		firstOnly := anyOne && i == len(p.steps)-1
-		switch {
-		case len(s.positional) > 0:
-			nodes = s.fromEach(e, from)
-		case s.isBareName() && !firstOnly:
-			nodes = s.namedChildren(e, from)
-		default:
-			nodes = s.fromAll(e, from, firstOnly)
-		}
-
-		ordered = ordered && s.axis.staysOrdered()
-		if !ordered {
-			nodes = inDocumentOrder(nodes)
-		}
-		if len(nodes) == 0 && len(from) > 0 {
+		nodes = s.take(e, origin{nodes: from, flat: flat}, anyOne && i == len(p.steps)-1)
+		flat = flat && s.axis.staysOrdered()
+		if len(nodes) == 0 {
 			s.advise(e, from)
 		}
 	}
 	return nodes
+}
+
+// walk takes the step along the tree, with no help from a cache.
+func (s *step) walk(e *evaluation, from origin, anyOne bool) (found NodeSet) {
+	switch {
+	case len(s.positional) > 0:
+		found = s.fromEach(e, from.nodes)
+	case s.isBareName() && !anyOne:
+		found = s.namedChildren(e, from.nodes)
+	default:
+		found = s.fromAll(e, from.nodes, anyOne)
+	}
+	// Starting nodes that lead nowhere are work too.
+	e.work += len(from.nodes) - 1
+	// Children of nodes that do not hold one another are found in document order.
+	if from.flat && s.axis.staysOrdered() {
+		return found
+	}
+	return inDocumentOrder(found)
 }
 
 // isBareName reports whether s selects child elements by name, with no filters.
@@ -79,15 +97,7 @@ func (s *step) isBareName() bool {
 
 // accepts reports whether n passes the node test and the filters.
 func (s *step) accepts(e *evaluation, n Node) bool {
-	if !s.test.matches(n, s.axis) {
-		return false
-	}
-	for _, predicate := range s.filters {
-		if !e.holds(predicate, focus{node: n}) {
-			return false
-		}
-	}
-	return true
+	return s.test.matches(n, s.axis) && e.allHold(s.filters, n)
 }
 
 // namedChildren takes the commonest step, a bare name, straight along the tree.
@@ -203,7 +213,12 @@ func (t *filter) eval(e *evaluation, f focus) Value {
 			return NodeSet(e.keep([]Node{nodes[i-1]}, t.predicates[1:]))
 		}
 	}
-	return NodeSet(e.keep(slices.Clone(nodes), t.predicates))
+	if len(nodes) < e.few {
+		return NodeSet(e.keep(slices.Clone(nodes), t.predicates))
+	}
+	return e.remember(&t.site, nodes, nil, func() Value {
+		return e.applyStages(nodes, t.stages, selection{way: forwards})
+	})
 }
 
 // keep overwrites nodes with those that pass every predicate.

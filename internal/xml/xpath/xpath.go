@@ -5,9 +5,22 @@
 // from a [Frame]. An [Expr] holds no state, so one serves every request. It runs over
 // [Node], a view of xmltree's nodes that adds a root, attributes and namespaces.
 //
-// Start reading at parser.go, then path.go, which evaluates location paths.
-// operators.go and functions.go hold the other terms. analysis.go finds what can be
-// known before a run, which keeps the usual expressions linear in the size of the document.
+// Start reading at parser.go, then path.go, which evaluates location paths by walking the tree.
+// operators.go, comparisons.go and functions.go hold the other terms, and analysis.go finds
+// what can be known before a run.
+//
+// # Work that repeats
+//
+// A loop, or a predicate, evaluates one expression for each row. If that walks all the rows,
+// the cost is quadratic. So each step, predicate, comparison and total counts its work, and
+// once it has been costly it asks a [Cache] first. The question (question.go) is the nodes that
+// go in and the values of the variables that it reads. The answer is a list of nodes, a value
+// or an index (index.go), and is built when the question has cost as much as building it will.
+// A list that is remembered is the same slice each time, so the next step knows it at a glance.
+//
+// steps.go and predicates.go are the way through a step that uses those answers, and lists.go
+// lets rows share them although each has different siblings before it. Cheap work never gets
+// that far. A host needs only to pass one Cache to [Expr.EvalCached] for as long as work may repeat.
 package xpath
 
 import (
@@ -77,13 +90,30 @@ func mayBeNodes(t term) bool {
 // Eval returns the expression's value. It stops soon after ctx is done, and fails
 // with [xmltree.ErrReleased] if the context node's fragment is released.
 func (x *Expr) Eval(ctx context.Context, frame Frame, at Focus) (Value, error) {
+	return x.EvalCached(ctx, frame, at, nil)
+}
+
+// EvalCached is Eval for an expression that is evaluated many times. The cache may be nil.
+func (x *Expr) EvalCached(ctx context.Context, frame Frame, at Focus, cache *Cache) (Value, error) {
+	return x.run(&evaluation{ctx: ctx, frame: frame, cache: cache}, at)
+}
+
+func (x *Expr) run(e *evaluation, at Focus) (Value, error) {
 	contents := at.Node.source()
 	if err := contents.Pin(); err != nil {
 		return nil, err
 	}
 	defer contents.Unpin()
 
-	e := &evaluation{ctx: ctx, frame: frame, source: x.source, current: at.Node}
+	e.source = x.source
+	e.current = at.Node
+	e.few = defaultFew
+	if e.cache == nil {
+		defer e.closeCache() // one is made if work repeats within this evaluation
+	} else {
+		e.few = e.cache.few
+		e.cache.giveWay()
+	}
 	value := x.root.eval(e, focus{node: at.Node, position: at.Position, size: at.Size})
 	if e.err != nil {
 		return nil, e.err
@@ -114,12 +144,22 @@ type evaluation struct {
 	source  string            // the expression, for messages
 	current Node              // what current() returns
 	memos   map[memoKey]*memo // the values of invariant terms
-	work    int               // since ctx was last asked
 	err     error             // the first failure
+
+	work    int // so far, in about the time of a visit to a node
+	checked int // what work was when ctx was last asked
+	cache   *Cache
+	few     int // see Cache.few
 
 	// The recorder that advice goes to, which is looked up when there first is any.
 	recorder          *recorder.Recorder
 	lookedForRecorder bool
+}
+
+func (e *evaluation) closeCache() {
+	if e.cache != nil {
+		e.cache.Close()
+	}
 }
 
 // workBetweenChecks spaces out the calls of ctx.Err, which cost more than a visit to a node.
@@ -128,8 +168,8 @@ const workBetweenChecks = 4096
 // proceed counts one unit of work, and reports whether to go on.
 func (e *evaluation) proceed() bool {
 	e.work++
-	if e.work >= workBetweenChecks {
-		e.work = 0
+	if e.work-e.checked >= workBetweenChecks {
+		e.checked = e.work
 		if e.ctx.Err() != nil {
 			e.fail(fault.Ended(e.ctx))
 		}
@@ -182,4 +222,14 @@ func (e *evaluation) holds(t term, f focus) bool {
 		return len(p.nodes(e, f, true)) > 0
 	}
 	return t.eval(e, f).Boolean()
+}
+
+// allHold reports whether n passes tests in which position does not matter.
+func (e *evaluation) allHold(tests []term, n Node) bool {
+	for _, test := range tests {
+		if !e.holds(test, focus{node: n}) {
+			return false
+		}
+	}
+	return true
 }

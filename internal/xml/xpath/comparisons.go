@@ -1,0 +1,224 @@
+package xpath
+
+import "math"
+
+// compare follows section 3.4 of XPath 1.0: a comparison with a node-set is true
+// if it is true of any one of the nodes.
+func (b *binary) compare(e *evaluation, f focus, left, right Value) bool {
+	leftSet, leftIsSet := left.(NodeSet)
+	rightSet, rightIsSet := right.(NodeSet)
+	_, leftIsBoolean := left.(Boolean)
+	_, rightIsBoolean := right.(Boolean)
+	switch {
+	case leftIsSet && rightIsBoolean, leftIsBoolean && rightIsSet:
+		return b.compareAtoms(Boolean(left.Boolean()), Boolean(right.Boolean()))
+	case len(leftSet) < e.few && len(rightSet) < e.few:
+		return b.compareEach(e, f, left, right)
+	case len(leftSet) < e.few || len(rightSet) < e.few:
+		return b.compareLong(e, f, left, right)
+	}
+	return e.remember(&b.site, leftSet, []Value{right}, func() Value {
+		return Boolean(b.compareLong(e, f, left, right))
+	}).Boolean()
+}
+
+// compareLong compares values of which one is a long node-set, by what the cache knows of that.
+func (b *binary) compareLong(e *evaluation, f focus, left, right Value) bool {
+	long, _ := left.(NodeSet)
+	other := right
+	longIsLeft := true
+	if nodes, _ := right.(NodeSet); len(nodes) > len(long) {
+		long = nodes
+		other = left
+		longIsLeft = false
+	}
+
+	var q question
+	if b.operator == "=" {
+		w := e.windowOn(long)
+		about := topicTextIndex
+		if _, isNumber := other.(Number); isNumber {
+			about = topicNumberIndex
+		}
+		q = e.ask(&b.site, about, w.whole)
+		// The key is a path of no steps, which is the node itself.
+		if a := e.recall(q, len(w.whole), func() *answer { return e.buildIndex(w.whole, &path{}, about) }); a != nil {
+			found := false
+			e.atoms(other, about, func(k atom) bool {
+				found = len(w.cut(a.index[k])) > 0
+				return !found
+			})
+			return found
+		}
+	} else {
+		q = e.ask(&b.site, topicDigest, long)
+		if a := e.recall(q, len(long), func() *answer { return e.buildDigest(long) }); a != nil {
+			return b.compareDigest(e, a.digest, other, longIsLeft)
+		}
+	}
+	before := e.work
+	holds := b.compareEach(e, f, left, right)
+	e.pay(q, e.work-before)
+	return holds
+}
+
+// compareEach goes through the nodes of whichever sides are node-sets. The other is then no boolean.
+func (b *binary) compareEach(e *evaluation, f focus, left, right Value) bool {
+	leftSet, leftIsSet := left.(NodeSet)
+	rightSet, rightIsSet := right.(NodeSet)
+	switch {
+	case leftIsSet && rightIsSet:
+		return b.compareSets(e, f, leftSet, rightSet)
+	case leftIsSet:
+		return e.some(leftSet, func(text string) bool {
+			return b.compareAtoms(String(text), right)
+		})
+	case rightIsSet:
+		return e.some(rightSet, func(text string) bool {
+			return b.compareAtoms(left, String(text))
+		})
+	}
+	return b.compareAtoms(left, right)
+}
+
+// compareAtoms compares two values of which neither is a node-set.
+func (b *binary) compareAtoms(left, right Value) bool {
+	switch b.operator {
+	case "=":
+		return equal(left, right)
+	case "!=":
+		return !equal(left, right)
+	}
+	return b.compareNumbers(left.Number(), right.Number())
+}
+
+func (b *binary) compareNumbers(left, right float64) bool {
+	switch b.operator {
+	case "<":
+		return left < right
+	case "<=":
+		return left <= right
+	case ">":
+		return left > right
+	}
+	return left >= right
+}
+
+// equal compares as booleans if either side is one, else as numbers if either is one, else as strings.
+func equal(left, right Value) bool {
+	switch {
+	case either[Boolean](left, right):
+		return left.Boolean() == right.Boolean()
+	case either[Number](left, right):
+		return left.Number() == right.Number()
+	}
+	return left.String() == right.String()
+}
+
+func either[T Value](left, right Value) bool {
+	_, leftIs := left.(T)
+	_, rightIs := right.(T)
+	return leftIs || rightIs
+}
+
+// digest is what comparisons need to know of a node-set.
+type digest struct {
+	texts           map[string]bool
+	least, greatest float64 // of the texts that are numbers; NaN if none is
+	hasNaN          bool    // some text is not a number
+}
+
+func newDigest(size int) *digest {
+	return &digest{texts: make(map[string]bool, size), least: math.NaN(), greatest: math.NaN()}
+}
+
+func (d *digest) add(text string) {
+	d.texts[text] = true
+	number := String(text).Number()
+	d.hasNaN = d.hasNaN || math.IsNaN(number)
+	if number < d.least || math.IsNaN(d.least) {
+		d.least = number
+	}
+	if number > d.greatest || math.IsNaN(d.greatest) {
+		d.greatest = number
+	}
+}
+
+// buildDigest makes a digest for any operator but "=". Two texts are enough to answer "!=".
+func (e *evaluation) buildDigest(nodes NodeSet) *answer {
+	a := &answer{digest: newDigest(0)}
+	e.each(nodes, func(text string) {
+		known := len(a.digest.texts)
+		a.digest.add(text)
+		switch added := len(a.digest.texts) > known; {
+		case added && known == 2:
+			delete(a.digest.texts, text)
+		case added:
+			a.size += bucketSize + len(text)
+		}
+	})
+	return a
+}
+
+// compareSets digests one side, so that it costs the sum of the sizes and not
+// their product.
+func (b *binary) compareSets(e *evaluation, f focus, left, right NodeSet) bool {
+	if len(left) == 0 || len(right) == 0 {
+		return false
+	}
+	if len(right) == 1 && len(left) == 1 {
+		return b.compareAtoms(String(left.String()), String(right.String()))
+	}
+
+	// The digest of an invariant is remembered, so that is the better side to take.
+	if _, is := b.left.(*invariant); is {
+		return b.compareDigest(e, e.digest(b.left, f, left), right, true)
+	}
+	if _, is := b.right.(*invariant); !is && len(left) < len(right) {
+		return b.compareDigest(e, e.digest(b.left, f, left), right, true)
+	}
+	return b.compareDigest(e, e.digest(b.right, f, right), left, false)
+}
+
+// compareDigest compares a digested node-set with a value that is no boolean.
+// Against a number, the operator is not "=".
+func (b *binary) compareDigest(e *evaluation, d *digest, other Value, digestIsLeft bool) bool {
+	withNumber := func(number float64) bool {
+		switch {
+		case b.operator == "!=":
+			return d.hasNaN || d.least != number || d.greatest != number
+		case digestIsLeft:
+			return b.compareNumbers(d.least, number) || b.compareNumbers(d.greatest, number)
+		}
+		return b.compareNumbers(number, d.least) || b.compareNumbers(number, d.greatest)
+	}
+	withText := func(text string) bool {
+		switch b.operator {
+		case "=":
+			return d.texts[text]
+		case "!=":
+			return len(d.texts) > 1 || len(d.texts) == 1 && !d.texts[text]
+		}
+		return withNumber(String(text).Number())
+	}
+	switch other := other.(type) {
+	case NodeSet:
+		return e.some(other, withText)
+	case Number:
+		return withNumber(float64(other))
+	}
+	return withText(other.String())
+}
+
+// digest returns the digest of nodes, which are the value of source.
+func (e *evaluation) digest(source term, f focus, nodes NodeSet) *digest {
+	known := &memo{}
+	if i, is := source.(*invariant); is {
+		known = i.memo(e, f)
+	}
+	if known.digest == nil {
+		known.digest = newDigest(len(nodes))
+		e.each(nodes, known.digest.add)
+	}
+	return known.digest
+}

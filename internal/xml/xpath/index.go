@@ -1,0 +1,175 @@
+package xpath
+
+import (
+	"math"
+	"unsafe"
+)
+
+// atom is a string or a number, as "=" compares it. An index has atoms of one sort only.
+type atom struct {
+	text   string
+	number float64
+}
+
+// index lists nodes by their keys.
+type index map[atom]NodeSet
+
+const bucketSize = 2 * int(unsafe.Sizeof(atom{})+unsafe.Sizeof(NodeSet{}))
+
+// atoms visits what a value can be equal to, until visit returns false. The value is no boolean.
+func (e *evaluation) atoms(value Value, about topic, visit func(atom) bool) {
+	one := func(value Value) bool {
+		if about == topicTextIndex {
+			return visit(atom{text: value.String()})
+		}
+		number := value.Number()
+		return math.IsNaN(number) || visit(atom{number: number})
+	}
+	nodes, isSet := value.(NodeSet)
+	if !isSet {
+		one(value)
+		return
+	}
+	e.some(nodes, func(text string) bool { return !one(String(text)) })
+}
+
+// buildIndex lists nodes by the value that key has at each. It returns nil if that takes too much.
+func (e *evaluation) buildIndex(nodes NodeSet, key term, about topic) *answer {
+	a := &answer{index: index{}}
+	for _, n := range nodes {
+		value := key.eval(e, focus{node: n})
+		if !e.proceed() || !e.cache.hasRoomFor(a.size) || isShared(value, n) {
+			return nil
+		}
+		e.atoms(value, about, func(k atom) bool {
+			bucket := a.index[k]
+			if len(bucket) == 0 {
+				a.size += bucketSize + len(k.text)
+			} else if bucket[len(bucket)-1] == n {
+				return true
+			}
+			grown := append(bucket, n) //nolint:gocritic // the old capacity is still needed
+			a.size += (cap(grown) - cap(bucket)) * nodeSize
+			a.index[k] = grown
+			return true
+		})
+	}
+	return a
+}
+
+// isShared reports whether a key is many nodes from elsewhere in n's document, as ../a/g is.
+// Every node would then be listed under every key.
+func isShared(key Value, n Node) bool {
+	nodes, _ := key.(NodeSet)
+	if len(nodes) < defaultFew {
+		return false
+	}
+	isElsewhere := func(other Node) bool {
+		isNew := other.document.serial > n.document.serial // as the tokens of n's own text are
+		return !isNew && other != n && !n.holds(other)
+	}
+	return isElsewhere(nodes[0]) || isElsewhere(nodes[len(nodes)-1])
+}
+
+// lookup is a condition "key = probe", in which only the key depends on the node that is tested.
+type lookup struct {
+	site       // of the index
+	key, probe term
+	// probeReadsRoot means that the probe may differ between nodes of different documents.
+	probeReadsRoot bool
+}
+
+// lookupsOf returns the alternatives of a condition, or nil unless each one is a lookup.
+func lookupsOf(condition term) (lookups []*lookup) {
+	for _, alternative := range operandsOf("or", condition) {
+		b, is := alternative.(*binary)
+		if !is || b.operator != "=" {
+			return nil
+		}
+		l := &lookup{key: b.left, probe: b.right}
+		if needsOf(l.key) == 0 {
+			l.key = b.right
+			l.probe = b.left
+		}
+		l.reads = readsOf(l.key)
+		l.probeReadsRoot = readsOf(l.probe).root
+		kind := kindOf(l.key)
+		if needsOf(l.key) != needsNode || needsOf(l.probe) != 0 || l.volatile || kind == kindBoolean || kind == kindUnknown {
+			return nil
+		}
+		lookups = append(lookups, l)
+	}
+	return lookups
+}
+
+// search is a lookup that is ready to be made.
+type search struct {
+	index index
+	about topic
+	probe Value
+}
+
+// prepare evaluates the probe, and finds the index on nodes. If there is none yet, it leaves
+// the question with the sieve.
+func (l *lookup) prepare(e *evaluation, s *sieve, nodes NodeSet) (_ search, isReady bool) {
+	var probe Value
+	if l.probeReadsRoot && !nodes.isInOneDocument() || !e.try(func() { probe = l.probe.eval(e, focus{node: nodes[0]}) }) {
+		return search{}, false
+	}
+	about := topicTextIndex
+	switch value := probe.(type) {
+	case Boolean:
+		return search{}, false
+	case Number:
+		about = topicNumberIndex
+	case NodeSet:
+		if len(value) == 1 {
+			probe = String(e.text(value[0])) // so that rows with one value ask one question
+		}
+	}
+	if kindOf(l.key) == kindNumber {
+		about = topicNumberIndex
+	}
+
+	q := e.ask(&l.site, about, nodes)
+	a := e.recall(q, len(nodes), func() *answer { return e.buildIndex(nodes, l.key, about) })
+	if a == nil {
+		s.unanswered = append(s.unanswered, q)
+		return search{}, false
+	}
+	return search{index: a.index, about: about, probe: probe}, true
+}
+
+// lookUp returns the nodes that meet a condition which is made of lookups.
+func (c *condition) lookUp(e *evaluation, s *sieve, nodes NodeSet) (found NodeSet, isKnown bool) {
+	var searches []search
+	var probes []Value
+	for _, l := range c.lookups {
+		if ready, isReady := l.prepare(e, s, nodes); isReady {
+			searches = append(searches, ready)
+			probes = append(probes, ready.probe)
+		}
+	}
+	if len(searches) < len(c.lookups) {
+		return nil, false
+	}
+	return e.remember(&c.site, nodes, probes, func() Value { return e.merge(searches) }).(NodeSet), true
+}
+
+// merge returns all that the searches find. One bucket is not copied.
+func (e *evaluation) merge(searches []search) NodeSet {
+	var buckets []NodeSet
+	for _, s := range searches {
+		seen := map[atom]bool{}
+		e.atoms(s.probe, s.about, func(k atom) bool {
+			if bucket := s.index[k]; len(bucket) > 0 && !seen[k] {
+				seen[k] = true
+				buckets = append(buckets, bucket)
+			}
+			return true
+		})
+	}
+	return e.unite(buckets...)
+}
+
+func (s NodeSet) isInOneDocument() bool { return s[0].document == s[len(s)-1].document }
