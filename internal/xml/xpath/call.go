@@ -53,7 +53,7 @@ func (i invocation) string(n int) string {
 }
 
 // number returns the nth argument as a number.
-func (i invocation) number(n int) float64 { return i.args[n].Number() }
+func (i invocation) number(n int) float64 { return i.toNumber(i.args[n]) }
 
 // nodes returns the first argument, which must be a node-set.
 func (i invocation) nodes() NodeSet { return i.nodeSet(i.args[0], i.call.name+"()") }

@@ -11,7 +11,7 @@ func (b *binary) compare(e *evaluation, f focus, left, right Value) bool {
 	_, rightIsBoolean := right.(Boolean)
 	switch {
 	case leftIsSet && rightIsBoolean, leftIsBoolean && rightIsSet:
-		return b.compareAtoms(Boolean(left.Boolean()), Boolean(right.Boolean()))
+		return b.compareAtoms(e, Boolean(left.Boolean()), Boolean(right.Boolean()))
 	case len(leftSet) < e.few && len(rightSet) < e.few:
 		return b.compareEach(e, f, left, right)
 	case len(leftSet) < e.few || len(rightSet) < e.few:
@@ -25,12 +25,18 @@ func (b *binary) compare(e *evaluation, f focus, left, right Value) bool {
 // compareLong compares values of which one is a long node-set, by what the cache knows of that.
 func (b *binary) compareLong(e *evaluation, f focus, left, right Value) bool {
 	long, _ := left.(NodeSet)
+	longTerm := b.left
 	other := right
 	longIsLeft := true
 	if nodes, _ := right.(NodeSet); len(nodes) > len(long) {
 		long = nodes
+		longTerm = b.right
 		other = left
 		longIsLeft = false
+	}
+
+	if _, isSet := other.(NodeSet); isSet && e.hasDigest(longTerm, f) {
+		return b.compareEach(e, f, left, right)
 	}
 
 	var q question
@@ -71,25 +77,25 @@ func (b *binary) compareEach(e *evaluation, f focus, left, right Value) bool {
 		return b.compareSets(e, f, leftSet, rightSet)
 	case leftIsSet:
 		return e.some(leftSet, func(text string) bool {
-			return b.compareAtoms(String(text), right)
+			return b.compareAtoms(e, String(text), right)
 		})
 	case rightIsSet:
 		return e.some(rightSet, func(text string) bool {
-			return b.compareAtoms(left, String(text))
+			return b.compareAtoms(e, left, String(text))
 		})
 	}
-	return b.compareAtoms(left, right)
+	return b.compareAtoms(e, left, right)
 }
 
 // compareAtoms compares two values of which neither is a node-set.
-func (b *binary) compareAtoms(left, right Value) bool {
+func (b *binary) compareAtoms(e *evaluation, left, right Value) bool {
 	switch b.operator {
 	case "=":
-		return equal(left, right)
+		return e.equal(left, right)
 	case "!=":
-		return !equal(left, right)
+		return !e.equal(left, right)
 	}
-	return b.compareNumbers(left.Number(), right.Number())
+	return b.compareNumbers(e.toNumber(left), e.toNumber(right))
 }
 
 func (b *binary) compareNumbers(left, right float64) bool {
@@ -105,12 +111,12 @@ func (b *binary) compareNumbers(left, right float64) bool {
 }
 
 // equal compares as booleans if either side is one, else as numbers if either is one, else as strings.
-func equal(left, right Value) bool {
+func (e *evaluation) equal(left, right Value) bool {
 	switch {
 	case either[Boolean](left, right):
 		return left.Boolean() == right.Boolean()
 	case either[Number](left, right):
-		return left.Number() == right.Number()
+		return e.toNumber(left) == e.toNumber(right)
 	}
 	return left.String() == right.String()
 }
@@ -132,9 +138,8 @@ func newDigest(size int) *digest {
 	return &digest{texts: make(map[string]bool, size), least: math.NaN(), greatest: math.NaN()}
 }
 
-func (d *digest) add(text string) {
+func (d *digest) add(text string, number float64) {
 	d.texts[text] = true
-	number := String(text).Number()
 	d.hasNaN = d.hasNaN || math.IsNaN(number)
 	if number < d.least || math.IsNaN(d.least) {
 		d.least = number
@@ -149,7 +154,7 @@ func (e *evaluation) buildDigest(nodes NodeSet) *answer {
 	a := &answer{digest: newDigest(0)}
 	e.each(nodes, func(text string) {
 		known := len(a.digest.texts)
-		a.digest.add(text)
+		a.digest.add(text, e.parseNumber(text))
 		switch added := len(a.digest.texts) > known; {
 		case added && known == 2:
 			delete(a.digest.texts, text)
@@ -167,7 +172,7 @@ func (b *binary) compareSets(e *evaluation, f focus, left, right NodeSet) bool {
 		return false
 	}
 	if len(right) == 1 && len(left) == 1 {
-		return b.compareAtoms(String(left.String()), String(right.String()))
+		return b.compareAtoms(e, String(left.String()), String(right.String()))
 	}
 
 	// The digest of an invariant is remembered, so that is the better side to take.
@@ -199,7 +204,7 @@ func (b *binary) compareDigest(e *evaluation, d *digest, other Value, digestIsLe
 		case "!=":
 			return len(d.texts) > 1 || len(d.texts) == 1 && !d.texts[text]
 		}
-		return withNumber(String(text).Number())
+		return withNumber(e.parseNumber(text))
 	}
 	switch other := other.(type) {
 	case NodeSet:
@@ -210,6 +215,12 @@ func (b *binary) compareDigest(e *evaluation, d *digest, other Value, digestIsLe
 	return withText(other.String())
 }
 
+// hasDigest reports whether source is an invariant that this evaluation has digested already.
+func (e *evaluation) hasDigest(source term, f focus) bool {
+	i, is := source.(*invariant)
+	return is && i.memo(e, f).digest != nil
+}
+
 // digest returns the digest of nodes, which are the value of source.
 func (e *evaluation) digest(source term, f focus, nodes NodeSet) *digest {
 	known := &memo{}
@@ -218,7 +229,7 @@ func (e *evaluation) digest(source term, f focus, nodes NodeSet) *digest {
 	}
 	if known.digest == nil {
 		known.digest = newDigest(len(nodes))
-		e.each(nodes, known.digest.add)
+		e.each(nodes, func(text string) { known.digest.add(text, e.parseNumber(text)) })
 	}
 	return known.digest
 }

@@ -22,7 +22,7 @@ func (e *evaluation) atoms(value Value, about topic, visit func(atom) bool) {
 		if about == topicTextIndex {
 			return visit(atom{text: value.String()})
 		}
-		number := value.Number()
+		number := e.toNumber(value)
 		return math.IsNaN(number) || visit(atom{number: number})
 	}
 	nodes, isSet := value.(NodeSet)

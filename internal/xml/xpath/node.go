@@ -74,6 +74,14 @@ func (n Node) Element() *xmltree.Node {
 	return n.tree
 }
 
+// Attribute returns the element and the name of an attribute node.
+func (n Node) Attribute() (owner Node, name xmltree.Name, is bool) {
+	if n.part <= 0 {
+		return Node{}, xmltree.Name{}, false
+	}
+	return n.at(n.tree), n.name(), true
+}
+
 func (n Node) parent() (Node, bool) {
 	switch {
 	case n.tree == nil:

@@ -35,7 +35,9 @@ func (v *variable) eval(e *evaluation, _ focus) Value {
 	return value
 }
 
-func (n *negation) eval(e *evaluation, f focus) Value { return Number(-n.operand.eval(e, f).Number()) }
+func (n *negation) eval(e *evaluation, f focus) Value {
+	return Number(-e.toNumber(n.operand.eval(e, f)))
+}
 
 func (b *binary) eval(e *evaluation, f focus) Value {
 	// These two evaluate their right side only if they must.
@@ -52,15 +54,15 @@ func (b *binary) eval(e *evaluation, f focus) Value {
 	case "|":
 		return b.union(e, e.nodeSet(left, "|"), e.nodeSet(right, "|"))
 	case "+":
-		return Number(left.Number() + right.Number())
+		return Number(e.toNumber(left) + e.toNumber(right))
 	case "-":
-		return Number(left.Number() - right.Number())
+		return Number(e.toNumber(left) - e.toNumber(right))
 	case "*":
-		return Number(left.Number() * right.Number())
+		return Number(e.toNumber(left) * e.toNumber(right))
 	case "div":
-		return Number(left.Number() / right.Number())
+		return Number(e.toNumber(left) / e.toNumber(right))
 	case "mod":
-		return Number(math.Mod(left.Number(), right.Number()))
+		return Number(math.Mod(e.toNumber(left), e.toNumber(right)))
 	}
 	return Boolean(b.compare(e, f, left, right))
 }

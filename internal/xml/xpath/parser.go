@@ -21,16 +21,17 @@ func Compile(source string, names Names) (*Expr, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	return &Expr{source: source, root: root}, nil
+	return &Expr{source: source, root: root, hasPredicates: p.hasPredicates}, nil
 }
 
 // parser is a recursive descent over the grammar of XPath 1.0. After an error its
 // scanner is at the end, so the methods wind up by themselves and need not check.
 type parser struct {
 	scanner
-	names      Names
-	terms      int // so far, to hold to maxTerms
-	predicates int // how many the parser is inside
+	names         Names
+	terms         int // so far, to hold to maxTerms
+	predicates    int // how many the parser is inside
+	hasPredicates bool
 }
 
 // operators are listed from the loosest binding to the tightest. Within a level,
@@ -232,6 +233,7 @@ func (p *parser) namespace(offset int, prefix string) string {
 
 func (p *parser) predicateList() (list []term) {
 	for p.take("[") {
+		p.hasPredicates = true
 		p.predicates++
 		list = append(list, p.binary(0))
 		p.predicates--

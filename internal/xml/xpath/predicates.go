@@ -278,7 +278,7 @@ func (st *stage) span(e *evaluation, nodes NodeSet) (from, to int, isKnown bool)
 		if b.readsRoot && !nodes.isInOneDocument() || !e.try(evaluate) {
 			return 0, 0, false
 		}
-		least, greatest, isRange := b.positions(value)
+		least, greatest, isRange := b.positions(e, value)
 		if !isRange {
 			return 0, 0, false
 		}
@@ -292,7 +292,7 @@ func (st *stage) span(e *evaluation, nodes NodeSet) (from, to int, isKnown bool)
 }
 
 // positions returns the range that b allows when it has that value.
-func (b bound) positions(value Value) (least, greatest float64, isRange bool) {
+func (b bound) positions(e *evaluation, value Value) (least, greatest float64, isRange bool) {
 	_, isNumber := value.(Number)
 	_, isBoolean := value.(Boolean)
 	nodes, _ := value.(NodeSet)
@@ -304,7 +304,7 @@ func (b bound) positions(value Value) (least, greatest float64, isRange bool) {
 	case isBoolean || len(nodes) > 1:
 		return 0, 0, false
 	}
-	x := value.Number()
+	x := e.toNumber(value)
 	switch b.operator {
 	case "<":
 		return 1, math.Ceil(x) - 1, true

@@ -149,6 +149,9 @@ func (i invocation) pattern() *regexp.Regexp {
 }
 
 func matches(i invocation) Value {
+	if nodes, is := i.args[0].(NodeSet); is && len(nodes) == 0 && i.lenient {
+		return Boolean(false)
+	}
 	pattern := i.pattern()
 	return Boolean(pattern != nil && pattern.MatchString(i.string(0)))
 }

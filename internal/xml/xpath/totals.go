@@ -41,7 +41,7 @@ func (i invocation) fold(f fold) float64 {
 	}
 	total := f.start
 	i.each(nodes, func(text string) {
-		total = f.combine(total, String(text).Number())
+		total = f.combine(total, i.parseNumber(text))
 	})
 	return total
 }
@@ -49,7 +49,7 @@ func (i invocation) fold(f fold) float64 {
 func (e *evaluation) buildTotals(nodes NodeSet, f fold) *answer {
 	numbers := make([]float64, 0, len(nodes))
 	e.each(nodes, func(text string) {
-		numbers = append(numbers, String(text).Number())
+		numbers = append(numbers, e.parseNumber(text))
 	})
 	t := &totals{before: make([]float64, len(numbers)+1)}
 	t.before[0] = f.start

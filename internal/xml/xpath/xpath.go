@@ -26,6 +26,7 @@ package xpath
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/recorder"
@@ -73,6 +74,9 @@ func (e *SyntaxError) Error() string { return e.Message }
 type Expr struct {
 	source string
 	root   term
+	// hasPredicates means that work may repeat within one evaluation.
+	hasPredicates bool
+	lenient       bool
 }
 
 // MaySelectNodes reports false if the value is sure not to be a node-set.
@@ -107,12 +111,16 @@ func (x *Expr) run(e *evaluation, at Focus) (Value, error) {
 
 	e.source = x.source
 	e.current = at.Node
-	e.few = defaultFew
-	if e.cache == nil {
-		defer e.closeCache() // one is made if work repeats within this evaluation
-	} else {
+	e.lenient = x.lenient
+	switch {
+	case e.cache != nil:
 		e.few = e.cache.few
 		e.cache.giveWay()
+	case x.hasPredicates:
+		e.few = defaultFew
+		defer e.closeCache() // one is made if any work is costly
+	default:
+		e.few = math.MaxInt
 	}
 	value := x.root.eval(e, focus{node: at.Node, position: at.Position, size: at.Size})
 	if e.err != nil {
@@ -145,6 +153,7 @@ type evaluation struct {
 	current Node              // what current() returns
 	memos   map[memoKey]*memo // the values of invariant terms
 	err     error             // the first failure
+	lenient bool              // see Expr.Lenient
 
 	work    int // so far, in about the time of a visit to a node
 	checked int // what work was when ctx was last asked

@@ -147,6 +147,25 @@ func TestAddedFunctions(t *testing.T) {
 	}
 }
 
+func TestLenient(t *testing.T) {
+	root := rootOf(t, "<r><v> 1.5e3 </v><v>2E-1</v><v>e3</v></r>")
+	for source, want := range map[string][2]string{
+		"count(//v[. > 0.1])":      {"0", "2"},
+		"//v = 1500":               {"false", "true"},
+		"sum(//v[position() < 3])": {"NaN", "1500.2"},
+		"-//v + number(//v[2])":    {"NaN", "-1499.8"},
+		"number(//v[3])":           {"NaN", "NaN"},
+		"matches(//missing, '^$')": {"true", "false"},
+	} {
+		strict := mustCompile(t, source)
+		for i, x := range []*Expr{strict, strict.Lenient()} {
+			if got, err := x.Eval(t.Context(), frame{}, Focus{Node: root}); err != nil || got.String() != want[i] {
+				t.Errorf("%s: got %v, %v, want %s", source, got, err, want[i])
+			}
+		}
+	}
+}
+
 func TestSyntaxErrors(t *testing.T) {
 	for source, want := range map[string]string{
 		``:                         "0: expected a name or a value, found the end",
