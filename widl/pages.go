@@ -35,6 +35,7 @@ func (v *visit) pages(ctx context.Context, p *prepared) (*results, error) {
 		if read.binding.next != nil {
 			key := fingerprint(current, read)
 			if seen[key] {
+				current.Release()
 				return found, nil
 			}
 			seen[key] = true
@@ -42,6 +43,7 @@ func (v *visit) pages(ctx context.Context, p *prepared) (*results, error) {
 		}
 		found.add(read)
 		link, err = read.binding.nextLink(current)
+		current.Release()
 		if err != nil || link == nil {
 			return found, err
 		}

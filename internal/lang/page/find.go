@@ -53,7 +53,13 @@ type Match struct {
 // Find visits the matches in order until visit says no. It returns a [*Miss] if
 // the page lacks something that the query takes for granted.
 func (p *Page) Find(q Query, from Match, visit func(Match) bool) error {
+	p.searches++
 	err := q.find(p, from, visit)
+	p.searches--
+	if p.searches == 0 && p.cache != nil {
+		p.cache.Close()
+		p.cache = nil
+	}
 	if p.stopped {
 		return fault.Ended(p.ctx)
 	}

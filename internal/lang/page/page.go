@@ -18,9 +18,11 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/xml/htmltree"
 	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
 )
 
 // Page is a parsed page. It remembers what searches work out, so only one
@@ -34,6 +36,10 @@ type Page struct {
 	steps   int  // taken since ctx was last asked
 	stopped bool // ctx has ended, so searches give up
 
+	searches int            // under way; more than one in the rows of a record
+	cache    *xpath.Cache   // for those rows
+	scratch  *limits.Budget // pays for what Release gives back
+
 	// The rest are caches, each filled when a search first needs it.
 	base       *url.URL           // what links are relative to
 	positions  map[*html.Node]int // in document order
@@ -42,8 +48,9 @@ type Page struct {
 	regions    map[*Region]*span
 	views      [withoutTbody + 1]map[*html.Node]*html.Node // each node's copy in each view
 	originals  map[*html.Node]*html.Node                   // of the nodes of views
-	mirrors    map[*html.Node]*mirror                      // by root
+	mirrors    map[mirrorKey]*mirror                       // nil for one that there was no memory for
 	firsts     map[Query]firstResult
+	css        cssMemory
 }
 
 // Parse reads a reply as HTML, unless its type says XML or plain text. A charset

@@ -53,8 +53,9 @@ func ParseCSS(source string) (Query, error) {
 		return nil, &SyntaxError{Message: err.Error()}
 	}
 	s := &selector{source: source}
+	compiled := compileCSS(source, group)
 	s.run = func(p *Page, from *html.Node) ([]*html.Node, error) {
-		return p.selectCSS(group, from), nil
+		return p.selectCSS(compiled, from), nil
 	}
 	if lower := strings.ToLower(source); cssChildRow.MatchString(lower) {
 		s.view = viewFor(lower, cssTableRow)
@@ -63,12 +64,12 @@ func ParseCSS(source string) (Query, error) {
 }
 
 // selectCSS walks the tree itself, since cascadia's own walk cannot be stopped at a deadline.
-func (p *Page) selectCSS(group cascadia.SelectorGroup, from *html.Node) (found []*html.Node) {
+func (p *Page) selectCSS(m matcher, from *html.Node) (found []*html.Node) {
 	for n := range from.Descendants() {
 		if !p.proceed() {
 			break
 		}
-		if n.Type == html.ElementNode && group.Match(n) {
+		if n.Type == html.ElementNode && m.match(p, n) {
 			found = append(found, n)
 		}
 	}

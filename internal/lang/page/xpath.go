@@ -19,8 +19,8 @@ var (
 	xpathChildRow = regexp.MustCompile(`(^|[^/*]/|[^/]\*/|[\[(|\s]|child::)tr\b`) // x/tr, but not x//tr
 	xpathTableRow = regexp.MustCompile(`table(\[[^\]]*\])*[/\[]tr\b`)             // table[2]/tr
 	throughAny    = regexp.MustCompile(`table(\[[^\]]*\])*/\*`)                   // table/*, which allows for a tbody
-	// beyondAntchfx matches the forms that antchfx/xpath answers wrongly, or in
-	// quadratic time: (path)[n], and functions of position or of several paths.
+	// beyondAntchfx matches the forms that antchfx/xpath cannot be trusted with:
+	// (path)[n], and functions of position or of several paths.
 	beyondAntchfx = regexp.MustCompile(`\)\s*\[|\b(position|last|concat)\s*\(`)
 )
 
@@ -29,7 +29,7 @@ var noNames = xpath.Prefixes(func(string) string { return "" })
 
 // ParseXPath reads an XPath 1.0 expression. In a row, a leading / starts at the row.
 //
-// A plain path is run by antchfx/xpath, straight on the page's tree. Anything else is run
+// A simple path is run by antchfx/xpath, straight on the page's tree. Anything else is run
 // by package xpath, which needs a mirror of that tree.
 func ParseXPath(source string, inRow bool) (Query, error) {
 	// Package xpath always checks the syntax: antchfx/xpath ignores trailing tokens and gives no positions.
@@ -50,23 +50,90 @@ func ParseXPath(source string, inRow bool) (Query, error) {
 	}
 
 	plain, err := antchfx.Compile(text)
-	isPlain := err == nil && !s.computes && !beyondAntchfx.MatchString(shape)
-	s.run = func(p *Page, from *html.Node) ([]*html.Node, error) {
-		if isPlain {
-			return p.selectNodes(plain, from), nil
-		}
-		return p.evaluate(compiled, from)
+	switch {
+	case err != nil || s.computes || beyondAntchfx.MatchString(shape):
+		s.run = func(p *Page, from *html.Node) ([]*html.Node, error) { return p.evaluate(compiled, from) }
+	case isSimplePath(shape):
+		s.run = func(p *Page, from *html.Node) ([]*html.Node, error) { return p.selectNodes(plain, from), nil }
+	default:
+		lenient := compiled.Lenient()
+		s.run = func(p *Page, from *html.Node) ([]*html.Node, error) { return p.selectLikeAntchfx(lenient, plain, from) }
 	}
 	return s, nil
 }
 
-// selectNodes runs a path with antchfx/xpath. That may give nodes out of order or twice,
-// so they are sorted and the repeats dropped.
-func (p *Page) selectNodes(compiled *antchfx.Expr, from *html.Node) []*html.Node {
-	type hit struct {
-		node             *html.Node
-		attribute, value string
+const (
+	namePattern = `[A-Za-z_][\w-]*`
+	testPattern = `(` + namePattern + `|\*|text\(\))`
+)
+
+var (
+	// filteredStep is td, @href or td[@class='x'].
+	filteredStep = regexp.MustCompile(`^@?` + testPattern + `(\[(@?` + testPattern + `|\.)( *!?= *'')?\])*$`)
+	// numberedStep is td[2].
+	numberedStep = regexp.MustCompile(`^` + testPattern + `\[\d+\]$`)
+)
+
+// isSimplePath reports whether antchfx/xpath is sure to take linear time over a path, even
+// in each row of a record. Its strings must have been emptied.
+//
+// To put nodes in order, that library counts the earlier siblings of each. It does so for a union,
+// and for a number or a call in a predicate, unless the step starts from one node. Nor does it
+// share work between the rows, so a path must stay below its own.
+func isSimplePath(shape string) bool {
+	if strings.Count(shape, "//") > 1 {
+		return false
 	}
+	fromOne := true
+	for step := range strings.SplitSeq(shape, "/") {
+		switch {
+		case step == ".", fromOne && numberedStep.MatchString(step):
+		case step == "", filteredStep.MatchString(step):
+			fromOne = false
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// selectLikeAntchfx gives what selectNodes does, in linear time if there is memory for a mirror.
+func (p *Page) selectLikeAntchfx(x *xpath.Expr, plain *antchfx.Expr, from *html.Node) ([]*html.Node, error) {
+	m, err := p.exactMirror(rootOf(from))
+	if err != nil {
+		return nil, err
+	}
+	if m == nil {
+		return p.selectNodes(plain, from), nil
+	}
+	value, err := p.evaluateIn(m, x, m.images[from])
+	if err != nil {
+		return nil, err
+	}
+	nodes, _ := value.(xpath.NodeSet)
+	hits := make([]hit, len(nodes))
+	hasAttributes := false
+	for i, n := range nodes {
+		hits[i].node = m.originals[n]
+		if owner, name, is := n.Attribute(); is {
+			hits[i] = hit{node: m.originals[owner], attribute: name.Local, value: n.String()}
+			hasAttributes = true
+		}
+	}
+	if hasAttributes {
+		p.sortHits(hits)
+	}
+	return nodesOf(hits), nil
+}
+
+// hit is a node that a path has selected, or one of that node's attributes.
+type hit struct {
+	node             *html.Node
+	attribute, value string
+}
+
+// selectNodes runs a path with antchfx/xpath, which may give nodes out of order or twice.
+func (p *Page) selectNodes(compiled *antchfx.Expr, from *html.Node) []*html.Node {
 	var hits []hit
 	found := compiled.Select(&navigator{NodeNavigator: htmlquery.CreateXPathNavigator(from), page: p})
 	for found.MoveNext() {
@@ -78,12 +145,22 @@ func (p *Page) selectNodes(compiled *antchfx.Expr, from *html.Node) []*html.Node
 		}
 		hits = append(hits, h)
 	}
+	p.sortHits(hits)
+	return nodesOf(hits)
+}
+
+// sortHits puts hits in document order, and an element's attributes in the order of their names.
+func (p *Page) sortHits(hits []hit) {
 	slices.SortStableFunc(hits, func(a, b hit) int {
 		return cmp.Or(
 			cmp.Compare(p.position(p.original(a.node)), p.position(p.original(b.node))),
 			cmp.Compare(a.attribute, b.attribute),
 		)
 	})
+}
+
+// nodesOf drops repeats from sorted hits, and makes each attribute loose text.
+func nodesOf(hits []hit) []*html.Node {
 	nodes := make([]*html.Node, 0, len(hits))
 	for _, h := range slices.Compact(hits) {
 		if h.attribute != "" {
@@ -102,35 +179,4 @@ func rootOf(n *html.Node) *html.Node {
 		n = n.Parent
 	}
 	return n
-}
-
-// navigator stops moving once the page's deadline has passed.
-type navigator struct {
-	*htmlquery.NodeNavigator
-	page *Page
-}
-
-func (n *navigator) MoveToChild() bool { return n.page.proceed() && n.NodeNavigator.MoveToChild() }
-
-func (n *navigator) MoveToNext() bool { return n.page.proceed() && n.NodeNavigator.MoveToNext() }
-
-func (n *navigator) MoveToPrevious() bool {
-	return n.page.proceed() && n.NodeNavigator.MoveToPrevious()
-}
-
-// MoveToRoot goes to the document; htmlquery would go to where the search began.
-func (n *navigator) MoveToRoot() {
-	n.NodeNavigator = htmlquery.CreateXPathNavigator(rootOf(n.Current()))
-}
-
-func (n *navigator) Copy() antchfx.NodeNavigator {
-	return &navigator{NodeNavigator: n.NodeNavigator.Copy().(*htmlquery.NodeNavigator), page: n.page}
-}
-
-func (n *navigator) MoveTo(other antchfx.NodeNavigator) bool {
-	target, is := other.(*navigator)
-	if is {
-		n.NodeNavigator = target.NodeNavigator.Copy().(*htmlquery.NodeNavigator)
-	}
-	return is
 }
