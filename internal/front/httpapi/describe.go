@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/url"
 	"path"
@@ -38,7 +39,7 @@ func (x *exchange) describeAsWSDL() error {
 	return nil
 }
 
-func (x *exchange) describeAsOpenAPI() error {
+func (x *exchange) describeAsOpenAPI(ctx context.Context) error {
 	described := openapi.Route{
 		Title:     strings.Join(x.Patterns, ", "),
 		Server:    x.Address.Scheme + "://" + x.Address.Host,
@@ -48,7 +49,7 @@ func (x *exchange) describeAsOpenAPI() error {
 		operation := openapi.Operation{Name: op.Name, Path: x.pathOf(op), Signature: x.signatureOf(op)}
 		described.Operations = append(described.Operations, operation)
 	}
-	document, err := described.JSON()
+	document, err := described.JSON(ctx)
 	if err != nil {
 		return err
 	}

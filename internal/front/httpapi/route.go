@@ -107,7 +107,7 @@ func (x *exchange) answer(ctx context.Context) error {
 	case x.asksFor("wsdl"):
 		return x.describeAsWSDL()
 	case x.asksFor("openapi"):
-		return x.describeAsOpenAPI()
+		return x.describeAsOpenAPI(ctx)
 	}
 	return x.callService(ctx)
 }

@@ -7,9 +7,11 @@
 package openapi
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 
+	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/service"
 )
 
@@ -78,12 +80,15 @@ type (
 	}
 )
 
-// JSON returns the OpenAPI document.
-func (r Route) JSON() ([]byte, error) {
-	s := newSchemas()
+// JSON returns the OpenAPI document. It stops soon after ctx is done.
+func (r Route) JSON(ctx context.Context) ([]byte, error) {
+	s := newSchemas(ctx)
 	paths := map[string]pathItem{}
 	for _, op := range r.Operations {
 		paths[op.Path] = r.pathItem(s, op)
+		if ctx.Err() != nil {
+			return nil, fault.Ended(ctx)
+		}
 	}
 	d := document{
 		OpenAPI:    "3.1.0",

@@ -1,7 +1,11 @@
 package openapi
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/weft/weft/service"
@@ -33,7 +37,7 @@ func TestFieldSchemas(t *testing.T) {
 			`{"type":"integer","format":"int32","enum":[1,2],"default":2}`,
 		},
 	} {
-		if got := compact(t, newSchemas().field(c.field, c.isInput)); got != c.want {
+		if got := compact(t, newSchemas(t.Context()).field(c.field, c.isInput)); got != c.want {
 			t.Errorf("%+v: got %s, want %s", c.field, got, c.want)
 		}
 	}
@@ -42,7 +46,7 @@ func TestFieldSchemas(t *testing.T) {
 func TestARecursiveRecordIsNamedOnceInEachDirection(t *testing.T) {
 	tree := []service.Field{{Name: "a tree"}}
 	tree[0].Fields = tree
-	s := newSchemas()
+	s := newSchemas(t.Context())
 	s.object(tree, true)
 	s.object(tree, false)
 	for name, want := range map[string]string{
@@ -65,7 +69,7 @@ func TestGetIsOfferedOnlyForInputsThatFitInAURL(t *testing.T) {
 		{service.Field{Name: "document", Type: service.Document}, false},
 	} {
 		op := Operation{Name: "op", Path: "/op", Signature: service.Signature{Inputs: []service.Field{c.input}}}
-		text, err := Route{Operations: []Operation{op}}.JSON()
+		text, err := Route{Operations: []Operation{op}}.JSON(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -78,5 +82,61 @@ func TestGetIsOfferedOnlyForInputsThatFitInAURL(t *testing.T) {
 		if methods := d.Paths["/op"]; methods["post"] == nil || (methods["get"] != nil) != c.hasGet {
 			t.Errorf("%s: got %s", c.input.Name, text)
 		}
+	}
+}
+
+// manyTypes has records that all want one name, and share a list of as many options.
+func manyTypes(count int) Route {
+	options := make([]string, count)
+	for i := range options {
+		options[i] = strconv.Itoa(i)
+	}
+	var inputs []service.Field
+	for i := range count {
+		item := service.Field{Name: "item", Fields: []service.Field{{Name: "code", Options: options}}}
+		inputs = append(inputs, service.Field{Name: "part" + strconv.Itoa(i), Fields: []service.Field{item}})
+	}
+	return Route{Operations: []Operation{{Name: "op", Path: "/op", Signature: service.Signature{Inputs: inputs}}}}
+}
+
+// Each name that is tried, and each option that is written, is an allocation.
+func TestWorkIsLinearInTheTypes(t *testing.T) {
+	work := func(count int) float64 {
+		route := manyTypes(count)
+		return testing.AllocsPerRun(1, func() {
+			text, err := route.JSON(t.Context())
+			if err != nil || !strings.Contains(string(text), `"item`+strconv.Itoa(count)+`": {`) {
+				t.Errorf("the last of %d types is not described: %v", count, err)
+			}
+		})
+	}
+	if small, large := work(200), work(2000); large > 12*small {
+		t.Errorf("ten times the types took %.0f allocations against %.0f", large, small)
+	}
+}
+
+func TestALongEnumerationIsNamed(t *testing.T) {
+	s := newSchemas(t.Context())
+	s.object(manyTypes(longEnumeration).Operations[0].Signature.Inputs, true)
+	const want = `{"$ref":"#/components/schemas/code.options","type":"string"}`
+	if got := compact(t, s.named["item7"].Properties["code"]); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if got := len(s.named["code.options"].Enum); got != longEnumeration {
+		t.Errorf("%d options are listed", got)
+	}
+}
+
+func TestStopsWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	route := manyTypes(200)
+	if _, err := route.JSON(ctx); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	s := newSchemas(ctx)
+	route.pathItem(s, route.Operations[0])
+	if len(s.nameOf) > 0 {
+		t.Errorf("%d records of one operation were described all the same", len(s.nameOf))
 	}
 }

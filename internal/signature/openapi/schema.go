@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"regexp"
 	"strconv"
@@ -40,8 +41,12 @@ const (
 
 // schemas names each record type once, as they may be recursive.
 type schemas struct {
-	named  map[string]*schema
-	nameOf map[record]string
+	ctx       context.Context // once it is done, records are left empty
+	named     map[string]*schema
+	nameOf    map[record]string
+	enumNames map[enumeration]string
+	// suffixes holds the last number put after each name, so that the next need not try them all.
+	suffixes map[string]int
 }
 
 // record identifies a record type. It has one schema as an input and another as an output.
@@ -50,10 +55,24 @@ type record struct {
 	isInput bool
 }
 
-func newSchemas() *schemas {
+// enumeration identifies a list of options. All fields of one simple type share one slice.
+type enumeration struct {
+	first *string
+	count int
+	of    service.Type
+}
+
+// longEnumeration is the length from which a list of options gets a name. Writing out a list
+// of countries at each field that takes one would cost their product.
+const longEnumeration = 100
+
+func newSchemas(ctx context.Context) *schemas {
 	return &schemas{
-		named:  map[string]*schema{problemName: problemSchema()},
-		nameOf: map[record]string{},
+		ctx:       ctx,
+		enumNames: map[enumeration]string{},
+		suffixes:  map[string]int{},
+		named:     map[string]*schema{problemName: problemSchema()},
+		nameOf:    map[record]string{},
 	}
 }
 
@@ -79,6 +98,9 @@ func problemSchema() *schema {
 // and anything else may be absent or null.
 func (s *schemas) object(fields []service.Field, isInput bool) *schema {
 	o := &schema{Type: typeNames{"object"}, Properties: map[string]*schema{}}
+	if s.ctx.Err() != nil {
+		return o
+	}
 	for _, f := range fields {
 		key := f.Name
 		required := !f.Optional
@@ -108,7 +130,7 @@ var notInNames = regexp.MustCompile(`[^A-Za-z0-9._-]`)
 // value describes one value of a field, whether or not the field repeats.
 func (s *schemas) value(f service.Field, isInput bool) *schema {
 	if len(f.Fields) == 0 {
-		return scalar(f, isInput)
+		return s.scalar(f, isInput)
 	}
 	key := record{first: &f.Fields[0], isInput: isInput}
 	if s.nameOf[key] == "" {
@@ -138,8 +160,9 @@ func (s *schemas) define(key record, f service.Field) {
 func (s *schemas) unusedName(wanted string) string {
 	base := notInNames.ReplaceAllString(wanted, "_")
 	name := base
-	for n := 2; s.named[name] != nil; n++ {
-		name = base + strconv.Itoa(n)
+	for s.named[name] != nil {
+		s.suffixes[base] = max(2, s.suffixes[base]+1)
+		name = base + strconv.Itoa(s.suffixes[base])
 	}
 	return name
 }
@@ -158,7 +181,7 @@ var scalars = map[service.Type]struct{ name, format string }{
 }
 
 // scalar describes a field that has no fields of its own.
-func scalar(f service.Field, isInput bool) *schema {
+func (s *schemas) scalar(f service.Field, isInput bool) *schema {
 	kind, isScalar := scalars[cmp.Or(f.Type, service.String)]
 	switch {
 	case !isScalar:
@@ -169,16 +192,37 @@ func scalar(f service.Field, isInput bool) *schema {
 		return &schema{Type: typeNames{kind.name, "null"}, Format: kind.format}
 	}
 
-	s := &schema{Type: typeNames{kind.name}, Format: kind.format}
-	for _, option := range f.Options {
-		s.Enum = append(s.Enum, literal(f.Type, option))
+	input := &schema{Type: typeNames{kind.name}, Format: kind.format}
+	if len(f.Options) >= longEnumeration {
+		input.Ref = schemaPath + s.enumName(f)
+	} else {
+		input.Enum = literals(f)
 	}
 	if f.Secret {
-		s.Format = "password" // and its default, which is a secret too, is left out
+		input.Format = "password" // and its default, which is a secret too, is left out
 	} else if f.Default != "" {
-		s.Default = literal(f.Type, f.Default)
+		input.Default = literal(f.Type, f.Default)
 	}
-	return s
+	return input
+}
+
+// enumName returns the name of the schema that lists f's options, and adds that the first time.
+func (s *schemas) enumName(f service.Field) string {
+	key := enumeration{first: &f.Options[0], count: len(f.Options), of: f.Type}
+	if s.enumNames[key] == "" {
+		// The ending keeps it from taking the name that a record would have.
+		name := s.unusedName(f.Name + ".options")
+		s.named[name] = &schema{Type: typeNames{scalars[cmp.Or(f.Type, service.String)].name}, Enum: literals(f)}
+		s.enumNames[key] = name
+	}
+	return s.enumNames[key]
+}
+
+func literals(f service.Field) (options []json.RawMessage) {
+	for _, option := range f.Options {
+		options = append(options, literal(f.Type, option))
+	}
+	return options
 }
 
 // literal returns text as a JSON value of type t.

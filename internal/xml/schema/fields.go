@@ -16,7 +16,7 @@ func (s *Set) Fields(t *Type) []service.Field {
 	if t.DataSet || t.Open || t.isSimple() {
 		return nil
 	}
-	list := listFields(t)
+	list := s.listFields(t)
 	// The slice is cached before its fields are described, so that a recursive type finds it.
 	s.fields[t] = list.fields
 	for i := range list.fields {
@@ -32,7 +32,7 @@ type fieldList struct {
 	index  map[string]int // by name
 }
 
-func listFields(t *Type) *fieldList {
+func (s *Set) listFields(t *Type) *fieldList {
 	list := &fieldList{index: map[string]int{}}
 	for _, a := range t.Attributes {
 		list.add(service.Field{Name: "@" + a.Name.Local, Optional: !a.Required || a.Default != ""}, a.Type)
@@ -50,10 +50,18 @@ func listFields(t *Type) *fieldList {
 			return // a wildcard has no name to list
 		}
 		// A caller need not give what can be written without them.
-		optional = optional || e.Nillable || e.Default != "" || e.Type.MayBeEmpty()
+		optional = optional || e.Nillable || e.Default != "" || s.mayBeEmpty(e.Type)
 		list.add(service.Field{Name: e.Name.Local, Optional: optional, Repeated: repeated}, e.Type)
 	})
 	return list
+}
+
+// mayBeEmpty walks each type once, however many fields have it.
+func (s *Set) mayBeEmpty(t *Type) bool {
+	if _, known := s.emptiable[t]; !known {
+		s.emptiable[t] = t.MayBeEmpty()
+	}
+	return s.emptiable[t]
 }
 
 // add lists a field. A name that comes twice makes one field that repeats, unless
@@ -75,10 +83,7 @@ func (s *Set) describe(field *service.Field, t *Type) {
 	switch {
 	case t.isSimple():
 		field.Type, _ = types.Builtin(t.Builtin)
-		for _, option := range t.Options {
-			normal, _ := types.Normal(field.Type, option)
-			field.Options = append(field.Options, normal)
-		}
+		field.Options = s.normalOptions(field.Type, t.Options)
 	case t.DataSet:
 		field.Type = service.DataSet
 	case t.Open:
@@ -87,4 +92,26 @@ func (s *Set) describe(field *service.Field, t *Type) {
 		field.Type = service.Document
 		field.Fields = s.Fields(t)
 	}
+}
+
+// enumerationKey identifies the options of a type, and of those that inherit them.
+type enumerationKey struct {
+	first *string
+	of    service.Type
+}
+
+// normalOptions gives all the fields of one enumeration the same slice.
+func (s *Set) normalOptions(t service.Type, options []string) []string {
+	if len(options) == 0 {
+		return nil
+	}
+	key := enumerationKey{first: &options[0], of: t}
+	if s.options[key] == nil {
+		normal := make([]string, len(options))
+		for i, option := range options {
+			normal[i], _ = types.Normal(t, option)
+		}
+		s.options[key] = normal
+	}
+	return s.options[key]
 }

@@ -114,3 +114,20 @@ func TestFields(t *testing.T) {
 		}
 	}
 }
+
+// Package openapi knows an enumeration by its slice, and so writes a long one only once.
+func TestFieldsShareTheirTypesOptions(t *testing.T) {
+	file, err := source.Open("s.xsd", []byte(`<schema xmlns="http://www.w3.org/2001/XMLSchema" xmlns:t="urn:t" targetNamespace="urn:t">
+		<simpleType name="Code"><restriction base="int"><enumeration value="01"/></restriction></simpleType>
+		<complexType name="T"><sequence><element name="a" type="t:Code"/><element name="b" type="t:Code"/></sequence></complexType>
+		</schema>`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	set := NewSet()
+	set.Add(file, file.Root, "")
+	fields := set.Fields(set.Type(file, file.Root, "t:T"))
+	if got := summary(fields, 1); got != "a:int=1 b:int=1" || &fields[0].Options[0] != &fields[1].Options[0] {
+		t.Errorf("got %s, with options at %p and %p", got, fields[0].Options, fields[1].Options)
+	}
+}

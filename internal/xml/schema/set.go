@@ -44,11 +44,13 @@ type Set struct {
 	followers map[key][]node
 
 	// What has been read so far, so that nothing is read twice.
-	types    map[*xmltree.Node]*Type
-	elements map[*xmltree.Node]*Element
-	groups   map[*xmltree.Node]*Particle
-	builtins map[string]*Type
-	fields   fieldCache
+	types     map[*xmltree.Node]*Type
+	elements  map[*xmltree.Node]*Element
+	groups    map[*xmltree.Node]*Particle
+	builtins  map[string]*Type
+	fields    fieldCache
+	options   map[enumerationKey][]string
+	emptiable map[*Type]bool
 
 	// pending are types that have been handed out but not yet read. Reading them
 	// later leaves only true cycles to be met in the middle of a type.
@@ -83,6 +85,8 @@ func NewSet() *Set {
 		groups:    map[*xmltree.Node]*Particle{},
 		builtins:  map[string]*Type{},
 		fields:    fieldCache{},
+		options:   map[enumerationKey][]string{},
+		emptiable: map[*Type]bool{},
 		prefixes:  maps.Clone(fixedPrefixes),
 	}
 }
