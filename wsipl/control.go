@@ -16,7 +16,7 @@ type branch struct {
 }
 
 func (c *compiler) branch(n *xmltree.Node) branch {
-	return branch{test: c.expression(c.required(n, "test")), body: c.conditionalBlock(n)}
+	return branch{test: transient(c.expression(c.required(n, "test"))), body: c.conditionalBlock(n)}
 }
 
 // choice runs the first branch whose test holds. It is a choose, or an if.

@@ -62,6 +62,8 @@ func TestEveryLoopIsLinear(t *testing.T) {
 			<w:variable name="n" select="/r/a[@id = $k]/n"/></w:for-each>` + last,
 		"nested": `<w:compose><w:for-each select="/r/b"><w:for-each select="@ref">
 			<o><w:value-of select="//a[@id = current()]"/></o></w:for-each></w:for-each></w:compose>`,
+		"parsed in the loop": `<w:compose><w:for-each select="/r/b"><o>
+			<w:value-of select="tokenize(string-join(/r/a/n, ' '))[. = concat('n', current()/@ref)]"/></o></w:for-each></w:compose>`,
 		"a sort": `<w:compose><w:for-each select="/r/b"><w:sort select="../a[@id = current()/@ref]/n" order="descending"/>
 			<o>n<w:value-of select="@ref"/></o></w:for-each></w:compose>`,
 		"while": `<w:variable name="i" select="count(/r/a) - 1"/><w:while test="/r/a[@id = $i]" max="9999">

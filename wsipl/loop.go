@@ -92,7 +92,7 @@ func (c *compiler) loopHeading(l *forEach, n *xmltree.Node) {
 		c.Errorf(n, "sort must come before loop-variable")
 	}
 	l.sorts = append(l.sorts, sortKey{
-		selection:  c.expression(optional(n, "select")),
+		selection:  transient(c.expression(optional(n, "select"))),
 		numeric:    c.Choice(optional(n, "data-type"), "text", "number") == "number",
 		descending: c.Choice(optional(n, "order"), "ascending", "descending") == "descending",
 	})

@@ -84,7 +84,7 @@ type valueOf struct{ selection *xpath.Expr }
 
 func (c *compiler) valueOf(n *xmltree.Node) instruction {
 	c.expectEmpty(n)
-	return valueOf{selection: c.expression(c.required(n, "select"))}
+	return valueOf{selection: transient(c.expression(c.required(n, "select")))}
 }
 
 func (v valueOf) run(f *frame) error {
@@ -101,7 +101,7 @@ type copyOf struct{ selection *xpath.Expr }
 
 func (c *compiler) copyOf(n *xmltree.Node) instruction {
 	c.expectEmpty(n)
-	return copyOf{selection: c.expression(c.required(n, "select"))}
+	return copyOf{selection: transient(c.expression(c.required(n, "select")))}
 }
 
 func (c copyOf) run(f *frame) error {

@@ -33,7 +33,7 @@ func (c *compiler) valueTemplate(v source.Value) valueTemplate {
 				return valueTemplate{texts: []string{v.Text}}
 			}
 			t.texts = append(t.texts, string(text))
-			t.expressions = append(t.expressions, c.expressionAt(v, i+1, end))
+			t.expressions = append(t.expressions, transient(c.expressionAt(v, i+1, end)))
 			text = text[:0]
 			i = end
 		default:

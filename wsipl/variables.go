@@ -153,3 +153,11 @@ func (c *compiler) expressionAt(v source.Value, start, end int) *xpath.Expr {
 	}
 	return x
 }
+
+// transient marks an expression, unless it is nil, as one whose nodes reach no variable and no loop.
+func transient(x *xpath.Expr) *xpath.Expr {
+	if x == nil {
+		return nil
+	}
+	return x.Transient()
+}

@@ -65,7 +65,7 @@ func (r *reads) add(terms ...term) {
 }
 
 // isFixed reports whether the terms always have the same value at the same focus.
-func (r *reads) isFixed() bool { return len(r.slots) == 0 && !r.volatile }
+func (r reads) isFixed() bool { return len(r.slots) == 0 && !r.volatile }
 
 // partsOf returns the terms directly inside t.
 func partsOf(t term) (parts []term) {
@@ -98,6 +98,21 @@ func operandsOf(operator string, t term) []term {
 		return append(operandsOf(operator, b.left), operandsOf(operator, b.right)...)
 	}
 	return []term{t}
+}
+
+// areDisjoint reports whether the paths of a union end in names other than that of one more path.
+func areDisjoint(union, other term) bool {
+	name := finalName(other)
+	mayOverlap := func(t term) bool { return finalName(t) == "" || finalName(t) == name }
+	return name != "" && !slices.ContainsFunc(operandsOf("|", union), mayOverlap)
+}
+
+// finalName returns the local name of all the nodes that t selects, or "" if that is not known.
+func finalName(t term) string {
+	if p, is := t.(*path); is && len(p.steps) > 0 {
+		return p.steps[len(p.steps)-1].test.local
+	}
+	return ""
 }
 
 func isCallOf(name string, t term) bool {

@@ -17,6 +17,8 @@ type function struct {
 	onNodes bool
 	// scans means that it reads every node of its first argument, and depends on its arguments alone.
 	scans bool
+	// builds means that it makes new nodes from its arguments.
+	builds bool
 	// volatile means that it may have a different value each time.
 	volatile bool
 	// flagsAt, unless zero, marks the second argument as a regular expression
@@ -100,9 +102,7 @@ func (c *call) eval(e *evaluation, f focus) Value {
 		return Boolean(!e.holds(c.arguments[0], f))
 	}
 	if c.name == "count" {
-		if b, is := c.arguments[0].(*binary); is {
-			return b.countUnion(e, f) // no other operator gives nodes
-		}
+		return Number(e.count(c.arguments[0], f))
 	}
 	args := make([]Value, len(c.arguments))
 	for i, argument := range c.arguments {
@@ -112,12 +112,16 @@ func (c *call) eval(e *evaluation, f focus) Value {
 		return NodeSet{}
 	}
 	i := invocation{evaluation: e, focus: f, call: c, args: args}
+	run := func() Value { return c.function.run(i) }
 	if c.function.scans {
 		if nodes, _ := args[0].(NodeSet); len(nodes) >= e.few {
-			return e.remember(&c.site, nodes, args[1:], func() Value { return c.function.run(i) })
+			return e.remember(&c.site, nodes, args[1:], run)
 		}
 	}
-	return c.function.run(i)
+	if c.function.builds && e.mayReuseNodes {
+		return e.remember(&c.site, NodeSet{f.node.root()}, args, run)
+	}
+	return run()
 }
 
 // function adapts x. The type of its result is not known until it runs.

@@ -12,7 +12,7 @@ var functions = map[string]function{
 	// XPath 1.0: node-sets.
 	"last":          {result: kindNumber, needs: needsSize, run: contextSize},
 	"position":      {result: kindNumber, needs: needsPosition, run: contextPosition},
-	"count":         {min: 1, max: 1, onNodes: true, result: kindNumber, run: count},
+	"count":         {min: 1, max: 1, onNodes: true, result: kindNumber}, // in call.eval, to see into a union
 	"local-name":    ofName(func(n xmltree.Name) string { return n.Local }),
 	"namespace-uri": ofName(func(n xmltree.Name) string { return n.Namespace }),
 	"name":          ofName(xmltree.Name.String),
@@ -53,20 +53,19 @@ var functions = map[string]function{
 	"upper-case":      ofString(strings.ToUpper),
 	"matches":         {min: 2, max: 3, flagsAt: 2, result: kindBoolean, run: matches},
 	"replace":         {min: 3, max: 4, flagsAt: 3, result: kindString, run: replace},
-	"tokenize":        {min: 1, max: 3, flagsAt: 2, result: kindNodeSet, run: tokenize},
+	"tokenize":        {min: 1, max: 3, flagsAt: 2, result: kindNodeSet, builds: true, run: tokenize},
 	"string-join":     {min: 1, max: 2, onNodes: true, scans: true, result: kindString, run: stringJoin},
 	"distinct-values": ofNodes(kindNodeSet, distinctValues),
 	"min":             ofNodes(kindNumber, extreme(minimizing)),
 	"max":             ofNodes(kindNumber, extreme(maximizing)),
 	"avg":             ofNodes(kindNumber, average),
-	"parse-xml":       {min: 1, max: 1, result: kindNodeSet, run: parseXML},
-	"parse-json":      {min: 1, max: 1, result: kindNodeSet, run: parseJSON},
+	"parse-xml":       {min: 1, max: 1, result: kindNodeSet, builds: true, run: parseXML},
+	"parse-json":      {min: 1, max: 1, result: kindNodeSet, builds: true, run: parseJSON},
 }
 
 func contextSize(i invocation) Value     { return Number(i.size) }
 func contextPosition(i invocation) Value { return Number(i.position) }
 func currentNode(i invocation) Value     { return NodeSet{i.current} }
-func count(i invocation) Value           { return Number(len(i.nodes())) }
 func toBoolean(i invocation) Value       { return Boolean(i.args[0].Boolean()) }
 func toNumber(i invocation) Value        { return Number(i.number(0)) }
 

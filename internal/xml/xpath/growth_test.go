@@ -61,6 +61,7 @@ var everyday = map[string][]string{
 		"/r/b[k = $s]", "/r/a[concat(@t, '-', @id) = concat('t1-', $s)]", "/r/a[normalize-space(@id) = string(current()/@ref)]",
 		"/r/a[q > 1 and @id = $s]", "/r/a[@id = $s and q < $i]", "/r/a[q < $i][@id = $s]", "/r/a[@t = 't1'][@id = $s]",
 		"/r/a[@t = concat('t', $i mod 3) and @id = $s]", "/r/a[@id = $s or n = $s]", "/r/a[$yes][@id = $s]",
+		"/r/b[k[. = $s]]", "/r/b[k[. > 0 and . = $i]]", "/r/a[@t = 't1' and @id = $s or n = $s]",
 		"/r/a[@id = $s][1]", "/r/a[@id = $s][last()]", "//a[@id = $s][1]", "//a[@id = $s][last()]/n", "(//a[@id = $s])[1]",
 		"/r/a[position() > 1][@id = $s]", "/r/a[position() > 1 and @id = $s]", "(/r/a | /r/b)[@id = $s]", "not(/r/a[@id = $s])",
 		"/r/a[g = /r/a[@id = current()/@ref]/g]", "count(/r/a[@id = $some/@ref])", "count(/r/a[@id = current()/../b/@ref])",
@@ -75,6 +76,7 @@ var everyday = map[string][]string{
 		"count(. | ../a[@t = current()/@t][1])", "count(. | $some) = count($some)", "count(//a | //b)",
 		"../hdr/cur", "/r/hdr/cur", "//cur", "ancestor::r/hdr/cur", "current()/../hdr/cur", "../missing", "not(../missing)",
 		"count(preceding-sibling::a)", "count(following-sibling::*)", "count(preceding::a)", "count(following::q)", "count(preceding::*)",
+		"count(preceding-sibling::hdr | preceding-sibling::a | following-sibling::b)",
 		"count(preceding-sibling::a[q > 2])", "count(preceding-sibling::a[@t = current()/@t])", "count(preceding-sibling::a/q)",
 		"preceding-sibling::a[g = current()/g][1]", "preceding-sibling::a[@t = current()/@t][last()]", "following-sibling::a[last()]",
 		"following-sibling::a[g != current()/g][1]", "following-sibling::b[1]", "following::b[1]/k", "not(following-sibling::hdr)",
@@ -190,5 +192,23 @@ func TestIndexAddsNoFailure(t *testing.T) {
 	x := mustCompile(t, "count(/r/a[starts-with(@t, substring('json', 1, $i + 4)) and parse-json(.)/id = $i mod 8])")
 	if _, last := workOf(t, x, loopOver(t, "/r/a", root)[:7], NewCache(xmltree.Unmetered)); last != Number(100) {
 		t.Errorf("got %v", last)
+	}
+}
+
+func TestNodesAreBuiltOnceOnlyIfNothingCanTell(t *testing.T) {
+	root := rootOf(t, "<r><list>"+strings.Repeat("word ", 200)+"</list><a/><a/><a/><a/></r>")
+	rounds := loopOver(t, "/r/a", root)
+	tokens := mustCompile(t, "tokenize(../list)")
+	for x, wantReused := range map[*Expr]bool{
+		tokens:             false,
+		tokens.Transient(): true,
+		mustCompile(t, "tokenize(../list) | missing").Transient(): false,
+	} {
+		cache := NewCache(xmltree.Unmetered)
+		_, third := workOf(t, x, rounds[:3], cache)
+		_, fourth := workOf(t, x, rounds[3:], cache)
+		if isReused := third.(NodeSet)[0] == fourth.(NodeSet)[0]; isReused != wantReused {
+			t.Errorf("%s, %+v: reused is %t", x.source, x.options, isReused)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package xpath
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 )
 
@@ -79,27 +80,80 @@ type lookup struct {
 	probeReadsRoot bool
 }
 
-// lookupsOf returns the alternatives of a condition, or nil unless each one is a lookup.
-func lookupsOf(condition term) (lookups []*lookup) {
-	for _, alternative := range operandsOf("or", condition) {
-		b, is := alternative.(*binary)
-		if !is || b.operator != "=" {
-			return nil
+// lookupsOf returns lookups of which one holds wherever the test does, or nil. If they are
+// exact, the test also holds wherever one of them does.
+func lookupsOf(test term) (lookups []*lookup, isExact bool) {
+	isExact = true
+	for _, alternative := range operandsOf("or", test) {
+		l := asLookup(alternative)
+		if l == nil {
+			l = impliedLookup(alternative)
+			isExact = false
 		}
-		l := &lookup{key: b.left, probe: b.right}
-		if needsOf(l.key) == 0 {
-			l.key = b.right
-			l.probe = b.left
-		}
-		l.reads = readsOf(l.key)
-		l.probeReadsRoot = readsOf(l.probe).root
-		kind := kindOf(l.key)
-		if needsOf(l.key) != needsNode || needsOf(l.probe) != 0 || l.volatile || kind == kindBoolean || kind == kindUnknown {
-			return nil
+		if l == nil {
+			return nil, false
 		}
 		lookups = append(lookups, l)
 	}
-	return lookups
+	return lookups, isExact
+}
+
+// asLookup returns nil if t is no lookup.
+func asLookup(t term) *lookup {
+	b, is := t.(*binary)
+	if !is || b.operator != "=" {
+		return nil
+	}
+	l := &lookup{key: b.left, probe: b.right}
+	if needsOf(l.key) == 0 {
+		l.key = b.right
+		l.probe = b.left
+	}
+	l.reads = readsOf(l.key)
+	l.probeReadsRoot = readsOf(l.probe).root
+	kind := kindOf(l.key)
+	if needsOf(l.key) != needsNode || needsOf(l.probe) != 0 || l.volatile || kind == kindBoolean || kind == kindUnknown {
+		return nil
+	}
+	return l
+}
+
+// impliedLookup returns a lookup that holds wherever t does, or nil. "@id = $k and q > 1"
+// implies "@id = $k", and item[@sku = $k] implies "item/@sku = $k".
+func impliedLookup(t term) *lookup {
+	for _, test := range operandsOf("and", t) {
+		l := asLookup(test)
+		if p, isPath := test.(*path); isPath {
+			l = p.impliedLookup()
+		}
+		// One with a constant, such as @type = 'x', is likely to leave too many nodes.
+		if l != nil && !readsOf(l.probe).isFixed() {
+			return l
+		}
+	}
+	return nil
+}
+
+// impliedLookup finds a lookup in a step's predicates, and puts the way there before its key.
+func (p *path) impliedLookup() *lookup {
+	var way []*step
+	for _, s := range p.steps {
+		if p.start != nil || !s.axis.goesDown() {
+			return nil
+		}
+		way = append(way, &step{axis: s.axis, test: s.test})
+		for _, predicate := range s.filters {
+			l := impliedLookup(predicate)
+			if l == nil {
+				continue
+			}
+			if key, isPath := l.key.(*path); isPath && key.start == nil {
+				l.key = &path{steps: slices.Concat(way, key.steps)}
+				return l
+			}
+		}
+	}
+	return nil
 }
 
 // search is a lookup that is ready to be made.
@@ -140,7 +194,7 @@ func (l *lookup) prepare(e *evaluation, s *sieve, nodes NodeSet) (_ search, isRe
 	return search{index: a.index, about: about, probe: probe}, true
 }
 
-// lookUp returns the nodes that meet a condition which is made of lookups.
+// lookUp returns the nodes that meet any of a condition's lookups.
 func (c *condition) lookUp(e *evaluation, s *sieve, nodes NodeSet) (found NodeSet, isKnown bool) {
 	var searches []search
 	var probes []Value

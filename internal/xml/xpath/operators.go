@@ -18,6 +18,7 @@ type (
 	binary   struct {
 		operator    string
 		left, right term
+		isDisjoint  bool // of a union, if no node can be on both sides
 		site
 	}
 )
@@ -86,15 +87,26 @@ func (e *evaluation) unite(sets ...NodeSet) NodeSet {
 	return inDocumentOrder(all)
 }
 
-// countUnion is count(left | right), which is how XPath 1.0 asks whether a node is in a set.
-func (b *binary) countUnion(e *evaluation, f focus) Value {
+// count returns the size of a node-set.
+func (e *evaluation) count(t term, f focus) int {
+	if b, is := t.(*binary); is && b.operator == "|" {
+		return b.countUnion(e, f)
+	}
+	return len(e.nodeSet(t.eval(e, f), "count()"))
+}
+
+// countUnion avoids making the union. count(. | $set) is how XPath 1.0 asks whether a node is in a set.
+func (b *binary) countUnion(e *evaluation, f focus) int {
+	if b.isDisjoint {
+		return e.count(b.left, f) + e.count(b.right, f)
+	}
 	shorter := e.nodeSet(b.left.eval(e, f), "|")
 	longer := e.nodeSet(b.right.eval(e, f), "|")
 	if len(shorter) > len(longer) {
 		shorter, longer = longer, shorter
 	}
 	if len(shorter) >= e.few || len(longer) < e.few {
-		return Number(len(b.union(e, shorter, longer).(NodeSet)))
+		return len(b.union(e, shorter, longer).(NodeSet))
 	}
 	count := len(longer)
 	for _, n := range shorter {
@@ -102,7 +114,7 @@ func (b *binary) countUnion(e *evaluation, f focus) Value {
 			count++
 		}
 	}
-	return Number(count)
+	return count
 }
 
 // each visits the string value of every node, unless the evaluation fails first.

@@ -21,7 +21,7 @@ func Compile(source string, names Names) (*Expr, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	return &Expr{source: source, root: root, hasPredicates: p.hasPredicates}, nil
+	return &Expr{source: source, root: root, hasPredicates: p.hasPredicates, hasUnion: p.hasUnion}, nil
 }
 
 // parser is a recursive descent over the grammar of XPath 1.0. After an error its
@@ -32,6 +32,7 @@ type parser struct {
 	terms         int // so far, to hold to maxTerms
 	predicates    int // how many the parser is inside
 	hasPredicates bool
+	hasUnion      bool
 }
 
 // operators are listed from the loosest binding to the tightest. Within a level,
@@ -84,11 +85,12 @@ func (p *parser) unary() term {
 	start := p.at
 	left := p.path()
 	for p.take("|") {
+		p.hasUnion = true
 		p.terms++
 		p.needNodes(start, left)
 		right := p.path()
 		p.needNodes(p.at, right)
-		left = &binary{operator: "|", left: left, right: right}
+		left = &binary{operator: "|", left: left, right: right, isDisjoint: areDisjoint(left, right)}
 	}
 
 	// A predicate runs once for each node, so remember the parts that cannot differ.

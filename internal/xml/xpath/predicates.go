@@ -33,8 +33,10 @@ type bound struct {
 // condition is a predicate, or one side of its "and", in which position does not matter.
 type condition struct {
 	site
-	test    term
-	lookups []*lookup // if it is tested by index; it holds if any of them does
+	test term
+	// lookups, unless nil, find the nodes that may meet it by index. With isExact, all of those do.
+	lookups []*lookup
+	isExact bool
 }
 
 // stagesOf plans a list of predicates.
@@ -108,7 +110,7 @@ func newCondition(test term) *condition {
 	if c.isFixed() {
 		return c // one list of the nodes that meet it is smaller than an index
 	}
-	c.lookups = lookupsOf(test)
+	c.lookups, c.isExact = lookupsOf(test)
 	if c.lookups != nil {
 		// What the probes read is covered by their values.
 		c.reads = reads{}
@@ -146,8 +148,8 @@ func (e *evaluation) applyStages(nodes NodeSet, stages []*stage, want selection)
 
 // sieve is a stage's conditions part of the way through a list.
 type sieve struct {
-	nodes NodeSet // those that meet the conditions which the cache could answer
-	rest  []term  // the other conditions
+	nodes NodeSet // those that the cache could not rule out
+	rest  []term  // the conditions that they have yet to meet
 	// unanswered are the questions that would have spared the rest, and scanned counts
 	// the nodes that were tested for want of them.
 	unanswered []question
@@ -163,8 +165,12 @@ func (e *evaluation) narrow(nodes NodeSet, st *stage) *sieve {
 			break
 		}
 		w := e.windowOn(s.nodes)
-		if found, isKnown := c.recall(e, s, w.whole); isKnown {
-			s.nodes = w.cut(found)
+		found, isKnown := c.recall(e, s, w.whole)
+		if !isKnown {
+			continue
+		}
+		s.nodes = w.cut(found)
+		if c.lookups == nil || c.isExact {
 			answered = append(answered, c)
 		}
 	}
@@ -177,7 +183,7 @@ func (e *evaluation) narrow(nodes NodeSet, st *stage) *sieve {
 	return s
 }
 
-// recall returns the nodes that meet c, if the cache can tell.
+// recall returns the nodes that meet c, or its lookups, if the cache can tell.
 func (c *condition) recall(e *evaluation, s *sieve, nodes NodeSet) (found NodeSet, isKnown bool) {
 	if c.lookups != nil {
 		return c.lookUp(e, s, nodes)

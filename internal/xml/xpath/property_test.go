@@ -38,6 +38,7 @@ var grammar = map[string][]string{
 	"TEST": {
 		"<KEY> = <PROBE>", "<KEY> = <PROBE>", "<PROBE> = <KEY>", "<KEY> <OP> <PROBE>", "<FIELD>", "not(<KEY> = <PROBE>)",
 		"<KEY> = <SIDE>::a/<FIELD>", "<SIDE>::a[<TEST>]", "$yes", "matches('a', @re)",
+		"<FIELD>[<TEST>]", "a[<TEST>]/v", "(<KEY> = <PROBE> and <TEST>)",
 	},
 	"KEY": {
 		"<FIELD>", "<FIELD>", "<FIELD>", ".", "../@k", "number(@k)", "string(v)", "concat(@k, $s)", "count(v)", "boolean(v)",

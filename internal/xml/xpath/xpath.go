@@ -76,7 +76,20 @@ type Expr struct {
 	root   term
 	// hasPredicates means that work may repeat within one evaluation.
 	hasPredicates bool
-	lenient       bool
+	hasUnion      bool
+	options
+}
+
+// options are set by [Expr.Lenient] and [Expr.Transient].
+type options struct{ lenient, mayReuseNodes bool }
+
+// Transient returns x for a caller that only reads or copies the nodes of its value. With a [Cache],
+// parse-xml() and its like then build once for one text. A caller that keeps nodes, in a variable
+// or as a context, could tell that from their being built anew.
+func (x *Expr) Transient() *Expr {
+	transient := *x
+	transient.mayReuseNodes = !x.hasUnion // which shows whether nodes are the same, and which are older
+	return &transient
 }
 
 // MaySelectNodes reports false if the value is sure not to be a node-set.
@@ -111,7 +124,7 @@ func (x *Expr) run(e *evaluation, at Focus) (Value, error) {
 
 	e.source = x.source
 	e.current = at.Node
-	e.lenient = x.lenient
+	e.options = x.options
 	switch {
 	case e.cache != nil:
 		e.few = e.cache.few
@@ -153,7 +166,7 @@ type evaluation struct {
 	current Node              // what current() returns
 	memos   map[memoKey]*memo // the values of invariant terms
 	err     error             // the first failure
-	lenient bool              // see Expr.Lenient
+	options
 
 	work    int // so far, in about the time of a visit to a node
 	checked int // what work was when ctx was last asked
