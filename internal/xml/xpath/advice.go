@@ -32,7 +32,7 @@ func (s *step) advise(e *evaluation, from NodeSet) {
 			remedy = fmt.Sprintf("declare xmlns:p=%q, and write p:%s", found, name)
 		}
 		e.recorder.Advise(e.ctx, fmt.Sprintf("in %q, %s selects nothing in %s, but would in %s; %s",
-			e.source, name, describeNamespace(s.test.namespace), describeNamespace(n.name().Namespace), remedy))
+			e.expr.source, name, describeNamespace(s.test.namespace), describeNamespace(n.name().Namespace), remedy))
 	}
 }
 

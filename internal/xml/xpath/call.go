@@ -118,7 +118,7 @@ func (c *call) eval(e *evaluation, f focus) Value {
 			return e.remember(&c.site, nodes, args[1:], run)
 		}
 	}
-	if c.function.builds && e.mayReuseNodes {
+	if c.function.builds && e.expr.mayReuseNodes {
 		return e.remember(&c.site, NodeSet{f.node.root()}, args, run)
 	}
 	return run()

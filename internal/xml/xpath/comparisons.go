@@ -74,7 +74,7 @@ func (b *binary) compareEach(e *evaluation, f focus, left, right Value) bool {
 	rightSet, rightIsSet := right.(NodeSet)
 	switch {
 	case leftIsSet && rightIsSet:
-		return b.compareSets(e, f, leftSet, rightSet)
+		return b.compareSets(e, f, left, right)
 	case leftIsSet:
 		return e.some(leftSet, func(text string) bool {
 			return b.compareAtoms(e, String(text), right)
@@ -167,22 +167,23 @@ func (e *evaluation) buildDigest(nodes NodeSet) *answer {
 
 // compareSets digests one side, so that it costs the sum of the sizes and not
 // their product.
-func (b *binary) compareSets(e *evaluation, f focus, left, right NodeSet) bool {
-	if len(left) == 0 || len(right) == 0 {
+func (b *binary) compareSets(e *evaluation, f focus, left, right Value) bool {
+	leftSet := left.(NodeSet)
+	rightSet := right.(NodeSet)
+	if len(leftSet) == 0 || len(rightSet) == 0 {
 		return false
 	}
-	if len(right) == 1 && len(left) == 1 {
+	if len(leftSet) == 1 && len(rightSet) == 1 {
 		return b.compareAtoms(e, String(left.String()), String(right.String()))
 	}
 
-	// The digest of an invariant is remembered, so that is the better side to take.
-	if _, is := b.left.(*invariant); is {
-		return b.compareDigest(e, e.digest(b.left, f, left), right, true)
+	// The digest of an invariant is remembered, so that is the better side to take. Else the shorter is.
+	_, leftIsInvariant := b.left.(*invariant)
+	_, rightIsInvariant := b.right.(*invariant)
+	if leftIsInvariant || !rightIsInvariant && len(leftSet) < len(rightSet) {
+		return b.compareDigest(e, e.digest(b.left, f, leftSet), right, true)
 	}
-	if _, is := b.right.(*invariant); !is && len(left) < len(right) {
-		return b.compareDigest(e, e.digest(b.left, f, left), right, true)
-	}
-	return b.compareDigest(e, e.digest(b.right, f, right), left, false)
+	return b.compareDigest(e, e.digest(b.right, f, rightSet), left, false)
 }
 
 // compareDigest compares a digested node-set with a value that is no boolean.

@@ -208,7 +208,7 @@ func TestNodesAreBuiltOnceOnlyIfNothingCanTell(t *testing.T) {
 		_, third := workOf(t, x, rounds[:3], cache)
 		_, fourth := workOf(t, x, rounds[3:], cache)
 		if isReused := third.(NodeSet)[0] == fourth.(NodeSet)[0]; isReused != wantReused {
-			t.Errorf("%s, %+v: reused is %t", x.source, x.options, isReused)
+			t.Errorf("%s, marked %t: reused is %t", x.source, x.mayReuseNodes, isReused)
 		}
 	}
 }

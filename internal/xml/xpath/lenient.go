@@ -21,9 +21,11 @@ var withExponent = regexp.MustCompile(`^-?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$`)
 
 // toNumber converts a value as number() does.
 func (e *evaluation) toNumber(value Value) float64 {
-	switch value.(type) {
-	case String, NodeSet:
-		return e.parseNumber(value.String())
+	if e.expr.lenient {
+		switch value.(type) {
+		case String, NodeSet:
+			return e.parseNumber(value.String())
+		}
 	}
 	return value.Number()
 }
@@ -31,7 +33,7 @@ func (e *evaluation) toNumber(value Value) float64 {
 // parseNumber returns NaN for text that is no number.
 func (e *evaluation) parseNumber(text string) float64 {
 	number := String(text).Number()
-	if !e.lenient || !math.IsNaN(number) {
+	if !e.expr.lenient || !math.IsNaN(number) {
 		return number
 	}
 	if text = xmltree.TrimSpace(text); withExponent.MatchString(text) {

@@ -17,7 +17,7 @@ import (
 var grammar = map[string][]string{
 	"EXPR": {
 		"<SET>", "<SET>", "<SET>", "count(<SET>)", "count(. | <SET>)", "not(<SET>)", "<TOTAL>(<SET>)", "<TOTAL>(<SIDE>::<NAME>/<FIELD>)",
-		"<PROBE> <OP> <SET>", "<SET> <OP> <PROBE>", "<KEY> <OP> <SIDE>::<NAME>/<FIELD>", "string-join(<SET>, $s)", "distinct-values(<SET>)",
+		"count(<BASE>/<FIELD> | <BASE> | <BASE>/<FIELD>)", "<PROBE> <OP> <SET>", "<SET> <OP> <PROBE>", "<KEY> <OP> <SIDE>::<NAME>/<FIELD>", "string-join(<SET>, $s)", "distinct-values(<SET>)",
 	},
 	"SET": {
 		"<BASE><PRED>", "<BASE><PRED>", "<BASE><PRED><PRED>", "<BASE><PRED><PRED><PRED>", "<BASE><PRED>/<STEP>", "<BASE>/<STEP>",

@@ -132,12 +132,18 @@ func (e *evaluation) recall(q question, price int, build func() *answer) *answer
 	return a
 }
 
+// workBeforeOwnCache spares a small evaluation that was given no cache the cost of making one.
+const workBeforeOwnCache = 4096
+
 // pay records work that an answer to q would have saved.
 func (e *evaluation) pay(q question, work int) {
 	if work < e.few || e.err != nil {
 		return
 	}
 	if e.cache == nil {
+		if e.work < workBeforeOwnCache {
+			return
+		}
 		e.cache = NewCache(e.frame.Limits().Meter)
 	}
 	e.cache.credit(q, work)

@@ -5,7 +5,7 @@ import "slices"
 // stepPlan is what a step needs to take its nodes from a Cache, in place of a walk.
 type stepPlan struct {
 	site
-	stages []*stage
+	stages []*stage // nil for a step that a walk takes as fast as a list would
 	// bare is the step without its predicates, or nil if it has none.
 	bare *step
 	// around is for an axis that goes sideways. It lists the nodes on both sides, from the
@@ -38,13 +38,21 @@ type origin struct {
 }
 
 // take returns what the step selects, in document order. With anyOne it may stop at any one node.
-func (s *step) take(e *evaluation, from origin, anyOne bool) NodeSet {
-	if found, isKnown := s.recall(e, from.nodes, anyOne); isKnown {
-		return found
+func (s *step) take(e *evaluation, from origin, anyOne bool) (found NodeSet) {
+	if e.isCostly(&s.site) {
+		if found, isKnown := s.recall(e, from.nodes, anyOne); isKnown {
+			return found
+		}
 	}
 	before := e.work
-	found := s.compute(e, from, anyOne)
-	s.pay(e, from.nodes, anyOne, e.work-before)
+	if s.stages == nil {
+		found = s.walk(e, from, anyOne)
+	} else {
+		found = s.compute(e, from, anyOne)
+	}
+	if spent := e.work - before; spent >= e.few {
+		s.pay(e, from.nodes, anyOne, spent)
+	}
 	return found
 }
 

@@ -149,7 +149,7 @@ func (i invocation) pattern() *regexp.Regexp {
 }
 
 func matches(i invocation) Value {
-	if nodes, is := i.args[0].(NodeSet); is && len(nodes) == 0 && i.lenient {
+	if nodes, is := i.args[0].(NodeSet); is && len(nodes) == 0 && i.expr.lenient {
 		return Boolean(false)
 	}
 	pattern := i.pattern()

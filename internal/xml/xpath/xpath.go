@@ -77,11 +77,10 @@ type Expr struct {
 	// hasPredicates means that work may repeat within one evaluation.
 	hasPredicates bool
 	hasUnion      bool
-	options
-}
 
-// options are set by [Expr.Lenient] and [Expr.Transient].
-type options struct{ lenient, mayReuseNodes bool }
+	lenient       bool // see Lenient
+	mayReuseNodes bool // see Transient
+}
 
 // Transient returns x for a caller that only reads or copies the nodes of its value. With a [Cache],
 // parse-xml() and its like then build once for one text. A caller that keeps nodes, in a variable
@@ -122,9 +121,8 @@ func (x *Expr) run(e *evaluation, at Focus) (Value, error) {
 	}
 	defer contents.Unpin()
 
-	e.source = x.source
+	e.expr = x
 	e.current = at.Node
-	e.options = x.options
 	switch {
 	case e.cache != nil:
 		e.few = e.cache.few
@@ -162,11 +160,10 @@ type focus struct {
 type evaluation struct {
 	ctx     context.Context
 	frame   Frame
-	source  string            // the expression, for messages
+	expr    *Expr
 	current Node              // what current() returns
 	memos   map[memoKey]*memo // the values of invariant terms
 	err     error             // the first failure
-	options
 
 	work    int // so far, in about the time of a visit to a node
 	checked int // what work was when ctx was last asked
@@ -215,7 +212,7 @@ func (e *evaluation) fail(err error) Value {
 }
 
 func (e *evaluation) failf(format string, args ...any) Value {
-	return e.fail(fmt.Errorf("in %q: %w", e.source, fmt.Errorf(format, args...)))
+	return e.fail(fmt.Errorf("in %q: %w", e.expr.source, fmt.Errorf(format, args...)))
 }
 
 // afford reports whether a string of that size may be made. Small ones are

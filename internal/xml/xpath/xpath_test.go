@@ -245,7 +245,7 @@ func TestWorkIsLinear(t *testing.T) {
 	for _, source := range []string{
 		"/r/a/v[1]", "//a[v > 0]/v[1] | //a[last()]", "//a/following-sibling::a", "//a/preceding::v", "//v/following::a",
 		"//a/following-sibling::a[1]", "//a[not(following-sibling::a)]", "//a[@k = //v]", "//a[//v < @k]",
-		"//a[v = max(//v)]", "//*//*", "//v/ancestor::*/a", "//a/preceding-sibling::a[v][position() <= 2]",
+		"//a[v = max(//v)]", "//a[not(v = preceding-sibling::a/v)]", "//*//*", "//v/ancestor::*/a", "//a/preceding-sibling::a[v][position() <= 2]",
 	} {
 		if small, large := work(source, 2000), work(source, 20000); large > 11*small {
 			t.Errorf("%s: ten times the rows took %d units against %d", source, large, small)
