@@ -204,6 +204,9 @@ func (b *binary) boundsPosition() bool {
 // addStep reads //a as /descendant::a where that selects the same nodes, which
 // saves listing every node on the way.
 func (p *path) addStep(s *step) {
+	if s.axis == self && s.isAnyNode() {
+		return // "." goes nowhere
+	}
 	last := len(p.steps) - 1
 	if last >= 0 && p.steps[last].isDoubleSlash() && s.axis == child && len(s.positional) == 0 {
 		s.axis = descendant
@@ -214,8 +217,11 @@ func (p *path) addStep(s *step) {
 }
 
 // isDoubleSlash reports whether s is descendant-or-self::node(), which "//" stands for.
-func (s *step) isDoubleSlash() bool {
-	return s.axis == descendantOrSelf && s.test == (nodeTest{}) && len(s.filters) == 0 && len(s.positional) == 0
+func (s *step) isDoubleSlash() bool { return s.axis == descendantOrSelf && s.isAnyNode() }
+
+// isAnyNode reports whether s takes all the nodes on its axis.
+func (s *step) isAnyNode() bool {
+	return s.test == (nodeTest{}) && len(s.filters) == 0 && len(s.positional) == 0
 }
 
 // invariant is a part of a predicate that has the same value for every node of

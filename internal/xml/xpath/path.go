@@ -54,8 +54,13 @@ func (p *path) eval(e *evaluation, f focus) Value { return p.nodes(e, f, false) 
 // nodes returns what the path selects. With anyOne, the caller asks only whether
 // that is empty, so the last step may stop at its first node.
 func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
-	nodes := NodeSet{f.node}
-	if p.start != nil {
+	var nodes NodeSet
+	switch p.start.(type) {
+	case nil:
+		nodes = NodeSet{f.node}
+	case rootTerm:
+		nodes = NodeSet{f.node.root()}
+	default:
 		nodes = e.nodeSet(p.start.eval(e, f), "a path")
 	}
 	flat := len(nodes) <= 1
@@ -78,6 +83,8 @@ func (s *step) walk(e *evaluation, from origin, anyOne bool) (found NodeSet) {
 		found = s.fromEach(e, from.nodes)
 	case s.isBareName() && !anyOne:
 		found = s.namedChildren(e, from.nodes)
+	case s.axis == attribute && len(s.filters) == 0 && !anyOne:
+		found = s.attributes(e, from.nodes)
 	default:
 		found = s.fromAll(e, from.nodes, anyOne)
 	}
@@ -124,6 +131,19 @@ func (s *step) namedChildren(e *evaluation, from NodeSet) (found NodeSet) {
 				}
 			}
 		}
+	}
+	return found
+}
+
+// attributes takes the next commonest, an attribute with no predicates.
+func (s *step) attributes(e *evaluation, from NodeSet) (found NodeSet) {
+	for _, n := range from {
+		walkAttributes(n, func(a Node) bool {
+			if s.test.matches(a, attribute) {
+				found = append(found, a)
+			}
+			return e.proceed()
+		})
 	}
 	return found
 }
