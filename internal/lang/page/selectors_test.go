@@ -146,7 +146,7 @@ func longTable(rows int) string {
 	return markup.String()
 }
 
-func mustParse(t *testing.T, text string, inRow bool) Query {
+func mustParse(t testing.TB, text string, inRow bool) Query {
 	t.Helper()
 	source, isCSS := strings.CutPrefix(text, "css ")
 	q, err := ParseXPath(source, inRow)
@@ -160,7 +160,7 @@ func mustParse(t *testing.T, text string, inRow bool) Query {
 }
 
 // workOf searches a page with a query, and from each match with the field if there is one.
-func workOf(t *testing.T, p *Page, query, field Query) int {
+func workOf(t testing.TB, p *Page, query, field Query) int {
 	counter := &workCounter{Context: p.ctx}
 	p.ctx = counter
 	defer func() { p.ctx = counter.Context }()
