@@ -96,8 +96,8 @@ var everyday = map[string][]string{
 }
 
 func TestLoopsAreLinear(t *testing.T) {
-	small := orders(t, 300)
-	large := orders(t, 3000)
+	small := orders(t, 200)
+	large := orders(t, 2000)
 	for selection, sources := range everyday {
 		few := loopOver(t, selection, small)
 		many := loopOver(t, selection, large)

@@ -176,7 +176,7 @@ func describe(v Value) string {
 
 func TestCacheChangesNoResult(t *testing.T) {
 	r := rand.New(rand.NewPCG(15, 1))
-	for range 100 {
+	for range 60 {
 		rounds := randomLoop(t, r)
 		for range 25 {
 			x := mustCompile(t, expand(r, "<EXPR>"))

@@ -18,7 +18,7 @@
 // or an index (index.go), and is built when the question has cost as much as building it will.
 // A list that is remembered is the same slice each time, so the next step knows it at a glance.
 //
-// steps.go and predicates.go are the way through a step that uses those answers, and lists.go
+// steps.go, predicates.go and positions.go take a step with those answers, and lists.go
 // lets rows share them although each has different siblings before it. Cheap work never gets
 // that far. A host needs only to pass one Cache to [Expr.EvalCached] for as long as work may repeat.
 package xpath
