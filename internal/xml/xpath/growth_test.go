@@ -1,6 +1,7 @@
 package xpath
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -209,6 +210,39 @@ func TestNodesAreBuiltOnceOnlyIfNothingCanTell(t *testing.T) {
 		_, fourth := workOf(t, x, rounds[3:], cache)
 		if isReused := third.(NodeSet)[0] == fourth.(NodeSet)[0]; isReused != wantReused {
 			t.Errorf("%s, marked %t: reused is %t", x.source, x.mayReuseNodes, isReused)
+		}
+	}
+}
+
+// endsLater is a context that is cancelled once it has been asked a number of times.
+type endsLater struct {
+	context.Context
+	asks int
+}
+
+func (c *endsLater) Err() error {
+	c.asks--
+	if c.asks < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+// A failure while an answer is being built is forgotten, but the end of the request must not be.
+func TestStopsWhereverItIsCancelled(t *testing.T) {
+	root := rootOf(t, "<r>"+strings.Repeat("<a/>", 5000)+"</r>")
+	x := mustCompile(t, "count(//a[count(following::a[count(following::a) > 1]) > 1])")
+	for asks := 0; ; asks++ {
+		ctx := &endsLater{Context: t.Context(), asks: asks}
+		value, err := x.Eval(ctx, frame{}, Focus{Node: root})
+		if ctx.asks >= 0 {
+			if value != Number(4996) || asks < 5 {
+				t.Errorf("got %v, %v after %d checks", value, err, asks)
+			}
+			return
+		}
+		if err == nil || ctx.asks < -10 {
+			t.Fatalf("cancelled at check %d: got %v, %v, after %d more", asks, value, err, -ctx.asks)
 		}
 	}
 }
