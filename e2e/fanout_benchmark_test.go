@@ -3,17 +3,10 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 )
-
-// loopOf returns a script that calls a path of the backend some number of times.
-func loopOf(path string, rounds int, isParallel bool) string {
-	return oneTask(fmt.Sprintf(`<w:compose><w:for-each select="tokenize('%s')" parallel="%t">%s</w:for-each></w:compose>`,
-		strings.Repeat("x ", rounds), isParallel, getCall(path)))
-}
 
 // BenchmarkLoops has each client ask for a loop of 20 calls, from a backend that takes 20 ms
 // and answers any number at once, or only 32.

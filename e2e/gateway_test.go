@@ -289,3 +289,9 @@ const (
 func envelope(version, body string) string {
 	return `<s:Envelope xmlns:s="` + version + `"><s:Body>` + body + `</s:Body></s:Envelope>`
 }
+
+// loopOf returns a script that calls a path of the backend some number of times.
+func loopOf(path string, rounds int, isParallel bool) string {
+	return oneTask(fmt.Sprintf(`<w:compose><w:for-each select="tokenize('%s')" parallel="%t">%s</w:for-each></w:compose>`,
+		strings.Repeat("x ", rounds), isParallel, getCall(path)))
+}

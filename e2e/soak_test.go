@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -33,6 +34,10 @@ const (
 )
 
 func misbehave(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/stock" {
+		answersXML(soakStock)(w, r)
+		return
+	}
 	n, answer := kindBackend(r)
 	body := answer(padding)
 	w.Header().Set("Content-Type", "text/xml")
@@ -95,9 +100,10 @@ type soak struct {
 	mu     sync.Mutex
 	counts map[int]int    // by status
 	right  map[string]int // by kind
+	large  map[int]int    // the requests of burdens, by status
 }
 
-var soakKinds = append(slices.Clone(kinds), "cached", "edited", "told")
+var soakKinds = append(slices.Clone(kinds), "cached", "edited", "told", "looped")
 
 func (s *soak) request(n int) {
 	kind := soakKinds[n%len(soakKinds)]
@@ -113,6 +119,10 @@ func (s *soak) request(n int) {
 	mustFail := n%mischiefEvery >= hangsAt && n%mischiefEvery <= stallsAt
 	if !isNamed && (mustFail || !r.says(n)) {
 		s.t.Errorf("%s of %d: %d %.300s", kind, n, r.status, r.body)
+	}
+	// A query takes over a MiB, so it is not among the smallest.
+	if strings.Contains(fault.Message, "total_memory") && kind != "saved" && kind != "query" {
+		s.t.Errorf("%s, a small request, was refused", kind)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -165,21 +175,26 @@ func TestSoak(t *testing.T) {
 	all["cached.wsipl"], all["edited.wsipl"] = all["script.wsipl"], all["script.wsipl"]
 	all["told.chain"] = chainOf("sequential", handlerAt("service:unwrap"), handlerAt("service:check", oneway, optional))
 	all["check.wsipl"] = oneTask(`<w:compose><w:value-of select="count(//*)"/></w:compose>`)
+	all["looped.wsipl"] = oneTask(`<w:variable name="n" select="string(/data/*)"/><w:compose><w:for-each select="tokenize('a b c')" parallel="true">`+
+		`<w:call style="HTTP" url="http://alias.test/xml?n={$n}"/></w:for-each></w:compose><w:compose><w:copy-of select="/r[3]/total"/></w:compose>`, `<w:input name="n"/>`)
+	maps.Copy(all, burdenFiles())
 	all["soak.rules"] = "rule Answered: when Q.edited(n) expect R.edited(n) within 10s"
-	g, caddyfile := setup{files: all, routes: kindRoutes, options: fmt.Sprintf(
-		"upstream alias.test {\nto %s\n}\nupstream balanced.test {\nto %[1]s %[1]s\n}\nlimits {\ntimeout 3s\n}\nservice cached {\ncache 1s\n}\n%s",
-		address, eventsBlock(t, "deduplicate 1s"))}.prepare(t)
+	g, caddyfile := setup{files: all, routes: strings.Replace(kindRoutes, "route {", "route {\nweft /health weft.health", 1), options: fmt.Sprintf(
+		"upstream alias.test {\nto %s\n}\nupstream balanced.test {\nto %[1]s %[1]s\n}\nlimits {\ntimeout 3s\nsend_timeout 1s\ntotal_memory %d\n}\nservice cached {\ncache 1s\n}\n%s",
+		address, soakMemory, eventsBlock(t, "deduplicate 1s"))}.prepare(t)
 	config, err := adapt(caddyfile)
 	if err != nil || load(t, caddyfile) != nil {
 		t.Fatal("the config does not load:", err)
 	}
 
+	s := &soak{gateway: g, counts: map[int]int{}, right: map[string]int{}, large: map[int]int{}}
 	edits := 0
 	restart := func() {
 		kill()
 		kill = listen(t, address)
 	}
 	disturbances := []func(){
+		s.burden,
 		restart,
 		func() { g.write("edited.wsipl", "<broken") },
 		func() {
@@ -193,15 +208,16 @@ func TestSoak(t *testing.T) {
 			}
 		},
 	}
-	s := &soak{gateway: g, counts: map[int]int{}, right: map[string]int{}}
 	s.sent.Store(dripsAt)
 	s.run(4, 100, nil) // so that what is made once has been made
 	restart()
 	before, began := resourcesInUse(), time.Now()
 	clear(s.counts)
 	clear(s.right)
+	stopWatching := s.watchMemory()
 	s.run(connections, int(s.sent.Load())+requests, slices.Repeat(disturbances, rounds))
 	took := time.Since(began)
+	s.checkBurdens(stopWatching(), int64(before.heapKiB)<<10)
 	restart() // which ends the idle connections
 
 	after := resourcesInUse()

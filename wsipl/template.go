@@ -97,14 +97,23 @@ func (v valueOf) run(f *frame) error {
 }
 
 // copyOf adds the selected nodes whole, and any other value as text.
-type copyOf struct{ selection *xpath.Expr }
+type copyOf struct {
+	selection *xpath.Expr
+	// isWhole means that it selects "/", which passes the contents on without looking into them.
+	isWhole bool
+}
 
 func (c *compiler) copyOf(n *xmltree.Node) instruction {
 	c.expectEmpty(n)
-	return copyOf{selection: transient(c.expression(c.required(n, "select")))}
+	selection := c.required(n, "select")
+	return copyOf{selection: transient(c.expression(selection)), isWhole: xmltree.TrimSpace(selection.Text) == "/"}
 }
 
 func (c copyOf) run(f *frame) error {
+	if c.isWhole && f.selected.Size == 0 {
+		f.out.Append(f.contents)
+		return nil
+	}
 	value, err := f.eval(c.selection)
 	if err != nil {
 		return err

@@ -22,6 +22,8 @@ var (
 	// beyondAntchfx matches the forms that antchfx/xpath cannot be trusted with:
 	// (path)[n], and functions of position or of several paths.
 	beyondAntchfx = regexp.MustCompile(`\)\s*\[|\b(position|last|concat)\s*\(`)
+	// onlyAntchfx matches the forms to which package xpath would give another meaning.
+	onlyAntchfx = regexp.MustCompile(`\breplace\s*\(|\bxmlns\b`)
 )
 
 // noNames binds no prefix, since a page's tree has no namespaces.
@@ -53,7 +55,7 @@ func ParseXPath(source string, inRow bool) (Query, error) {
 	switch {
 	case err != nil || s.computes || beyondAntchfx.MatchString(shape):
 		s.run = func(p *Page, from *html.Node) ([]*html.Node, error) { return p.evaluate(compiled, from) }
-	case isSimplePath(shape):
+	case isSimplePath(shape), onlyAntchfx.MatchString(shape):
 		s.run = func(p *Page, from *html.Node) ([]*html.Node, error) { return p.selectNodes(plain, from), nil }
 	default:
 		lenient := compiled.Lenient()

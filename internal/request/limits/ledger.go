@@ -29,9 +29,9 @@ type Ledger struct {
 
 const (
 	// A request must leave free roomFactor times its own size, up to a share of the limit.
-	roomFactor    = 64
+	roomFactor    = 16
 	usualShare    = 4
-	favouredShare = 16
+	favouredShare = 8
 
 	// patience is how long the favoured account may wait, in all.
 	patience = 2 * time.Second

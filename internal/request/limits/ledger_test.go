@@ -71,7 +71,7 @@ func TestSmallRequestsGoOnWhenLargeOnesAreRefused(t *testing.T) {
 }
 
 func TestOfManyThatGrowSideBySideSomeFinish(t *testing.T) {
-	for _, size := range []int{20, 70, 230} {
+	for _, size := range []int{20, 70, 220} {
 		synctest.Test(t, func(t *testing.T) {
 			ledger := NewLedger(testLedger)
 			var finished atomic.Int64
@@ -121,8 +121,8 @@ func TestTheLargestWaitsOnlyBrieflyAndOnlyIfItCouldFit(t *testing.T) {
 func TestFewerLargeOnesAreLetInWhileTheyCrowdEachOtherOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ledger := NewLedger(testLedger)
-		spend(t, ledger, 2*mebibyte)
-		loser := spend(t, ledger, 2*mebibyte)
+		spend(t, ledger, 5*mebibyte)
+		loser := spend(t, ledger, 5*mebibyte)
 		winner := spend(t, ledger, 200*mebibyte)
 		if loser.Spend(10*mebibyte) == nil {
 			t.Fatal("both have grown")
@@ -130,11 +130,11 @@ func TestFewerLargeOnesAreLetInWhileTheyCrowdEachOtherOut(t *testing.T) {
 		loser.Close()
 		winner.Close()
 
-		crowded, _ := fill(ledger, 2*mebibyte)
-		spend(t, ledger, 100<<10)
+		crowded, _ := fill(ledger, 5*mebibyte)
+		spend(t, ledger, 2*mebibyte)
 		time.Sleep(crowdingLasts)
-		later, _ := fill(ledger, 2*mebibyte)
-		if len(crowded) != 1 || len(later) < 70 {
+		later, _ := fill(ledger, 5*mebibyte)
+		if len(crowded) != 1 || len(later) < 30 {
 			t.Errorf("%d were let in at once, and %d later", len(crowded), len(later))
 		}
 	})
