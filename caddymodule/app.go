@@ -21,9 +21,11 @@ import (
 	"sync"
 
 	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/fanout"
+	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/front/natsworker"
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/gateway/catalog"
@@ -70,7 +72,9 @@ type App struct {
 	// isOffline means that there may be no backends, and no secrets.
 	isOffline bool
 	// sharedKeys are those that the app holds in shared.
-	sharedKeys   []any
+	sharedKeys []any
+	// servers are those that have a route or a filter of this app.
+	servers      []*caddyhttp.Server
 	workers      []*natsworker.Worker
 	unsubscribes []func() // of the workers
 	watching     sync.WaitGroup
@@ -131,6 +135,21 @@ func (a *App) provisionGateway(ctx caddy.Context) (err error) {
 		return err
 	}
 	return ctx.GetMetricsRegistry().Register(a.gateway.Fanout)
+}
+
+// appFor returns the app to a handler that is being provisioned, and has the handler's server
+// tell each request its connection.
+func appFor(ctx caddy.Context) (*App, error) {
+	loaded, err := ctx.App("weft")
+	if err != nil {
+		return nil, err
+	}
+	a := loaded.(*App)
+	if server, found := ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server); found && !slices.Contains(a.servers, server) {
+		a.servers = append(a.servers, server)
+		server.RegisterConnContext(codec.WithConnection)
+	}
+	return a, nil
 }
 
 func (a *App) folders() ([]string, error) {

@@ -64,11 +64,10 @@ func parseFilter(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, erro
 
 // Provision checks that the filter's services exist.
 func (f *Filter) Provision(ctx caddy.Context) error {
-	loaded, err := ctx.App("weft")
+	app, err := appFor(ctx)
 	if err != nil {
 		return err
 	}
-	app := loaded.(*App)
 	if f.Request == "" && f.Response == "" {
 		return located(f.DeclaredAt, errors.New("weft_filter needs a service for request or response"))
 	}

@@ -57,11 +57,10 @@ func (*Handler) CaddyModule() caddy.ModuleInfo {
 
 // Provision checks that the handler's services exist.
 func (h *Handler) Provision(ctx caddy.Context) error {
-	loaded, err := ctx.App("weft")
+	app, err := appFor(ctx)
 	if err != nil {
 		return err
 	}
-	app := loaded.(*App)
 	h.route = &httpapi.Route{
 		Gateway:   app.gateway,
 		Patterns:  h.Services,

@@ -108,6 +108,7 @@ func TestInteropUnderOverloadTheProcessKeepsToTwiceTheLimit(t *testing.T) {
 }
 
 func TestInteropASlowClientIsServedAndAStalledOneIsNot(t *testing.T) {
+	const curlTimedOut = 28
 	stock := "<r>" + stockOf(24) + "</r>"
 	g, caddyfile := setup{
 		files:   files{"s.wsipl": oneTask(getCall("/"))},
@@ -122,6 +123,12 @@ func TestInteropASlowClientIsServedAndAStalledOneIsNot(t *testing.T) {
 		// The whole reply takes longer than the limit.
 		if got := output(t, "curl", "-sS", protocol, "--limit-rate", "6M", g.url+"/s"); !strings.Contains(got, stock) {
 			t.Errorf("%s: %d bytes", protocol, len(got))
+		}
+
+		// At this rate, the system's own buffers would take far longer than the limit to drain.
+		crawling := exec.CommandContext(t.Context(), "curl", "-s", "--noproxy", "*", protocol, "--limit-rate", "200K", "--max-time", "5", g.url+"/s")
+		if err := crawling.Run(); crawling.ProcessState.ExitCode() != curlTimedOut || strings.Count(g.log(), "send_timeout") != i {
+			t.Errorf("%s: a client that was reading was given up on: %v", protocol, err)
 		}
 
 		// Nothing reads this pipe, so curl stops reading too.

@@ -13,6 +13,8 @@ const (
 	sendPiece = 64 << 10
 	// serverBuffer is how much net/http takes before it writes to the connection.
 	serverBuffer = 2 << 10
+	// resetGrace is how long HTTP/2 has to end a stream whose deadline has passed.
+	resetGrace = time.Second
 )
 
 // Sender is a ResponseWriter that gives up on a client that has stopped reading, which would
@@ -20,9 +22,12 @@ const (
 // a deadline on the connection, and moves it for each piece.
 type Sender struct {
 	http.ResponseWriter
+	// Asked is what the reply is to, as HTTP has it, and Request is as the gateway has it.
+	Asked   *http.Request
 	Request *gateway.Request
 
 	written int
+	isLarge bool
 	err     error
 }
 
@@ -30,6 +35,10 @@ func (s *Sender) Write(data []byte) (written int, err error) {
 	s.written += len(data)
 	if s.written < serverBuffer {
 		return s.ResponseWriter.Write(data)
+	}
+	if s.written > sendPiece && !s.isLarge {
+		s.isLarge = true
+		limitUnsent(connectionOf(s.Asked))
 	}
 	for piece := range slices.Chunk(data, sendPiece) {
 		err := s.timed(func() error {
@@ -61,6 +70,11 @@ func (s *Sender) timed(write func() error) error {
 	connection := http.NewResponseController(s.ResponseWriter)
 	deadline := time.Now().Add(s.Request.SendTimeout())
 	_ = connection.SetWriteDeadline(deadline)
+	// HTTP/2 ends a stream by sending a frame, which it cannot if the whole connection has stalled.
+	if shared := connectionOf(s.Asked); shared != nil && s.Asked.ProtoMajor == 2 {
+		cut := time.AfterFunc(time.Until(deadline)+resetGrace, func() { shared.Close() })
+		defer cut.Stop()
+	}
 	s.err = write()
 	switch {
 	case s.err == nil:

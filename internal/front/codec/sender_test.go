@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
@@ -46,7 +47,7 @@ func TestTheDeadlineForSendingMovesWithItsProgress(t *testing.T) {
 		g := gatewaytest.New(t, gatewaytest.Config{Log: &log})
 		synctest.Test(t, func(t *testing.T) {
 			c := &client{ResponseRecorder: httptest.NewRecorder(), pause: pause}
-			sender := &Sender{ResponseWriter: c, Request: g.Receive(t.Context(), gateway.Arrival{})}
+			sender := &Sender{ResponseWriter: c, Asked: new(http.Request), Request: g.Receive(t.Context(), gateway.Arrival{})}
 			start := time.Now()
 			sent, err := sender.Write(make([]byte, pieces*sendPiece))
 			if sent != want.sent || time.Since(start) != want.took {

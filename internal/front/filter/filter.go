@@ -82,7 +82,7 @@ func (x *exchange) fail(f *service.Fault) {
 
 // sender is for the filter's own replies. One that streams through is the next handler's to time.
 func (x *exchange) sender() http.ResponseWriter {
-	return &codec.Sender{ResponseWriter: x.w, Request: x.request}
+	return &codec.Sender{ResponseWriter: x.w, Asked: x.r, Request: x.request}
 }
 
 func (x *exchange) filterRequest(ctx context.Context) error {

@@ -84,7 +84,7 @@ func (x *exchange) run(work func(context.Context) error) {
 	arrival := gateway.Arrival{Header: x.r.Header, Params: x.Params, Secrets: x.Secrets}
 	x.request = x.Gateway.Receive(x.r.Context(), arrival)
 	defer x.request.End()
-	x.sender = codec.Sender{ResponseWriter: x.w, Request: x.request}
+	x.sender = codec.Sender{ResponseWriter: x.w, Asked: x.r, Request: x.request}
 	x.w = &x.sender
 	if f := x.request.Run(work); f != nil {
 		x.fail(f)
