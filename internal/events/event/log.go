@@ -2,6 +2,7 @@ package event
 
 import (
 	"errors"
+	"fmt"
 	"hash/maphash"
 	"io"
 	"time"
@@ -71,7 +72,7 @@ const (
 )
 
 // Read gives the events that were surveyed, even if the log has grown since, but for
-// repeats. It parses them on another core while use works.
+// repeats. It fails if the log has shrunk. It parses them on another core while use works.
 func (l Log) Read(s Survey, use func(*Event) error) error {
 	batches := make(chan []*Event, batchesAhead)
 	stop := make(chan struct{})
@@ -139,6 +140,9 @@ func (l Log) parseBatches(count int, batches chan<- []*Event, stop <-chan struct
 	})
 	if errors.Is(err, errStopReading) {
 		return nil
+	}
+	if err == nil && parsed < count {
+		return fmt.Errorf("%s: the log shrank from %d to %d events while it was read", l.Name, count, parsed)
 	}
 	return err
 }

@@ -72,3 +72,13 @@ func TestReadKeepsOrderAndStopsAtAnError(t *testing.T) {
 		t.Errorf("used %d events, and got %v", used, err)
 	}
 }
+
+func TestReadFailsIfTheLogHasShrunk(t *testing.T) {
+	first := loggedEvent("a", "1", 1)
+	log, survey := surveyedLog(t, first+loggedEvent("a", "2", 2))
+	log.Data = strings.NewReader(first)
+	err := log.Read(survey, func(*Event) error { return nil })
+	if err == nil || err.Error() != "log: the log shrank from 2 to 1 events while it was read" {
+		t.Errorf("got %v", err)
+	}
+}
