@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/events/event"
 	"github.com/weft/weft/internal/events/monitor"
 	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/gateway"
@@ -48,17 +49,9 @@ func (x *exchange) publish(ctx context.Context) error {
 	if err := x.allowOnly(http.MethodPost); err != nil {
 		return err
 	}
-	mediaType, params := mediatype.Parse(x.r.Header.Get("Content-Type"))
-	if !mediatype.IsJSON(mediaType) {
-		return fault.New(http.StatusUnsupportedMediaType, "the Content-Type must be application/cloudevents+json or application/cloudevents-batch+json")
-	}
-	data, err := codec.ReadBody(ctx, x.w, x.r)
+	text, err := x.postedEvents(ctx)
 	if err != nil {
 		return err
-	}
-	text, err := charsets.Decode(data, params["charset"])
-	if err != nil {
-		return fault.Input("the body is not JSON: %v", err)
 	}
 	count, err := x.Gateway.Monitor.Publish(ctx, text, x.Accept)
 	if err != nil {
@@ -66,6 +59,36 @@ func (x *exchange) publish(ctx context.Context) error {
 	}
 	x.send(http.StatusAccepted, "application/json", fmt.Appendf(nil, "{\"accepted\":%d}\n", count))
 	return nil
+}
+
+// postedEvents returns the JSON of the request's CloudEvents, in whichever mode they came.
+func (x *exchange) postedEvents(ctx context.Context) (string, error) {
+	mediaType, params := mediatype.Parse(x.r.Header.Get("Content-Type"))
+	// The media type decides, since a structured event may have its attributes in headers as well.
+	isBinary := !strings.HasPrefix(mediaType, "application/cloudevents") && event.IsBinary(x.r.Header)
+	if !isBinary && !mediatype.IsJSON(mediaType) {
+		return "", fault.New(http.StatusUnsupportedMediaType, "the Content-Type must be application/cloudevents+json or application/cloudevents-batch+json")
+	}
+	data, err := codec.ReadBody(ctx, x.w, x.r)
+	if err != nil {
+		return "", err
+	}
+	// An SDK may name no media type for the data, which CloudEvents then takes to be JSON.
+	if len(data) > 0 && mediaType != "" && !mediatype.IsJSON(mediaType) {
+		return "", fault.New(http.StatusUnsupportedMediaType, "data: in binary mode, the Content-Type must be application/json")
+	}
+	text, err := charsets.Decode(data, params["charset"])
+	if err != nil {
+		return "", fault.Input("the body is not JSON: %v", err)
+	}
+	if !isBinary {
+		return text, nil
+	}
+	text, err = event.FromBinary(x.r.Header, text)
+	if err != nil {
+		return "", fault.Input("%v", err)
+	}
+	return text, nil
 }
 
 // ServeEvents answers a request as weft.events would answer the query. It is for a front that
