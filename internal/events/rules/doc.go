@@ -10,7 +10,8 @@
 // at each instant occurrences flow from the leaves of the tree up to the runner.
 //
 // The evaluator never reads a clock. It is a function of the events and times that it is given,
-// so a live monitor, one that takes over from it and a replay all reach the same verdicts.
+// so a live monitor, one that takes over from it and a replay all reach the same verdicts. It can
+// also be told that events are missing (gaps.go), and then does not take their absence for a violation.
 //
 // Start reading at Parse in space.go for the language, and at [Evaluator.Advance] for evaluation.
 package rules

@@ -37,6 +37,7 @@ type Evaluator struct {
 	arrivals uint64 // how many events have been queued
 	queue    eventQueue
 	clocks   sourceClocks
+	gaps     []Gap
 	instant  instant // used again for each, to spare allocations
 }
 
@@ -108,6 +109,9 @@ func (e *Evaluator) Add(given *event.Event) {
 
 // Queued is about how many bytes of events wait for their turn.
 func (e *Evaluator) Queued() int { return e.queue.size }
+
+// Now returns the first moment that has not been judged.
+func (e *Evaluator) Now() time.Time { return time.Unix(0, e.now) }
 
 // Due returns the next moment at which something is to be judged.
 func (e *Evaluator) Due() (moment time.Time, exists bool) {

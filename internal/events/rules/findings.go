@@ -23,12 +23,18 @@ type finding struct {
 	variables []string
 	// evictedFrom numbers, from 1, the unit's pool that had to give the subject up.
 	evictedFrom int
+	// runner made it. It is nil for what is given up.
+	runner *runner
+	// fluentSince is from when a missing event could have changed the fluent that a rule requires.
+	fluentSince int64
 }
 
 // conclude reports an instant's findings. Violations are noted first, since they bear
 // on the other rules' obligations of the same instant.
 func (e *Evaluator) conclude(now int64, findings []finding) error {
-	for _, f := range findings {
+	for i := range findings {
+		f := &findings[i]
+		e.doubt(now, f)
 		if f.outcome == Violated {
 			f.noteViolation()
 		}

@@ -13,6 +13,8 @@ type runner struct {
 	open *pool
 	// required runs the fluent that a rule requires.
 	required *runner
+	// absence is what its findings take not to have happened.
+	absence absence
 
 	// pools is all of the runner's and its nodes', in the order that they were made.
 	pools []*pool
@@ -37,15 +39,17 @@ type instant struct {
 	findings []finding
 }
 
-// record adds a finding of the current runner.
-func (at *instant) record(outcome Outcome, subject, proof *occurrence) {
+// record adds a finding of the current runner. What it returns is good until the next is added.
+func (at *instant) record(outcome Outcome, subject, proof *occurrence) *finding {
 	at.findings = append(at.findings, finding{
+		runner:    at.runner,
 		unit:      at.runner.unit,
 		outcome:   outcome,
 		subject:   subject,
 		proof:     proof,
 		variables: at.runner.scope.variables,
 	})
+	return &at.findings[len(at.findings)-1]
 }
 
 // recordEviction adds an inconclusive finding, so that state is never lost in silence.
@@ -64,7 +68,7 @@ func (at *instant) recordEviction(from *pool, o *occurrence) {
 // newRunner makes the state of a unit that starts now. It is given all units of the space,
 // because a fluent is indexed for the rules that require it.
 func newRunner(u *unit, all []*unit, now int64) *runner {
-	r := &runner{unit: u}
+	r := &runner{unit: u, absence: absenceOf(u)}
 	switch {
 	case u.kind == kindFluent:
 		r.open = r.newPool(u.scope, "the fluent to be terminated", fluentKeys(u, all))
@@ -225,11 +229,14 @@ func (r *runner) require(at *instant, trigger *occurrence) {
 	proof := *trigger
 	initiation := r.required.open.oldestPartner(leftSide, query)
 	holds := initiation != nil
+	since := at.time - int64(lostStateDoubt)
 	if holds {
 		proof.witnesses = union(trigger.witnesses, initiation.witnesses)
+		since = initiation.end
 	}
 	if holds == r.rule.negated {
-		at.record(Violated, trigger, &proof)
+		violation := at.record(Violated, trigger, &proof)
+		violation.fluentSince = since
 	} else {
 		at.record(Satisfied, trigger, &proof)
 	}

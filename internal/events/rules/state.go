@@ -17,6 +17,7 @@ type State struct {
 	Queue    []savedEvent `json:"queue,omitempty"`
 	Sources  sourceClocks `json:"sources,omitzero"`
 	Units    []savedUnit  `json:"units"`
+	Gaps     []Gap        `json:"gaps,omitempty"`
 }
 
 // savedEvent is an arrival that had not had its turn.
@@ -51,7 +52,7 @@ type savedEntry struct {
 
 // State returns what the evaluator remembers. It is good until the evaluator is next used.
 func (e *Evaluator) State() *State {
-	s := &State{Now: e.now, Arrivals: e.arrivals, Sources: e.clocks}
+	s := &State{Now: e.now, Arrivals: e.arrivals, Sources: e.clocks, Gaps: e.gaps}
 	for _, a := range e.queue.events {
 		s.Queue = append(s.Queue, savedEvent{Time: a.time, Arrival: a.number, Event: a.Event})
 	}
@@ -95,6 +96,7 @@ func (e *entry) save() savedEntry {
 func Resume(space *Space, options Options, sink Sink, s *State) (*Evaluator, error) {
 	e := newEvaluator(space, options, sink, s.Now)
 	e.arrivals = s.Arrivals
+	e.gaps = slices.Clone(s.Gaps)
 	e.clocks = s.Sources
 	e.clocks.Clocks = maps.Clone(s.Sources.Clocks)
 	for _, saved := range s.Queue {

@@ -17,7 +17,7 @@ const (
 	Violated  Outcome = "violated"
 	// Unjustified is an obligation that was met, but rests on a violation of another rule.
 	Unjustified Outcome = "unjustified"
-	// Inconclusive is state that was given up before it was decided.
+	// Inconclusive is state that was given up before it was decided, or a violation that missing events may explain.
 	Inconclusive Outcome = "inconclusive"
 )
 
