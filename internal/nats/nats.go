@@ -8,6 +8,7 @@
 //
 // Start reading at [Broker.Start], and then at resource.use, which every use of stored data goes
 // through. stream.go writes a stream, read.go reads it, and work.go treats it as a queue of jobs.
+// refusal.go names the limit behind each of NATS's refusals.
 package nats
 
 import (
@@ -18,24 +19,16 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	natsio "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// Format is the version of all that is stored. docs/events.md describes it.
-const Format = 1
-
 // requestTimeout is how long one exchange with NATS may take. While a cluster elects a
 // leader, requests are lost and not refused, so it pays to ask again soon.
 const requestTimeout = 2 * time.Second
-
-// Errors that callers tell from the rest.
-var (
-	ErrUnavailable = errors.New("NATS is not connected")
-	ErrFormat      = errors.New("a newer Weft has written it")
-)
 
 // Config says where NATS is. With no URLs, it is embedded.
 type Config struct {
@@ -56,14 +49,20 @@ type Broker struct {
 	client  atomic.Pointer[client]
 	started chan struct{}
 
-	mu       sync.Mutex // of starting and closing
-	embedded *embedded  // nil with a cluster
+	// isUp follows the connection. Asking that would wait, as it holds its lock while it dials.
+	isUp atomic.Bool
+	// connectError is why the last try at connecting failed. The library forgets that at once.
+	connectError atomic.Pointer[error]
+
+	mu sync.Mutex // of starting and closing
 }
 
 // client is a connection with its JetStream API.
 type client struct {
 	conn *natsio.Conn
 	js   jetstream.JetStream
+	// embedded is nil with a cluster.
+	embedded *embedded
 }
 
 // New returns a broker that is not started yet.
@@ -80,18 +79,23 @@ func (b *Broker) Start(log *slog.Logger) (err error) {
 	default:
 	}
 
-	options := connectOptions(b.config, log)
-	if b.isEmbedded() {
-		b.embedded, err = startEmbedded(b.config, log)
+	options := b.connectOptions(log)
+	var server *embedded
+	if b.IsEmbedded() {
+		server, err = startEmbedded(b.config, log)
 		if err != nil {
 			return err
 		}
-		options = append(options, natsio.InProcessServer(b.embedded.server))
+		options = append(options, natsio.InProcessServer(server))
 	}
 	c, err := connect(b.config.URLs, options)
 	if err != nil {
-		b.embedded.stop()
+		server.stop()
 		return fmt.Errorf("connecting to NATS: %w", err)
+	}
+	c.embedded = server
+	if c.conn.IsConnected() {
+		b.noteConnected() // its handler may not have run yet
 	}
 	b.client.Store(c)
 	close(b.started)
@@ -99,7 +103,7 @@ func (b *Broker) Start(log *slog.Logger) (err error) {
 }
 
 // connectOptions make a connection that never gives up, and that logs what happens to it.
-func connectOptions(config Config, log *slog.Logger) []natsio.Option {
+func (b *Broker) connectOptions(log *slog.Logger) []natsio.Option {
 	options := []natsio.Option{
 		natsio.Name("weft"),
 		natsio.RetryOnFailedConnect(true),
@@ -111,22 +115,43 @@ func connectOptions(config Config, log *slog.Logger) []natsio.Option {
 		natsio.ReconnectBufSize(-1), // the monitor's outbox is the one buffer, so that what it loses is counted
 		natsio.NoCallbacksAfterClientClose(),
 		natsio.DisconnectErrHandler(func(_ *natsio.Conn, err error) {
+			b.isUp.Store(false)
 			log.Warn("the connection to NATS is lost", "error", fmt.Sprint(err))
 		}),
+		natsio.ReconnectErrHandler(func(_ *natsio.Conn, err error) {
+			b.noteConnectError(err)
+		}),
+		natsio.ConnectHandler(func(*natsio.Conn) { b.noteConnected() }),
 		natsio.ReconnectHandler(func(conn *natsio.Conn) {
+			b.noteConnected()
 			log.Info("connected to NATS again", "server", conn.ConnectedAddr())
 		}),
 		natsio.ErrorHandler(func(_ *natsio.Conn, _ *natsio.Subscription, err error) {
 			log.Warn("NATS reports an error", "error", err.Error())
 		}),
 	}
-	if config.Credentials != "" {
-		options = append(options, natsio.UserCredentials(config.Credentials))
+	if b.config.Credentials != "" {
+		options = append(options, natsio.UserCredentials(b.config.Credentials))
 	}
-	if config.CA != "" {
-		options = append(options, natsio.RootCAs(config.CA))
+	if b.config.CA != "" {
+		options = append(options, natsio.RootCAs(b.config.CA))
 	}
 	return options
+}
+
+func (b *Broker) noteConnected() {
+	b.connectError.Store(nil)
+	b.isUp.Store(true)
+}
+
+// noteConnectError keeps the most telling cause. One server that is down must not hide that the others refuse a certificate.
+func (b *Broker) noteConnectError(err error) {
+	isDown := errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, natsio.ErrNoServers)
+	if isDown && len(b.config.URLs) > 1 {
+		b.connectError.CompareAndSwap(nil, &err)
+		return
+	}
+	b.connectError.Store(&err)
 }
 
 func connect(urls []string, options []natsio.Option) (*client, error) {
@@ -141,7 +166,8 @@ func connect(urls []string, options []natsio.Option) (*client, error) {
 	return &client{conn: conn, js: js}, nil
 }
 
-func (b *Broker) isEmbedded() bool { return len(b.config.URLs) == 0 }
+// IsEmbedded reports whether NATS is in this process, and so serves no other gateway.
+func (b *Broker) IsEmbedded() bool { return len(b.config.URLs) == 0 }
 
 // Close ends the connection, and the embedded server.
 func (b *Broker) Close() {
@@ -149,7 +175,7 @@ func (b *Broker) Close() {
 	defer b.mu.Unlock()
 	if c := b.client.Swap(nil); c != nil {
 		c.conn.Close()
-		b.embedded.stop()
+		c.embedded.stop()
 	}
 }
 
@@ -161,21 +187,31 @@ func (b *Broker) connected(ctx context.Context) (*client, error) {
 	case <-ctx.Done():
 	}
 	c := b.client.Load()
-	switch {
-	case c == nil:
-		return nil, ErrUnavailable
-	case c.conn.IsConnected():
-		return c, nil
-	case c.conn.LastError() != nil:
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, c.conn.LastError())
+	if c == nil || !b.isUp.Load() {
+		return nil, b.unavailable()
 	}
-	return nil, ErrUnavailable
+	return c, nil
+}
+
+// unavailable returns ErrUnavailable, with its cause if that is known.
+func (b *Broker) unavailable() error {
+	if cause := b.connectError.Load(); cause != nil {
+		return fmt.Errorf("%w: %w", ErrUnavailable, *cause)
+	}
+	return ErrUnavailable
 }
 
 // Trouble returns why nothing can be stored just now, or nil. It never waits.
 func (b *Broker) Trouble() error {
-	if c := b.client.Load(); c == nil || !c.conn.IsConnected() {
+	c := b.client.Load()
+	if c == nil {
 		return ErrUnavailable
+	}
+	if err := c.embedded.trouble(); err != nil {
+		return err
+	}
+	if !b.isUp.Load() {
+		return b.unavailable()
 	}
 	return nil
 }

@@ -1,12 +1,15 @@
 package nats
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/weft/weft/internal/request/retry"
 )
 
 // Position is a place in a stream. The zero value is before its start.
@@ -39,27 +42,67 @@ var errSkipped = errors.New("NATS has lost messages on their way here")
 
 const fetchSize = 256
 
+// betweenScans is how often a waiting Read that has no consumer looks for more.
+const betweenScans = 100 * time.Millisecond
+
 // Read gives records, in order and with none left out, until use returns false.
 // If a message is lost on its way, Read fails, and the caller reads again from its last position.
+// It works even if NATS allows no more consumers, though slowly.
 func (s *Stream) Read(ctx context.Context, r Reading, use func(Record) bool) error {
+	for {
+		reader, err := s.Open(ctx, r)
+		if err == nil {
+			defer reader.Close()
+			return reader.Read(ctx, use)
+		}
+		if !errors.Is(err, ErrNoConsumer) {
+			return err
+		}
+
+		end, done, err := s.scan(ctx, r, use)
+		if done || err != nil || !r.Wait {
+			return err
+		}
+		r.After = end
+		if retry.Sleep(ctx, betweenScans) != nil {
+			return ctx.Err()
+		}
+	}
+}
+
+// Reader is a reading that has a consumer. Messages are not acknowledged, so it
+// finds a lost one by comparing its own count with the consumer's.
+type Reader struct {
+	stream    *Stream
+	consumer  jetstream.Consumer
+	wait      bool
+	delivered uint64
+}
+
+// Open takes a consumer for a reading, or fails with ErrNoConsumer. The caller must close the reader.
+func (s *Stream) Open(ctx context.Context, r Reading) (*Reader, error) {
 	consumer, err := s.newConsumer(ctx, r)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	info := consumer.CachedInfo()
-	defer s.deleteConsumer(info.Name)
+	return &Reader{stream: s, consumer: consumer, wait: r.Wait}, nil
+}
 
-	reader := &streamReader{consumer: consumer, prefix: s.prefix, wait: r.Wait}
+// Read is that of a stream. It may be called once.
+func (r *Reader) Read(ctx context.Context, use func(Record) bool) error {
+	info := r.consumer.CachedInfo()
 	pending := info.NumPending
-	for r.Wait || pending > 0 {
-		before := reader.delivered
-		done, err := reader.readBatch(ctx, use)
+	// The server may allow only smaller batches.
+	size := min(fetchSize, cmp.Or(info.Config.MaxRequestBatch, fetchSize))
+	for r.wait || pending > 0 {
+		before := r.delivered
+		done, err := r.readBatch(ctx, size, use)
 		if done || err != nil {
 			return err
 		}
 		// Silence may also mean that the consumer's server has died.
-		if reader.delivered == before {
-			pending, err = reader.checkConsumer(ctx)
+		if r.delivered == before {
+			pending, err = r.checkConsumer(ctx)
 			if err != nil {
 				return err
 			}
@@ -68,18 +111,17 @@ func (s *Stream) Read(ctx context.Context, r Reading, use func(Record) bool) err
 	return nil
 }
 
-// streamReader is the state of one Read. Messages are not acknowledged, so it
-// finds a lost one by comparing its own count with the consumer's.
-type streamReader struct {
-	consumer  jetstream.Consumer
-	prefix    string
-	wait      bool
-	delivered uint64
+// Close frees the consumer early. A failure does not matter, as NATS frees it once it has been idle.
+func (r *Reader) Close() {
+	_ = r.stream.use(context.Background(), requestTimeout/8, func(ctx context.Context, stream jetstream.Stream) error {
+		_ = stream.DeleteConsumer(ctx, r.consumer.CachedInfo().Name)
+		return nil
+	})
 }
 
 // readBatch gives use the records of one fetch. Done means that the whole Read is over.
-func (r *streamReader) readBatch(ctx context.Context, use func(Record) bool) (done bool, err error) {
-	batch, err := r.consumer.Fetch(fetchSize, jetstream.FetchMaxWait(time.Second))
+func (r *Reader) readBatch(ctx context.Context, size int, use func(Record) bool) (done bool, err error) {
+	batch, err := r.consumer.Fetch(size, jetstream.FetchMaxWait(time.Second))
 	if err != nil {
 		return false, err
 	}
@@ -115,7 +157,7 @@ func nextMessage(ctx context.Context, batch jetstream.MessageBatch) (jetstream.M
 }
 
 // recordOf counts a message, and fails unless it is the next that the consumer sent.
-func (r *streamReader) recordOf(message jetstream.Msg) (Record, error) {
+func (r *Reader) recordOf(message jetstream.Msg) (Record, error) {
 	r.delivered++
 	metadata, err := message.Metadata()
 	if err != nil || metadata.Sequence.Consumer != r.delivered {
@@ -123,7 +165,7 @@ func (r *streamReader) recordOf(message jetstream.Msg) (Record, error) {
 	}
 	return Record{
 		Position: Position{Sequence: metadata.Sequence.Stream, Stored: metadata.Timestamp.UnixNano()},
-		Subject:  strings.TrimPrefix(message.Subject(), r.prefix),
+		Subject:  strings.TrimPrefix(message.Subject(), r.stream.prefix),
 		ID:       message.Headers().Get(jetstream.MsgIDHeader),
 		Data:     message.Data(),
 		IsLast:   metadata.NumPending == 0,
@@ -132,7 +174,7 @@ func (r *streamReader) recordOf(message jetstream.Msg) (Record, error) {
 
 // checkConsumer makes sure that the consumer lives and that all it sent has come.
 // It returns how many messages it has yet to send.
-func (r *streamReader) checkConsumer(ctx context.Context) (pending uint64, err error) {
+func (r *Reader) checkConsumer(ctx context.Context) (pending uint64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	info, err := r.consumer.Info(ctx)
@@ -191,12 +233,4 @@ func isSequenceValid(ctx context.Context, stream jetstream.Stream, p Position) (
 		return false, err
 	}
 	return message.Time.UnixNano() == p.Stored, nil
-}
-
-// deleteConsumer frees a consumer early. A failure does not matter, as NATS frees it once it has been idle.
-func (s *Stream) deleteConsumer(name string) {
-	_ = s.use(context.Background(), requestTimeout/8, func(ctx context.Context, stream jetstream.Stream) error {
-		_ = stream.DeleteConsumer(ctx, name)
-		return nil
-	})
 }

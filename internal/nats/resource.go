@@ -28,7 +28,7 @@ func (r *resource[T]) use(ctx context.Context, limit time.Duration, work func(co
 	if err != nil && ctx.Err() == nil {
 		r.invalidate()
 	}
-	return err
+	return explain(err)
 }
 
 // get returns the cached handle, or else opens the resource.
@@ -46,7 +46,7 @@ func (r *resource[T]) get(ctx context.Context) (T, error) {
 	defer cancel()
 	handle, err := r.open(opening, c)
 	if err != nil {
-		return none, err
+		return none, explain(err)
 	}
 	r.cached.Store(&handle)
 	return handle, nil

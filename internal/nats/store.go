@@ -26,9 +26,9 @@ type Store struct {
 	broker   *Broker
 	settings Settings
 
-	leases      resource[jetstream.KeyValue]
-	notes       resource[jetstream.KeyValue]
-	checkpoints resource[jetstream.ObjectStore]
+	leases      resource[keyValues]
+	notes       resource[keyValues]
+	checkpoints resource[objects]
 }
 
 // LeaseTime is how long a lease outlives a holder that has died.
@@ -37,36 +37,38 @@ const LeaseTime = 4 * time.Second
 // Store returns the broker under these settings. It makes nothing in NATS until that is needed.
 func (b *Broker) Store(settings Settings) *Store {
 	s := &Store{broker: b, settings: settings}
-	s.leases = resource[jetstream.KeyValue]{broker: b, open: s.openLeases}
-	s.notes = resource[jetstream.KeyValue]{broker: b, open: s.openNotes}
-	s.checkpoints = resource[jetstream.ObjectStore]{broker: b, open: s.openCheckpoints}
+	s.leases = resource[keyValues]{broker: b, open: s.openLeases}
+	s.notes = resource[keyValues]{broker: b, open: s.openNotes}
+	s.checkpoints = resource[objects]{broker: b, open: s.openCheckpoints}
 	return s
 }
 
 // openLeases makes a bucket whose keys expire. A lease is a key whose value is its holder.
-func (s *Store) openLeases(ctx context.Context, c *client) (jetstream.KeyValue, error) {
-	config := jetstream.KeyValueConfig{Bucket: "weft-leases", TTL: LeaseTime, Replicas: s.replicas(c)}
-	if s.broker.isEmbedded() {
+func (s *Store) openLeases(ctx context.Context, c *client) (keyValues, error) {
+	config := jetstream.KeyValueConfig{Bucket: "weft-leases", TTL: LeaseTime, MaxBytes: leasesSize}
+	if s.broker.IsEmbedded() {
 		config.Storage = jetstream.MemoryStorage // no holder outlives this server
 	}
-	return c.js.CreateOrUpdateKeyValue(ctx, config)
+	return s.openKeyValues(ctx, c, config)
 }
 
-func (s *Store) openNotes(ctx context.Context, c *client) (jetstream.KeyValue, error) {
-	return c.js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: "weft-notes", Replicas: s.replicas(c)})
-}
-
-func (s *Store) replicas(c *client) int {
-	if s.settings.Replicas == 0 && c.conn.ConnectedClusterName() != "" {
-		return 3
+// openBuckets is called before a stream is made. Where the number of streams is limited, the
+// buckets must come first, since no space is judged without them. Their users meet any refusal.
+func (s *Store) openBuckets(ctx context.Context) error {
+	_, leasesErr := s.leases.get(ctx)
+	_, checkpointsErr := s.checkpoints.get(ctx)
+	for _, err := range []error{leasesErr, checkpointsErr} {
+		if err != nil && !IsRefusal(err) {
+			return err
+		}
 	}
-	return max(1, s.settings.Replicas)
+	return nil
 }
 
 // Claim takes or renews the lease on a name, unless another holder has it.
 func (s *Store) Claim(ctx context.Context, name, holder string) (held bool, err error) {
-	err = s.leases.use(ctx, requestTimeout/2, func(ctx context.Context, leases jetstream.KeyValue) (err error) {
-		held, err = claim(ctx, leases, name, holder)
+	err = s.leases.use(ctx, requestTimeout/2, func(ctx context.Context, leases keyValues) (err error) {
+		held, err = claim(ctx, leases.api, name, holder)
 		return err
 	})
 	return held, err
@@ -94,35 +96,35 @@ func claim(ctx context.Context, leases jetstream.KeyValue, name, holder string) 
 
 // Release gives a lease up, to spare the next holder the wait. If it fails, the lease still runs out.
 func (s *Store) Release(name, holder string) {
-	_ = s.leases.use(context.Background(), requestTimeout/2, func(ctx context.Context, leases jetstream.KeyValue) error {
-		lease, err := leases.Get(ctx, name)
+	_ = s.leases.use(context.Background(), requestTimeout/2, func(ctx context.Context, leases keyValues) error {
+		lease, err := leases.api.Get(ctx, name)
 		if err != nil || string(lease.Value()) != holder {
 			return nil
 		}
-		return leases.Delete(ctx, name, jetstream.LastRevision(lease.Revision()))
+		return leases.api.Delete(ctx, name, jetstream.LastRevision(lease.Revision()))
 	})
 }
 
-// Note returns a small value that the gateways share, or nil.
-func (s *Store) Note(ctx context.Context, key string) (value []byte, err error) {
-	err = s.notes.use(ctx, requestTimeout, func(ctx context.Context, notes jetstream.KeyValue) error {
-		note, err := notes.Get(ctx, key)
+// presenceKey cannot be the name of a space's lease, which has no dot.
+func presenceKey(gateway string) string { return "gateway." + gateway }
+
+// SetPresent says that a gateway is alive. That holds for LeaseTime, and then leaves nothing behind.
+func (s *Store) SetPresent(ctx context.Context, gateway string) error {
+	return s.leases.use(ctx, requestTimeout/2, func(ctx context.Context, leases keyValues) error {
+		_, err := leases.api.Put(ctx, presenceKey(gateway), nil)
+		return err
+	})
+}
+
+// IsPresent reports whether a gateway has lately said that it is alive.
+func (s *Store) IsPresent(ctx context.Context, gateway string) (present bool, err error) {
+	err = s.leases.use(ctx, requestTimeout/2, func(ctx context.Context, leases keyValues) error {
+		_, err := leases.api.Get(ctx, presenceKey(gateway))
 		if errors.Is(err, jetstream.ErrKeyNotFound) {
 			return nil
 		}
-		if err != nil {
-			return err
-		}
-		value = note.Value()
-		return nil
-	})
-	return value, err
-}
-
-// SetNote replaces a note.
-func (s *Store) SetNote(ctx context.Context, key string, value []byte) error {
-	return s.notes.use(ctx, requestTimeout, func(ctx context.Context, notes jetstream.KeyValue) error {
-		_, err := notes.Put(ctx, key, value)
+		present = err == nil
 		return err
 	})
+	return present, err
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	natsio "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -16,49 +18,113 @@ import (
 type Stream struct {
 	Space  string
 	prefix string
+	store  *Store
 	resource[jetstream.Stream]
+	// unapplied is nil unless NATS has refused to change the stream's settings.
+	unapplied atomic.Pointer[error]
 }
-
-// formatKey holds Format in a stream's metadata.
-const formatKey = "weft.format"
 
 // Stream returns a space's stream, which is made when it is first used.
 func (s *Store) Stream(space string) *Stream {
-	stream := &Stream{Space: space, prefix: "weft." + space + "."}
+	stream := &Stream{Space: space, prefix: "weft." + space + ".", store: s}
 	stream.broker = s.broker
-	stream.open = func(ctx context.Context, c *client) (jetstream.Stream, error) {
-		return openStream(ctx, c, jetstream.StreamConfig{
-			Name:       "weft-space-" + space,
-			Subjects:   []string{stream.prefix + ">"},
-			Replicas:   s.replicas(c),
-			MaxAge:     s.settings.Retain,
-			MaxBytes:   s.settings.Size,
-			Duplicates: min(s.settings.Deduplicate, s.settings.Retain), // NATS refuses a longer one
-			Metadata:   map[string]string{formatKey: strconv.Itoa(Format)},
-		})
-	}
+	stream.open = stream.findOrCreate
 	return stream
 }
 
-// openStream makes a stream, or brings its settings up to date. It leaves one of another format untouched.
-func openStream(ctx context.Context, c *client, want jetstream.StreamConfig) (jetstream.Stream, error) {
-	existing, err := c.js.Stream(ctx, want.Name)
+func (s *Stream) name() string { return "weft-space-" + s.Space }
+
+// findOrCreate makes the stream, or brings it up to date. It leaves one of another format untouched.
+func (s *Stream) findOrCreate(ctx context.Context, c *client) (jetstream.Stream, error) {
+	existing, err := c.js.Stream(ctx, s.name())
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return c.js.CreateStream(ctx, want)
+		return s.create(ctx, c)
 	}
 	if err != nil {
 		return nil, err
 	}
-
 	has := existing.CachedInfo().Config
-	if format := has.Metadata[formatKey]; format != want.Metadata[formatKey] {
-		return nil, fmt.Errorf("the stream %s has the format %q, and not %d: %w", want.Name, format, Format, ErrFormat)
+	if err := checkFormat(s.name(), has.Metadata); err != nil {
+		return nil, err
 	}
-	sameLimits := has.MaxAge == want.MaxAge && has.MaxBytes == want.MaxBytes && has.Duplicates == want.Duplicates
-	if sameLimits && has.Replicas == want.Replicas {
+
+	err = s.update(ctx, c, has)
+	if IsRefusal(err) {
+		// Events are better stored under the old settings than not at all.
+		s.unapplied.Store(new(explain(err)))
 		return existing, nil
 	}
-	return c.js.UpdateStream(ctx, want)
+	s.unapplied.Store(nil)
+	return existing, err
+}
+
+func (s *Stream) create(ctx context.Context, c *client) (created jetstream.Stream, err error) {
+	if err := s.store.openBuckets(ctx); err != nil {
+		return nil, err
+	}
+	bare := jetstream.StreamConfig{Name: s.name(), Subjects: []string{s.prefix + ">"}}
+	err = s.store.withReplicas(c, func(replicas int) (err error) {
+		created, err = c.js.CreateStream(ctx, s.configured(bare, replicas))
+		return err
+	})
+	// If the name is in use, another gateway has just made it, and the next try finds it.
+	if IsRefusal(err) && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		return nil, fmt.Errorf("%w: %w", ErrNoStream, explain(err))
+	}
+	return created, err
+}
+
+// update applies the settings, and migrates a stream of an earlier version. Its messages stay as they are.
+func (s *Stream) update(ctx context.Context, c *client, has jetstream.StreamConfig) error {
+	return s.store.withReplicas(c, func(replicas int) error {
+		want := s.configured(has, replicas)
+		sameLimits := has.MaxAge == want.MaxAge && has.MaxBytes == want.MaxBytes && has.Duplicates == want.Duplicates
+		if sameLimits && has.Replicas == replicas && !needsMigration(has.Metadata) {
+			return nil
+		}
+		_, err := c.js.UpdateStream(ctx, want)
+		return err
+	})
+}
+
+// configured returns a config with the store's settings, and at least this Weft's version.
+func (s *Stream) configured(config jetstream.StreamConfig, replicas int) jetstream.StreamConfig {
+	settings := s.store.settings
+	config.Replicas = replicas
+	config.MaxAge = settings.Retain
+	config.MaxBytes = settings.Size
+	config.Duplicates = min(settings.Deduplicate, settings.Retain) // NATS refuses a longer one
+	if needsMigration(config.Metadata) {
+		metadata := map[string]string{}
+		maps.Copy(metadata, config.Metadata)
+		metadata[formatKey] = strconv.Itoa(Format)
+		metadata[versionKey] = strconv.Itoa(Version)
+		config.Metadata = metadata
+	}
+	return config
+}
+
+// Unapplied returns why the stream still has other settings than the store's, or nil.
+func (s *Stream) Unapplied() error {
+	if err := s.unapplied.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Exists looks for the stream, and does not make it.
+func (s *Stream) Exists(ctx context.Context) (bool, error) {
+	c, err := s.broker.connected(ctx)
+	if err != nil || s.isOpen() {
+		return err == nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err = c.js.Stream(ctx, s.name())
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return false, nil
+	}
+	return err == nil, explain(err)
 }
 
 // Message is one to be stored.
@@ -84,12 +150,12 @@ func (b *Broker) Append(ctx context.Context, messages []Message) (stored int, er
 		acks, sendErr := b.send(ctx, chunk)
 		for i, ack := range acks {
 			if err := chunk[i].await(ctx, ack); err != nil {
-				return stored, err
+				return stored, explain(err)
 			}
 			stored++
 		}
 		if sendErr != nil {
-			return stored, sendErr
+			return stored, explain(sendErr)
 		}
 	}
 	return stored, nil
@@ -99,6 +165,9 @@ func (b *Broker) Append(ctx context.Context, messages []Message) (stored int, er
 func (b *Broker) send(ctx context.Context, messages []Message) ([]jetstream.PubAckFuture, error) {
 	c, err := b.connected(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := c.embedded.trouble(); err != nil {
 		return nil, err
 	}
 	var acks []jetstream.PubAckFuture
@@ -164,4 +233,20 @@ func (s *Stream) Contents(ctx context.Context, filter string) (c Contents, err e
 		return nil
 	})
 	return c, err
+}
+
+// Latest returns the position of a subject's last message, which is zero if it has none. It takes no consumer.
+func (s *Stream) Latest(ctx context.Context, subject string) (p Position, err error) {
+	err = s.use(ctx, requestTimeout/2, func(ctx context.Context, stream jetstream.Stream) error {
+		message, err := stream.GetLastMsgForSubject(ctx, s.prefix+subject)
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		p = Position{Sequence: message.Sequence, Stored: message.Time.UnixNano()}
+		return nil
+	})
+	return p, err
 }

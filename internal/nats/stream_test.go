@@ -178,7 +178,7 @@ func TestAStreamOfAnotherFormatIsRefused(t *testing.T) {
 		{Stream: store.Stream("new"), Subject: "event"},
 		{Stream: store.Stream("s"), Subject: "event", Data: []byte("after")},
 	})
-	if stored != 1 || !errors.Is(err, ErrFormat) {
+	if stored != 1 || !errors.Is(err, ErrNewerFormat) {
 		t.Errorf("stored %d, %v", stored, err)
 	}
 	wantTexts(t, store.Stream("s"), Reading{}, "before")

@@ -51,6 +51,12 @@ func (s *Stream) Jobs(ctx context.Context, subject string, take func(Job)) error
 	return nil
 }
 
+// ReserveJobs makes the consumer that Jobs needs, before readers can take the last one that NATS allows.
+// If it fails, Jobs tries again.
+func (s *Stream) ReserveJobs(ctx context.Context, subject string) {
+	_, _ = s.jobConsumer(ctx, subject)
+}
+
 // jobConsumer returns the durable consumer that all gateways share for a subject.
 func (s *Stream) jobConsumer(ctx context.Context, subject string) (consumer jetstream.Consumer, err error) {
 	config := jetstream.ConsumerConfig{

@@ -53,7 +53,7 @@ func (e *evaluation) load(ctx context.Context) (checkpoint, error) {
 	err = json.Unmarshal(data, &saved)
 	// The format is tested first, since a newer one may well fail to decode, and is not damage.
 	if saved.Format > nats.Format {
-		return checkpoint{}, fmt.Errorf("the checkpoint has the format %d: %w", saved.Format, nats.ErrFormat)
+		return checkpoint{}, fmt.Errorf("the checkpoint has the format %d: %w", saved.Format, nats.ErrNewerFormat)
 	}
 	if err != nil || saved.State == nil {
 		return checkpoint{}, nats.ErrDamaged

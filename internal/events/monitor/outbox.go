@@ -144,7 +144,7 @@ func (o *outbox) store(ctx context.Context, batch []outgoing) (err error) {
 		messages = messages[stored:]
 		switch {
 		case err == nil:
-		case errors.Is(err, nats.ErrFormat), ctx.Err() != nil:
+		case errors.Is(err, nats.ErrNewerFormat), errors.Is(err, nats.ErrOtherFormat), ctx.Err() != nil:
 			// Another try cannot help this message, but the next may be for another stream.
 			if messages[0].Subject != tickSubject {
 				o.stats.addProblem(messages[0].Stream.Space, dropped, 1, err.Error())
