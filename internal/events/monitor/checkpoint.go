@@ -19,6 +19,10 @@ type checkpoint struct {
 	Format   int           `json:"format"`
 	Position nats.Position `json:"position"`
 	State    *rules.State  `json:"state"`
+	// A checkpoint of version 1 has none of the rest.
+	Version int       `json:"version,omitempty"`
+	Reached time.Time `json:"reached,omitzero"`
+	Roster  roster    `json:"roster,omitzero"`
 }
 
 // resume makes the evaluator, from the space's checkpoint if it has one.
@@ -33,6 +37,12 @@ func (e *evaluation) resume(ctx context.Context) error {
 	}
 
 	e.position = saved.Position
+	e.reached = saved.Reached
+	e.roster = saved.Roster
+	// The marks with which the gateways joined lie before the position, and an earlier Weft took no note of them.
+	if saved.Position.Sequence > 0 && saved.Version < 2 && !e.node.broker.IsEmbedded() {
+		e.callRoll(time.Now())
+	}
 	if err := e.loadStoredIDs(ctx, saved.Position); err != nil {
 		return err
 	}
@@ -55,7 +65,7 @@ func (e *evaluation) load(ctx context.Context) (checkpoint, error) {
 	if saved.Format > nats.Format {
 		return checkpoint{}, fmt.Errorf("the checkpoint has the format %d: %w", saved.Format, nats.ErrNewerFormat)
 	}
-	if err != nil || saved.State == nil {
+	if err != nil || saved.State == nil || !saved.Roster.isWhole() {
 		return checkpoint{}, nats.ErrDamaged
 	}
 	return saved, nil
@@ -65,7 +75,14 @@ func (e *evaluation) load(ctx context.Context) (checkpoint, error) {
 // found up to here. A failure to save only leaves more to read again.
 func (e *evaluation) save() {
 	began := time.Now()
-	data, err := json.Marshal(checkpoint{Format: nats.Format, Position: e.position, State: e.evaluator.State()})
+	data, err := json.Marshal(checkpoint{
+		Format:   nats.Format,
+		Position: e.position,
+		State:    e.evaluator.State(),
+		Version:  nats.Version,
+		Reached:  e.reached.UTC(),
+		Roster:   e.roster,
+	})
 	if err == nil {
 		err = e.store.SaveCheckpoint(e.ctx, e.stream.Space, data)
 	}

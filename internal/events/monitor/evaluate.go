@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,8 +17,6 @@ import (
 const (
 	// betweenChecks is how soon a passed deadline is noticed.
 	betweenChecks = 20 * time.Millisecond
-	// tickTimeout is how long a tick may be on its way before another is sent.
-	tickTimeout = 5 * time.Second
 	// maxQueued bounds the bytes of events that wait for the lateness to pass.
 	maxQueued = 256 << 20
 )
@@ -34,13 +30,9 @@ type evaluation struct {
 	// position is that of the last record read, and saved that of the last checkpoint.
 	position, saved nats.Position
 	nextSave        time.Time
-	// nextTick is zero unless a tick has been sent and not yet read.
-	nextTick time.Time
 
+	clock
 	forwarders []*forwarder
-	// heldAt, unless zero, is when a forwarder was last seen to be behind. Time stands still
-	// until a later tick is read, since that is stored after all that the forwarder brought.
-	heldAt time.Time
 }
 
 // evaluate judges a space's events until ctx ends or something fails.
@@ -58,6 +50,7 @@ func (m *Monitor) evaluate(ctx context.Context, space string, forwarders []*forw
 	if err := e.resume(ctx); err != nil {
 		return err
 	}
+	e.stream.ReserveJobs(ctx, actionSubject)
 
 	var reader sync.WaitGroup
 	defer reader.Wait()
@@ -162,21 +155,19 @@ func (e *evaluation) take(record nats.Record) error {
 	if err := e.reloadRules(); err != nil {
 		return err
 	}
-	expected := e.position.Sequence + 1
-	if record.Sequence > expected && e.position.Sequence > 0 {
-		e.countDropped(record.Sequence-expected, "they passed the stream's retain or size before they were evaluated")
+	if record.Sequence > e.position.Sequence+1 && e.position.Sequence > 0 {
+		e.skipTo(record)
 	}
 	e.position = record.Position
 
-	var (
-		happened time.Time
-		err      error
-	)
+	var err error
 	switch {
 	case record.Subject == tickSubject:
-		happened, err = e.takeTick(record)
+		err = e.takeTick(record)
+	case record.Subject == markSubject:
+		err = e.takeMark(record)
 	case strings.HasPrefix(record.Subject, eventSubjects), strings.HasPrefix(record.Subject, forwardedSubjects):
-		happened, err = e.takeEvent(record)
+		err = e.takeEvent(record)
 	default:
 		return nil // a verdict or an action
 	}
@@ -184,44 +175,38 @@ func (e *evaluation) take(record nats.Record) error {
 		e.countDropped(1, err.Error())
 		return nil
 	}
-
-	e.holdForRemotes()
-	// A hold gives way before the queue is so full that events would be dropped.
-	if !e.heldAt.IsZero() && e.evaluator.Queued() < maxQueued/2 {
-		return nil
-	}
-	// A late message must not hurry the clock: after an outage, more like it are on their way.
-	now := time.Unix(0, min(record.Stored, happened.UnixNano()))
-	return e.evaluator.Advance(now.Add(-e.Lateness))
+	return e.advance()
 }
 
-// takeTick returns the time that a tick gives, and ends a hold that began before that.
-func (e *evaluation) takeTick(record nats.Record) (happened time.Time, err error) {
-	happened, err = event.ParseTime(string(record.Data))
-	e.nextTick = time.Time{}
-	if happened.After(e.heldAt) {
-		e.heldAt = time.Time{}
-	}
-	return happened, err
+// skipTo deals with the messages before a record that have left the stream unread.
+func (e *evaluation) skipTo(record nats.Record) {
+	const reason = "they passed the stream's retain or size before they were evaluated"
+	e.countDropped(record.Sequence-e.position.Sequence-1, reason)
+	e.doubtUntil(time.Unix(0, record.Stored), reason)
+	// A gateway's last mark may be among them. Those that are running answer the next tick.
+	e.roster = roster{}
 }
 
-// takeEvent queues an event in the evaluator, and returns its time. It is judged when Advance passes that.
-func (e *evaluation) takeEvent(record nats.Record) (happened time.Time, err error) {
+// takeEvent queues an event in the evaluator. It is judged when the clock passes its time.
+func (e *evaluation) takeEvent(record nats.Record) error {
 	given := new(event.Event)
 	if err := json.Unmarshal(record.Data, given); err != nil || given.Time.IsZero() {
-		return time.Time{}, errors.New("a message in the stream is not an event")
+		return errors.New("a message in the stream is not an event")
 	}
+	// Even for one that is dropped, or the queue would never empty.
+	e.reach(record, given.Time)
 	if e.evaluator.Queued() > maxQueued {
-		// Time still passes, or the queue would never empty.
-		e.countDropped(1, "too many events are waiting for the lateness to pass")
-		return given.Time, nil
+		const reason = "too many events are waiting for the lateness to pass"
+		e.countDropped(1, reason)
+		e.doubtUntil(given.Time, reason, given.Type)
+		return nil
 	}
 	if delay := time.Unix(0, record.Stored).Sub(given.Time); delay > e.Lateness {
 		reason := fmt.Sprintf("%s from %s was stored %s after its time", given.Type, given.Source, delay.Round(time.Millisecond))
 		e.node.stats.addProblem(e.stream.Space, late, 1, reason)
 	}
 	e.evaluator.Add(given)
-	return given.Time, nil
+	return nil
 }
 
 // check does what must be done even if no record comes.
@@ -233,33 +218,10 @@ func (e *evaluation) check() error {
 		return err
 	}
 	now := time.Now()
+	e.checkPresence(now)
 	e.sendTickIfDue(now)
 	if e.saved != e.position && now.After(e.nextSave) {
 		e.save()
 	}
 	return nil
-}
-
-// sendTickIfDue puts the time into the stream, if the evaluator is waiting for that time.
-func (e *evaluation) sendTickIfDue(now time.Time) {
-	due, exists := e.evaluator.Due()
-	isDue := exists && now.After(due.Add(e.Lateness))
-	if !isDue || !now.After(e.nextTick) {
-		return
-	}
-	if held := e.holdForRemotes(); held {
-		return
-	}
-	// Through the outbox, so that it comes after the events that this gateway has made so far.
-	e.node.outbox.put(outgoing{tick: now, to: []destination{{stream: e.stream}}}, math.MaxInt64)
-	e.nextTick = now.Add(tickTimeout)
-}
-
-// holdForRemotes stops the evaluator's time if a forwarder is behind, and reports whether one is.
-func (e *evaluation) holdForRemotes() bool {
-	if !slices.ContainsFunc(e.forwarders, (*forwarder).isAwaited) {
-		return false
-	}
-	e.heldAt = time.Now()
-	return true
 }

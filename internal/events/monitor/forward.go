@@ -14,6 +14,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/events/event"
+	"github.com/weft/weft/internal/events/rules"
 	"github.com/weft/weft/internal/nats"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/retry"
@@ -38,7 +39,9 @@ type forwarderKey struct{ space, remote string }
 type pollStatus struct {
 	// behindSince is zero once it has all that was waiting, and else when it last got any.
 	behindSince time.Time
-	failure     string
+	// caughtUp is when it last stopped being behind.
+	caughtUp time.Time
+	failure  string
 }
 
 // subscription is what a forwarder wants, and how far it has come. It is stored as a note,
@@ -62,20 +65,27 @@ func (f *forwarder) isAwaited() bool {
 	return !since.IsZero() && time.Since(since) < longestHold
 }
 
+// isGivenUp reports whether the forwarder has been behind for longer than time stands still.
+func (f *forwarder) isGivenUp() bool {
+	since := f.status.Load().behindSince
+	return !since.IsZero() && time.Since(since) >= longestHold
+}
+
 // poll forwards one page of events, and notes how that went.
 func (f *forwarder) poll(ctx context.Context) error {
 	more, err := f.forwardPage(ctx)
+	before := f.status.Load()
 	if err != nil {
-		since := cmp.Or(f.status.Load().behindSince, time.Now())
-		f.status.Store(&pollStatus{behindSince: since, failure: err.Error()})
+		f.status.Store(&pollStatus{behindSince: cmp.Or(before.behindSince, time.Now()), failure: err.Error()})
 		return err
 	}
 
-	var status pollStatus
-	if more {
-		status.behindSince = time.Now()
+	switch {
+	case more:
+		f.status.Store(&pollStatus{behindSince: time.Now()})
+	case !before.behindSince.IsZero():
+		f.status.Store(&pollStatus{caughtUp: time.Now()})
 	}
-	f.status.Store(&status)
 	if len(f.subscription.Since) == 0 {
 		// Nothing was asked for, so there was no long poll to set the pace.
 		return retry.Sleep(ctx, retryPause)
@@ -104,20 +114,44 @@ func (f *forwarder) forwardPage(ctx context.Context) (more bool, err error) {
 	if cursor == f.subscription.Cursor {
 		return false, nil
 	}
-	missed, _ := strconv.ParseUint(header.Get(missedHeader), 10, 63) // usually absent
-	f.node.stats.addProblem(f.space, dropped, missed, "up to that many left the stream of "+f.remote+" before they were fetched")
+	f.noteMissed(header, events)
 	more = header.Get(truncatedHeader) != ""
 	return more, f.saveSubscription(ctx, subscription{Cursor: cursor, Since: f.subscription.Since})
 }
 
+// noteMissed counts the messages that the other gateway has let go unfetched, and tells the evaluator of the gap.
+func (f *forwarder) noteMissed(header http.Header, following []*event.Event) {
+	missed, _ := strconv.ParseUint(header.Get(missedHeader), 10, 63) // usually absent
+	if missed == 0 {
+		return
+	}
+	reason := "left the stream of " + f.remote + " before they were fetched"
+	f.node.stats.addProblem(f.space, dropped, missed, "up to that many "+reason)
+
+	cursor, _ := ParseCursor(f.subscription.Cursor) // without one, the gap has no start
+	gap := rules.Gap{
+		From:   time.Unix(0, cursor.in(f.remote).Stored).Add(-f.Lateness).UTC(),
+		To:     time.Now().UTC(),
+		Types:  slices.Sorted(maps.Keys(f.subscription.Since)),
+		Reason: "they " + reason,
+	}
+	if len(following) > 0 && following[0].Time.After(gap.From) {
+		gap.To = following[0].Time.UTC()
+	}
+	f.node.outbox.withLane(f.stream(f.space), func(l *lane) {
+		l.progress.lose(gap)
+		l.askForMark()
+	})
+}
+
 // messagesFor returns the messages that store those of the events which are wanted.
 func (f *forwarder) messagesFor(events []*event.Event) []nats.Message {
-	to := []destination{{stream: f.stream(f.space), space: f.remote}}
+	to := destination{stream: f.stream(f.space), space: f.remote}
 	var messages []nats.Message
 	for _, e := range events {
 		since, wanted := f.subscription.Since[e.Type]
 		if wanted && !e.Time.Before(since) {
-			messages = appendMessages(messages, e, to)
+			messages = append(messages, to.message(e))
 		}
 	}
 	return messages

@@ -23,7 +23,10 @@ func (m *Monitor) Health() Health {
 	if m == nil {
 		return Health{OK: true}
 	}
-	h := Health{Waiting: m.node.outbox.count(), Dropped: int64(m.node.stats.total(dropped))}
+	h := Health{Dropped: int64(m.node.stats.total(dropped))}
+	for _, count := range m.node.outbox.waiting() {
+		h.Waiting += count
+	}
 	for _, t := range m.troubles() {
 		h.Problems = append(h.Problems, t.String())
 	}
@@ -84,12 +87,13 @@ func (b *troubleBoard) clear(t task) {
 	delete(b.byTask, t)
 }
 
-// current returns the troubles that last, by space.
+// current returns the troubles that last, by space. One cause is given once, however many tasks meet it.
 func (b *troubleBoard) current() []trouble {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	maps.DeleteFunc(b.byTask, func(_ task, t trouble) bool { return time.Since(t.seen) > troubleLasts })
-	return slices.SortedFunc(maps.Values(b.byTask), func(a, b trouble) int {
-		return cmp.Or(cmp.Compare(a.space, b.space), cmp.Compare(a.doing, b.doing))
+	all := slices.SortedFunc(maps.Values(b.byTask), func(a, b trouble) int {
+		return cmp.Or(cmp.Compare(a.space, b.space), cmp.Compare(a.cause, b.cause), cmp.Compare(a.doing, b.doing))
 	})
+	return slices.CompactFunc(all, func(a, b trouble) bool { return a.space == b.space && a.cause == b.cause })
 }

@@ -3,9 +3,11 @@ package monitor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/weft/weft/internal/nats"
 )
@@ -18,6 +20,7 @@ const (
 	cursorHeader    = "Weft-Cursor"
 	truncatedHeader = "Weft-Truncated"
 	missedHeader    = "Weft-Missed"
+	refusedHeader   = "Weft-Refused"
 )
 
 // Page is items, oldest first.
@@ -29,6 +32,8 @@ type Page struct {
 	truncated bool
 	// missed is how many messages left a stream after the cursor, and so cannot be given.
 	missed uint64
+	// refused are the spaces that are left out, as NATS refuses their streams.
+	refused []string
 }
 
 // Describe sets the headers that go with the items.
@@ -39,6 +44,9 @@ func (p *Page) Describe(header http.Header) {
 	}
 	if p.missed > 0 {
 		header.Set(missedHeader, strconv.FormatUint(p.missed, 10))
+	}
+	if len(p.refused) > 0 {
+		header.Set(refusedHeader, strings.Join(p.refused, ", "))
 	}
 }
 
@@ -63,8 +71,8 @@ func (m *Monitor) Page(ctx context.Context, q Query) (*Page, error) {
 	}
 	p := &Page{next: Cursor{}}
 	for _, space := range spaces {
-		if err := p.addSpace(ctx, q, m.stream(space)); err != nil {
-			return nil, unavailable(err)
+		if err := m.addSpace(ctx, p, q, space); err != nil {
+			return nil, unavailable(space, err)
 		}
 	}
 	slices.SortStableFunc(p.Items, func(a, b Item) int { return cmp.Compare(a.Stored, b.Stored) })
@@ -72,16 +80,45 @@ func (m *Monitor) Page(ctx context.Context, q Query) (*Page, error) {
 	return p, nil
 }
 
-// addSpace adds one space's items, and sets its place in the next cursor.
-func (p *Page) addSpace(ctx context.Context, q Query, stream *nats.Stream) error {
-	contents, err := stream.Contents(ctx, "")
-	if err != nil {
+// errNotMade means that the default space has never had an event.
+var errNotMade = errors.New("the stream has not been needed yet")
+
+// contents does not make the default space's stream only to read it. An account may allow
+// few streams or bytes, and the spaces that have rules need those.
+func (m *Monitor) contents(ctx context.Context, space, filter string) (nats.Contents, error) {
+	stream := m.stream(space)
+	if space == defaultSpace && m.plan().spaces[space] == nil {
+		exists, err := stream.Exists(ctx)
+		if err != nil {
+			return nats.Contents{}, err
+		}
+		if !exists {
+			return nats.Contents{}, errNotMade
+		}
+	}
+	return stream.Contents(ctx, filter)
+}
+
+// addSpace adds one space's items to a page, and sets its place in the next cursor.
+func (m *Monitor) addSpace(ctx context.Context, p *Page, q Query, space string) error {
+	contents, err := m.contents(ctx, space, "")
+	switch {
+	case errors.Is(err, errNotMade) && q.Wait > 0:
+		// A long poll needs a stream to wait on.
+	case errors.Is(err, errNotMade):
+		p.next[space] = q.After.in(space)
+		return nil
+	case nats.IsUnusable(err) && q.Space == "":
+		p.next[space] = q.After.in(space)
+		p.refused = append(p.refused, space)
+		return nil
+	case err != nil:
 		return err
 	}
 	if q.After == nil {
-		return p.addLatest(ctx, q, stream, contents)
+		return p.addLatest(ctx, q, m.stream(space), contents)
 	}
-	return p.addFollowing(ctx, q, stream, contents)
+	return p.addFollowing(ctx, q, m.stream(space), contents)
 }
 
 // applyLimit keeps the latest items, or the first ones after a cursor.

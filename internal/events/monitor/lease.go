@@ -3,6 +3,8 @@ package monitor
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/weft/weft/internal/nats"
@@ -12,33 +14,71 @@ import (
 // errLeaseLost is the cause with which a space's workers are cancelled, when that is not a stop.
 var errLeaseLost = errors.New("another gateway has taken the lease")
 
-// discoverSpaces starts a campaign for each space as it appears in the plan, until ctx ends.
+// discoverSpaces starts the work on each space as it appears in the plan, until ctx ends.
 func (m *Monitor) discoverSpaces(ctx context.Context) {
 	// A space whose file is deleted stays, with no rules, so that its obligations get their verdicts.
 	stored, err := m.store.OwnSpaces(ctx)
 	if err != nil && ctx.Err() == nil {
 		m.Log.Warn("the spaces that have no rules any more cannot be listed", "error", err.Error())
 	}
+	answering := crew{running: &m.running, work: m.answerTicks}
+	campaigning := crew{running: &m.running, work: m.campaign}
 	for ctx.Err() == nil {
-		for _, space := range stored {
-			m.campaign(ctx, space)
+		// One that this gateway never managed to join has no obligations, and is let go with its file.
+		joined := m.node.outbox.joined()
+		spaces := slices.Concat(stored, slices.Collect(maps.Keys(m.plan().spaces)))
+		for _, space := range joined {
+			if _, known := m.campaigns.Load(space); known {
+				spaces = append(spaces, space)
+			}
 		}
-		for space := range m.plan().spaces {
-			m.campaign(ctx, space)
+		for _, space := range spaces {
+			m.campaigns.Store(space, true)
 		}
+		campaigning.assign(ctx, spaces)
+		// Other gateways may go on with a space that an earlier config joined, and they wait for this one.
+		answering.assign(ctx, append(spaces, joined...))
 		_ = retry.Sleep(ctx, retryPause) // the loop notices the end
 	}
 }
 
-// campaign starts to try for a space's lease, unless the monitor is trying already.
-func (m *Monitor) campaign(ctx context.Context, space string) {
-	if _, started := m.campaigns.LoadOrStore(space, true); started {
-		return
+// crew keeps one goroutine at work on each of some spaces.
+type crew struct {
+	running *sync.WaitGroup
+	work    func(ctx context.Context, space string)
+	stops   map[string]context.CancelFunc // by space
+}
+
+// assign starts the work on the spaces that are new, and stops it on those that are gone.
+func (c *crew) assign(ctx context.Context, spaces []string) {
+	old := c.stops
+	c.stops = map[string]context.CancelFunc{}
+	for _, space := range spaces {
+		if c.stops[space] != nil {
+			continue
+		}
+		stop := old[space]
+		if stop == nil {
+			stop = c.start(ctx, space)
+		}
+		c.stops[space] = stop
+		delete(old, space)
 	}
+	for _, stop := range old {
+		stop()
+	}
+}
+
+func (c *crew) start(ctx context.Context, space string) (stop context.CancelFunc) {
+	ctx, stop = context.WithCancel(ctx)
+	c.running.Go(func() { c.work(ctx, space) })
+	return stop
+}
+
+// campaign tries for a space's lease until ctx ends.
+func (m *Monitor) campaign(ctx context.Context, space string) {
 	m.node.stats.register(space)
-	m.running.Go(func() {
-		m.supervise(ctx, task{space, "claiming the lease"}, func() error { return m.lead(ctx, space) })
-	})
+	m.supervise(ctx, task{space, "claiming the lease"}, func() error { return m.lead(ctx, space) })
 }
 
 // lead tries once for a space's lease, and evaluates the space for as long as it holds

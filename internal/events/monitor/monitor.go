@@ -6,6 +6,7 @@
 // for NATS, and by [Monitor.Publish]. A [Plan] says which spaces' streams they go to. The
 // gateway that holds a space's lease reads its stream into an evaluator (evaluate.go), appends
 // the verdicts and actions to the same stream (report.go), and runs the actions (actions.go).
+// Its time waits for the marks with which each gateway says how far its events are stored (clock.go, mark.go).
 // Verdicts depend only on what is in the stream, so any gateway can take over from a checkpoint.
 // [Monitor.Page] and [Monitor.Subscribe] read events and verdicts back.
 //
@@ -72,10 +73,12 @@ type Monitor struct {
 	plan   func() *Plan
 
 	streams    sync.Map // *nats.Stream, by space
-	campaigns  sync.Map // the spaces whose leases it tries for
+	campaigns  sync.Map // the spaces whose leases it tries for, or has tried for
 	evaluating sync.Map // the spaces whose leases it holds
 	forwarders sync.Map // *forwarder, by forwarderKey
 
+	mu sync.Mutex // of starting and stopping
+	// stop is nil unless it is running.
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
@@ -115,21 +118,32 @@ func (m *Monitor) stream(space string) *nats.Stream {
 	return stream.(*nats.Stream)
 }
 
-// Start evaluates the spaces that have rules, now and after later edits.
+// Start evaluates the spaces that have rules, now and after later edits. It may be called again after Stop.
 func (m *Monitor) Start() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.stop != nil {
+		return nil
+	}
 	if err := m.node.start(m.Log, m.Lateness); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	m.stop = cancel
 	m.running.Go(func() { m.discoverSpaces(ctx) })
+	if !m.node.broker.IsEmbedded() {
+		m.running.Go(func() { m.stayPresent(ctx) })
+	}
 	return nil
 }
 
 // Stop saves the state of the spaces that it evaluates, and lets others take them.
 func (m *Monitor) Stop() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if m.stop != nil {
 		m.stop()
+		m.stop = nil
 	}
 	m.running.Wait()
 }
@@ -173,10 +187,11 @@ func withGracePeriod(ctx context.Context) (context.Context, context.CancelFunc) 
 	}
 }
 
-// unavailable turns a failure of NATS into a 503 that hides its details. Nil stays nil.
-func unavailable(cause error) error {
-	if cause == nil {
-		return nil
+// unavailable turns a failure of a space's stream into a 503. That names a refusal, which will last, and hides other details.
+func unavailable(space string, cause error) error {
+	message := "the event store is not available; try again"
+	if nats.IsRefusal(cause) {
+		message = "the event store refuses the space " + space + ": " + cause.Error()
 	}
-	return fault.Because(cause, fault.New(http.StatusServiceUnavailable, "the event store is not available; try again"))
+	return fault.Because(cause, fault.New(http.StatusServiceUnavailable, "%s", message))
 }

@@ -8,7 +8,9 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,43 +29,69 @@ const patience = 30 * time.Second
 
 const paidRule = "rule Paid: when Q.order(id) expect Q.pay(id) within 1h"
 
-// rig is a monitor of the space shop, on an embedded server that listens on no port.
+// rig is a monitor of the space shop.
 type rig struct {
 	*Monitor
 	t *testing.T
 	// verdicts are those that are announced, and calls the inputs of the service notify.
 	verdicts chan *rules.Verdict
 	calls    chan url.Values
+	current  atomic.Pointer[Plan]
+	// refuse, unless nil, gives the fault of each call of notify.
+	refuse func(inputs url.Values) error
 }
 
-// startRig runs a monitor with these rules until the test ends, or shutDown is called.
+// startRig runs a monitor with these rules on an embedded server, until the test ends or shutDown is called.
 func startRig(t *testing.T, folder, rulesText string, record ...string) *rig {
 	t.Helper()
+	r := newRig(t, nats.Config{Store: folder})
+	r.Record = record
+	return r.start(rulesText)
+}
+
+// newRig returns one whose settings can still be changed.
+func newRig(t *testing.T, where nats.Config) *rig {
 	r := &rig{t: t, verdicts: make(chan *rules.Verdict, 100), calls: make(chan url.Values, 100)}
 	config := Config{
 		Settings: nats.Settings{Retain: time.Hour, Size: 16 << 20, Deduplicate: time.Minute},
 		Lateness: 10 * time.Millisecond,
 		Buffer:   1 << 20,
 		Keep:     1000,
-		Record:   record,
 		Begin: func(ctx context.Context, state request.State) (context.Context, context.CancelFunc) {
 			return state.Begin(ctx, limits.Limits{})
 		},
 		Announce: func(v *rules.Verdict) { r.verdicts <- v },
 		Log:      slog.New(slog.DiscardHandler),
 	}
-	var plan *Plan
-	r.Monitor = New(NewNode(nats.Config{Store: folder}), config, func() *Plan { return plan })
-
-	space, err := rules.Parse("shop.rules", []byte(rulesText))
-	must(t, err)
-	lookup := func(string) service.Service { return guard.Standalone(notifier{calls: r.calls}) }
-	plan, err = r.Plan(map[string]*rules.Space{"shop": space}, nil, lookup)
-	must(t, err)
-
-	must(t, r.Start())
-	t.Cleanup(r.shutDown)
+	r.Monitor = New(NewNode(where), config, r.current.Load)
 	return r
+}
+
+func (r *rig) start(rulesTexts ...string) *rig {
+	r.t.Helper()
+	r.loadRules(rulesTexts...)
+	must(r.t, r.Start())
+	r.t.Cleanup(r.shutDown)
+	return r
+}
+
+// loadRules takes the texts of files. The services notify, order and pay exist.
+func (r *rig) loadRules(texts ...string) {
+	r.t.Helper()
+	spaces := map[string]*rules.Space{}
+	for _, text := range texts {
+		space, err := rules.Parse("shop.rules", []byte(text))
+		must(r.t, err)
+		spaces[space.Name] = space
+	}
+	plan, err := r.Plan(spaces, nil, func(name string) service.Service {
+		if !slices.Contains([]string{"notify", "order", "pay"}, name) {
+			return nil
+		}
+		return guard.Standalone(notifier{r})
+	})
+	must(r.t, err)
+	r.current.Store(plan)
 }
 
 // shutDown returns once every action has ended. It may be called twice.
@@ -73,7 +101,7 @@ func (r *rig) shutDown() {
 }
 
 // notifier is a service that reports its inputs.
-type notifier struct{ calls chan<- url.Values }
+type notifier struct{ *rig }
 
 func (notifier) Signature() service.Signature {
 	return service.Signature{Name: "notify", Generic: true}
@@ -81,6 +109,9 @@ func (notifier) Signature() service.Signature {
 
 func (n notifier) Answer(_ context.Context, call guard.Call) (service.Message, error) {
 	n.calls <- call.Message.Inputs()
+	if n.refuse != nil {
+		return service.Message{}, n.refuse(call.Message.Inputs())
+	}
 	return service.Message{}, nil
 }
 
@@ -124,6 +155,19 @@ func receive[T any](t *testing.T, from <-chan T) T {
 	case <-time.After(patience):
 		t.Fatal("nothing came")
 		panic("unreachable")
+	}
+}
+
+// eventually polls for a state that nothing announces.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	deadline := time.After(patience)
+	for ticks := time.Tick(10 * time.Millisecond); !holds(); {
+		select {
+		case <-ticks:
+		case <-deadline:
+			t.Fatal("never happened:", what)
+		}
 	}
 }
 
@@ -244,4 +288,17 @@ func TestAnOpenObligationSurvivesARestart(t *testing.T) {
 	must(t, err)
 	shop := spaces[0]
 	wantEqual(t, "overview", fmt.Sprint(shop.Rules, shop.Types, shop.Evaluating), "[Paid] [{Q.order 2} {Q.pay 2}] true")
+}
+
+func TestAMonitorStartsAgainAfterAStop(t *testing.T) {
+	r := startRig(t, t.TempDir(), paidRule)
+	must(t, r.Start()) // which does nothing while it runs
+	r.publish(cloudEvent("o1", "Q.order", `"data":{"id":1}`))
+	eventually(t, "it evaluates", r.isEvaluating)
+	r.Stop()
+	wantEqual(t, "evaluating after the stop", r.isEvaluating(), false)
+
+	must(t, r.Start())
+	r.publish(cloudEvent("p1", "Q.pay", `"data":{"id":1}`))
+	wantEqual(t, "verdict", describeVerdict(receive(t, r.verdicts)), "shop Paid satisfied map[id:1] [o1 p1]")
 }

@@ -38,7 +38,11 @@ type Node struct {
 // NewNode returns a node that is not started yet. A monitor starts it.
 func NewNode(config nats.Config) *Node {
 	n := &Node{Config: config, broker: nats.New(config), name: randomName(), stats: newStats()}
-	n.outbox = newOutbox(n.broker, n.stats)
+	inMarks := n.name
+	if n.broker.IsEmbedded() {
+		inMarks = embeddedGateway
+	}
+	n.outbox = newOutbox(n.broker, n.stats, inMarks)
 	return n
 }
 

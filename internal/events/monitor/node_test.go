@@ -53,10 +53,9 @@ func TestAFullOutboxDropsAndCounts(t *testing.T) {
 	n := namedNode()
 	m := New(n, Config{}, nil)
 	e := n.tick(beginRequest(t, request.State{}), n.participant("order"), "Q.order", nil)
-	item := outgoing{event: e, to: []destination{{stream: m.stream("shop")}}}
 	for range 5 {
-		n.outbox.put(item, 2*item.size())
+		n.outbox.put(e, []destination{{stream: m.stream("shop")}}, 2*int64(e.Size()))
 	}
-	wantEqual(t, "waiting", len(n.outbox.waiting), 2)
+	wantEqual(t, "waiting", n.outbox.waiting()["shop"], 2)
 	wantEqual(t, "dropped", n.stats.problemCount("shop", dropped), 3)
 }

@@ -2,8 +2,11 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
+
+	"github.com/weft/weft/internal/nats"
 )
 
 // Space describes a space to a client of weft.events.
@@ -18,6 +21,9 @@ type Space struct {
 	Late       uint64 `json:"late"`
 	Dropped    uint64 `json:"dropped"`
 	Evicted    uint64 `json:"evicted"`
+	// Waiting is how many events are not stored yet, and Problems what is failing now.
+	Waiting  int      `json:"waiting,omitempty"`
+	Problems []string `json:"problems,omitempty"`
 }
 
 // Type is a type of event, and how many are stored.
@@ -42,14 +48,31 @@ func (m *Monitor) Spaces(ctx context.Context, name string) ([]Space, error) {
 		return nil, err
 	}
 	var all []Space
+	waiting := m.node.outbox.waiting()
+	troubles := m.troubles()
 	for _, name := range names {
-		contents, err := m.stream(name).Contents(ctx, eventSubjects+"*")
-		if err != nil {
-			return nil, unavailable(err)
+		contents, err := m.contents(ctx, name, eventSubjects+"*")
+		if err != nil && !errors.Is(err, errNotMade) && !nats.IsRefusal(err) {
+			return nil, unavailable(name, err)
 		}
-		all = append(all, m.describeSpace(plan, name, contents.Counts))
+		s := m.describeSpace(plan, name, contents.Counts)
+		s.Waiting = waiting[name]
+		s.Problems = problemsOf(name, troubles)
+		if len(s.Problems) == 0 && nats.IsRefusal(err) {
+			s.Problems = []string{"reading the stream: " + err.Error()}
+		}
+		all = append(all, s)
 	}
 	return all, nil
+}
+
+func problemsOf(space string, troubles []trouble) (problems []string) {
+	for _, t := range troubles {
+		if t.space == space || t.space == everySpace {
+			problems = append(problems, t.doing+": "+t.cause)
+		}
+	}
+	return problems
 }
 
 // describeSpace leaves no list nil, so that JSON has [] and not null. Counts is by subject.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -124,6 +125,37 @@ func (p *Plan) routeOf(kind, serviceName string) *route {
 		return p.defaultRoute
 	}
 	return nil
+}
+
+// makesEvents reports whether a call of one of this gateway's services can make an event for a space.
+func (p *Plan) makesEvents(space string) bool {
+	if space == defaultSpace && len(p.monitor.Record) > 0 {
+		return true
+	}
+	for kind, r := range p.routes {
+		goesThere := slices.ContainsFunc(r.to, func(d destination) bool { return d.stream.Space == space })
+		if goesThere && p.isOfService(kind) {
+			return true
+		}
+	}
+	return false
+}
+
+// isOfService reports whether a type is Q.SERVICE, R.SERVICE or AS.SERVICE.VARIABLE for a service that exists.
+func (p *Plan) isOfService(kind string) bool {
+	prefix, name, _ := strings.Cut(kind, ".")
+	switch prefix {
+	case "Q", "R":
+		return p.lookup(name) != nil
+	case "AS":
+		// Both names may hold dots.
+		for i, c := range name {
+			if c == '.' && p.lookup(name[:i]) != nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // logMissingFields warns, once for each field, that an event lacks one that a rule names.

@@ -33,14 +33,15 @@ type posting struct {
 	trace string
 	clock vclock.Clock
 
-	messages []nats.Message
-	moves    []postedMove
+	parcels []*parcel
+	moves   []postedMove
 }
 
-// postedMove is an event that re-points a space, with the index of its first message.
+// postedMove is an event that re-points a space, with the place of its first message.
 type postedMove struct {
-	event   *event.Event
-	message int
+	event  *event.Event
+	parcel *parcel
+	index  int
 }
 
 // Publish stores a CloudEvent or a batch of them, once it has checked them all.
@@ -51,10 +52,11 @@ func (m *Monitor) Publish(ctx context.Context, body string, accept Patterns) (co
 	if err != nil {
 		return 0, err
 	}
+	came := time.Now()
 	p := &posting{
 		Plan:   m.plan(),
 		accept: accept,
-		now:    time.Now(),
+		now:    came,
 		trace:  tracing.Parent(ctx),
 		clock:  request.From(ctx).Clock.Clock(),
 	}
@@ -66,17 +68,17 @@ func (m *Monitor) Publish(ctx context.Context, body string, accept Patterns) (co
 			return 0, f
 		}
 	}
-	return len(batch), unavailable(m.commit(ctx, p))
+	return len(batch), m.commit(ctx, p, came)
 }
 
 // commit stores a posting's events, and then does what they ask for.
-func (m *Monitor) commit(ctx context.Context, p *posting) error {
-	if _, err := m.node.broker.Append(ctx, p.messages); err != nil {
+func (m *Monitor) commit(ctx context.Context, p *posting, came time.Time) error {
+	if err := m.node.outbox.post(ctx, p.parcels, came); err != nil {
 		return err
 	}
 	for _, posted := range p.moves {
-		if err := m.applyMove(ctx, posted.event, p.messages[posted.message]); err != nil {
-			return err
+		if err := m.applyMove(ctx, posted.event, posted.parcel.messages[posted.index]); err != nil {
+			return unavailable(posted.parcel.stream.Space, err)
 		}
 	}
 	return nil
@@ -142,17 +144,32 @@ func (p *posting) add(text json.RawMessage) *service.Fault {
 		return f
 	}
 
-	if e.Type == assignmentURL {
-		p.moves = append(p.moves, postedMove{event: e, message: len(p.messages)})
-	}
 	p.fillDefaults(e)
 	r := p.routes[e.Type]
 	if r == nil {
 		r = p.defaultRoute
 	}
 	p.logMissingFields(r, e)
-	p.messages = appendMessages(p.messages, e, p.destinations(r, e.Space))
+	for i, d := range p.destinations(r, e.Space) {
+		to := p.parcelTo(d.stream)
+		if i == 0 && e.Type == assignmentURL {
+			p.moves = append(p.moves, postedMove{event: e, parcel: to, index: len(to.messages)})
+		}
+		to.events = append(to.events, e)
+		to.messages = append(to.messages, d.message(e))
+	}
 	return nil
+}
+
+func (p *posting) parcelTo(stream *nats.Stream) *parcel {
+	for _, existing := range p.parcels {
+		if existing.stream == stream {
+			return existing
+		}
+	}
+	added := &parcel{stream: stream}
+	p.parcels = append(p.parcels, added)
+	return added
 }
 
 // check refuses an event that is well formed, but that this route or gateway does not take.

@@ -95,6 +95,12 @@ func (r *reporter) flush() error {
 		r.messages = r.messages[stored:]
 		r.verdicts = r.verdicts[stored:]
 
+		if nats.IsTooLarge(err) {
+			r.countDropped(1, "a verdict or an action is too large to store: "+err.Error())
+			r.messages = r.messages[1:]
+			r.verdicts = r.verdicts[1:]
+			err = nil
+		}
 		r.node.stats.note(task{r.stream.Space, "storing verdicts"}, err)
 		if err != nil {
 			if err := retry.Sleep(r.ctx, retryPause); err != nil {

@@ -20,6 +20,8 @@ const (
 	// A tick says what time it is. Deadlines pass only by what is read from the stream, so they
 	// wait for the backlog, and whoever reads it again reaches the same verdicts.
 	tickSubject = "tick"
+	// Each gateway answers a tick with a mark, which says how far its events are stored.
+	markSubject = "mark"
 )
 
 // token makes any text one part of a subject, by percent-encoding it.
@@ -60,19 +62,11 @@ func (d destination) subject(kind string) string {
 	return forwardedSubjects + d.space
 }
 
-// appendMessages adds the messages that store an event in each of its destinations.
-func appendMessages(messages []nats.Message, e *event.Event, to []destination) []nats.Message {
-	for _, d := range to {
-		stored := *e
-		stored.Space = d.space
-		messages = append(messages, nats.Message{
-			Stream:  d.stream,
-			Subject: d.subject(e.Type),
-			ID:      messageID(&stored),
-			Data:    stored.JSON(),
-		})
-	}
-	return messages
+// message returns what stores an event there.
+func (d destination) message(e *event.Event) nats.Message {
+	stored := *e
+	stored.Space = d.space
+	return nats.Message{Stream: d.stream, Subject: d.subject(e.Type), ID: messageID(&stored), Data: stored.JSON()}
 }
 
 // messageID is what a stream knows a repeat by. It is a short hash, since NATS holds

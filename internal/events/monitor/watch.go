@@ -130,6 +130,6 @@ func (w *Watcher) emit(ctx context.Context, r *route, kind string, set fieldSet)
 			break
 		}
 	}
-	node.outbox.put(outgoing{event: e, to: r.to}, w.monitor.Buffer)
+	node.outbox.put(e, r.to, w.monitor.Buffer)
 	return e
 }

@@ -40,7 +40,7 @@ func (x *exchange) subscribe(ctx context.Context, q monitor.Query) error {
 	codec.Response{Status: http.StatusOK, ContentType: contentTypeEvents}.SendHeader(x.w, x.request.Clock())
 	// An id before any item, so that a client that reconnects misses nothing.
 	if stream.write(fmt.Sprintf("id: %s\n\n", start)) != nil {
-		return nil
+		leave() // follow must still be called, to free what Subscribe took
 	}
 
 	var keeper sync.WaitGroup

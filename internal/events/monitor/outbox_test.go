@@ -1,0 +1,90 @@
+package monitor
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/weft/weft/internal/events/event"
+	"github.com/weft/weft/internal/request"
+)
+
+func TestTheLongestLaneGivesWay(t *testing.T) {
+	n := namedNode()
+	m := New(n, Config{}, nil)
+	e := n.tick(beginRequest(t, request.State{}), n.participant("order"), "Q.order", nil)
+	for _, space := range []string{"stuck", "shop"} {
+		for range 10 {
+			n.outbox.put(e, []destination{{stream: m.stream(space)}}, 6*int64(e.Size()))
+		}
+	}
+	wantEqual(t, "waiting", fmt.Sprint(n.outbox.waiting()), "map[shop:3 stuck:3]")
+	wantEqual(t, "dropped", n.stats.problemCount("stuck", dropped), 7)
+}
+
+func TestASpaceThatNATSRefusesFailsAlone(t *testing.T) {
+	t.Parallel()
+	const auditRules = "space audit\nrule Seen: when Q.order(id) expect Q.never(id) within 1ms"
+	server := startNATS(t, "max_streams: 3") // two are buckets
+	r := server.newRig().start(soonRule)
+	r.awaitJoin()
+	r.loadRules(soonRule, auditRules)
+
+	r.emit("Q.order", "1")
+	r.wantOutcome("violated", "1", "")
+	eventually(t, "its health tells", func() bool { return !r.Health().OK })
+	health := r.Health()
+	for _, problem := range health.Problems {
+		if !strings.HasPrefix(problem, "space audit: ") || !strings.Contains(problem, "max_streams") {
+			t.Errorf("a problem is %q", problem)
+		}
+	}
+	wantEqual(t, "waiting", health.Waiting, 1)
+
+	spaces, err := r.Spaces(t.Context(), "")
+	must(t, err)
+	for _, s := range spaces {
+		wantEqual(t, s.Name+" has problems", len(s.Problems) > 0, s.Name == "audit")
+	}
+	page := r.page(Query{Verdicts: true, Limit: 10})
+	wantEqual(t, "listed", fmt.Sprint(len(page.Items), " ", headerOf(page).Get("Weft-Refused")), "1 audit")
+	_, err = r.Page(t.Context(), Query{Space: "audit", Verdicts: true, Limit: 10})
+	wantFault(t, err, http.StatusServiceUnavailable, "max_streams")
+	_, err = r.Publish(beginRequest(t, request.State{}), orderAt("2", time.Now()), nil)
+	wantFault(t, err, http.StatusServiceUnavailable, "the event store refuses the space audit")
+	r.wantOutcome("violated", "2", "")
+
+	server.setLimits("max_streams: 4")
+	wantEqual(t, "the space of the event that waited", receive(t, r.verdicts).Space, "audit")
+	eventually(t, "it is healthy again", func() bool { return r.Health().OK })
+}
+
+func TestAnEventThatIsTooLargeForNATSHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	r := startNATS(t, "").newRig().start(paidRule)
+	large := strings.Repeat("x", 40_000)
+	r.emit("Q.order", large)
+	r.emit("Q.order", "small")
+	wantEqual(t, "stored", r.awaitEvents("shop", 1)[0].Fields[0], event.Field{Name: "id", Text: "small"})
+	wantEqual(t, "dropped", r.Health().Dropped, 1)
+
+	_, err := r.Publish(beginRequest(t, request.State{}), cloudEvent("1", "Q.pay", `"data":{"id":"`+large+`"}`), nil)
+	wantFault(t, err, http.StatusRequestEntityTooLarge, "max_payload")
+}
+
+func TestHealthTellsOfALostConnection(t *testing.T) {
+	t.Parallel()
+	server := startNATS(t, "")
+	r := server.newRig().start(paidRule)
+	r.awaitJoin()
+	wantEqual(t, "at first", fmt.Sprint(r.Health()), "{true [] 0 0}")
+
+	server.Shutdown()
+	eventually(t, "its health tells", func() bool { return strings.Contains(fmt.Sprint(r.Health().Problems), "NATS is not connected") })
+	r.emit("Q.order", "1")
+	if health := r.Health(); health.OK || health.Waiting != 1 || strings.Contains(fmt.Sprint(health), "hush") {
+		t.Errorf("got %+v", health)
+	}
+}
