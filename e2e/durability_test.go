@@ -92,11 +92,7 @@ func TestAClusterLosesAndDoublesNoVerdict(t *testing.T) {
 		case 70:
 			awaitList[verdict](survivor, "rule=Sent", 50)
 		case 80:
-			stream, err := nats.js.Stream(t.Context(), "weft-space-s")
-			if err != nil {
-				t.Fatal(err)
-			}
-			nats.nodes[stream.CachedInfo().Cluster.Leader].kill()
+			nats.killLeader(t, "s")
 		}
 	}
 	// The last event's verdict comes after all that could be doubled.
@@ -247,12 +243,16 @@ func TestFormat1Opens(t *testing.T) {
 	saved := read(t, "testdata/store-1/checkpoint.json")
 	for name, checkpoint := range map[string]string{"whole": saved, "damaged": saved[:100]} {
 		t.Run(name, func(t *testing.T) {
-			_, g := storeOf(t, "1", checkpoint)
+			nats, g := storeOf(t, "1", checkpoint)
 			g.run()
 			g.awaitText("/metrics", `caddy_weft_actions_total{result="success",service="note",space="old"} 3`)
 			g.publish(posted("Q.pay", `"id":"b","amount":5`), posted("Q.ship", `"id":"b"`))
 			listIs[verdict](g, "verdicts", "Soon violated id=a", "Soon violated id=b", "Soon violated id=c", "Paid unjustified amount=5 id=b total=5", "Known unjustified id=b")
 			listIs[cloudEvent](g, "type=Q.order", `Q.order{"id":"a","total":5}`, `Q.order{"id":"b","total":5}`, `Q.order{"id":"c","total":5}`)
+			metadata := nats.stream(t, "weft-space-old").Config.Metadata
+			if metadata["weft.format"] != "1" || metadata["weft.version"] != "2" || nats.stream(t, "OBJ_weft-checkpoints").Config.MaxBytes <= 0 {
+				t.Error("it is not migrated:", metadata)
+			}
 			if damaged := strings.Contains(g.log(), "the checkpoint is damaged"); damaged != (name == "damaged") {
 				t.Error(g.log())
 			}

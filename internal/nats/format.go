@@ -39,3 +39,15 @@ func needsMigration(metadata map[string]string) bool {
 	version, _ := strconv.Atoi(metadata[versionKey]) // version 1 has none
 	return version < Version
 }
+
+// checkServer refuses a server before 2.10, which would drop a stream's metadata in silence.
+func checkServer(version string) error {
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil {
+		return nil // it is not connected just now
+	}
+	if major < 2 || (major == 2 && minor < 10) {
+		return fmt.Errorf("%w: the NATS server is %d.%d, and Weft needs 2.10 or later", ErrNoStream, major, minor)
+	}
+	return nil
+}

@@ -36,6 +36,9 @@ func (s *Stream) name() string { return "weft-space-" + s.Space }
 
 // findOrCreate makes the stream, or brings it up to date. It leaves one of another format untouched.
 func (s *Stream) findOrCreate(ctx context.Context, c *client) (jetstream.Stream, error) {
+	if err := checkServer(c.conn.ConnectedServerVersion()); err != nil {
+		return nil, err
+	}
 	existing, err := c.js.Stream(ctx, s.name())
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		return s.create(ctx, c)
