@@ -55,7 +55,9 @@ func (s *Stream) Read(ctx context.Context, r Reading, use func(Record) bool) err
 			defer reader.Close()
 			return reader.Read(ctx, use)
 		}
-		if !errors.Is(err, ErrNoConsumer) {
+		// Just after a server has died, NATS may be slow to make a consumer though the stream answers.
+		isSlow := errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil && !r.Wait
+		if !isSlow && !errors.Is(err, ErrNoConsumer) {
 			return err
 		}
 

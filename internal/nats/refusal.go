@@ -75,6 +75,9 @@ func explain(err error) error {
 	if errors.Is(err, natsio.ErrMaxPayload) {
 		return fmt.Errorf("%w (see the server's max_payload)", err)
 	}
+	if errors.Is(err, jetstream.ErrAsyncPublishTimeout) {
+		return fmt.Errorf("%w (NATS is electing a leader, or has failed to write and needs a restart)", err)
+	}
 	return err
 }
 
