@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,6 +97,7 @@ type natsSetup struct {
 	// program is a nats-server. By default the test binary plays one.
 	program string
 	domain  string        // of JetStream
+	store   string        // the folder of a lone server, if not a new one
 	options []nats.Option // of the test's own connection
 }
 
@@ -107,7 +109,7 @@ func startNATS(t testing.TB, size int) *cluster {
 func (s natsSetup) launch(t testing.TB, config string) process {
 	t.Helper()
 	dir := t.TempDir()
-	config += fmt.Sprintf("jetstream { store_dir: %q, max_file_store: 100G, domain: %q }\n%s\n", dir, s.domain, s.config)
+	config += fmt.Sprintf("jetstream { store_dir: %q, max_file_store: 100G, domain: %q }\n%s\n", cmp.Or(s.store, dir), s.domain, s.config)
 	if err := os.WriteFile(filepath.Join(dir, "nats.conf"), []byte(config), 0o644); err != nil {
 		t.Fatal(err)
 	}
@@ -135,7 +137,8 @@ func (s natsSetup) start(t testing.TB) *cluster {
 		}
 		c.nodes[name] = s.launch(t, config)
 	}
-	options := append(s.options, nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectWait(20*time.Millisecond))
+	options := []nats.Option{nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectWait(20 * time.Millisecond)}
+	options = append(options, s.options...)
 	conn, err := nats.Connect(strings.Join(c.urls, ","), options...)
 	if err == nil {
 		t.Cleanup(conn.Close)

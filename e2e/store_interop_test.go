@@ -128,42 +128,66 @@ func TestInteropTheCauseOfNoConnectionIsNamed(t *testing.T) {
 	s.wantSettled(g, "unpaid", 1, 1)
 }
 
-func TestInteropADiskThatIsFullForAMoment(t *testing.T) {
+// smallDisk returns a folder with a file system of its own.
+func smallDisk(t *testing.T) string {
+	t.Helper()
 	disk := t.TempDir()
 	if text, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk).CombinedOutput(); err != nil {
 		t.Skipf("this needs the right to mount: %s", text)
 	}
 	t.Cleanup(func() { _ = exec.Command("umount", disk).Run() }) // else the folder cannot be removed, which fails the test
+	return disk
+}
 
-	s := newShop(t, "2s")
-	s.options = fmt.Sprintf("events {\nlateness 50ms\nstore %q\n}", filepath.Join(disk, "store"))
-	g := s.folder(t)
+// tradeThroughAFullDisk fills the disk until the gateway tells of a problem. Once it has room again, it calls mend.
+func (s *shop) tradeThroughAFullDisk(disk, problem string, mend func()) {
+	g := s.folder(s.t)
 	g.run()
 	trade("before", g, g)
 	s.wantSettled(g, "unpaid before", 1, 1)
 
 	filler := filepath.Join(disk, "filler")
 	if err := os.WriteFile(filler, make([]byte, 8<<20), 0o600); err == nil {
-		t.Fatal("the disk is not full")
+		s.t.Fatal("the disk is not full")
 	}
 	// The last page of each file still has some room.
 	trades := 1
-	eventually(t, "the gateway tells of the disk", func() bool {
+	eventually(s.t, "the gateway tells of the disk", func() bool {
 		trade(trades, g, g)
 		trades++
-		return strings.Contains(g.get("/events").body, "no space left on device")
+		return strings.Contains(g.get("/events").body, problem)
 	})
 	trade("while it is full", g, g)
-	g.tryPublish(posted("x.a", "")).has(http.StatusServiceUnavailable)
+	g.tryPublish(posted("x.a", "", `"weftspace":"s"`)).has(http.StatusServiceUnavailable)
 
 	if err := os.Remove(filler); err != nil {
-		t.Fatal(err)
+		s.t.Fatal(err)
 	}
-	eventually(t, "a post is taken", func() bool { return g.tryPublish(posted("x.a", "")).status == http.StatusAccepted })
+	mend()
+	eventually(s.t, "a post is taken", func() bool { return g.tryPublish(posted("x.a", "")).status == http.StatusAccepted })
 	s.wantSettled(g, "unpaid after", trades+1, 2)
-	eventually(t, "all is well", func() bool {
+	eventually(s.t, "all is well", func() bool {
 		reply := g.get("/events")
 		return reply.status == http.StatusOK && !strings.Contains(reply.body, "problems")
+	})
+}
+
+func TestInteropTheEmbeddedServerOutlivesAFullDisk(t *testing.T) {
+	disk := smallDisk(t)
+	s := newShop(t, "2s")
+	s.options = fmt.Sprintf("events {\nlateness 50ms\nstore %q\n}", filepath.Join(disk, "store"))
+	s.tradeThroughAFullDisk(disk, "no space left on device", func() {})
+}
+
+func TestInteropAGatewayOutlivesTheFullDiskOfItsServer(t *testing.T) {
+	disk := smallDisk(t)
+	server := natsSetup{program: natsServer(t), store: disk}
+	address := "127.0.0.1:" + freePort(t)
+	listen := fmt.Sprintf("listen: %q\n", address)
+	running := server.launch(t, listen)
+	newShop(t, "2s", "nats nats://"+address).tradeThroughAFullDisk(disk, "needs a restart", func() {
+		running.stop()
+		server.launch(t, listen)
 	})
 }
 

@@ -51,6 +51,9 @@ func (m *Monitor) evaluate(ctx context.Context, space string, forwarders []*forw
 		return err
 	}
 	e.stream.ReserveJobs(ctx, actionSubject)
+	if err := e.stream.Unapplied(); err != nil {
+		m.Log.Warn("the stream keeps its earlier settings", "space", space, "error", err.Error())
+	}
 
 	var reader sync.WaitGroup
 	defer reader.Wait()

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -87,4 +88,48 @@ func TestHealthTellsOfALostConnection(t *testing.T) {
 	if health := r.Health(); health.OK || health.Waiting != 1 || strings.Contains(fmt.Sprint(health), "hush") {
 		t.Errorf("got %+v", health)
 	}
+}
+
+func TestSettingsThatNATSRefusesAreReported(t *testing.T) {
+	t.Parallel()
+	server := startNATS(t, "max_file: 32M")
+	before := server.newRig().start(soonRule)
+	before.awaitJoin()
+	before.shutDown()
+
+	r := server.newRig()
+	r.Size = 64 << 20
+	r.Monitor = New(r.node, r.Config, r.current.Load)
+	r.start(soonRule).emit("Q.order", "1")
+	r.wantOutcome("violated", "1", "")
+	spaces, err := r.Spaces(t.Context(), "shop")
+	must(t, err)
+	if problems := fmt.Sprint(spaces[0].Problems); !strings.Contains(problems, "applying the settings: ") {
+		t.Errorf("the problems are %s", problems)
+	}
+}
+
+func TestAPostIsStoredThoughItsClientHangsUp(t *testing.T) {
+	t.Parallel()
+	r := startRig(t, t.TempDir(), paidRule)
+	gone, hangUp := context.WithCancel(beginRequest(t, request.State{}))
+	hangUp()
+	_, err := r.Publish(gone, orderAt("1", time.Now()), nil)
+	must(t, err)
+	wantEqual(t, "stored", idsOf(t, r.page(Query{Events: true, Limit: 9})), "o1")
+}
+
+func TestAPostThatFailsMakesItsDeadlineInconclusive(t *testing.T) {
+	t.Parallel()
+	server := startNATS(t, "max_streams: 2") // both are buckets
+	r := server.newRig().start(soonRule)
+	then := time.Now()
+	_, err := r.Publish(beginRequest(t, request.State{}), paymentAt("1", then.Add(time.Millisecond)), nil)
+	wantFault(t, err, http.StatusServiceUnavailable, "max_streams")
+
+	server.setLimits("")
+	r.awaitJoin()
+	r.publish(orderAt("1", then), orderAt("2", then.Add(time.Second/10)))
+	r.wantOutcome("inconclusive", "1", "events may be missing: a post could not be stored")
+	r.wantOutcome("violated", "2", "")
 }

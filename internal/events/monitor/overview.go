@@ -61,6 +61,9 @@ func (m *Monitor) Spaces(ctx context.Context, name string) ([]Space, error) {
 		if len(s.Problems) == 0 && nats.IsRefusal(err) {
 			s.Problems = []string{"reading the stream: " + err.Error()}
 		}
+		if err := m.stream(name).Unapplied(); err != nil {
+			s.Problems = append(s.Problems, "applying the settings: "+err.Error())
+		}
 		all = append(all, s)
 	}
 	return all, nil

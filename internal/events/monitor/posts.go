@@ -43,6 +43,9 @@ func (p *parcel) gapFrom(index int) *rules.Gap {
 
 // post stores the parcels of a request that came at some time, side by side, so that each space fails alone.
 func (o *outbox) post(ctx context.Context, parcels []*parcel, came time.Time) error {
+	// A client that hangs up must not leave a gap, which would put other events' verdicts in doubt.
+	ctx, cancel := withGracePeriod(ctx)
+	defer cancel()
 	errs := make([]error, len(parcels))
 	var sending sync.WaitGroup
 	for i, p := range parcels {
