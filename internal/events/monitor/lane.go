@@ -78,6 +78,9 @@ func (l *lane) signal() {
 // The methods from here to run need the outbox's lock.
 
 func (l *lane) push(item outgoing) {
+	if !l.isWatched {
+		l.stream = item.to.stream
+	}
 	l.pushed++
 	item.number = l.pushed
 	l.queue = append(l.queue, item)

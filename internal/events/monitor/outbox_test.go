@@ -133,3 +133,13 @@ func TestAPostThatFailsMakesItsDeadlineInconclusive(t *testing.T) {
 	r.wantOutcome("inconclusive", "1", "events may be missing: a post could not be stored")
 	r.wantOutcome("violated", "2", "")
 }
+
+func TestALaneWithoutRulesTakesTheSettingsOfAReload(t *testing.T) {
+	n := namedNode()
+	e := n.tick(beginRequest(t, request.State{}), n.participant("order"), "Q.order", nil)
+	for range 2 {
+		stream := New(n, Config{}, nil).stream(defaultSpace)
+		n.outbox.put(e, []destination{{stream: stream}}, 1<<20)
+		wantEqual(t, "it has the latest stream", n.outbox.lanes[defaultSpace].beginRound().stream == stream, true)
+	}
+}
