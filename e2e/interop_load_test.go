@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/xml"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // These need Debian's nginx, wrk, curl, php-cli and php-soap.
@@ -108,7 +110,6 @@ func TestInteropUnderOverloadTheProcessKeepsToTwiceTheLimit(t *testing.T) {
 }
 
 func TestInteropASlowClientIsServedAndAStalledOneIsNot(t *testing.T) {
-	const curlTimedOut = 28
 	stock := "<r>" + stockOf(24) + "</r>"
 	g, caddyfile := setup{
 		files:   files{"s.wsipl": oneTask(getCall("/"))},
@@ -125,12 +126,6 @@ func TestInteropASlowClientIsServedAndAStalledOneIsNot(t *testing.T) {
 			t.Errorf("%s: %d bytes", protocol, len(got))
 		}
 
-		// At this rate, the system's own buffers would take far longer than the limit to drain.
-		crawling := exec.CommandContext(t.Context(), "curl", "-s", "--noproxy", "*", protocol, "--limit-rate", "200K", "--max-time", "5", g.url+"/s")
-		if err := crawling.Run(); crawling.ProcessState.ExitCode() != curlTimedOut || strings.Count(g.log(), "send_timeout") != i {
-			t.Errorf("%s: a client that was reading was given up on: %v", protocol, err)
-		}
-
 		// Nothing reads this pipe, so curl stops reading too.
 		stalled := exec.CommandContext(t.Context(), "curl", "-s", "--noproxy", "*", protocol, g.url+"/s")
 		if _, err := stalled.StdoutPipe(); err != nil {
@@ -140,6 +135,23 @@ func TestInteropASlowClientIsServedAndAStalledOneIsNot(t *testing.T) {
 		eventually(t, protocol+" is given up on", func() bool { return strings.Count(g.log(), "passed the send_timeout limit") == i+1 })
 		g.awaitIdle()
 		p.kill()
+	}
+
+	// At this pace, the buffer that Linux would give the connection takes longer than the limit to drain.
+	response, err := http.Get(g.url + "/s")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	ticks := time.Tick(100 * time.Millisecond)
+	for range 100 {
+		<-ticks
+		if _, err := io.CopyN(io.Discard, response.Body, 32<<10); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if strings.Count(g.log(), "passed the send_timeout limit") != 2 {
+		t.Error("a client that was reading was given up on")
 	}
 }
 

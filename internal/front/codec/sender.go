@@ -11,6 +11,9 @@ import (
 const (
 	// sendPiece is how much a client must take within each send_timeout.
 	sendPiece = 64 << 10
+	// A client earns one more send_timeout for each MiB that it takes, and can save up three.
+	earnsTimeout = 1 << 20
+	mostEarned   = 3
 	// serverBuffer is how much net/http takes before it writes to the connection.
 	serverBuffer = 2 << 10
 	// resetGrace is how long HTTP/2 has to end a stream whose deadline has passed.
@@ -27,30 +30,34 @@ type Sender struct {
 	Request *gateway.Request
 
 	written int
-	isLarge bool
+	began   time.Time
 	err     error
 }
 
-func (s *Sender) Write(data []byte) (written int, err error) {
-	s.written += len(data)
-	if s.written < serverBuffer {
-		return s.ResponseWriter.Write(data)
+func (s *Sender) Write(data []byte) (int, error) {
+	before := s.written
+	if before+len(data) < serverBuffer {
+		return s.write(data)
 	}
-	if s.written > sendPiece && !s.isLarge {
-		s.isLarge = true
+	if before+len(data) > sendPiece && before <= sendPiece {
 		limitUnsent(connectionOf(s.Asked))
 	}
 	for piece := range slices.Chunk(data, sendPiece) {
 		err := s.timed(func() error {
-			n, err := s.ResponseWriter.Write(piece)
-			written += n
+			_, err := s.write(piece)
 			return err
 		})
 		if err != nil {
-			return written, err
+			return s.written - before, err
 		}
 	}
-	return written, nil
+	return len(data), nil
+}
+
+func (s *Sender) write(data []byte) (int, error) {
+	n, err := s.ResponseWriter.Write(data)
+	s.written += n
+	return n, err
 }
 
 // FlushError is for [http.ResponseController].
@@ -68,7 +75,7 @@ func (s *Sender) timed(write func() error) error {
 	}
 	// Where there are no deadlines, the server's own limits apply.
 	connection := http.NewResponseController(s.ResponseWriter)
-	deadline := time.Now().Add(s.Request.SendTimeout())
+	deadline := s.nextDeadline()
 	_ = connection.SetWriteDeadline(deadline)
 	// HTTP/2 ends a stream by sending a frame, which it cannot if the whole connection has stalled.
 	if shared := connectionOf(s.Asked); shared != nil && s.Asked.ProtoMajor == 2 {
@@ -84,4 +91,16 @@ func (s *Sender) timed(write func() error) error {
 		s.Request.LogStalled()
 	}
 	return s.err
+}
+
+// nextDeadline allows a longer pause to a client that is ahead, because some read in bursts.
+// With --limit-rate, curl takes megabytes at once and then sleeps.
+func (s *Sender) nextDeadline() time.Time {
+	now := time.Now()
+	if s.began.IsZero() {
+		s.began = now
+	}
+	timeout := s.Request.SendTimeout()
+	earned := timeout*time.Duration(s.written/earnsTimeout) - now.Sub(s.began)
+	return now.Add(timeout + min(max(earned, 0), mostEarned*timeout))
 }

@@ -60,3 +60,21 @@ func TestTheDeadlineForSendingMovesWithItsProgress(t *testing.T) {
 		})
 	}
 }
+
+func TestAClientThatHasReadAheadMayPauseLonger(t *testing.T) {
+	g := gatewaytest.New(t, gatewaytest.Config{})
+	for taken, want := range map[int]time.Duration{1<<20 - 1: 10 * time.Second, 2 << 20: 30 * time.Second, 20 << 20: 40 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			c := &client{ResponseRecorder: httptest.NewRecorder()}
+			sender := &Sender{ResponseWriter: c, Asked: new(http.Request), Request: g.Receive(t.Context(), gateway.Arrival{})}
+			if _, err := sender.Write(make([]byte, taken)); err != nil {
+				t.Fatal(err)
+			}
+			c.pause = time.Hour
+			start := time.Now()
+			if _, err := sender.Write([]byte("more")); err == nil || time.Since(start) != want {
+				t.Errorf("after %d bytes: %v in %s", taken, err, time.Since(start))
+			}
+		})
+	}
+}

@@ -30,8 +30,8 @@ func (h Health) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !health.OK && isStrict(r.URL.Query()) {
 		response.Status = http.StatusServiceUnavailable
 	}
-	body, _ := json.Marshal(health) // its types cannot fail
-	response.Body = append(body, '\n')
+	response.Body, _ = json.Marshal(health) // its types cannot fail
+	response.Body = append(response.Body, '\n')
 	w.Header().Set("Cache-Control", "no-store")
 	response.Send(w, nil)
 }
