@@ -24,6 +24,7 @@ type forEach struct {
 	inTemplate bool
 	parallel   bool
 	width      int // zero leaves it to the fanout policy
+	site       fanout.Site
 }
 
 // sortKey is one sort element.
@@ -153,7 +154,7 @@ func (l *forEach) round(f *frame, nodes []xpath.Node, i int) error {
 // runParallel gives each round a frame and a builder of its own, and then joins their
 // outputs in the order of the nodes.
 func (l *forEach) runParallel(f *frame, nodes []xpath.Node) error {
-	pace := fanout.NewPace(f.ctx)
+	pace := l.site.NewPace(f.ctx)
 	if l.width > 0 {
 		pace = fanout.Fixed(l.width)
 	}

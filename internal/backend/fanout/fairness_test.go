@@ -237,3 +237,14 @@ func TestPlacesAreSharedOutEvenly(t *testing.T) {
 		}
 	})
 }
+
+func TestParallelismComesBackAfterACrowd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newServer(t)
+		site := new(Site)
+		s.crowd(t, 200, 20, site.NewPace, func(load int) time.Duration { return base * time.Duration(load) })
+		if took := s.crowd(t, 1, startSize, site.NewPace, steady); took[0] > base*3/2 {
+			t.Error(took)
+		}
+	})
+}

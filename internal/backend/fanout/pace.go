@@ -10,7 +10,7 @@ import (
 // Width and Finished.
 type Pace struct {
 	policy *Policy
-	window atomic.Pointer[window] // the last that its calls went through
+	site   *Site
 
 	// These are for aff_applyp, whose cycle is as many rounds as its width.
 	width, finished int
@@ -19,10 +19,19 @@ type Pace struct {
 	settled         bool
 }
 
-// NewPace returns a pace under the policy of ctx.
-func NewPace(ctx context.Context) *Pace {
-	return &Pace{policy: scopeOf(ctx).policy, width: 2, cycleStart: time.Now()}
+// Site is a loop in a definition. It remembers where the loop's calls go, so that a run does not
+// start rounds for which that origin has no place. The zero value is ready, and runs may share it.
+type Site struct {
+	window atomic.Pointer[window] // the last that its calls went through
 }
+
+// NewPace returns a pace under the policy of ctx, for one run of the loop.
+func (s *Site) NewPace(ctx context.Context) *Pace {
+	return &Pace{policy: scopeOf(ctx).policy, site: s, width: 2, cycleStart: time.Now()}
+}
+
+// NewPace returns a pace that knows nothing of earlier runs.
+func NewPace(ctx context.Context) *Pace { return new(Site).NewPace(ctx) }
 
 // Fixed returns a pace that ignores the policy.
 func Fixed(width int) *Pace { return &Pace{policy: &Policy{ceiling: width}} }
@@ -55,11 +64,11 @@ func (p *Pace) Width() int {
 		return p.policy.ceiling
 	}
 	// Enough to keep calls waiting, so that the window can grow. More would only hold memory.
-	share := startSize
-	if w := p.window.Load(); w != nil {
-		share = w.expectedShare()
+	places := startSize - 1
+	if w := p.site.window.Load(); w != nil && w.policy == p.policy {
+		places = w.expectedPlaces()
 	}
-	return min(2*share, p.policy.ceiling)
+	return min(1+2*places, p.policy.ceiling)
 }
 
 // Finished notes that a round has ended. For aff_applyp it applies the rule of "Web Service

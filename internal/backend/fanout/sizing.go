@@ -21,6 +21,21 @@ type latency struct{ smoothed, baseline time.Duration }
 // isCautious reports whether the backend has refused a call of late. The caller holds the lock.
 func (w *window) isCautious() bool { return time.Since(w.lastCut) < cautionLasts }
 
+// floor is the least size for a backend that is only slow. It keeps the whole load, with the
+// calls that take no place, at the first size. The caller holds the lock.
+func (w *window) floor() float64 {
+	otherLeaders := max(w.leading-1, 0)
+	return min(float64(max(startSize-otherLeaders, 1)), w.ceiling)
+}
+
+// reopen raises the size again once a crowd has gone. The caller holds the lock.
+func (w *window) reopen() {
+	if floor := w.floor(); w.size < floor && !w.isCautious() {
+		w.size = floor
+		w.admit()
+	}
+}
+
 // cut shrinks the window after a call that was refused. The caller holds the lock.
 func (w *window) cut(s *Slot) {
 	// Calls that started before the last cut say nothing about the new size.
@@ -46,10 +61,7 @@ func (w *window) observe(s *Slot, took time.Duration) {
 	now := time.Now()
 	switch {
 	case l.smoothed > 2*l.baseline+jitter:
-		// Slowness alone never takes the backend's whole load below the first size.
-		otherLeaders := max(w.leading-1, 0)
-		floor := min(float64(max(startSize-otherLeaders, 1)), w.size)
-		w.size = max(floor, w.size-0.5)
+		w.size = max(min(w.floor(), w.size), w.size-0.5)
 		w.lastSlow = now
 	case took > l.baseline*3/2+jitter:
 		// Growth would overshoot before the average showed it.

@@ -47,7 +47,7 @@ type Slot struct {
 	place *list.Element // in the claim, while it is waiting
 	start time.Time
 	// These are the window's as the call started: the calls in flight, the size, and
-	// whether every place was taken.
+	// whether more places would have been of use.
 	load   int
 	size   float64
 	filled bool
@@ -61,7 +61,7 @@ func Enter(ctx context.Context, origin, operation string) (*Slot, error) {
 	}
 	s := scopeOf(ctx)
 	w := s.pace.policy.windowFor(origin)
-	s.pace.window.Store(w)
+	s.pace.site.window.Store(w)
 
 	slot := &Slot{window: w, operation: operation, timer: s.timer, admitted: make(chan struct{})}
 	slot.timer.count(+1, 0)

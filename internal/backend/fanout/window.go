@@ -12,6 +12,8 @@ const maxOrigins = 1024 // a wildcard under allow admits any number
 
 // window bounds the calls to one origin that are made ahead of their turn, over all requests.
 type window struct {
+	policy *Policy
+
 	mu sync.Mutex
 	// size is how many calls a request that is alone has in flight: its own one, and the places.
 	size, ceiling  float64
@@ -41,6 +43,7 @@ func (p *Policy) windowFor(origin string) *window {
 		p.windows = map[string]*window{}
 	}
 	w := &window{
+		policy:    p,
 		size:      float64(min(startSize, p.ceiling)),
 		ceiling:   float64(p.ceiling),
 		claims:    map[limits.Owner]*claim{},
@@ -53,12 +56,20 @@ func (p *Policy) windowFor(origin string) *window {
 // places returns how many extra calls there is room for. The caller holds the lock.
 func (w *window) places() int { return int(w.size) - 1 }
 
-// expectedShare returns about how many calls one request can have in flight.
-func (w *window) expectedShare() int {
+// expectedPlaces returns about how many one request can get.
+func (w *window) expectedPlaces() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return 1 + w.places()/max(len(w.queue), 1)
+	w.reopen()
+	if w.isOutnumbered() {
+		return 0
+	}
+	return w.places() / max(len(w.queue), 1)
 }
+
+// isOutnumbered reports whether there are more requests than places. They then keep the backend
+// busy by themselves, and waiting for a place would cost more than it gains. The caller holds the lock.
+func (w *window) isOutnumbered() bool { return w.leading > w.places() }
 
 // enqueue adds a call that is ahead of its turn.
 func (w *window) enqueue(s *Slot, owner limits.Owner) {
@@ -140,7 +151,7 @@ func (w *window) start(s *Slot) {
 	s.start = time.Now()
 	s.load = w.extra + w.leading
 	s.size = w.size
-	s.filled = w.extra >= w.places()
+	s.filled = w.extra >= w.places() || w.isOutnumbered()
 	close(s.admitted)
 }
 
