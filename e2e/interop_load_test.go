@@ -43,22 +43,20 @@ http {
 	return address
 }
 
-// runAlone starts a gateway in a process of its own, and returns what gives the MiB by which
-// its resident memory has peaked above that at the start.
+// runAlone starts a gateway in a process of its own. Peak gives the most resident memory that it has had, in MiB.
 func (s setup) runAlone(t *testing.T) (g *gateway, peak func() int) {
 	s.routes = healthRoutes
 	g = s.folder(t)
 	p := launch(t, caddyProcess(t, g.dir, "run"))
 	eventually(t, "the gateway answers", func() bool { return g.get("/health").status == http.StatusOK })
-	highest := func() (kibibytes int) {
+	return g, func() int {
+		var kibibytes int
 		_, rest, _ := strings.Cut(read(t, fmt.Sprintf("/proc/%d/status", p.Process.Pid)), "VmHWM:")
 		if _, err := fmt.Sscan(rest, &kibibytes); err != nil {
 			t.Fatal(err)
 		}
-		return kibibytes
+		return kibibytes >> 10
 	}
-	idle := highest()
-	return g, func() int { return (highest() - idle) >> 10 }
 }
 
 func TestInteropPassingOnTakesAtMostFourTimesTheMessage(t *testing.T) {
@@ -74,9 +72,11 @@ func TestInteropPassingOnTakesAtMostFourTimesTheMessage(t *testing.T) {
 			files:   files{"s.wsipl": oneTask(`<w:call style="HTTP" url="http://nginx.test` + path + `"/>`)},
 			options: "upstream nginx.test {\nto " + nginx + "\n}",
 		}.runAlone(t)
+		idle := peak()
 		r := g.get("/s")
-		t.Logf("%s: %d MiB for %d", path, peak(), size)
-		if r.status != http.StatusOK || !strings.Contains(r.body, stock) || peak() > 4*size {
+		taken := peak() - idle
+		t.Logf("%s: %d MiB for %d", path, taken, size)
+		if r.status != http.StatusOK || !strings.Contains(r.body, stock) || taken > 4*size {
 			t.Errorf("%s: %d %.200s", path, r.status, r.body)
 		}
 	}
@@ -91,6 +91,7 @@ func TestInteropUnderOverloadTheProcessKeepsToTwiceTheLimit(t *testing.T) {
 		options: fmt.Sprintf("upstream nginx.test {\nto %s\n}\nlimits {\ntotal_memory %dMiB\n}", nginx, limit),
 	}.runAlone(t)
 
+	idle := peak()
 	storm := exec.CommandContext(t.Context(), "wrk", "--connections", "200", "--threads", "1", "--duration", "10s", "--timeout", "30s", g.url+"/large")
 	ended := make(chan error, 1)
 	go func() { ended <- storm.Run() }()
@@ -103,8 +104,9 @@ func TestInteropUnderOverloadTheProcessKeepsToTwiceTheLimit(t *testing.T) {
 	}
 	g.awaitIdle()
 	counts := g.get("/metrics").has(http.StatusOK, `caddy_weft_calls_total{service="large",status="200"}`, `{service="large",status="503"}`)
-	t.Logf("%d MiB, with %d small requests and %q", peak(), small, regexp.MustCompile(`"large",status.*`).FindAllString(counts.body, -1))
-	if peak() > 2*limit {
+	taken := peak() - idle
+	t.Logf("%d MiB, with %d small requests and %q", taken, small, regexp.MustCompile(`"large",status.*`).FindAllString(counts.body, -1))
+	if taken > 2*limit {
 		t.Error("it has passed twice the limit")
 	}
 }
@@ -177,4 +179,54 @@ func TestInteropALargeReplyOfPHPIsPassedOnWhole(t *testing.T) {
 		})
 	}
 	clients.Wait()
+}
+
+// largeWSDL has one operation for each of its types, which have 20 fields each.
+func largeWSDL(types int) string {
+	const fields = 20
+	var elements, messages, operations, bindings strings.Builder
+	for i := range types {
+		fmt.Fprintf(&elements, `<xs:element name="Op%d"><xs:complexType><xs:sequence>`, i)
+		for field := range fields {
+			fmt.Fprintf(&elements, `<xs:element name="field%d" type="xs:string" minOccurs="0"/>`, field)
+		}
+		elements.WriteString(`</xs:sequence></xs:complexType></xs:element>`)
+		fmt.Fprintf(&messages, `<message name="Op%d"><part name="body" element="t:Op%[1]d"/></message>`, i)
+		fmt.Fprintf(&operations, `<operation name="Op%d"><input message="t:Op%[1]d"/><output message="t:Op%[1]d"/></operation>`, i)
+		fmt.Fprintf(&bindings, `<operation name="Op%d"><soap:operation soapAction="Op%[1]d"/>
+			<input><soap:body use="literal"/></input><output><soap:body use="literal"/></output></operation>`, i)
+	}
+	return fmt.Sprintf(`<definitions xmlns="http://schemas.xmlsoap.org/wsdl/" xmlns:soap="http://schemas.xmlsoap.org/wsdl/soap/"
+		xmlns:xs="http://www.w3.org/2001/XMLSchema" xmlns:t="urn:t" targetNamespace="urn:t">
+		<types><xs:schema targetNamespace="urn:t">%s</xs:schema></types>%s<portType name="P">%s</portType>
+		<binding name="B" type="t:P"><soap:binding style="document" transport="http://schemas.xmlsoap.org/soap/http"/>%s</binding>
+		<service name="S"><port name="P" binding="t:B"><soap:address location="http://backend.test/"/></port></service>
+	</definitions>`, &elements, &messages, &operations, &bindings)
+}
+
+func TestInteropEditsAmongManyFilesDoNotDoubleTheMemory(t *testing.T) {
+	const scripts, wsdls, edits = 1000, 50, 12
+	answering := func(n int) string { return oneTask(fmt.Sprintf("<w:compose><n>%d</n></w:compose>", n)) }
+	wsdl := largeWSDL(150)
+	all := files{}
+	for i := range scripts {
+		all[fmt.Sprintf("s%d.wsipl", i)] = answering(0)
+	}
+	for i := range wsdls {
+		all[fmt.Sprintf("vendor%d.wsdl", i)] = wsdl
+	}
+	g, peak := setup{files: all}.runAlone(t)
+
+	started := peak()
+	var slowest time.Duration
+	for n := 1; n <= edits; n++ {
+		began := time.Now()
+		g.write("s0.wsipl", answering(n))
+		eventually(t, "the edit is in service", func() bool { return strings.Contains(g.get("/s0").body, fmt.Sprintf("<n>%d</n>", n)) })
+		slowest = max(slowest, time.Since(began))
+	}
+	t.Logf("with WSDLs of %d KB: from %d to %d MiB, and the slowest edit took %s", len(wsdl)/1000, started, peak(), slowest)
+	if peak() >= 2*started {
+		t.Error("the memory has doubled")
+	}
 }
