@@ -64,7 +64,8 @@ func eachPart(body []byte, boundary string, visit func(header textproto.MIMEHead
 	parts := multipart.NewReader(bytes.NewReader(body), boundary)
 	for {
 		next, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body cut short
+		// Not errors.Is: a wrapped EOF is a body cut short.
+		if err == io.EOF {
 			return nil
 		}
 		if err != nil {

@@ -49,9 +49,9 @@ func (r *Refusal) add(err error) {
 		}
 		return
 	case *source.Problem:
-		position = problem.Place.String()
+		position = problem.String()
 	case *source.UnknownService:
-		position = problem.Place.String()
+		position = problem.String()
 	case requirement:
 		position = problem.declaredAt
 	}
