@@ -59,6 +59,7 @@ func (s State) Begin(ctx context.Context, l limits.Limits) (context.Context, con
 	}
 	budget := s.Budget
 	ctx, cancel := limits.Within(With(ctx, s), budget.Timeout, "the request")
+	budget.StopWaitingAt(ctx.Done())
 	return ctx, func() {
 		cancel()
 		budget.Close()

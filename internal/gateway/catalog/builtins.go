@@ -53,7 +53,7 @@ func (s *Snapshot) builtin(name string, viewPatterns []string) []*Entry {
 			s.builtins[key] = &builtinState{state: newState(settings), name: name, views: viewPatterns}
 		}
 		entry := &Entry{state: s.builtins[key].state}
-		entry.decorate(kind, settings, s.config.Metrics, nil)
+		entry.decorate(kind, settings, s.config, nil)
 		entries = append(entries, entry)
 	}
 	return entries

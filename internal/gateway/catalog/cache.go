@@ -37,6 +37,7 @@ type cacheKey [sha256.Size]byte
 // cache keeps the replies of one safe service, and lets requests for the same key share a call.
 type cache struct {
 	*replies
+	routing    *routing
 	next       callFunc
 	isVerbatim bool
 	count      func(result string)
@@ -45,12 +46,19 @@ type cache struct {
 // replies is the part of a cache that outlasts a reload.
 type replies struct {
 	kept    *otter.Cache[cacheKey, keptReply]
-	flights sync.Map // *flight, by cacheKey
+	flights sync.Map // *flight, by flightKey
 }
 
 type keptReply struct {
 	service.Message
 	size int
+	// onlyFor is nil if any config may use the reply.
+	onlyFor *routing
+}
+
+type flightKey struct {
+	cacheKey
+	*routing
 }
 
 // flight is a call that others with the same key wait for. The cache library's own loader
@@ -86,7 +94,7 @@ func (c *cache) call(ctx context.Context, message service.Message, _ table.Sink)
 	if err != nil {
 		return service.Message{}, err
 	}
-	if kept, found := c.kept.GetIfPresent(key); found {
+	if kept, found := c.lookup(key); found {
 		c.note(ctx, "hit")
 		return kept.Message, nil
 	}
@@ -94,7 +102,7 @@ func (c *cache) call(ctx context.Context, message service.Message, _ table.Sink)
 	for {
 		sharedCtx, work := fanout.Share(ctx)
 		own := &flight{work: work, ended: make(chan struct{})}
-		stored, joined := c.flights.LoadOrStore(key, own)
+		stored, joined := c.flights.LoadOrStore(flightKey{key, c.routing}, own)
 		if !joined {
 			c.fly(sharedCtx, key, message, own)
 			return own.reply, own.err
@@ -126,10 +134,10 @@ func (f *flight) wait(ctx context.Context) error {
 func (c *cache) fly(ctx context.Context, key cacheKey, message service.Message, f *flight) {
 	defer f.work.End()
 	defer close(f.ended)
-	defer c.flights.Delete(key)
+	defer c.flights.Delete(flightKey{key, c.routing})
 	defer fault.Recover(&f.err)
 	// Another flight may have ended since the caller looked.
-	if kept, found := c.kept.GetIfPresent(key); found {
+	if kept, found := c.lookup(key); found {
 		c.note(ctx, "hit")
 		f.reply = kept.Message
 		return
@@ -149,8 +157,20 @@ func (c *cache) fly(ctx context.Context, key cacheKey, message service.Message, 
 	memory := request.From(ctx).Budget.TotalMemory.Open()
 	defer memory.Close()
 	if kept, err := detach(f.reply, memory); err == nil {
-		c.kept.Set(key, kept)
+		c.store(key, kept)
 	}
+}
+
+func (c *cache) store(key cacheKey, kept keptReply) {
+	if c.routing.hasSuccessor.Load() {
+		kept.onlyFor = c.routing
+	}
+	c.kept.Set(key, kept)
+}
+
+func (c *cache) lookup(key cacheKey) (keptReply, bool) {
+	kept, found := c.kept.GetIfPresent(key)
+	return kept, found && (kept.onlyFor == nil || kept.onlyFor == c.routing)
 }
 
 func (c *cache) note(ctx context.Context, result string) {

@@ -29,7 +29,7 @@ func TestConcurrentMissesShareOneCall(t *testing.T) {
 	kept := otter.Must(&otter.Options[cacheKey, keptReply]{})
 	synctest.Test(t, func(t *testing.T) {
 		var calls atomic.Int64
-		c := &cache{replies: &replies{kept: kept}, count: func(string) {}, next: func(ctx context.Context, message service.Message, _ table.Sink) (service.Message, error) {
+		c := &cache{replies: &replies{kept: kept}, routing: new(routing), count: func(string) {}, next: func(ctx context.Context, message service.Message, _ table.Sink) (service.Message, error) {
 			calls.Add(1)
 			select {
 			case <-time.After(time.Second):
@@ -67,7 +67,7 @@ func TestASharedReplyOutlivesTheRequestThatFetchedIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const stock = "<stock><item>bolt</item></stock>"
 		answer := make(chan struct{})
-		c := &cache{replies: &replies{kept: kept}, count: func(string) {}, next: func(ctx context.Context, _ service.Message, _ table.Sink) (service.Message, error) {
+		c := &cache{replies: &replies{kept: kept}, routing: new(routing), count: func(string) {}, next: func(ctx context.Context, _ service.Message, _ table.Sink) (service.Message, error) {
 			<-answer
 			document, err := xmltree.ParseString(stock, request.From(ctx).Budget.ReplyXML())
 			return service.Message{Contents: service.Contents(document.Fragment())}, err

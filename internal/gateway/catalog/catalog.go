@@ -55,6 +55,8 @@ type Config struct {
 	Chains  chain.Host
 	Metrics *Metrics
 	Log     *slog.Logger
+
+	routing *routing
 }
 
 func (c *Config) environment() service.Environment {
@@ -75,9 +77,11 @@ type Catalog struct {
 // Open loads the folders. It does not touch the network. It takes what has not changed from the
 // catalog that it is to replace, which may be nil.
 func Open(config Config, replaced *Catalog) (*Catalog, error) {
+	config.routing = new(routing)
 	c := &Catalog{config: config, files: list(config.Folders)}
 	previous := newSnapshot(&c.config)
 	if replaced != nil {
+		replaced.config.routing.hasSuccessor.Store(true)
 		previous = replaced.Snapshot()
 	}
 	return c, c.load(previous)

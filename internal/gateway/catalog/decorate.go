@@ -30,10 +30,11 @@ type callFunc func(ctx context.Context, message service.Message, rows table.Sink
 // decorate makes the entry call a service through its decorators. They are listed from the
 // inside out, so a call passes them from the last to the first. It adds to the entry's state
 // the parts that a new one lacks.
-func (e *Entry) decorate(kind guard.Kind, settings Settings, metrics *Metrics, events *monitor.Plan) {
+func (e *Entry) decorate(kind guard.Kind, settings Settings, config *Config, events *monitor.Plan) {
 	signature := settings.apply(kind.Signature())
 
 	next := attempt(kind, settings, &backend.Caller{Credentials: settings.Credentials, Safe: signature.Safe, Visited: e.state.visited})
+	next = withMemoryWaits(next)
 	if settings.Breaker != nil && settings.Breaker.Failures > 0 {
 		if e.state.breaker == nil {
 			e.state.breaker = newBreaker(*settings.Breaker)
@@ -47,7 +48,13 @@ func (e *Entry) decorate(kind guard.Kind, settings Settings, metrics *Metrics, e
 		if e.state.replies == nil {
 			e.state.replies = newReplies(settings.cache())
 		}
-		c := &cache{replies: e.state.replies, next: next, isVerbatim: signature.Verbatim, count: metrics.cacheCounter(signature.Name)}
+		c := &cache{
+			replies:    e.state.replies,
+			routing:    config.routing,
+			next:       next,
+			isVerbatim: signature.Verbatim,
+			count:      config.Metrics.cacheCounter(signature.Name),
+		}
 		next = c.call
 	}
 	if len(settings.Params) > 0 {
@@ -56,7 +63,7 @@ func (e *Entry) decorate(kind guard.Kind, settings Settings, metrics *Metrics, e
 	if watcher := events.Watcher(kind, settings.Params); watcher != nil {
 		next = withEvents(next, watcher)
 	}
-	next = withTelemetry(next, signature.Name, e.place, metrics)
+	next = withTelemetry(next, signature.Name, e.place, config.Metrics)
 
 	e.signature = signature
 	e.call = next

@@ -35,7 +35,7 @@ func (k kindFunc) Answer(ctx context.Context, call guard.Call) (service.Message,
 
 func decorated(kind guard.Kind, settings Settings) *Entry {
 	e := &Entry{state: newState(settings)}
-	e.decorate(kind, settings, NewMetrics(nil), nil)
+	e.decorate(kind, settings, &Config{Metrics: NewMetrics(nil), routing: new(routing)}, nil)
 	return e
 }
 

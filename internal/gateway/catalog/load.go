@@ -198,7 +198,7 @@ func callersOf(drafts []*draft) []*draft {
 func (l *loading) decorateAll() {
 	for _, d := range l.sortedDrafts() {
 		d.Outlined = d.bound.(outline.Outlined)
-		d.decorate(d.bound, d.settings, l.config.Metrics, l.Events)
+		d.decorate(d.bound, d.settings, l.config, l.Events)
 		if !d.Signature().Safe && (d.settings.retries() > 0 || d.settings.cache() > 0) {
 			l.config.Log.Warn(d.declared.Name + " is not safe, so it is neither cached nor retried; if it changes nothing, add safe to its service block")
 		}

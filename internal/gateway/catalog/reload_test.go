@@ -204,6 +204,21 @@ func TestAReloadRenewsOnlyWhatHasChanged(t *testing.T) {
 	}
 }
 
+// The new config finds no origin visited, and so keeps the caches.
+func TestWhatTheOldConfigFetchesLateIsNotServedByTheNewOne(t *testing.T) {
+	f := newFolder(t)
+	old := *f
+	f.open(func(c *Config) { c.UpstreamConfig = func(*url.URL) string { return "elsewhere" } })
+	for _, step := range []struct {
+		config  *folder
+		fetches bool
+	}{{&old, true}, {&old, false}, {f, true}, {f, false}} {
+		if got := step.config.callAll(); strings.Contains(got, "/leaf") != step.fetches {
+			t.Fatalf("old is %t, and it has asked for %q", step.config != f, got)
+		}
+	}
+}
+
 func TestOnlyChangedFilesAreCompiledAgain(t *testing.T) {
 	f := newFolder(t)
 	before := f.Snapshot()

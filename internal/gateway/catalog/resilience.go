@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/fanout"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/retry"
@@ -32,6 +33,20 @@ func withRetries(next callFunc, allowed int) callFunc {
 		f := fault.From(ended)
 		f.Task = fault.From(err).Task // the one that used up the time
 		return service.Message{}, f
+	}
+}
+
+// withMemoryWaits lays a timeout to total_memory, and not to the backend, if the call has
+// had to wait for that.
+func withMemoryWaits(next callFunc) callFunc {
+	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
+		budget := request.From(ctx).Budget
+		waitsBefore := budget.MemoryWaits()
+		reply, err := next(ctx, message, rows)
+		if budget.MemoryWaits() > waitsBefore && errors.Is(err, context.DeadlineExceeded) {
+			return service.Message{}, budget.TotalMemory.Refusal()
+		}
+		return reply, err
 	}
 }
 

@@ -2,12 +2,16 @@ package catalog
 
 import (
 	"context"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/weft/weft/internal/backend/fanout"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/service"
 )
@@ -42,5 +46,39 @@ func TestABreakerCountsOnlyTheBackendsFailures(t *testing.T) {
 		if !breaker.IsOpen() {
 			t.Errorf("%s: the run of failures was broken", name)
 		}
+	}
+}
+
+func TestAWaitForMemoryIsNoTimeoutOfTheBackend(t *testing.T) {
+	const size = 60 << 20
+	for name, c := range map[string]struct{ request, service, takes time.Duration }{
+		"the service's timeout": {request: time.Hour, service: time.Second, takes: 1500 * time.Millisecond},
+		"the request's timeout": {request: time.Second, takes: time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ledger := limits.NewLedger(100 << 20)
+			other := ledger.Open()
+			if err := other.Spend(size); err != nil {
+				t.Fatal(err)
+			}
+			time.AfterFunc(1500*time.Millisecond, other.Close)
+			reads := func(ctx context.Context, _ guard.Call) (service.Message, error) {
+				if err := request.From(ctx).Budget.Spend(size); err != nil {
+					return service.Message{}, err
+				}
+				return service.Message{}, fault.Ended(ctx)
+			}
+			settings := Settings{Timeout: &c.service, Breaker: &Breaker{Failures: 1, OpenFor: time.Hour}}
+			entry := decorated(kindFunc{signature: service.Signature{Name: "s"}, answer: reads}, settings)
+
+			ctx, end := request.State{}.Begin(t.Context(), limits.Limits{Timeout: c.request, TotalMemory: ledger})
+			defer end()
+			start := time.Now()
+			_, err := entry.Call(ctx, service.Message{})
+			isShed := strings.Contains(fault.From(err).Message, "total_memory limit of 100 MiB")
+			if !isShed || entry.state.isOpen() || time.Since(start) != c.takes {
+				t.Errorf("%s: %v after %s, and the breaker is %s", name, err, time.Since(start), entry.state.breaker.State())
+			}
+		})
 	}
 }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"net/url"
 	"slices"
+	"sync/atomic"
 
 	"github.com/failsafe-go/failsafe-go/circuitbreaker"
 
@@ -25,6 +26,12 @@ type state struct {
 func newState(settings Settings) *state {
 	return &state{settings: settings.version(), visited: new(backend.Visited)}
 }
+
+// routing stands for one config's upstreams and allowed origins.
+//
+// A new config keeps a cache if the origins visited so far are reached as before. But the old
+// config's requests run on, and may go to others. So what they fetch from then on is for them alone.
+type routing struct{ hasSuccessor atomic.Bool }
 
 // loginKeeper is a service of a WIDL file.
 type loginKeeper interface {

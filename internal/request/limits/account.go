@@ -20,6 +20,9 @@ type Account struct {
 	// drawing is held while the account asks the ledger for more, or waits for it.
 	drawing sync.Mutex
 	waited  time.Duration
+	waits   atomic.Int32
+	// ended, unless nil, is closed when there is no more reason to wait.
+	ended <-chan struct{}
 
 	// isLarge means that it counts in the ledger's crowd. The ledger's lock guards it.
 	isLarge bool

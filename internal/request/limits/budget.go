@@ -31,6 +31,13 @@ func NewBudget(l Limits) *Budget {
 	return &Budget{Limits: l.OrDefault(), total: &usage{memory: Account{ledger: l.TotalMemory}}}
 }
 
+// StopWaitingAt has the request wait for total_memory only until a channel is closed. It must
+// be called before anything is spent.
+func (b *Budget) StopWaitingAt(ended <-chan struct{}) { b.total.memory.ended = ended }
+
+// MemoryWaits returns how often the request has had to wait for total_memory.
+func (b *Budget) MemoryWaits() int { return int(b.total.memory.waits.Load()) }
+
 // Owner tells requests apart. It is the same for a budget and all its scratch budgets.
 type Owner struct{ total *usage }
 

@@ -33,8 +33,8 @@ const (
 	usualShare    = 4
 	favouredShare = 8
 
-	// patience is how long the favoured account may wait, in all.
-	patience = 2 * time.Second
+	// maxWait is how long the favoured account may wait, in all.
+	maxWait = 2 * time.Second
 )
 
 // NewLedger returns a ledger of which nothing is used.
@@ -65,16 +65,27 @@ func (l *Ledger) Open() *Account { return &Account{ledger: l} }
 func (l *Ledger) grant(a *Account, size int64) error {
 	before := a.granted.Load()
 	answer := l.ask(a, size)
-	if answer.changed != nil && a.waited < patience {
+	if answer.changed != nil && a.waited < maxWait {
+		a.waits.Add(1)
 		began := time.Now()
 		answer = l.wait(a, size, answer)
 		a.waited += time.Since(began)
 	}
 	if !answer.isGranted {
-		return fault.Because(ErrPassed, Busy("the gateway is at its total_memory limit of %s", Size(answer.limit)))
+		return refusal(answer.limit)
 	}
 	l.collector.beforeGrowing(before, size, answer.limit)
 	return nil
+}
+
+// Refusal returns the fault for a request that the ledger has no room for.
+func (l *Ledger) Refusal() error {
+	_, limit := l.Usage()
+	return refusal(limit)
+}
+
+func refusal(limit int64) error {
+	return fault.Because(ErrPassed, Busy("the gateway is at its total_memory limit of %s", Size(limit)))
 }
 
 // answer is what the ledger says to an account that wants to grow.
@@ -149,13 +160,15 @@ func (l *Ledger) favour(a *Account, size int64) bool {
 
 // wait asks again whenever something has changed, for as long as that may help.
 func (l *Ledger) wait(a *Account, size int64, last answer) answer {
-	timeout := time.NewTimer(patience - a.waited)
+	timeout := time.NewTimer(maxWait - a.waited)
 	defer timeout.Stop()
 	for last.changed != nil {
 		select {
 		case <-last.changed:
 			last = l.ask(a, size)
 		case <-timeout.C:
+			return last
+		case <-a.ended:
 			return last
 		}
 	}

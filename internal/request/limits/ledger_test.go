@@ -105,7 +105,7 @@ func TestTheLargestWaitsOnlyBrieflyAndOnlyIfItCouldFit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ledger := NewLedger(testLedger)
 		spend(t, ledger, 100*mebibyte)
-		for size, want := range map[int]time.Duration{200 * mebibyte: patience, 250 * mebibyte: 0} {
+		for size, want := range map[int]time.Duration{200 * mebibyte: maxWait, 250 * mebibyte: 0} {
 			a := ledger.Open()
 			start := time.Now()
 			first := a.Spend(size)
