@@ -176,7 +176,7 @@ func (a *App) catalogConfig(ctx caddy.Context) (config catalog.Config, err error
 			return config, located(s.DeclaredAt, fmt.Errorf("service %s: %w", strings.Join(s.Match, " "), err))
 		}
 		if s.Auth != nil && slices.Contains(builtinSchemes, s.Auth.Scheme) {
-			block.Credentials = a.shareCredentials(block.Credentials)
+			block.Credentials = a.shareCredentials(block.Credentials, s.Auth.TokenURL)
 		}
 		config.Settings = append(config.Settings, block)
 	}

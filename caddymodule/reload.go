@@ -2,6 +2,7 @@ package caddymodule
 
 import (
 	"encoding/json"
+	"net/url"
 	"slices"
 	"sync"
 
@@ -65,11 +66,15 @@ func configText(config json.RawMessage) string {
 // since another module may end with its config.
 type sharedCredentials struct{ *backend.Credentials }
 
-type credentialsKey struct{ version string }
+type credentialsKey struct{ version, tokenUpstream string }
 
 func (sharedCredentials) Destruct() error { return nil }
 
-func (a *App) shareCredentials(own *backend.Credentials) *backend.Credentials {
+func (a *App) shareCredentials(own *backend.Credentials, tokenURL string) *backend.Credentials {
+	key := credentialsKey{version: own.Version()}
+	if issuer, err := url.Parse(caddy.NewReplacer().ReplaceKnown(tokenURL, "")); err == nil {
+		key.tokenUpstream = upstreamConfigs(a.Upstreams)(issuer)
+	}
 	create := func() caddy.Destructor { return sharedCredentials{own} }
-	return a.share(credentialsKey{own.Version()}, create).(sharedCredentials).Credentials
+	return a.share(key, create).(sharedCredentials).Credentials
 }

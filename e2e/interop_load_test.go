@@ -95,15 +95,21 @@ func TestInteropUnderOverloadTheProcessKeepsToTwiceTheLimit(t *testing.T) {
 	storm := exec.CommandContext(t.Context(), "wrk", "--connections", "200", "--threads", "1", "--duration", "10s", "--timeout", "30s", g.url+"/large")
 	ended := make(chan error, 1)
 	go func() { ended <- storm.Run() }()
+	const largeServed = `caddy_weft_calls_total{service="large",status="200"}`
 	small := 0
+	servedMeanwhile := false
 	for ; len(ended) == 0 && !t.Failed(); small++ {
+		servedMeanwhile = servedMeanwhile || strings.Contains(g.get("/metrics").body, largeServed) && len(ended) == 0
 		g.get("/small").is("<result><n>1</n></result>")
 	}
 	if err := <-ended; err != nil {
 		t.Fatal(err)
 	}
+	if !servedMeanwhile {
+		t.Error("no large request has finished while the load lasted")
+	}
 	g.awaitIdle()
-	counts := g.get("/metrics").has(http.StatusOK, `caddy_weft_calls_total{service="large",status="200"}`, `{service="large",status="503"}`)
+	counts := g.get("/metrics").has(http.StatusOK, largeServed, `{service="large",status="503"}`)
 	taken := peak() - idle
 	t.Logf("%d MiB, with %d small requests and %q", taken, small, regexp.MustCompile(`"large",status.*`).FindAllString(counts.body, -1))
 	if taken > 2*limit {

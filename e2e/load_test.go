@@ -76,6 +76,7 @@ func TestALargeMessageIsPassedOnWithoutItsTree(t *testing.T) {
 			"xml.wsipl":      oneTask(getCall("/xml")),
 			"latin.wsipl":    oneTask(getCall("/latin")),
 			"nested.wsipl":   oneTask(`<w:call service="xml"/><w:compose><all><w:copy-of select="/"/></all></w:compose>`),
+			"labelled.wsipl": oneTask(getCall("/xml") + `<w:variable name="n" select="6 * 7"/><w:compose><w:value-of select="$n"/><w:copy-of select="/"/></w:compose>`),
 			"soap.wsipl":     oneTask(fmt.Sprintf(doc, "soap")),
 			"attached.wsipl": oneTask(fmt.Sprintf(doc, "mtom")),
 			"counted.wsipl":  oneTask(getCall("/xml") + countsRows),
@@ -96,6 +97,7 @@ func TestALargeMessageIsPassedOnWithoutItsTree(t *testing.T) {
 	for name, r := range map[string]reply{
 		"XML":           g.get("/xml"),
 		"nested":        g.get("/nested"),
+		"labelled":      g.get("/labelled"),
 		"SOAP":          g.get("/soap"),
 		"a SOAP client": g.post("/xml", "text/xml", envelope(soap12, "<xml/>")),
 		"a chain":       g.post("/handled", "text/xml", envelope(soap11, stock)),

@@ -87,6 +87,12 @@ func (w *while) run(f *frame) error {
 		if err := w.body.run(f); err != nil {
 			return err
 		}
+		// A round that wraps the last one's contents must pay for them, or they could nest without bound.
+		if f.contents.HasLinks() {
+			if _, err := f.contents.Nodes(f.run.budget); err != nil {
+				return err
+			}
+		}
 	}
 }
 

@@ -56,11 +56,7 @@ func (f *frame) eval(x *xpath.Expr) (xpath.Value, error) {
 		return x.EvalCached(f.ctx, f, f.selected, f.cache)
 	}
 	if f.root.Size == 0 {
-		root, err := xpath.Root(f.contents, f.run.budget)
-		if err != nil {
-			return nil, err
-		}
-		f.root = xpath.Focus{Node: root, Position: 1, Size: 1}
+		f.root = xpath.Focus{Node: xpath.LazyRoot(f.contents), Position: 1, Size: 1}
 	}
 	return x.EvalCached(f.ctx, f, f.root, f.cache)
 }

@@ -24,7 +24,7 @@ type Account struct {
 	// ended, unless nil, is closed when there is no more reason to wait.
 	ended <-chan struct{}
 
-	// isLarge means that it counts in the ledger's crowd. The ledger's lock guards it.
+	// isLarge means that the ledger's admission counts it. The ledger's lock guards it.
 	isLarge bool
 }
 

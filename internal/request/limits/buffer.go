@@ -28,8 +28,8 @@ type Buffer struct {
 const (
 	leastBlock = 512
 	mostBlock  = 1 << 20
-	// earnest is how much of a large body must come before its announced size is believed.
-	earnest = 64 << 10
+	// trustAfter is how much of a large body must come before its announced size is believed.
+	trustAfter = 64 << 10
 )
 
 // Len returns how many bytes it holds.
@@ -90,7 +90,7 @@ func (b *Buffer) grow() error {
 	if isAnnounced {
 		size = b.Expected + 1 // so that the end can be seen without growing again
 		if b.length == 0 && size > mostBlock {
-			size = earnest
+			size = trustAfter
 		}
 	}
 	if err := b.Payer.Spend(int(size)); err != nil {

@@ -22,7 +22,7 @@ func (p *peakPayer) Refund(bytes int) { p.charged -= bytes }
 
 func TestABufferHoldsWhatItIsGivenWhateverWasAnnounced(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
-	for _, size := range []int{0, 1, 511, 512, 513, earnest, mostBlock, 3*mostBlock + 7} {
+	for _, size := range []int{0, 1, 511, 512, 513, trustAfter, mostBlock, 3*mostBlock + 7} {
 		body := make([]byte, size)
 		_, _ = random.Read(body) // it never fails
 		for _, announced := range []int{-1, 0, size / 2, size, 2 * size} {
@@ -39,7 +39,7 @@ func TestABufferHoldsWhatItIsGivenWhateverWasAnnounced(t *testing.T) {
 				}
 				most := 2*size + mostBlock
 				if announced == size {
-					most = size + earnest + leastBlock
+					most = size + trustAfter + leastBlock
 				}
 				if payer.charged < size || payer.peak > most {
 					t.Errorf("%d %s as %d: charged %+v", size, name, announced, *payer)
@@ -52,7 +52,7 @@ func TestABufferHoldsWhatItIsGivenWhateverWasAnnounced(t *testing.T) {
 func TestAnnouncingALargeBodyTakesLittle(t *testing.T) {
 	payer := new(peakPayer)
 	buffer := &Buffer{Payer: payer, Expected: 1 << 30}
-	if err := buffer.Append([]byte("<a>")); err != nil || payer.peak > earnest {
+	if err := buffer.Append([]byte("<a>")); err != nil || payer.peak > trustAfter {
 		t.Error(err, payer.peak)
 	}
 }

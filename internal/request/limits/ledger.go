@@ -23,7 +23,7 @@ type Ledger struct {
 	// changed, unless nil, is closed when the favoured account should look again.
 	changed chan struct{}
 
-	crowd     crowd
+	admission admission
 	collector collector
 }
 
@@ -107,7 +107,7 @@ func (l *Ledger) ask(a *Account, size int64) answer {
 	}
 	becomesLarge := !a.isLarge && size >= max(l.limit/usualShare/roomFactor, largeAccount)
 	couldEverFit := size <= l.limit-l.limit/favouredShare
-	if !couldEverFit || becomesLarge && !l.crowd.hasRoom() {
+	if !couldEverFit || becomesLarge && !l.admission.hasRoom() {
 		return refused
 	}
 
@@ -125,7 +125,7 @@ func (l *Ledger) ask(a *Account, size int64) answer {
 	}
 	if becomesLarge {
 		a.isLarge = true
-		l.crowd.count++
+		l.admission.count++
 	}
 	l.used += more
 	a.granted.Add(more)
@@ -141,7 +141,7 @@ func (l *Ledger) leavesRoom(size, more, share int64) bool {
 func (l *Ledger) giveWay(a *Account) {
 	if a.isLarge {
 		a.isLarge = false
-		l.crowd.cut()
+		l.admission.cut()
 	}
 }
 
@@ -200,7 +200,7 @@ func (l *Ledger) close(a *Account) {
 	}
 	if a.isLarge {
 		a.isLarge = false
-		l.crowd.finished()
+		l.admission.finished()
 	}
 	if l.favoured == a {
 		l.favoured = nil

@@ -94,8 +94,8 @@ func TestOfManyThatGrowSideBySideSomeFinish(t *testing.T) {
 				})
 			}
 			requests.Wait()
-			if finished.Load() == 0 || used(ledger) != 0 || ledger.crowd.count != 0 {
-				t.Errorf("of %d MiB, %d finished, and %d bytes in %d are left", size, finished.Load(), used(ledger), ledger.crowd.count)
+			if finished.Load() == 0 || used(ledger) != 0 || ledger.admission.count != 0 {
+				t.Errorf("of %d MiB, %d finished, and %d bytes in %d are left", size, finished.Load(), used(ledger), ledger.admission.count)
 			}
 		})
 	}

@@ -74,7 +74,7 @@ func (c *copier) add(parent, n *Node, moved bool) {
 
 func (c *copier) addFold(parent, fold *Node, moved bool) {
 	c.inFold = true
-	for n := range c.scopes.glance(fold) {
+	for n := range c.scopes.unfoldBriefly(fold) {
 		c.add(parent, n, moved)
 	}
 	c.inFold = false

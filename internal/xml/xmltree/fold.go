@@ -111,9 +111,9 @@ func runFrom(first, fold *Node) iter.Seq[*Node] {
 	}
 }
 
-// glance yields the nodes of a fold, which end with the loop. So going through a whole
+// unfoldBriefly yields the nodes of a fold, which end with the loop. So going through a whole
 // document in this way takes the memory of one fold.
-func (s *Scopes) glance(fold *Node) iter.Seq[*Node] {
+func (s *Scopes) unfoldBriefly(fold *Node) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
 		pool := new(Pool)
 		defer pool.Release()

@@ -100,6 +100,9 @@ func (f Fragment) Unpin() {
 // fragment does not pass for an empty one.
 func (f Fragment) IsEmpty() bool { return len(f.raw()) == 0 }
 
+// HasLinks reports whether f shares subtrees that [Fragment.Nodes] would have to copy.
+func (f Fragment) HasLinks() bool { return f.list != nil && f.list.linked != nil }
+
 // raw returns the nodes with their links. To read them, the caller must pin f.
 func (f Fragment) raw() []*Node {
 	if f.list == nil {

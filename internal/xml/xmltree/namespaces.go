@@ -226,7 +226,7 @@ func (s *Scopes) mentions(n *Node, report func(prefix string)) {
 }
 
 func (s *Scopes) mentionsInFold(fold *Node, report func(prefix string)) {
-	for n := range s.glance(fold) {
+	for n := range s.unfoldBriefly(fold) {
 		s.mentions(n, report)
 	}
 }

@@ -39,19 +39,47 @@ type Output struct {
 	rest   Fragment
 	after  string
 	scopes Scopes
+	meter  outputMeter
+}
+
+// outputMeter charges the part of an output that is held. The rest need only fit into what is
+// left, which bounds the work.
+type outputMeter struct {
+	Meter
+	paid, unpaid int
+}
+
+// boundedMeter is a Meter that can tell what it would refuse.
+type boundedMeter interface {
+	MemoryLeft() int64
+	OutOfMemory() error
+}
+
+func (m *outputMeter) Spend(bytes int) error {
+	bounded, isBounded := m.Meter.(boundedMeter)
+	if !isBounded || m.paid < 2*largeOutput {
+		m.paid += bytes
+		return m.Meter.Spend(bytes)
+	}
+	m.unpaid += bytes
+	if int64(m.unpaid) > bounded.MemoryLeft() {
+		return bounded.OutOfMemory()
+	}
+	return nil
 }
 
 // Render is Append for text that may be sent in pieces, so that a large one is never held
-// whole. Its size is charged all the same, which bounds the work.
+// whole, or charged whole.
 func Render(before []byte, f Fragment, after string, meter Meter) (Output, error) {
-	w := writer{out: before, start: len(before), room: largeOutput, overflow: io.Discard, meter: meter}
+	measure := outputMeter{Meter: meter}
+	w := writer{out: before, start: len(before), room: largeOutput, overflow: io.Discard, meter: &measure}
 	if err := w.fragment(f, after); err != nil {
 		return Output{}, err
 	}
 	if w.flushed == 0 {
 		return Output{text: w.out, size: len(w.out)}, nil
 	}
-	return Output{text: w.out[:w.start], size: w.flushed + len(w.out), rest: f, after: after, scopes: w.scopes}, nil
+	return Output{text: w.out[:w.start], size: w.flushed + len(w.out), rest: f, after: after, scopes: w.scopes, meter: measure}, nil
 }
 
 // Len returns its size in bytes.
@@ -60,10 +88,13 @@ func (o Output) Len() int { return o.size }
 // IsLarge reports whether Bytes has yet to make the text, and WriteTo would spare that.
 func (o Output) IsLarge() bool { return len(o.text) < o.size }
 
-// Bytes returns the text. It can fail only with ErrReleased.
+// Bytes returns the text. It fails if the meter refuses, or with ErrReleased.
 func (o Output) Bytes() ([]byte, error) {
 	if !o.IsLarge() {
 		return o.text, nil
+	}
+	if err := o.meter.Meter.Spend(o.meter.unpaid); err != nil {
+		return nil, err
 	}
 	out := slices.Grow(o.text, o.size-len(o.text))
 	w := writer{out: out, start: len(out), room: math.MaxInt, meter: Unmetered, scopes: o.scopes}

@@ -69,6 +69,7 @@ func (s *skimmer) keepAttributes(n *Node, attrs []Attr, meter Meter) error {
 func (s *skimmer) closed(r *reader, n *Node) {
 	parent := n.Parent
 	if !s.stays(n, r.at) {
+		// The stamp is how isFolded knows that there is a fold in it.
 		parent.ProcInst = s.source.stamp()
 		s.fold(r, n)
 		return
@@ -110,7 +111,7 @@ func (s *skimmer) fold(r *reader, n *Node) {
 
 	start := Order(fold)
 	fold.Data = r.text[start:r.at]
-	fold.LineNumber = start << plainBits
+	fold.LineNumber = start << plainBits // its Order and plainLength; see plainBits
 	if r.respelled < start && len(fold.Data) <= maxPlain {
 		fold.LineNumber |= len(fold.Data)
 	}

@@ -218,3 +218,35 @@ func TestLargeOutputIsSentInPieces(t *testing.T) {
 		}
 	}
 }
+
+// purse is a boundedMeter.
+type purse struct{ left int }
+
+var errNoneLeft = errors.New("none left")
+
+func (a *purse) MemoryLeft() int64  { return int64(a.left) }
+func (a *purse) OutOfMemory() error { return errNoneLeft }
+
+func (a *purse) Spend(bytes int) error {
+	a.left -= bytes
+	if a.left < 0 {
+		return errNoneLeft
+	}
+	return nil
+}
+
+func TestLargeOutputMustFitButIsChargedOnlyOnceItIsHeld(t *testing.T) {
+	text := "<r>" + strings.Repeat("x", 10*largeOutput) + "</r>"
+	f := mustParse(t, text).Fragment()
+	if _, err := Render(nil, f, "", &purse{left: len(text) - 1}); !errors.Is(err, errNoneLeft) {
+		t.Errorf("with a byte too few: %v", err)
+	}
+	meter := &purse{left: len(text)}
+	o, err := Render(nil, f, "", meter)
+	if err != nil || meter.left < 7*largeOutput {
+		t.Fatalf("%d bytes are left; %v", meter.left, err)
+	}
+	if _, err := o.Bytes(); err != nil || meter.left != 0 {
+		t.Errorf("%d bytes are left once it is held; %v", meter.left, err)
+	}
+}

@@ -125,7 +125,7 @@ func (w *writer) fold(fold *Node, moved bool) {
 		w.write(fold.Data)
 		return
 	}
-	for n := range w.scopes.glance(fold) {
+	for n := range w.scopes.unfoldBriefly(fold) {
 		w.node(n, moved)
 	}
 	w.parent = nil // its memory is about to be another node's

@@ -35,6 +35,15 @@ func needsOf(t term) needs {
 	return 0
 }
 
+// readsDocument reports whether t may look at the document of the context node.
+func readsDocument(t term) bool {
+	return needsOf(t)&needsNode != 0 || readsOf(t).root || callsCurrent(t)
+}
+
+func callsCurrent(t term) bool {
+	return isCallOf("current", t) || slices.ContainsFunc(partsOf(t), callsCurrent)
+}
+
 // reads is what terms depend on beside their focus, counting their predicates too.
 type reads struct {
 	slots []int // of variables

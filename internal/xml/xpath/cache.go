@@ -23,12 +23,12 @@ type Cache struct {
 	// an index. It is a field so that tests can lower it.
 	few int
 
-	// ledgers is copied when a site is added. Most steps are cheap and have no ledger,
+	// histories is copied when a site is added. Most steps are cheap and have no history,
 	// and they find that out without the lock.
-	ledgers atomic.Pointer[map[*site]*ledger]
-	charged atomic.Int64
+	histories atomic.Pointer[map[*site]*history]
+	charged   atomic.Int64
 
-	mu     sync.Mutex      // guards the fields below, and every ledger
+	mu     sync.Mutex      // guards the fields below, and every history
 	lists  map[*Node]*list // by the address of their last node
 	closed bool
 }
@@ -45,19 +45,19 @@ type budget interface {
 
 // What things are charged at, in bytes. An entry of a map counts double, for its spare room.
 const (
-	nodeSize    = int(unsafe.Sizeof(Node{}))
-	accountSize = 2 * int(unsafe.Sizeof(questionKey{})+unsafe.Sizeof(0))
-	answerSize  = accountSize + int(unsafe.Sizeof(answer{}))
+	nodeSize   = int(unsafe.Sizeof(Node{}))
+	costSize   = 2 * int(unsafe.Sizeof(questionKey{})+unsafe.Sizeof(0))
+	answerSize = costSize + int(unsafe.Sizeof(answer{}))
 )
 
-// ledger is what is known about one site.
-type ledger struct {
-	// accounts hold how much work each open question has cost so far.
-	accounts map[questionKey]int
-	answers  map[questionKey]*answer
+// history is what is known about one site.
+type history struct {
+	// costs hold how much work each open question has cost so far.
+	costs   map[questionKey]int
+	answers map[questionKey]*answer
 }
 
-// claimed marks the account of a question that one evaluation has set out to answer.
+// claimed marks the cost of a question that one evaluation has set out to answer.
 // If that fails, the mark stays, and no other tries again.
 const claimed = -1
 
@@ -74,7 +74,7 @@ func (c *Cache) Close() {
 	defer c.mu.Unlock()
 	c.closed = true
 	c.lists = nil
-	c.ledgers.Store(nil)
+	c.histories.Store(nil)
 	if charged := c.charged.Swap(0); charged > 0 && c.budget != nil {
 		c.budget.Refund(int(charged))
 	}
@@ -105,60 +105,60 @@ func (c *Cache) charge(bytes int) bool {
 	return true
 }
 
-// ledger returns nil for a site that has not been costly. The cache may be nil.
-func (c *Cache) ledger(s *site) *ledger {
+// history returns nil for a site that has not been costly. The cache may be nil.
+func (c *Cache) history(s *site) *history {
 	if c == nil {
 		return nil
 	}
-	if ledgers := c.ledgers.Load(); ledgers != nil {
-		return (*ledgers)[s]
+	if histories := c.histories.Load(); histories != nil {
+		return (*histories)[s]
 	}
 	return nil
 }
 
-// addLedger needs the caller to hold the lock.
-func (c *Cache) addLedger(s *site) *ledger {
-	l := &ledger{accounts: map[questionKey]int{}, answers: map[questionKey]*answer{}}
-	ledgers := map[*site]*ledger{s: l}
-	if old := c.ledgers.Load(); old != nil {
-		maps.Copy(ledgers, *old)
+// addHistory needs the caller to hold the lock.
+func (c *Cache) addHistory(s *site) *history {
+	h := &history{costs: map[questionKey]int{}, answers: map[questionKey]*answer{}}
+	histories := map[*site]*history{s: h}
+	if old := c.histories.Load(); old != nil {
+		maps.Copy(histories, *old)
 	}
-	c.ledgers.Store(&ledgers)
-	return l
+	c.histories.Store(&histories)
+	return h
 }
 
-// credit adds work that was done for want of an answer to the question's account.
+// credit adds to a question's cost the work that was done for want of its answer.
 func (c *Cache) credit(q question, work int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return
 	}
-	l := c.ledger(q.site)
-	if l == nil {
-		l = c.addLedger(q.site)
+	h := c.history(q.site)
+	if h == nil {
+		h = c.addHistory(q.site)
 	}
-	paid, isOpen := l.accounts[q.key]
+	paid, isOpen := h.costs[q.key]
 	if paid == claimed {
 		return
 	}
-	// Some sites never ask the same twice. The more accounts one has, the costlier
-	// a question must be to get another, so that they do not pile up.
-	if isOpen || work >= len(l.accounts) && c.charge(accountSize) {
-		l.accounts[q.key] = paid + work
+	// Some sites never ask the same twice. The more open questions one has, the costlier
+	// another must be to count, so that they do not pile up.
+	if isOpen || work >= len(h.costs) && c.charge(costSize) {
+		h.costs[q.key] = paid + work
 	}
 }
 
 // find returns the answer to q, if there is one. Otherwise it reports whether the caller
 // should make one, which is when q has cost at least its price.
 func (c *Cache) find(e *evaluation, q question, price int) (known *answer, isDue bool) {
-	l := c.ledger(q.site)
-	if l == nil {
+	h := c.history(q.site)
+	if h == nil {
 		return nil, false
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if known = l.answers[q.key]; known != nil {
+	if known = h.answers[q.key]; known != nil {
 		if !e.isSame(known.question, q) {
 			return nil, false
 		}
@@ -166,10 +166,10 @@ func (c *Cache) find(e *evaluation, q question, price int) (known *answer, isDue
 		known.question = q
 		return known, false
 	}
-	if l.accounts[q.key] < price {
+	if h.costs[q.key] < price {
 		return nil, false
 	}
-	l.accounts[q.key] = claimed
+	h.costs[q.key] = claimed
 	return nil, true
 }
 
@@ -177,12 +177,12 @@ func (c *Cache) find(e *evaluation, q question, price int) (known *answer, isDue
 func (c *Cache) store(q question, a *answer) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	l := c.ledger(q.site)
+	h := c.history(q.site)
 	size := answerSize + a.size + c.sizeOf(a.value) + c.sizeOf(q.input)
 	for _, value := range q.given {
 		size += c.sizeOf(value)
 	}
-	if l == nil || !c.charge(size) {
+	if h == nil || !c.charge(size) {
 		return
 	}
 
@@ -195,8 +195,8 @@ func (c *Cache) store(q question, a *answer) {
 		}
 	}
 	a.question = q
-	l.answers[q.key] = a
-	delete(l.accounts, q.key)
+	h.answers[q.key] = a
+	delete(h.costs, q.key)
 }
 
 // sizeOf returns what it would add to the cache to keep a value. The caller holds the lock.

@@ -182,7 +182,7 @@ func TestWhatNeverRepeatsIsNotKept(t *testing.T) {
 	root := rootOf(t, "<r>"+strings.Repeat("<a>"+strings.Repeat("<v/>", 50)+"</a>", 1000)+"</r>")
 	cache := NewCache(xmltree.Unmetered)
 	workOf(t, mustCompile(t, "count(v)"), loopOver(t, "/r/a", root), cache)
-	if charged := int(cache.charged.Load()); charged > 100*accountSize {
+	if charged := int(cache.charged.Load()); charged > 100*costSize {
 		t.Errorf("%d bytes are kept", charged)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -18,6 +19,15 @@ type document struct {
 	tops   []*xmltree.Node // the children of the root
 	// source is where tops came from, and knows whether they may still be read.
 	source xmltree.Fragment
+
+	building sync.Once
+	buildErr error
+}
+
+// build fills in tops, which for a skimmed fragment means building its tree.
+func (d *document) build(meter xmltree.Meter) error {
+	d.building.Do(func() { d.tops, d.buildErr = d.source.Nodes(meter) })
+	return d.buildErr
 }
 
 // documents gives each document its serial.
@@ -34,9 +44,14 @@ type Node struct {
 // Root returns a root node whose children are the nodes of f. It and the nodes
 // under it are good for as long as f is; see [xmltree.ErrReleased].
 func Root(f xmltree.Fragment, meter xmltree.Meter) (Node, error) {
-	tops, err := f.Nodes(meter)
-	d := &document{serial: documents.Add(1), tops: tops, source: f}
-	return Node{document: d, top: -1}, err
+	root := LazyRoot(f)
+	return root, root.document.build(meter)
+}
+
+// LazyRoot is Root for a node that serves only as the focus of expressions. The first that
+// looks at it builds the tree, so one such as "$n + 1" costs a large message nothing.
+func LazyRoot(f xmltree.Fragment) Node {
+	return Node{document: &document{serial: documents.Add(1), source: f}, top: -1}
 }
 
 // source returns the fragment that n is in, which for the zero Node is empty.

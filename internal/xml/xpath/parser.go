@@ -21,7 +21,7 @@ func Compile(source string, names Names) (*Expr, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	return &Expr{source: source, root: root, hasPredicates: p.hasPredicates, hasUnion: p.hasUnion}, nil
+	return &Expr{source: source, root: root, hasPredicates: p.hasPredicates, hasUnion: p.hasUnion, readsDocument: readsDocument(root)}, nil
 }
 
 // parser is a recursive descent over the grammar of XPath 1.0. After an error its

@@ -29,10 +29,6 @@ func (x *Expr) IsTest() bool { return kindOf(x.root) != kindString && kindOf(x.r
 // Holds reports whether an expression that was compiled with [Prefixes] is true of a document.
 func (x *Expr) Holds(ctx context.Context, document xmltree.Fragment, limits xmltree.Limits) (bool, error) {
 	limits = limits.OrDefault()
-	root, err := Root(document, limits.Meter)
-	if err != nil {
-		return false, err
-	}
-	value, err := x.Eval(ctx, plainFrame{limits}, Focus{Node: root, Position: 1, Size: 1})
+	value, err := x.Eval(ctx, plainFrame{limits}, Focus{Node: LazyRoot(document), Position: 1, Size: 1})
 	return err == nil && value.Boolean(), err
 }

@@ -150,7 +150,7 @@ func (e *evaluation) pay(q question, work int) {
 }
 
 // isCostly reports whether any work has been recorded for a site.
-func (e *evaluation) isCostly(s *site) bool { return e.cache.ledger(s) != nil }
+func (e *evaluation) isCostly(s *site) bool { return e.cache.history(s) != nil }
 
 // remember returns what compute does, which must depend only on input, the operands and
 // the site's variables.

@@ -77,6 +77,7 @@ type Expr struct {
 	// hasPredicates means that work may repeat within one evaluation.
 	hasPredicates bool
 	hasUnion      bool
+	readsDocument bool
 
 	lenient       bool // see Lenient
 	mayReuseNodes bool // see Transient
@@ -121,6 +122,11 @@ func (x *Expr) run(e *evaluation, at Focus) (Value, error) {
 	}
 	defer contents.Unpin()
 
+	if x.readsDocument && at.Node.document != nil {
+		if err := at.Node.document.build(e.frame.Limits().Meter); err != nil {
+			return nil, err
+		}
+	}
 	e.expr = x
 	e.current = at.Node
 	switch {

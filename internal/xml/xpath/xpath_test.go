@@ -72,6 +72,37 @@ func texts(nodes NodeSet) []string {
 	return all
 }
 
+// switchable is a meter that refuses everything while it is true.
+type switchable bool
+
+var errRefused = errors.New("refused")
+
+func (s *switchable) Spend(int) error {
+	if *s {
+		return errRefused
+	}
+	return nil
+}
+
+func TestALazyRootIsBuiltOnlyForAnExpressionThatLooksAtIt(t *testing.T) {
+	var isRefusing switchable
+	document, err := xmltree.Skim([]byte("<r>"+strings.Repeat("<a>1</a>", 50_000)+"</r>"), "", xmltree.Limits{Meter: &isRefusing}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	isRefusing = true
+	for source, looks := range map[string]bool{
+		"1 + position()": false, "concat('a', 'b')": false, "tokenize('a b')[. = 'a']": false,
+		".": true, "/": true, "r": true, "string()": true, "name()": true, "lang('en')": true, "-count(//a)": true,
+		"current()": true, "tokenize('a b')[. = current()]": true, "tokenize('a b')[count(/r/a)]": true,
+	} {
+		_, err := mustCompile(t, source).Eval(t.Context(), frame{}, Focus{Node: LazyRoot(document.Fragment()), Position: 1, Size: 1})
+		if errors.Is(err, errRefused) != looks {
+			t.Errorf("%s: %v", source, err)
+		}
+	}
+}
+
 func TestAgreesWithLibxml2(t *testing.T) {
 	var suite struct {
 		Docs map[string]struct {
