@@ -42,11 +42,13 @@ func TestACaddyReloadKeepsWhatItDoesNotChange(t *testing.T) {
 	step := func(old, replacement, want string) {
 		t.Helper()
 		caddyfile = strings.Replace(caddyfile, old, replacement, 1)
+		// On the same port, the old server could still answer for a moment.
+		moved := "http://127.0.0.1:" + freePort(t)
+		caddyfile = strings.Replace(caddyfile, g.url+" {", moved+" {", 1)
+		g.url = moved
 		if err := load(t, caddyfile); err != nil {
 			t.Fatal(err)
 		}
-		// The old server may still take a connection, and drop it.
-		eventually(t, "the new server answers", func() bool { return g.get("/health").status == http.StatusOK })
 		for _, path := range []string{"/cached", "/down", "/api", "/site.get"} {
 			g.get(path)
 		}
