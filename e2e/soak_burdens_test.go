@@ -13,6 +13,9 @@ import (
 // soakMemory is the soak's total_memory. One burden asks for about three times as much.
 const soakMemory = 256 << 20
 
+// stalledSize is what a reply that stalls has announced.
+const stalledSize = 24 << 20
+
 var soakStock = "<r>" + stockOf(6) + "</r>"
 
 // burdenFiles are the services that a burden calls. They use the same origin as the other kinds.
@@ -20,6 +23,7 @@ func burdenFiles() files {
 	all := files{
 		"passed.wsipl":  oneTask(getCall("/stock")),
 		"counted.wsipl": oneTask(getCall("/stock") + countsRows),
+		"stalled.wsipl": oneTask(getCall("/stalled")),
 		"hung.wsipl":    loopOf(fmt.Sprint("/xml?n=", hangsAt), 40, true),
 	}
 	for name, content := range all {
@@ -41,6 +45,24 @@ func (s *soak) burden() {
 		clients.Go(func() { s.askLarge("/counted", fmt.Sprint("<n>", strings.Count(soakStock, "<qty>"), "</n>")) })
 	}
 	clients.Wait()
+}
+
+// crowd asks for more large replies than fit, and each stalls. So the limit is reached even
+// on a machine that is too slow to read so much within the timeout.
+func (s *soak) crowd() {
+	var clients sync.WaitGroup
+	for range soakMemory/stalledSize + 4 {
+		clients.Go(func() { s.askLarge("/stalled", "no reply") })
+	}
+	clients.Wait()
+}
+
+// stallLargeReply sends enough of a reply that its announced size is believed, and no more.
+func stallLargeReply(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "text/xml")
+	w.Header().Set("Content-Length", fmt.Sprint(stalledSize))
+	fmt.Fprint(w, soakStock[:256<<10])
+	<-r.Context().Done()
 }
 
 func (s *soak) askLarge(path, want string) {

@@ -34,8 +34,12 @@ const (
 )
 
 func misbehave(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == "/stock" {
+	switch r.URL.Path {
+	case "/stock":
 		answersXML(soakStock)(w, r)
+		return
+	case "/stalled":
+		stallLargeReply(w, r)
 		return
 	}
 	n, answer := kindBackend(r)
@@ -195,6 +199,7 @@ func TestSoak(t *testing.T) {
 	}
 	disturbances := []func(){
 		s.burden,
+		s.crowd,
 		restart,
 		func() { g.write("edited.wsipl", "<broken") },
 		func() {
