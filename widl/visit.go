@@ -29,16 +29,16 @@ type visit struct {
 	first    *operation // the service that was called, which may chain to others
 	inputs   inputs.List
 	safe     bool // a request that may have reached the site can be sent again
-	jar      *jar
-	session  *session // that jar started from, if first has a LOGIN
-	renewed  bool     // whether it has logged in again already
-	sent     bool     // whether the site may have acted on a request, logins aside
-	degraded []string // the services whose pages MAXPAGES cut short
+	jar      *backend.Jar
+	session  *backend.Jar // that jar started from, if first has a LOGIN
+	renewed  bool         // whether it has logged in again already
+	sent     bool         // whether the site may have acted on a request, logins aside
+	degraded []string     // the services whose pages MAXPAGES cut short
 }
 
 // call answers one call of a service, in a visit of its own.
 func (s *site) call(ctx context.Context, op *operation, given inputs.List) (service.Message, error) {
-	v := &visit{site: s, first: op, inputs: given, safe: backend.MayRepeat(ctx, op.signature.Safe), jar: newJar(nil)}
+	v := &visit{site: s, first: op, inputs: given, safe: backend.MayRepeat(ctx, op.signature.Safe), jar: new(backend.Jar)}
 	contents, err := v.run(ctx)
 	if err != nil && v.sent {
 		err = backend.AfterSending(err) // an earlier page was sent, even if the last was not

@@ -16,6 +16,7 @@ import (
 	"net/url"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/backend/logins"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
@@ -54,7 +55,7 @@ func (d *Definition) Warnings() []error { return d.warnings }
 // Bind returns the file's services in its order. They share the logins that they
 // make, with each other alone.
 func (d *Definition) Bind(env service.Environment) []service.Service {
-	s := &site{client: backend.NewClient(env, d.origins), logins: newLogins()}
+	s := &site{client: backend.NewClient(env, d.origins), logins: logins.New[backend.Jar]()}
 	services := make([]service.Service, len(d.operations))
 	for i, op := range d.operations {
 		services[i] = guard.Standalone(bound{site: s, operation: op})
@@ -65,7 +66,7 @@ func (d *Definition) Bind(env service.Environment) []service.Service {
 // site is what the services of one file share.
 type site struct {
 	client *backend.Client
-	logins *logins
+	logins *logins.Accounts[backend.Jar]
 }
 
 // bound is one service of a site. It is a [guard.Kind].

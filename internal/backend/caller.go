@@ -2,6 +2,8 @@ package backend
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 	"net/url"
 
 	"github.com/weft/weft/internal/request"
@@ -12,8 +14,17 @@ import (
 type Caller struct {
 	// Credentials is nil if the service has none.
 	Credentials *Credentials
+	// Header goes wherever credentials do, in place of the request's own values. A name with
+	// no values is taken out.
+	Header http.Header
+	// Session has the cookies of the service's login. It is nil if there is none.
+	Session *Session
 	// Safe means that the service changes nothing, so its requests may be repeated.
 	Safe bool
+	// Faults give statuses to the backend's refusals.
+	Faults FaultRules
+	// Throttle holds each request until it is its turn.
+	Throttle Throttle
 	// Visited, unless nil, is told where the requests go.
 	Visited *Visited
 }
@@ -29,17 +40,26 @@ func WithCaller(ctx context.Context, caller *Caller) context.Context {
 	return context.WithValue(ctx, callerKey{}, caller)
 }
 
-// CredentialsOf returns those of the caller, or nil.
-func CredentialsOf(ctx context.Context) *Credentials {
+// nobody is the caller where there is no gateway.
+var nobody = new(Caller)
+
+func callerOf(ctx context.Context) *Caller {
 	if caller, found := ctx.Value(callerKey{}).(*Caller); found {
-		return caller.Credentials
+		return caller
 	}
-	return nil
+	return nobody
+}
+
+// Identity returns a text that is equal for callers whom a backend cannot tell apart. It holds secrets.
+func Identity(ctx context.Context) string {
+	caller := callerOf(ctx)
+	// fmt prints a map in the order of its keys.
+	return fmt.Sprintf("%q %q %q", caller.Credentials.Version(), caller.Header, caller.Session.id())
 }
 
 func noteVisit(ctx context.Context, u *url.URL) {
-	if caller, found := ctx.Value(callerKey{}).(*Caller); found && caller.Visited != nil {
-		caller.Visited.add(u)
+	if visited := callerOf(ctx).Visited; visited != nil {
+		visited.add(u)
 	}
 }
 

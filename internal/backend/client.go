@@ -2,10 +2,10 @@
 //
 // Each definition file has a [Client], which knows the origins that the file may call.
 // Start reading at [Client.Do]. A request goes down through these steps: Do follows
-// redirects; paced checks the origin and waits for room in a fan-out; exchange counts and
-// traces it; and send adds the credentials of the [Caller], hands it to the transport and
-// reads the whole reply within the request's limits. The transport is [Direct], or one of
-// Caddy's upstreams.
+// redirects; paced checks the origin and waits for room in a fan-out; exchange counts it,
+// waits at the [Throttle] and traces it; and send adds the credentials, headers and cookies of
+// the [Caller], hands it to the transport and reads the whole reply within the request's
+// limits. The transport is [Direct], or one of Caddy's upstreams.
 package backend
 
 import (
@@ -66,13 +66,13 @@ func NewClient(env service.Environment, written []*url.URL) *Client {
 // Do sends a request and follows its redirects. A reply of any status is a
 // success here; see [Reply.StatusFault].
 func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
-	credentials := c.Credentials(ctx, r.URL)
+	p := c.proofFor(ctx, r.URL)
 	for hop := 0; ; hop++ {
-		reply, err := c.paced(ctx, r, credentials)
+		reply, err := c.paced(ctx, r, p)
 		if err != nil && hop > 0 {
 			return nil, AfterSending(err)
 		}
-		if err != nil || !reply.redirects() {
+		if err != nil || !reply.redirects() || r.accepts(reply) {
 			return reply, err
 		}
 		if hop == maxRedirects {
@@ -84,7 +84,7 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 		}
 		// They stay dropped, even if a later redirect leads back.
 		if Origin(r.URL) != Origin(reply.URL) {
-			credentials = nil
+			p = proof{}
 		}
 	}
 }
@@ -101,10 +101,15 @@ func (c *Client) checkPermitted(u *url.URL, origin string) error {
 var asClient = []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindClient)}
 
 // exchange is one request and its reply, under a client span.
-func (c *Client) exchange(ctx context.Context, r Request, credentials *Credentials) (*Reply, error) {
+func (c *Client) exchange(ctx context.Context, r Request, p proof) (*Reply, error) {
 	if err := request.From(ctx).Budget.CountBackendCall(); err != nil {
 		return nil, err
 	}
+	release, err := callerOf(ctx).Throttle.wait(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	ctx, span := tracing.Start(ctx, r.Method, asClient...)
 	if span.IsRecording() {
 		// The path and query are left out, because inputs are written into them.
@@ -116,11 +121,11 @@ func (c *Client) exchange(ctx context.Context, r Request, credentials *Credentia
 			attribute.Int("server.port", port),
 		)
 	}
-	reply, err := c.send(ctx, r, credentials)
+	reply, err := c.send(ctx, r, p)
 	outcome := err
 	if err == nil && span.IsRecording() {
 		span.SetAttributes(attribute.Int("http.response.status_code", reply.Status))
-		if reply.Status >= http.StatusBadRequest {
+		if reply.Status >= http.StatusBadRequest && !r.accepts(reply) {
 			outcome = reply.StatusFault()
 		}
 	}
@@ -129,28 +134,33 @@ func (c *Client) exchange(ctx context.Context, r Request, credentials *Credentia
 }
 
 // send makes one round trip, and reads the whole reply.
-func (c *Client) send(ctx context.Context, r Request, credentials *Credentials) (reply *Reply, err error) {
+func (c *Client) send(ctx context.Context, r Request, p proof) (reply *Reply, err error) {
 	state := request.From(ctx)
 	req := r.prepare(ctx)
+	p.addHeader(req.Header)
+	jars := jarsOf(ctx, r)
+	jars.send(req, r.URL)
+	writesOf(ctx).count(!isRead(r.Method) && !callerOf(ctx).Safe)
 	if state.Recorder != nil {
 		defer func() { state.Recorder.Exchange(ctx, exchangeOf(req, r.Body, reply)) }()
 	}
 
-	response, err := credentials.roundTrip(req, c.transport)
+	response, err := p.credentials.roundTrip(req, c.transport)
 	if err != nil {
 		return nil, failure(ctx, r.URL, err)
 	}
 	defer response.Body.Close()
 	state.Clock.Receive(response.Header)
-	if r.Jar != nil {
-		r.Jar.SetCookies(r.URL, response.Cookies())
-	}
+	jars.receive(response, r.URL)
 
 	body, err := readBody(response, state.Budget)
 	if err != nil {
 		return nil, failure(ctx, r.URL, err)
 	}
-	return &Reply{Status: response.StatusCode, Header: response.Header, Body: body, URL: r.URL}, nil
+	reply = &Reply{Status: response.StatusCode, Header: response.Header, Body: body, URL: r.URL}
+	reply.rules = callerOf(ctx).Faults
+	reply.secrets = state.Secrets
+	return reply, nil
 }
 
 // exchangeOf is what a recorder keeps of a request. The reply is nil if none came.

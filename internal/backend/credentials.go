@@ -48,14 +48,35 @@ func (c *Credentials) Version() string {
 	return c.version
 }
 
-// Credentials returns what a request to u should carry, or nil. They are only for the
-// origins written in the definition. If it has none, they are for any allowed origin.
+// Credentials returns what a request to u should carry, or nil.
 func (c *Client) Credentials(ctx context.Context, u *url.URL) *Credentials {
-	credentials := CredentialsOf(ctx)
-	if credentials == nil || len(c.written) > 0 && !c.written[Origin(u)] {
-		return nil
+	return c.proofFor(ctx, u).credentials
+}
+
+// proof is what tells a backend who is calling. The zero value tells it nothing.
+type proof struct {
+	credentials *Credentials
+	header      http.Header
+}
+
+// proofFor gives one only to the origins written in the definition. If that has none, it is
+// for any allowed origin.
+func (c *Client) proofFor(ctx context.Context, u *url.URL) proof {
+	caller := callerOf(ctx)
+	hasNone := caller.Credentials == nil && caller.Header == nil
+	if hasNone || len(c.written) > 0 && !c.written[Origin(u)] {
+		return proof{}
 	}
-	return credentials
+	return proof{credentials: caller.Credentials, header: caller.Header}
+}
+
+func (p proof) addHeader(to http.Header) {
+	for name, values := range p.header {
+		to.Del(name)
+		for _, value := range values {
+			to.Add(name, value)
+		}
+	}
 }
 
 // roundTrip sends a request with the credentials, if c is not nil.

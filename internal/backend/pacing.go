@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/backend/fanout"
+	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/retry"
 )
 
@@ -19,24 +20,27 @@ var overloadBackoff = retry.Backoff{First: 8 * time.Millisecond, Longest: 240 * 
 
 // paced makes an exchange. If an adaptive fan-out governs the call, it waits for a place
 // in the origin's window, and comes back after a reply that says "too many".
-func (c *Client) paced(ctx context.Context, r Request, credentials *Credentials) (reply *Reply, err error) {
+func (c *Client) paced(ctx context.Context, r Request, p proof) (reply *Reply, err error) {
 	origin := Origin(r.URL)
 	if err := c.checkPermitted(r.URL, origin); err != nil {
 		return nil, err
 	}
 	noteVisit(ctx, r.URL)
 	if !fanout.IsAdaptive(ctx) {
-		return c.exchange(ctx, r, credentials)
+		return c.exchange(ctx, r, p)
 	}
 
 	mayRepeat := MayRepeat(ctx, r.Method == http.MethodGet)
 	ended := overloadBackoff.Do(ctx, func(retries int) retry.Decision {
-		reply, err = c.exchangeInWindow(ctx, origin, r, credentials)
+		reply, err = c.exchangeInWindow(ctx, origin, r, p)
 		if err != nil || !reply.isOverload() || !mayRepeat || retries == maxOverloads {
 			return retry.Decision{}
 		}
+		if r.accepts(reply) || !fault.IsTransient(reply.StatusFault()) {
+			return retry.Decision{}
+		}
 		// The backend's own refusal says more than a timeout would.
-		asked := reply.retryAfter()
+		asked := retryAfter(reply.Header)
 		wait := asked + overloadBackoff.First<<retries
 		if deadline, has := ctx.Deadline(); has && time.Until(deadline) < wait {
 			return retry.Decision{}
@@ -50,7 +54,7 @@ func (c *Client) paced(ctx context.Context, r Request, credentials *Credentials)
 	return reply, err
 }
 
-func (c *Client) exchangeInWindow(ctx context.Context, origin string, r Request, credentials *Credentials) (*Reply, error) {
+func (c *Client) exchangeInWindow(ctx context.Context, origin string, r Request, p proof) (*Reply, error) {
 	slot, err := fanout.Enter(ctx, origin, r.Operation)
 	if err != nil {
 		return nil, err
@@ -58,7 +62,7 @@ func (c *Client) exchangeInWindow(ctx context.Context, origin string, r Request,
 	outcome := fanout.Failed
 	defer func() { slot.Leave(outcome) }()
 
-	reply, err := c.exchange(ctx, r, credentials)
+	reply, err := c.exchange(ctx, r, p)
 	if err != nil {
 		return nil, err
 	}
@@ -74,9 +78,16 @@ func (r *Reply) isOverload() bool {
 	return r.Status == http.StatusTooManyRequests || r.Status == http.StatusServiceUnavailable
 }
 
-// retryAfter is the wait that the backend asks for, or zero.
-func (r *Reply) retryAfter() time.Duration {
-	asked := r.Header.Get("Retry-After")
+// RetryAfter returns the wait that a fault asks for before another attempt, or zero.
+func RetryAfter(err error) time.Duration {
+	if header := fault.From(err).HTTPHeader; header != nil {
+		return retryAfter(*header)
+	}
+	return 0
+}
+
+func retryAfter(header http.Header) time.Duration {
+	asked := header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(asked, 10, 31); err == nil {
 		return time.Duration(seconds) * time.Second
 	}

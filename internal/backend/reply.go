@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/service"
 )
@@ -19,6 +20,10 @@ type Reply struct {
 	Body   []byte
 	// URL is where it came from, after redirects.
 	URL *url.URL
+
+	// These are of the service and the request that have asked. Both may be nil.
+	rules   FaultRules
+	secrets *secrets.Set
 }
 
 // MediaType returns the reply's type in lower case, and its charset.
@@ -78,7 +83,7 @@ func (r *Reply) StatusFault() error {
 	f.Code = code
 	f.Transient = r.Status >= http.StatusInternalServerError ||
 		r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout
-	return f
+	return r.Refusal(f, Refusal{})
 }
 
 // Fault blames this reply.

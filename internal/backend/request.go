@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/request"
@@ -23,13 +24,18 @@ type Request struct {
 	URL    *url.URL
 	Header http.Header
 	Body   []byte
-	Jar    http.CookieJar // may be nil
+	// Jar, unless nil, has the cookies to send in place of those of [WithJar].
+	Jar *Jar
+	// Accepted are the statuses that the caller takes as answers. They are not followed or tried again.
+	Accepted []int
 	// Operation is the same for requests that should take about as long. A fan-out
 	// compares their latencies.
 	Operation string
 	// KeepsMethod makes a fault of a redirect that would drop the body.
 	KeepsMethod bool
 }
+
+func (r Request) accepts(reply *Reply) bool { return slices.Contains(r.Accepted, reply.Status) }
 
 // redirected returns the request that follows a redirect.
 func (r Request) redirected(reply *Reply) (Request, error) {
@@ -94,11 +100,6 @@ func (r Request) prepare(ctx context.Context) *http.Request {
 		req.SetBasicAuth(user.Username(), password)
 	}
 	maps.Copy(req.Header, r.Header)
-	if r.Jar != nil {
-		for _, cookie := range r.Jar.Cookies(r.URL) {
-			req.AddCookie(cookie)
-		}
-	}
 	AddContext(ctx, req.Header)
 	return req.WithContext(ctx)
 }

@@ -47,10 +47,10 @@ func WithOwnConnection(ctx context.Context, handshake Handshake) context.Context
 func RoundTrip(req *http.Request, pool *http.Transport, via func(*http.Transport) http.RoundTripper) (*http.Response, error) {
 	handshake, wanted := req.Context().Value(handshakeKey{}).(Handshake)
 	if !wanted {
-		return via(pool).RoundTrip(req)
+		return atMostOnce{via(pool)}.RoundTrip(req)
 	}
 	own := singleConnection(pool)
-	response, err := handshake(req, via(own))
+	response, err := handshake(req, atMostOnce{via(own)})
 	if err != nil {
 		own.CloseIdleConnections()
 		return nil, err
@@ -63,6 +63,7 @@ func RoundTrip(req *http.Request, pool *http.Transport, via func(*http.Transport
 func singleConnection(pool *http.Transport) *http.Transport {
 	own := pool.Clone()
 	own.MaxConnsPerHost = 1
+	own.DisableKeepAlives = false
 	own.Protocols = new(http.Protocols)
 	own.Protocols.SetHTTP1(true)
 	own.TLSNextProto = map[string]func(string, *tls.Conn) http.RoundTripper{}

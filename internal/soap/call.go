@@ -24,10 +24,16 @@ type Request struct {
 	HTTPHeader   http.Header
 	Header, Body xmltree.Fragment
 	Operation    string // as in backend.Request
-	// Faults are the local names of the detail elements that the operation declares.
-	Faults []string
+	Faults       []DeclaredFault
 	// ReadsParts means that the caller looks at each child of the reply's first element.
 	ReadsParts bool
+}
+
+// DeclaredFault is one that an operation's WSDL lists.
+type DeclaredFault struct {
+	Name string
+	// Details are the local names that the element in its detail may have.
+	Details []string
 }
 
 // Reply is the answer to a call that did not fault.
@@ -126,7 +132,17 @@ func (f Fault) from(reply *backend.Reply) error {
 	}
 	reported := reply.Fault("%s", webAddress.ReplaceAllStringFunc(f.Summary(), hideBackend))
 	reported.Code = cmp.Or(f.Code, reported.Code)
-	reported.Transient = !f.blamesSender() && !f.declared
+	reported.Transient = !f.blamesSender() && f.declared == nil
 	reported.Cause = fmt.Errorf("%w: %s", reported.Cause, f.Text)
-	return reported
+	return reply.Refusal(reported, backend.Refusal{IsSOAP: true, Names: f.names()})
+}
+
+// DetailOf returns what is inside the detail of a reply that is a SOAP fault.
+func DetailOf(reply *backend.Reply, budget *limits.Budget) (xmltree.Fragment, error) {
+	opened, err := Request{}.openReply(reply, budget)
+	if err != nil {
+		return xmltree.Fragment{}, err
+	}
+	said, _ := opened.Fault()
+	return xmltree.Inside(said.detail), nil
 }

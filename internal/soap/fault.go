@@ -17,8 +17,8 @@ type Fault struct {
 	Code string
 	Text string
 
-	detail   *xmltree.Node // may be nil
-	declared bool          // by the operation, as one of its answers
+	detail   *xmltree.Node  // may be nil
+	declared *DeclaredFault // nil unless the operation has it as one of its answers
 }
 
 // Fault returns the Fault directly under Body, if there is one. Its parts are
@@ -75,19 +75,33 @@ func reasonOf(fault *xmltree.Node) string {
 
 // explained adds the detail to the text, if it is one that the operation declares.
 // Any other may hold a stack trace.
-func (f Fault) explained(declared []string) Fault {
+func (f Fault) explained(declared []DeclaredFault) Fault {
 	if f.detail == nil {
 		return f
 	}
 	for n := range xmltree.Elements(f.detail) {
-		if slices.Contains(declared, n.Data) {
+		i := slices.IndexFunc(declared, func(d DeclaredFault) bool { return slices.Contains(d.Details, n.Data) })
+		if i >= 0 {
 			parts := appendLeaves([]string{n.Data}, n)
 			f.Text = f.Summary() + " (" + strings.Join(parts, "; ") + ")"
-			f.declared = true
+			f.declared = &declared[i]
 			break
 		}
 	}
 	return f
+}
+
+// names returns those by which an operator may know the fault, beside its code.
+func (f Fault) names() (names []string) {
+	if f.declared != nil {
+		names = append(names, f.declared.Name)
+	}
+	if f.detail != nil {
+		for n := range xmltree.Elements(f.detail) {
+			names = append(names, n.Data)
+		}
+	}
+	return names
 }
 
 // appendLeaves adds "name: text" for each leaf of a detail that is not a stack trace.

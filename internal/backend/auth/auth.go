@@ -6,12 +6,14 @@
 package auth
 
 import (
+	"bytes"
 	"encoding/base64"
 	"net/http"
 
 	"github.com/Azure/go-ntlmssp"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/request"
 )
 
 // Account is a user and a password.
@@ -58,7 +60,37 @@ func (n *NTLM) Authenticate(req *http.Request, next http.RoundTripper) (*http.Re
 func (n *NTLM) negotiate(req *http.Request, connection http.RoundTripper) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.SetBasicAuth(n.User, n.Secret) // read by the negotiator, and never sent
-	return ntlmssp.Negotiator{RoundTripper: connection}.RoundTrip(req)
+	legs := &handshakeLegs{connection: connection}
+	response, err := ntlmssp.Negotiator{RoundTripper: legs}.RoundTrip(req)
+	if legs.err != nil {
+		// The negotiator would give the first 401, which says that the request was not acted on.
+		return nil, legs.err
+	}
+	return response, err
+}
+
+// handshakeLegs reads each 401 to its end. The negotiator keeps the first one open while it sends
+// the next leg, which would then wait for ever for the only connection.
+type handshakeLegs struct {
+	connection http.RoundTripper
+	err        error
+}
+
+func (h *handshakeLegs) RoundTrip(req *http.Request) (*http.Response, error) {
+	response, err := h.connection.RoundTrip(req)
+	if err != nil || response.StatusCode != http.StatusUnauthorized {
+		h.err = err
+		return response, err
+	}
+	defer response.Body.Close()
+	page, err := backend.ReadAll(response.Body, response.ContentLength, request.From(req.Context()).Budget)
+	if err != nil {
+		h.err = err
+		return nil, err
+	}
+	buffered := *response
+	buffered.Body = backend.Buffered{Buffer: bytes.NewBuffer(page)}
+	return &buffered, nil
 }
 
 // WSSE is a WS-Security UsernameToken. That goes into a SOAP header, where package soap

@@ -25,7 +25,16 @@ func withRetries(next callFunc, allowed int) callFunc {
 	return func(ctx context.Context, message service.Message, _ table.Sink) (reply service.Message, err error) {
 		ended := serviceBackoff.Do(ctx, func(retries int) retry.Decision {
 			reply, err = next(ctx, message, nil)
-			return retry.Decision{Retry: retries < allowed && fault.IsTransient(err)}
+			if retries == allowed || !fault.IsTransient(err) {
+				return retry.Decision{}
+			}
+			// If there is no time for the wait, the fault hands it to the client.
+			asked := backend.RetryAfter(err)
+			if deadline, has := ctx.Deadline(); has && asked > 0 && time.Until(deadline) < asked {
+				return retry.Decision{}
+			}
+			_ = retry.Sleep(ctx, asked) // the backoff that follows notices the end
+			return retry.Decision{Retry: true}
 		})
 		if ended == nil {
 			return reply, err
@@ -70,7 +79,7 @@ func withBreaker(next callFunc, breaker circuitbreaker.CircuitBreaker[service.Me
 		switch {
 		case !isOurs && fault.IsTransient(err):
 			breaker.RecordFailure()
-		case !isOurs && (err == nil || fault.From(err).Status >= http.StatusInternalServerError):
+		case !isOurs && (err == nil || backend.RefusalIn(err) != nil || fault.From(err).Status >= http.StatusInternalServerError):
 			breaker.RecordSuccess() // the backend is there, whatever it said
 		case breaker.IsHalfOpen():
 			// Bad input or a client that left tells nothing. This frees the trial for another call.
@@ -81,8 +90,9 @@ func withBreaker(next callFunc, breaker circuitbreaker.CircuitBreaker[service.Me
 	}
 }
 
-// isWeftsOwn reports whether a call failed for a reason that says nothing of its backend. It
-// has passed a limit, or its caller's time ran out before a plain loop would have made it.
+// isWeftsOwn reports whether a call failed for a reason that says nothing of its backend. It has
+// passed a limit, had no turn, or its caller's time ran out before a plain loop would have made it.
 func isWeftsOwn(ctx context.Context, err error) bool {
-	return errors.Is(err, limits.ErrPassed) || err != nil && ctx.Err() != nil && fanout.IsAhead(ctx)
+	wasAhead := err != nil && ctx.Err() != nil && fanout.IsAhead(ctx)
+	return wasAhead || errors.Is(err, limits.ErrPassed) || errors.Is(err, backend.ErrThrottled)
 }

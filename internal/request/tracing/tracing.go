@@ -12,6 +12,7 @@ import (
 
 	"go.opentelemetry.io/contrib/propagators/autoprop"
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/baggage"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
@@ -70,8 +71,12 @@ func Continue(ctx context.Context, header http.Header) context.Context {
 	return propagator.Extract(ctx, propagation.HeaderCarrier(header))
 }
 
-// Inject writes the trace context into the headers of a request.
+// Inject writes the trace context into the headers of a request. It leaves out the baggage, which
+// is a client's own text.
 func Inject(ctx context.Context, header http.Header) {
+	if baggage.FromContext(ctx).Len() > 0 {
+		ctx = baggage.ContextWithoutBaggage(ctx)
+	}
 	propagator.Inject(ctx, propagation.HeaderCarrier(header))
 }
 

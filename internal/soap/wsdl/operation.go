@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/schema"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -20,7 +21,7 @@ type operation struct {
 	input, output message
 	oneWay        bool
 	headers       []*schema.Element // the declared blocks of the request
-	faults        []string          // the local names that a declared fault's detail may have
+	faults        []soap.DeclaredFault
 }
 
 // message is what goes in a Body.
@@ -65,7 +66,7 @@ func (r *reader) readOperation(p port, abstract, concrete component) *operation 
 			op.action = a.Value // WS-Addressing's action overrides soapAction
 		}
 	}
-	op.faults = r.faultNames(abstract)
+	op.faults = r.declaredFaults(abstract)
 	op.signature = service.Signature{
 		Safe:    safeName.MatchString(name),
 		Inputs:  r.inputsOf(op),
@@ -74,14 +75,16 @@ func (r *reader) readOperation(p port, abstract, concrete component) *operation 
 	return op
 }
 
-// faultNames lists the name, the element and the type of each part of the declared faults.
-func (r *reader) faultNames(abstract component) (names []string) {
+// declaredFaults knows a detail by the name, the element or the type of any part of the fault.
+func (r *reader) declaredFaults(abstract component) (faults []soap.DeclaredFault) {
 	for _, declared := range abstract.children("fault") {
+		f := soap.DeclaredFault{Name: declared.attribute("name")}
 		for _, part := range r.partsOf(declared) {
-			names = append(names, part.attribute("name"), localPart(part.attribute("element")), localPart(part.attribute("type")))
+			f.Details = append(f.Details, part.attribute("name"), localPart(part.attribute("element")), localPart(part.attribute("type")))
 		}
+		faults = append(faults, f)
 	}
-	return names
+	return faults
 }
 
 // partsOf returns the parts of the message that an input, output, fault or header names.
