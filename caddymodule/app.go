@@ -94,6 +94,8 @@ func (a *App) Provision(ctx caddy.Context) error {
 	if err != nil {
 		return err
 	}
+	a.gateway.Server = newServer(config.Settings, a.Upstreams)
+	warnOfHeaderUp(a.Upstreams, a.gateway.Log)
 	if a.Events != nil {
 		a.gateway.Monitor, err = a.provisionEvents(ctx, config)
 		if err != nil {
@@ -171,12 +173,9 @@ func (a *App) catalogConfig(ctx caddy.Context) (config catalog.Config, err error
 		return config, err
 	}
 	for _, s := range a.Settings {
-		block, err := s.block(ctx)
+		block, err := a.blockOf(ctx, s)
 		if err != nil {
 			return config, located(s.DeclaredAt, fmt.Errorf("service %s: %w", strings.Join(s.Match, " "), err))
-		}
-		if s.Auth != nil && slices.Contains(builtinSchemes, s.Auth.Scheme) {
-			block.Credentials = a.shareCredentials(block.Credentials, s.Auth.TokenURL)
 		}
 		config.Settings = append(config.Settings, block)
 	}
@@ -193,6 +192,19 @@ func (a *App) catalogConfig(ctx caddy.Context) (config catalog.Config, err error
 	}
 	config.Provided, err = a.loadProvided(ctx)
 	return config, err
+}
+
+// blockOf returns some settings for the catalog, with the parts that outlast a reload.
+func (a *App) blockOf(ctx caddy.Context, s Settings) (catalog.ServiceBlock, error) {
+	block, err := s.block(ctx)
+	if err != nil {
+		return block, err
+	}
+	if s.Auth != nil && slices.Contains(builtinSchemes, s.Auth.Scheme) {
+		block.Credentials = a.shareCredentials(block.Credentials, s.Auth.TokenURL)
+	}
+	block.Throttle, err = a.throttleOf(s)
+	return block, err
 }
 
 func (a *App) allowed() (func(*url.URL) bool, error) {
@@ -236,7 +248,7 @@ func (a *App) Stop() error {
 	return nil
 }
 
-// Cleanup waits for one-way handlers and then stops NATS, unless the next config has them too.
+// Cleanup waits for one-way handlers and compensations, and then stops NATS, unless the next config has them too.
 func (a *App) Cleanup() (err error) {
 	// Not in Stop, which may come while this gateway's own requests still need its workers.
 	for _, unsubscribe := range a.unsubscribes {

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"net/url"
 	"slices"
 
 	"github.com/caddyserver/caddy/v2"
@@ -26,7 +29,10 @@ type proxied struct {
 	status  int
 	body    []byte
 	bodyErr error
-	sent    bool
+	// sent is the latest request that has reached a server, or nil. sendErr is how that failed.
+	sent    *http.Request
+	sendErr error
+	tls     *tls.ConnectionState
 }
 
 // proxiedKey lets wholeReplies, which is under reverse_proxy, find the request's proxied.
@@ -52,15 +58,19 @@ func (b balanced) RoundTrip(req *http.Request) (*http.Response, error) {
 	inbound = caddyhttp.PrepareRequest(inbound, caddy.NewReplacer(), p, noServer)
 	keepForwarded(inbound)
 	err := b.proxy.ServeHTTP(p, inbound, nil)
-	err = cmp.Or(ctx.Err(), err, p.bodyErr) // to reverse_proxy, a cancelled request is a 499 and no error
+	err = cmp.Or(ctx.Err(), err, p.sendErr, p.bodyErr) // to reverse_proxy, a cancelled request is a 499 and no error
 	switch {
-	case err != nil && !p.sent:
+	case err != nil && p.sent == nil:
 		return nil, fmt.Errorf("%w: %w", backend.ErrNotSent, err)
 	case err != nil:
 		// Flattened, so that a refused connection on a later try does not pass for nothing sent.
 		return nil, cmp.Or(p.bodyErr, errors.New(err.Error()))
 	}
+	if p.tls != nil {
+		keepRedirectHere(p.header, req.URL, p.sent)
+	}
 	return &http.Response{
+		TLS:           p.tls,
 		StatusCode:    p.status,
 		Header:        p.header,
 		Request:       req,
@@ -91,17 +101,42 @@ type wholeReplies struct{ transport http.RoundTripper }
 
 func (w wholeReplies) RoundTrip(req *http.Request) (*http.Response, error) {
 	p := req.Context().Value(proxiedKey{}).(*proxied)
+	if p.sent != nil && !backend.MayResend(req) {
+		// This is the one error that ends lb_retries without blaming the next server.
+		p.sendErr = cmp.Or(p.sendErr, errors.New("the reply matches lb_retry_match, and the call is not safe to send again"))
+		return nil, context.Canceled
+	}
 	response, err := send(w.transport, req)
+	p.sendErr = err
 	if _, unreached := errors.AsType[reverseproxy.DialError](err); !unreached {
-		p.sent = true
+		p.sent = req
 	}
 	if err != nil {
 		return nil, err
 	}
+	p.tls = response.TLS
 	defer response.Body.Close()
 	p.body, p.bodyErr = backend.ReadAll(response.Body, response.ContentLength, request.From(req.Context()).Budget)
 	emptied := *response
 	emptied.Body = http.NoBody
 	emptied.ContentLength = 0
 	return &emptied, nil
+}
+
+// keepRedirectHere turns a redirect to a server's own https origin into one to the origin that the
+// definition has asked for, so that it goes through the upstream again.
+func keepRedirectHere(header http.Header, asked *url.URL, sent *http.Request) {
+	target, err := url.Parse(header.Get("Location"))
+	if err != nil || target.Scheme != "https" {
+		return
+	}
+	ownHosts := []string{asked.Host, asked.Hostname(), net.JoinHostPort(asked.Hostname(), sent.URL.Port()), sent.Host, sent.URL.Host}
+	for _, host := range ownHosts {
+		if backend.Origin(target) == backend.Origin(&url.URL{Scheme: "https", Host: host}) {
+			target.Scheme = asked.Scheme
+			target.Host = asked.Host
+			header.Set("Location", target.String())
+			return
+		}
+	}
 }

@@ -82,6 +82,7 @@ func (a *App) parseUpstream(d *caddyfile.Dispenser) error {
 	if slices.ContainsFunc(segment, needsClient) {
 		return d.WrapErr(errHandleResponse)
 	}
+	httpcaddyfile.NewShorthandReplacer().ApplyToSegment(&segment)
 	var proxy reverseproxy.Handler
 	if err := proxy.UnmarshalCaddyfile(caddyfile.NewDispenser(segment)); err != nil {
 		return err

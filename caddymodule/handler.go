@@ -146,10 +146,8 @@ func (h *Handler) routeRequest(r *http.Request) httpapi.RouteRequest {
 	}
 
 	known.Params = make(map[string]string, len(h.Params))
-	replacer := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer)
 	for name, written := range h.Params {
-		// Once only: a second pass would expand {env.*} in the client's own text.
-		value := replacer.ReplaceKnown(written, "")
+		value := fill(replacerOf(r), written)
 		known.Params[name] = value
 		if !comesFromURL(written) {
 			known.Secrets = append(known.Secrets, value)

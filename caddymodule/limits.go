@@ -26,6 +26,8 @@ type Limits struct {
 	Timeout caddy.Duration `json:"timeout,omitempty"`
 	// How long a client may take to read each 64 KiB of its reply. Default: 10s, or timeout if that is less
 	SendTimeout caddy.Duration `json:"send_timeout,omitempty"`
+	// How long one compensate block of a script may take. Default: 30s
+	CompensationTimeout caddy.Duration `json:"compensation_timeout,omitempty"`
 	// Backend calls that one request may make. Default: 10000
 	Calls int `json:"calls,omitempty"`
 	// How deeply services may call each other. Default: 16
@@ -44,7 +46,7 @@ const maxDepth = 10_000
 func (l Limits) resolve() (limits.Limits, error) {
 	leastSize := min(l.RequestBody, l.ReplyBody, l.Memory, l.TotalMemory)
 	leastCount := min(l.Calls, l.Nesting, l.Depth, l.InFlight, l.Oneway)
-	if leastSize < 0 || leastCount < 0 || min(l.Timeout, l.SendTimeout) < 0 {
+	if leastSize < 0 || leastCount < 0 || min(l.Timeout, l.SendTimeout, l.CompensationTimeout) < 0 {
 		return limits.Limits{}, errors.New("limits: none may be negative")
 	}
 	if max(l.Depth, l.Nesting) > maxDepth {
@@ -61,6 +63,8 @@ func (l Limits) resolve() (limits.Limits, error) {
 		Depth:       l.Depth,
 		InFlight:    l.InFlight,
 		Oneway:      l.Oneway,
+
+		CompensationTimeout: time.Duration(l.CompensationTimeout),
 	}.OrDefault(), nil
 }
 
@@ -77,5 +81,7 @@ func (l *Limits) parse(d *caddyfile.Dispenser) error {
 		"depth":        count(d, &l.Depth, 1),
 		"oneway":       count(d, &l.Oneway, 1),
 		"in_flight":    count(d, &l.InFlight, 1),
+
+		"compensation_timeout": duration(d, &l.CompensationTimeout),
 	}.parse(d)
 }

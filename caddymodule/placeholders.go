@@ -3,8 +3,11 @@ package caddymodule
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
+	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
 )
 
 // placeholder tells a mistyped one, or one that needs a request, from a password that
@@ -36,4 +39,41 @@ func expandAll(texts []string) ([]string, error) {
 		}
 	}
 	return expanded, nil
+}
+
+// anyPlaceholder also matches those with no dot, such as the map directive makes.
+var anyPlaceholder = regexp.MustCompile(`\{[A-Za-z_][\w./-]*\}`)
+
+// needsRequest reports whether a text has a placeholder that cannot be filled in at load.
+func needsRequest(text string) bool {
+	return slices.ContainsFunc(anyPlaceholder.FindAllString(text, -1), func(p string) bool {
+		namespace, _, _ := strings.Cut(p[1:], ".")
+		return namespace != "env" && namespace != "file" && namespace != "system"
+	})
+}
+
+// withoutShorthands writes out {header.X} and its like, which Caddy does only in site blocks.
+func withoutShorthands(text string) string {
+	segment := caddyfile.Segment{{Text: text}}
+	httpcaddyfile.NewShorthandReplacer().ApplyToSegment(&segment)
+	return segment[0].Text
+}
+
+// fill returns a text with its placeholders filled in for one request. That is "" if one is unknown
+// or all are empty, since the text around them would pass for a value.
+func fill(replacer *caddy.Replacer, text string) string {
+	names := placeholder.FindAllString(text, -1)
+	hasValue := len(names) == 0
+	for _, name := range names {
+		value, isKnown := replacer.GetString(strings.Trim(name, "{}"))
+		if !isKnown {
+			return ""
+		}
+		hasValue = hasValue || value != ""
+	}
+	if !hasValue {
+		return ""
+	}
+	// Once only: a second pass would expand {env.*} in the client's own text.
+	return replacer.ReplaceKnown(text, "")
 }

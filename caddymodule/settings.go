@@ -3,12 +3,14 @@ package caddymodule
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 
+	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/gateway/catalog"
 )
 
@@ -42,6 +44,16 @@ type Settings struct {
 	// How the services authenticate to their backends.
 	Auth *Auth `json:"auth,omitempty"`
 
+	// Headers for each backend request, by name. Placeholders are those of the client's request.
+	Headers map[string]string `json:"headers,omitempty"`
+	// Statuses for the backends' faults. The first that matches counts.
+	Faults []FaultStatus `json:"faults,omitempty"`
+	// A service that has to run first.
+	Login *Login `json:"login,omitempty"`
+	// How many backend requests the services together may make in a time, as in "10/s" or "100/5m".
+	Rate string `json:"rate,omitempty"`
+	// How many backend requests the services together may have under way.
+	Concurrency int `json:"concurrency,omitempty"`
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 }
@@ -54,6 +66,20 @@ type Breaker struct {
 	OpenFor caddy.Duration `json:"open_for"`
 }
 
+// FaultStatus is the status for some of a backend's faults, which are then not retried.
+type FaultStatus struct {
+	// A pattern for the fault's code, its name in the WSDL, or its HTTP status.
+	Match  string `json:"match"`
+	Status int    `json:"status"`
+}
+
+// Login is a service whose outputs and cookies go with the calls of others.
+type Login struct {
+	Service string `json:"service"`
+	// Patterns for the codes of faults that call for a new login. A 401 always does.
+	Expired []string `json:"expired,omitempty"`
+}
+
 // parse reads
 //
 //	service <pattern...> {
@@ -64,6 +90,11 @@ type Breaker struct {
 //		cache <duration>
 //		param <name> <value>
 //		auth <scheme> <args...>
+//		header <name> <value>
+//		fault <pattern> <status>
+//		login <service> [<pattern...>]
+//		rate <count>/<duration>
+//		concurrency <count>
 //	}
 func (s *Settings) parse(d *caddyfile.Dispenser) error {
 	s.DeclaredAt = position(d)
@@ -88,6 +119,11 @@ func (s *Settings) parse(d *caddyfile.Dispenser) error {
 			s.Auth = new(Auth)
 			return s.Auth.parse(d)
 		},
+		"header":      param(d, &s.Headers),
+		"fault":       func() error { return s.parseFault(d) },
+		"login":       func() error { return s.parseLogin(d) },
+		"rate":        word(d, &s.Rate),
+		"concurrency": count(d, &s.Concurrency, 1),
 	}.parse(d)
 }
 
@@ -99,6 +135,27 @@ func (s *Settings) parseSafe(d *caddyfile.Dispenser) error {
 		return d.Errf("safe takes true or false, not %s", given)
 	}
 	s.Safe = &safe
+	return nil
+}
+
+func (s *Settings) parseFault(d *caddyfile.Dispenser) error {
+	var f FaultStatus
+	if !d.Args(&f.Match) {
+		return d.ArgErr()
+	}
+	if err := count(d, &f.Status, http.StatusBadRequest)(); err != nil {
+		return err
+	}
+	s.Faults = append(s.Faults, f)
+	return nil
+}
+
+func (s *Settings) parseLogin(d *caddyfile.Dispenser) error {
+	s.Login = new(Login)
+	if !d.Args(&s.Login.Service) {
+		return d.ArgErr()
+	}
+	s.Login.Expired = d.RemainingArgs()
 	return nil
 }
 
@@ -134,6 +191,18 @@ func (s Settings) block(ctx caddy.Context) (block catalog.ServiceBlock, err erro
 			return block, fmt.Errorf("param %s: %w", name, err)
 		}
 	}
+	block.Headers, err = headersOf(s.Headers)
+	if err != nil {
+		return block, err
+	}
+	block.Faults, err = s.faultRules()
+	if err != nil {
+		return block, err
+	}
+	block.Login, err = s.login()
+	if err != nil {
+		return block, err
+	}
 	if s.Auth != nil {
 		block.Credentials, err = s.Auth.load(ctx)
 		if err != nil {
@@ -141,4 +210,27 @@ func (s Settings) block(ctx caddy.Context) (block catalog.ServiceBlock, err erro
 		}
 	}
 	return block, nil
+}
+
+func (s Settings) faultRules() (rules backend.FaultRules, err error) {
+	for _, f := range s.Faults {
+		rule := backend.FaultRule{Pattern: f.Match, Status: f.Status}
+		if err := rule.Check(); err != nil {
+			return nil, fmt.Errorf("fault: %w", err)
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+func (s Settings) login() (*catalog.Login, error) {
+	if s.Login == nil {
+		return nil, nil
+	}
+	for _, pattern := range s.Login.Expired {
+		if err := backend.CheckPattern(pattern); err != nil {
+			return nil, fmt.Errorf("login: %w", err)
+		}
+	}
+	return &catalog.Login{Service: s.Login.Service, Expired: s.Login.Expired, DeclaredAt: s.DeclaredAt}, nil
 }

@@ -6,8 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2"
@@ -59,6 +62,9 @@ func loadUpstreams(ctx caddy.Context, configs caddy.ModuleMap) (upstreams, error
 			continue
 		}
 		proxy.Transport = wholeReplies{proxy.Transport}
+		balancing := *proxy.LoadBalancing
+		balancing.SelectionPolicy = byClient{balancing.SelectionPolicy}
+		proxy.LoadBalancing = &balancing
 		all[strings.ToLower(host)] = balanced{&proxy}
 	}
 	return all, nil
@@ -130,6 +136,11 @@ func send(via http.RoundTripper, request *http.Request) (*http.Response, error) 
 	if !isHTTP {
 		return via.RoundTrip(request)
 	}
+	transport.SetScheme(request)
+	if isSentToProxy(transport.Transport, request) {
+		request = request.WithContext(request.Context())
+		request.Host = request.URL.Host
+	}
 	return backend.RoundTrip(request, transport.Transport, func(pool *http.Transport) http.RoundTripper {
 		if pool == transport.Transport {
 			return transport
@@ -138,4 +149,32 @@ func send(via http.RoundTripper, request *http.Request) (*http.Response, error) 
 		own.Transport = pool
 		return &own
 	})
+}
+
+// isSentToProxy reports whether a proxy will read the request. That goes by its Host, and not by
+// the address that the upstream has chosen.
+func isSentToProxy(pool *http.Transport, request *http.Request) bool {
+	dial, _ := reverseproxy.GetDialInfo(request.Context())
+	if pool == nil || pool.Proxy == nil || request.URL.Scheme != "http" || strings.HasPrefix(dial.Network, "unix") {
+		return false
+	}
+	proxy, err := pool.Proxy(request)
+	return err == nil && proxy != nil && !strings.HasPrefix(proxy.Scheme, "socks")
+}
+
+// warnOfHeaderUp points out the placeholders that would be of the client's request in a
+// reverse_proxy, and are not in an upstream.
+func warnOfHeaderUp(configs caddy.ModuleMap, log *slog.Logger) {
+	for _, host := range slices.Sorted(maps.Keys(configs)) {
+		var config struct {
+			Headers struct{ Request json.RawMessage }
+		}
+		_ = json.Unmarshal(configs[host], &config) // reverse_proxy reports what is wrong with it
+		for _, p := range anyPlaceholder.FindAllString(string(config.Headers.Request), -1) {
+			if needsRequest(p) && !strings.HasPrefix(p, "{http.reverse_proxy.") && !strings.HasPrefix(p, "{time.") {
+				log.Warn(fmt.Sprintf("upstream %s: header_up cannot see the client's request, so %s will not be its value; "+
+					"use header in a service block", host, p))
+			}
+		}
+	}
 }

@@ -21,6 +21,11 @@ func (a *App) goOffline() {
 	a.Upstreams = nil // their health checks would start
 	for i := range a.Settings {
 		a.Settings[i].Auth = nil
+		for name, written := range a.Settings[i].Headers {
+			if _, err := expand(written); err != nil && !needsRequest(written) {
+				a.Settings[i].Headers[name] = secrets.Masked
+			}
+		}
 		for name, written := range a.Settings[i].Params {
 			if _, err := expand(written); err != nil {
 				a.Settings[i].Params[name] = secrets.Masked
@@ -58,8 +63,9 @@ func lintCommand(from *source) *cobra.Command {
 			return err
 		}
 		lint := new(cli.Lint)
-		app.goOffline()
 		app.log = slog.New(lint)
+		warnOfHeaderUp(app.Upstreams, app.log)
+		app.goOffline()
 		var snapshot *catalog.Snapshot
 		lint.Add(app.Provision(ctx))
 		if app.gateway.Catalog != nil {

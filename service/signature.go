@@ -19,6 +19,14 @@ type Signature struct {
 	Root string
 	// Bare means that the reply is one element, sent without a root around it.
 	Bare bool
+	// KeepsJSON means that undeclared values which came from JSON are written as they came.
+	KeepsJSON bool
+	// Statuses and ReplyHeaders are for descriptions, such as OpenAPI. Statuses are those that
+	// replies and faults are known to have. With none under 400, a reply's is 200.
+	Statuses     []int
+	ReplyHeaders []string
+	// ComputesStatus means that a reply may have any status from 200 to 399.
+	ComputesStatus bool
 }
 
 // Field is an input, an output, or a part of an output.
@@ -34,6 +42,11 @@ type Field struct {
 	Inline bool
 	// Optional lets an input be left out.
 	Optional bool
+	// Nillable makes a null given for an input arrive as xsi:nil. Otherwise it counts as left out.
+	Nillable bool
+	// Base64 marks a String whose schema says that it holds bytes. It can be uploaded and
+	// downloaded as a Binary can.
+	Base64 bool
 	// Default, unless empty, is the value of an optional input that is left out.
 	Default string
 	// Options, unless empty, are the only values that an input may have.
@@ -46,7 +59,7 @@ type Field struct {
 	Fields []Field
 }
 
-// Type is the type of a field. Apart from Document and DataSet, each is the XML Schema type
+// Type is the type of a field. Apart from Binary, Document and DataSet, each is the XML Schema type
 // of the same name.
 type Type string
 
@@ -60,6 +73,8 @@ const (
 	Boolean  Type = "boolean"
 	Date     Type = "date"
 	DateTime Type = "dateTime"
+	// Binary is bytes in base64. Its element may have the attributes filename and content-type.
+	Binary Type = "binary"
 	// Document is any XML.
 	Document Type = "document"
 	// Any is text or XML whose values give their own types, by xsi:type.

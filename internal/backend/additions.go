@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/secrets"
 )
 
 // shortestAddition is the length from which an added value counts as a secret. A shorter one is
@@ -37,6 +38,18 @@ func (k *additionsKeeper) RoundTrip(req *http.Request) (*http.Response, error) {
 		req = req.WithContext(request.With(req.Context(), k.state))
 	}
 	return k.transport.RoundTrip(req)
+}
+
+// KeepHeaderSecret makes secrets of the credentials in a header.
+func KeepHeaderSecret(set *secrets.Set, name, value string) {
+	k := additionsKeeper{state: request.State{Secrets: set}}
+	k.keepHeader(name, value)
+	if name != "Cookie" {
+		set.Add(value)
+	}
+	if _, password, isBasic := (&http.Request{Header: http.Header{name: {value}}}).BasicAuth(); isBasic {
+		set.Add(password)
+	}
 }
 
 func (k *additionsKeeper) keepHeader(name, value string) {

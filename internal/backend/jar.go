@@ -38,6 +38,18 @@ func (j *Jar) Clone() *Jar {
 	return clone
 }
 
+// Values returns those of all the cookies that the jar has been given.
+func (j *Jar) Values() (values []string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, update := range j.received {
+		for _, cookie := range update.cookies {
+			values = append(values, cookie.Value)
+		}
+	}
+	return values
+}
+
 // at returns the cookies for u's port. The two default ports count as one, so that a
 // session survives a redirect from http to https. The caller holds the lock.
 func (j *Jar) at(u *url.URL) *cookiejar.Jar {

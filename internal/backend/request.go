@@ -18,6 +18,15 @@ import (
 // MessageIDHeader carries the id that a message keeps through all its handlers and retries.
 const MessageIDHeader = "Weft-Message-Id"
 
+// connectionHeaders say how one connection carries a message.
+var connectionHeaders = []string{
+	"Connection", "Content-Length", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection",
+	"Te", "Trailer", "Transfer-Encoding", "Upgrade",
+}
+
+// IsConnectionHeader reports whether a canonical name is Content-Length or hop-by-hop.
+func IsConnectionHeader(name string) bool { return slices.Contains(connectionHeaders, name) }
+
 // Request is an HTTP request whose body can be sent again.
 type Request struct {
 	Method string

@@ -31,7 +31,7 @@ func (c *Call) Invoke(ctx context.Context) (service.Message, error) {
 		return c.Message.Through(ctx, entry)
 	}
 	state := request.From(ctx)
-	contents, err := c.Inputs.Fix(state.Params).Contents(state.Budget)
+	contents, err := entry.Fix(c.Inputs, state.Params, state.Budget)
 	if err != nil {
 		return service.Message{}, err
 	}

@@ -43,13 +43,23 @@ type Gateway struct {
 	Monitor *monitor.Monitor
 	// Serving ends when this config is replaced or stopped.
 	Serving context.Context
+	// Server is nil if the gateway is in none.
+	Server Server
 
 	inFlight atomic.Int64
+}
+
+// Server is the web server around a gateway, which knows more of a request than it says itself.
+type Server interface {
+	ClientOf(r *http.Request) *request.Client
+	// LogAccess adds to the request's line in the access log.
+	LogAccess(r *http.Request, summary Summary)
 }
 
 // Begin starts a request under the gateway's limits and fan-out policy. It is for the
 // gateway's own work, such as the action of a rule, which needs no admission.
 func (g *Gateway) Begin(ctx context.Context, state request.State) (context.Context, context.CancelFunc) {
+	state.Supervisor = supervisor{g}
 	return state.Begin(fanout.With(ctx, g.Fanout), g.Limits)
 }
 
@@ -57,6 +67,10 @@ func (g *Gateway) Begin(ctx context.Context, state request.State) (context.Conte
 type Arrival struct {
 	// Header may have a trace context and a clock. It may be nil.
 	Header http.Header
+	// HTTP is nil unless a client has sent the request to the server, or a trial stands in for one.
+	HTTP *http.Request
+	// Now, unless zero, is the time that scripts see.
+	Now time.Time
 	// Params replace the client's inputs of the same names.
 	Params map[string]string
 	// Secrets are those of the params' values that the client must not see.
@@ -79,6 +93,9 @@ type Request struct {
 	state      request.State
 	byAuthor   bool
 	isAdmitted bool
+	// asked is nil unless the server is to be given the summary.
+	asked   *http.Request
+	summary Summary
 }
 
 // Receive begins a request. The caller must call its End.
@@ -90,6 +107,12 @@ func (g *Gateway) Receive(ctx context.Context, a Arrival) *Request {
 		Nesting:   a.Nesting,
 		Clock:     g.Monitor.Receive(a.Header),
 		Recorder:  a.Recorder,
+		Now:       a.Now,
+	}
+	var asked *http.Request
+	if a.HTTP != nil && g.Server != nil {
+		asked = a.HTTP
+		state.Client = g.Server.ClientOf(asked)
 	}
 	if a.Recorder != nil {
 		state.Secrets = a.Recorder.Secrets()
@@ -101,7 +124,7 @@ func (g *Gateway) Receive(ctx context.Context, a Arrival) *Request {
 	if g.Monitor != nil && a.Recorder == nil {
 		g.Monitor.Spans().Notice(ctx)
 	}
-	return &Request{gateway: g, ctx: ctx, state: state, byAuthor: a.ByAuthor}
+	return &Request{gateway: g, ctx: ctx, state: state, byAuthor: a.ByAuthor, asked: asked}
 }
 
 // Admit takes one of the places that the in_flight limit allows, and holds it until End.
@@ -119,8 +142,11 @@ func (r *Request) Admit() *service.Fault {
 	return nil
 }
 
-// End gives back the request's place.
+// End gives back the request's place, and tells the server how it went.
 func (r *Request) End() {
+	if r.asked != nil {
+		r.gateway.Server.LogAccess(r.asked, r.summary)
+	}
 	if r.isAdmitted {
 		r.isAdmitted = false
 		r.gateway.inFlight.Add(-1)
@@ -141,6 +167,8 @@ func (r *Request) Run(work func(ctx context.Context) error) *service.Fault {
 		defer release()
 	}
 	if err := recovering(ctx, work); err != nil {
+		// Its service may have succeeded, with a reply that cannot be written.
+		request.From(ctx).Undo.Fail(ctx)
 		return r.Fail(err)
 	}
 	return nil
@@ -151,40 +179,8 @@ func recovering(ctx context.Context, work func(context.Context) error) (err erro
 	return work(ctx)
 }
 
-// Fail logs a failure of the request, and returns it as a fault that is fit to send.
-func (r *Request) Fail(err error) *service.Fault {
-	f := r.state.Secrets.Redact(err)
-	if r.byAuthor {
-		return f
-	}
-	// A client's mistake is no news to the operator, but a passed limit is.
-	level := slog.LevelDebug
-	if f.Status >= http.StatusInternalServerError || f.Status == http.StatusUnprocessableEntity {
-		level = slog.LevelWarn
-	}
-	attributes := []slog.Attr{
-		slog.Int("status", f.Status),
-		slog.String("fault", f.Message),
-		slog.String("service", f.Service),
-		slog.String("task", f.Task),
-		slog.String("traceID", r.TraceID()),
-	}
-	if f.Cause != nil {
-		attributes = append(attributes, slog.String("cause", f.Cause.Error()))
-	}
-	// Not the request's context, from which Caddy would add the trace's id again.
-	r.gateway.Log.LogAttrs(context.Background(), level, "request failed", attributes...)
-	return f
-}
-
 // SendTimeout returns how long the client may take for one piece of the reply.
 func (r *Request) SendTimeout() time.Duration { return r.gateway.Limits.SendTimeout }
-
-// LogStalled reports that the client was given up on.
-func (r *Request) LogStalled() {
-	r.gateway.Log.Warn("a client stopped reading its reply, and passed the send_timeout limit",
-		"limit", r.SendTimeout().String(), "traceID", r.TraceID())
-}
 
 // TraceID returns "" if the request is not traced.
 func (r *Request) TraceID() string { return tracing.ID(r.ctx) }

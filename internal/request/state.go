@@ -14,10 +14,12 @@ package request
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/recorder"
 	"github.com/weft/weft/internal/request/secrets"
+	"github.com/weft/weft/internal/request/undo"
 	"github.com/weft/weft/internal/request/vclock"
 )
 
@@ -29,6 +31,13 @@ type State struct {
 	Secrets *secrets.Set
 	// Params are the inputs that the request's route has fixed.
 	Params map[string]string
+	// Client is nil unless the request has come by HTTP.
+	Client *Client
+	// Now is when the request began, unless a test has fixed it.
+	Now time.Time
+	// Undo has the steps to run if the innermost unsafe call fails, or else the request.
+	Undo       *undo.Scope
+	Supervisor Supervisor
 	// MessageID is sent with every backend call that a chain or a filter makes for one
 	// message. It is empty outside those.
 	MessageID string
@@ -57,10 +66,19 @@ func (s State) Begin(ctx context.Context, l limits.Limits) (context.Context, con
 	if s.Secrets == nil {
 		s.Secrets = new(secrets.Set)
 	}
+	if s.Supervisor == nil {
+		s.Supervisor = unsupervised{}
+	}
+	if s.Now.IsZero() {
+		s.Now = time.Now()
+	}
+	s.Undo = new(undo.Scope)
 	budget := s.Budget
+	steps := s.Undo
 	ctx, cancel := limits.Within(With(ctx, s), budget.Timeout, "the request")
 	budget.StopWaitingAt(ctx.Done())
 	return ctx, func() {
+		steps.Succeed()
 		cancel()
 		budget.Close()
 	}
@@ -123,6 +141,14 @@ func Scratch(ctx context.Context) (scratch context.Context, refund func()) {
 	s := From(ctx)
 	s.Budget = s.Budget.Scratch()
 	return With(ctx, s), s.Budget.RefundAll
+}
+
+// Undoable returns the context for a call that has undo steps of its own. The caller must
+// tell the scope how the call has ended.
+func Undoable(ctx context.Context) (context.Context, *undo.Scope) {
+	s := From(ctx)
+	s.Undo = s.Undo.Nested()
+	return With(ctx, s), s.Undo
 }
 
 // Fork returns the context for a branch that runs beside others, and the branch's own

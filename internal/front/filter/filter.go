@@ -55,7 +55,7 @@ type exchange struct {
 // place, since Caddy's placeholders would go on reading the original of a copy.
 func (f *Filter) Serve(w http.ResponseWriter, r *http.Request, next func(http.ResponseWriter, *http.Request) error) error {
 	x := &exchange{Filter: f, w: w, r: r, codec: codec.Codec{Format: codec.Negotiate(r.Header)}}
-	x.request = f.Gateway.Receive(r.Context(), gateway.Arrival{Header: r.Header})
+	x.request = f.Gateway.Receive(r.Context(), gateway.Arrival{Header: r.Header, HTTP: r})
 	defer x.request.End()
 	x.memory = f.Gateway.Limits.TotalMemory.Open()
 	defer x.memory.Close()
@@ -164,6 +164,9 @@ func (x *exchange) through(ctx context.Context, name string, m soap.Message, hea
 	if err != nil {
 		return service.Message{}, nil, err
 	}
+	if !m.IsReply || x.Request == "" {
+		x.request.Note(name, operationIn(m))
+	}
 	call := gateway.Call{Operation: op, Message: m, IsWhole: true}
 	reply, err := call.Invoke(ctx)
 	if err != nil {
@@ -186,4 +189,17 @@ func (x *exchange) through(ctx context.Context, name string, m soap.Message, hea
 		header.Del(stale)
 	}
 	return reply, data, nil
+}
+
+// operationIn returns the name of the first element in a SOAP request's body, or "".
+func operationIn(m soap.Message) string {
+	if m.IsReply || m.Frame.Version() == "" {
+		return ""
+	}
+	for n := range m.Body.Top() {
+		if xmltree.IsElement(n) {
+			return n.Data
+		}
+	}
+	return ""
 }

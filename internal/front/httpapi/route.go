@@ -81,7 +81,7 @@ func (route *Route) Serve(w http.ResponseWriter, r *http.Request, known RouteReq
 
 // run has the gateway do the work, and sends the fault if that fails.
 func (x *exchange) run(work func(context.Context) error) {
-	arrival := gateway.Arrival{Header: x.r.Header, Params: x.Params, Secrets: x.Secrets}
+	arrival := gateway.Arrival{Header: x.r.Header, HTTP: x.r, Params: x.Params, Secrets: x.Secrets}
 	x.request = x.Gateway.Receive(x.r.Context(), arrival)
 	defer x.request.End()
 	x.sender = codec.Sender{ResponseWriter: x.w, Asked: x.r, Request: x.request}

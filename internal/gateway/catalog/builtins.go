@@ -38,11 +38,15 @@ type builtinState struct {
 }
 
 func (s *Snapshot) builtin(name string, viewPatterns []string) []*Entry {
+	settings := s.config.builtinSettings(name)
+	settings.varies = varying(settings.Headers)
 	var views []service.Service
 	for _, view := range s.Match(viewPatterns...) {
 		views = append(views, s.entries[view])
+		settings.varies = append(settings.varies, s.entries[view].varies...)
 	}
-	settings := s.config.builtinSettings(name)
+	slices.Sort(settings.varies)
+	settings.varies = slices.Compact(settings.varies)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

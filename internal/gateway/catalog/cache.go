@@ -5,13 +5,16 @@ import (
 	"crypto/sha256"
 	"errors"
 	"math"
+	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/maypok86/otter/v2"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
@@ -40,7 +43,9 @@ type cache struct {
 	routing    *routing
 	next       callFunc
 	isVerbatim bool
-	count      func(result string)
+	// varies is as in Settings.
+	varies []string
+	count  func(result string)
 }
 
 // replies is the part of a cache that outlasts a reload.
@@ -69,8 +74,8 @@ type flight struct {
 	ended chan struct{}
 	reply service.Message
 	err   error
-	// abandoned means that it failed for a reason that was its caller's alone.
-	abandoned bool
+	// isPrivate means that it failed for a reason that was its caller's alone, or sets a cookie.
+	isPrivate bool
 }
 
 func newReplies(lifetime time.Duration) *replies {
@@ -86,11 +91,15 @@ func newReplies(lifetime time.Duration) *replies {
 
 // call takes no sink, since rows that have been streamed cannot be kept.
 func (c *cache) call(ctx context.Context, message service.Message, _ table.Sink) (service.Message, error) {
+	// The backend would be sent the caller's cookies, and may set more.
+	if backend.JarOf(ctx) != nil {
+		return c.next(ctx, message, nil)
+	}
 	if !c.isVerbatim {
 		// Clients of every kind share the replies, so the service must not see how they differ.
 		message = service.Message{Header: message.Header, Contents: message.Contents}
 	}
-	key, err := keyOf(message, request.From(ctx).Budget)
+	key, err := c.keyOf(message, request.From(ctx))
 	if err != nil {
 		return service.Message{}, err
 	}
@@ -112,7 +121,7 @@ func (c *cache) call(ctx context.Context, message service.Message, _ table.Sink)
 		if err := other.wait(ctx); err != nil {
 			return service.Message{}, err
 		}
-		if !other.abandoned {
+		if !other.isPrivate {
 			c.note(ctx, "hit")
 			return other.reply, other.err
 		}
@@ -147,10 +156,11 @@ func (c *cache) fly(ctx context.Context, key cacheKey, message service.Message, 
 	request.From(ctx).Budget.Outlive() // the requests that wait share the reply
 	f.reply, f.err = c.next(ctx, message, nil)
 	if f.err != nil {
-		f.abandoned = ctx.Err() != nil || errors.Is(f.err, limits.ErrPassed)
+		f.isPrivate = ctx.Err() != nil || errors.Is(f.err, limits.ErrPassed)
 		return
 	}
-	if len(f.reply.Degraded) > 0 {
+	f.isPrivate = setsCookie(f.reply.HTTPHeader)
+	if f.isPrivate || len(f.reply.Degraded) > 0 {
 		return
 	}
 	// The copy counts towards the gateway's total until the cache has it.
@@ -159,6 +169,16 @@ func (c *cache) fly(ctx context.Context, key cacheKey, message service.Message, 
 	if kept, err := detach(f.reply, memory); err == nil {
 		c.store(key, kept)
 	}
+}
+
+// setsCookie allows for any spelling, since a service in Go may have made the header.
+func setsCookie(header http.Header) bool {
+	for name := range header {
+		if strings.EqualFold(name, "Set-Cookie") {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *cache) store(key cacheKey, kept keptReply) {
@@ -178,7 +198,8 @@ func (c *cache) note(ctx context.Context, result string) {
 	trace.SpanFromContext(ctx).SetAttributes(tracing.Cache.String(result))
 }
 
-func keyOf(message service.Message, meter xmltree.Meter) (cacheKey, error) {
+func (c *cache) keyOf(message service.Message, state request.State) (cacheKey, error) {
+	meter := state.Budget
 	m := soap.MessageOf(message)
 	frame, err := m.Frame.Empty(meter)
 	if err != nil {
@@ -186,6 +207,7 @@ func keyOf(message service.Message, meter xmltree.Meter) (cacheKey, error) {
 	}
 	text := strconv.AppendQuote(nil, m.Action)
 	text = strconv.AppendBool(text, m.IsReply)
+	text = appendClient(text, state.Client, c.varies)
 	for _, part := range []xmltree.Fragment{frame, m.Header, m.Body} {
 		text = append(text, 0) // which XML cannot hold
 		text, err = xmltree.Append(text, part, meter)

@@ -2,7 +2,7 @@
 //
 // A load, in load.go, hands each file to its language, binds the services that call each
 // other, and wraps each one in the decorators of decorate.go: input checks, masking, spans
-// and metrics always, and timeouts, retries, a breaker and a cache if its settings ask. The
+// and metrics always, and a login, retries, a breaker and a cache if its settings ask. The
 // result is a [Snapshot], which never changes. [Catalog.Watch] loads a new one when a file
 // changes, and keeps the last good one if that fails. A load compiles only the files that have
 // changed, in files.go, and state.go decides which services keep their caches and breakers.
@@ -25,10 +25,12 @@ import (
 	"github.com/weft/weft/internal/events/rules"
 	"github.com/weft/weft/internal/lang/chain"
 	"github.com/weft/weft/internal/signature/guard"
+	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
 	"github.com/weft/weft/internal/source/spelling"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -130,9 +132,12 @@ type Entry struct {
 	place     source.Place
 	signature service.Signature
 	call      callFunc
+	// bound is the service without its decorators.
+	bound guard.Kind
+	// varies is as in Settings.
+	varies []string
 
-	// The rest is for the next load. bound is the service without its decorators.
-	bound      guard.Kind
+	// The rest is for the next load.
 	definition version
 	callees    []string
 	state      *state
@@ -150,6 +155,23 @@ func (e *Entry) Stream(ctx context.Context, message service.Message, rows table.
 }
 
 var _ table.Streamer = (*Entry)(nil)
+
+// Fix returns the request that has the fixed inputs in place of any of the same names. That goes
+// too for those that a client has put inside a document with no name, where the service would find them.
+func (e *Entry) Fix(given inputs.List, fixed map[string]string, meter xmltree.Meter) (service.Contents, error) {
+	if len(fixed) == 0 || len(given.Named("")) == 0 {
+		return given.Fix(fixed).Contents(meter)
+	}
+	contents, err := given.Contents(meter)
+	if err != nil {
+		return contents, err
+	}
+	named, err := guard.ReadInputs(e.bound, contents, meter)
+	if err != nil {
+		return contents, err
+	}
+	return named.Fix(fixed).Contents(meter)
+}
 
 // Path returns that of the file that defines it, or "" if none does.
 func (e *Entry) Path() string { return e.place.Path }

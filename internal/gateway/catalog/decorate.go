@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"maps"
 	"net/http"
 	"slices"
@@ -10,14 +11,11 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/events/monitor"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/signature/guard"
-	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -33,7 +31,12 @@ type callFunc func(ctx context.Context, message service.Message, rows table.Sink
 func (e *Entry) decorate(kind guard.Kind, settings Settings, config *Config, events *monitor.Plan) {
 	signature := settings.apply(kind.Signature())
 
-	next := attempt(kind, settings, &backend.Caller{Credentials: settings.Credentials, Safe: signature.Safe, Visited: e.state.visited})
+	once := newAttempt(kind, settings, e.state.visited)
+	next := once.call
+	if settings.loginService != nil {
+		login := &withLogin{attempt: once, Login: *settings.Login, service: settings.loginService}
+		next = login.call
+	}
 	next = withMemoryWaits(next)
 	if settings.Breaker != nil && settings.Breaker.Failures > 0 {
 		if e.state.breaker == nil {
@@ -53,40 +56,32 @@ func (e *Entry) decorate(kind guard.Kind, settings Settings, config *Config, eve
 			routing:    config.routing,
 			next:       next,
 			isVerbatim: signature.Verbatim,
+			varies:     settings.varies,
 			count:      config.Metrics.cacheCounter(signature.Name),
 		}
 		next = c.call
 	}
 	if len(settings.Params) > 0 {
-		next = withParams(next, settings.Params)
+		next = withParams(next, kind, settings.Params)
 	}
 	if watcher := events.Watcher(kind, settings.Params); watcher != nil {
 		next = withEvents(next, watcher)
 	}
-	next = withTelemetry(next, signature.Name, e.place, config.Metrics)
+	next = withTelemetry(next, signature, e.place, config.Metrics)
 
+	e.bound = kind
+	e.varies = settings.varies
 	e.signature = signature
 	e.call = next
 }
 
-// attempt is one try, with the service's own timeout and credentials. Its inputs are checked
-// and its fault is masked here, so no decorator further out ever sees a credential.
-func attempt(kind guard.Kind, settings Settings, caller *backend.Caller) callFunc {
-	timeout := valueOr(settings.Timeout, 0)
-	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
-		ctx, cancel := fanout.Within(ctx, timeout, "the service")
-		defer cancel()
-		return guard.Serve(backend.WithCaller(ctx, caller), kind, message, rows)
-	}
-}
-
 // withParams puts the service's fixed inputs in the place of any that the caller has given.
-func withParams(next callFunc, params map[string]string) callFunc {
+func withParams(next callFunc, kind guard.Kind, params map[string]string) callFunc {
 	values := slices.Collect(maps.Values(params))
 	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
 		state := request.From(ctx)
 		state.Secrets.Add(values...)
-		given, err := inputs.Read(message.Contents)
+		given, err := guard.ReadInputs(kind, message.Contents, state.Budget)
 		if err != nil {
 			return service.Message{}, err
 		}
@@ -108,7 +103,8 @@ func withEvents(next callFunc, watcher *monitor.Watcher) callFunc {
 
 // withTelemetry gives each call a span, and counts it. As the outermost decorator, it also
 // masks and names the faults that the others have raised.
-func withTelemetry(next callFunc, name string, place source.Place, metrics *Metrics) callFunc {
+func withTelemetry(next callFunc, signature service.Signature, place source.Place, metrics *Metrics) callFunc {
+	name := signature.Name
 	attributes := trace.WithAttributes(append(place.Attributes(), tracing.Service.String(name))...)
 	count := metrics.callCounter(name)
 	recovering := func(ctx context.Context, message service.Message, rows table.Sink) (_ service.Message, err error) {
@@ -124,6 +120,10 @@ func withTelemetry(next callFunc, name string, place source.Place, metrics *Metr
 			f := guard.Fault(ctx, name, err)
 			tracing.End(ctx, span, f)
 			count(f.Status, time.Since(start))
+			if f.Status == fault.StatusCancelled && !signature.Safe {
+				const message = "an unsafe service was cancelled, and its backend may have acted"
+				request.From(ctx).Supervisor.Report(ctx, slog.LevelWarn, message, f)
+			}
 			return service.Message{}, f
 		}
 

@@ -52,7 +52,7 @@ func TestNobodyWhoWaitsOnACallIsShownItsCredential(t *testing.T) {
 			return service.Message{}, f
 		}}
 		settings := Settings{Credentials: backend.NewCredentials(&auth.Bearer{Secret: "token-12345"}, "")}
-		c := &cache{next: attempt(quoting, settings, &backend.Caller{Credentials: settings.Credentials}), isVerbatim: true, replies: &replies{kept: kept}, count: func(string) {}}
+		c := &cache{next: newAttempt(quoting, settings, nil).call, isVerbatim: true, replies: &replies{kept: kept}, count: func(string) {}}
 
 		var callers sync.WaitGroup
 		for range 3 {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"path/filepath"
 	"reflect"
 	"slices"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/signature/guard"
@@ -138,6 +140,9 @@ func (f *failover) Answer(ctx context.Context, call guard.Call) (reply service.M
 			break
 		}
 		failed = append(failed, s.Signature().Name)
+		if len(failed) < len(f.sources) {
+			request.From(ctx).Supervisor.Report(ctx, slog.LevelWarn, "a source failed, and the next is tried", err)
+		}
 	}
 	return reply, err
 }

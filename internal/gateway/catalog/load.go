@@ -82,6 +82,7 @@ func (c *Catalog) load(previous *Snapshot) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(l.templates)) {
 		problems = append(problems, l.addTemplate(name))
 	}
+	problems = append(problems, l.linkLogins())
 	problems = append(problems, l.describeQueries())
 	problems = append(problems, l.planEvents())
 	problems = append(problems, l.bindAll())
@@ -91,6 +92,7 @@ func (c *Catalog) load(previous *Snapshot) (err error) {
 	}
 
 	l.inherit(previous)
+	l.spreadVaries()
 	l.decorateAll()
 	c.current.Store(l.Snapshot)
 	return nil
@@ -171,13 +173,18 @@ func (l *loading) bind(d *draft) (err error) {
 			return nil
 		}
 		if isFirst {
-			d.callees = append(d.callees, name)
-			callee.callers = append(callee.callers, d)
+			d.calls(callee)
 		}
 		return reference{callee}
 	}
 	d.bound, err = d.bind(env)
 	return err
+}
+
+// calls notes that one service depends on another.
+func (d *draft) calls(callee *draft) {
+	d.callees = append(d.callees, callee.declared.Name)
+	callee.callers = append(callee.callers, d)
 }
 
 // callersOf returns each caller once.

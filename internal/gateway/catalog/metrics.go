@@ -12,8 +12,8 @@ import (
 
 // Metrics outlive the snapshots that count into them.
 type Metrics struct {
-	calls, cache, reloads *prometheus.CounterVec
-	durations, handlers   *prometheus.HistogramVec
+	calls, cache, reloads, compensations *prometheus.CounterVec
+	durations, handlers                  *prometheus.HistogramVec
 }
 
 // NewMetrics registers the catalog's metrics, unless registry is nil.
@@ -23,9 +23,10 @@ func NewMetrics(registry prometheus.Registerer) *Metrics {
 		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	return &Metrics{
-		calls:   counter("caddy_weft_calls_total", "Calls of a service, by the status that they ended with.", "service", "status"),
-		cache:   counter("caddy_weft_cache_total", "Lookups in a service's cache.", "service", "result"),
-		reloads: counter("caddy_weft_reloads_total", "Reloads of the definitions after a change.", "result"),
+		calls:         counter("caddy_weft_calls_total", "Calls of a service, by the status that they ended with.", "service", "status"),
+		cache:         counter("caddy_weft_cache_total", "Lookups in a service's cache.", "service", "result"),
+		reloads:       counter("caddy_weft_reloads_total", "Reloads of the definitions after a change.", "result"),
+		compensations: counter("caddy_weft_compensations_total", "Compensate blocks that have run.", "service", "result"),
 		durations: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "caddy_weft_call_duration_seconds", Help: "How long calls of a service took.",
 		}, []string{"service"}),
@@ -55,9 +56,17 @@ func (m *Metrics) cacheCounter(service string) func(result string) {
 }
 
 func (m *Metrics) observeHandler(chain, handler string, took time.Duration, err error) {
-	result := "success"
+	m.handlers.WithLabelValues(chain, handler, resultOf(err)).Observe(took.Seconds())
+}
+
+// CountCompensation counts a block that has run. The error may be nil.
+func (m *Metrics) CountCompensation(service string, err error) {
+	m.compensations.WithLabelValues(service, resultOf(err)).Inc()
+}
+
+func resultOf(err error) string {
 	if err != nil {
-		result = "failure"
+		return "failure"
 	}
-	m.handlers.WithLabelValues(chain, handler, result).Observe(took.Seconds())
+	return "success"
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -31,6 +32,16 @@ type Settings struct {
 	Cache       *time.Duration
 	Params      map[string]string
 	Credentials *backend.Credentials
+	Headers     []Header
+	Faults      backend.FaultRules
+	Login       *Login
+	// Throttle's limits are shared by all the services of the block that sets them.
+	Throttle backend.Throttle
+
+	// A load fills these in. loginService is the one that Login names, and varies are the
+	// headers of the service and of all that it calls whose values depend on the client.
+	loginService *draft
+	varies       []string
 }
 
 // Breaker opens after a run of failures.
@@ -51,6 +62,11 @@ func settingsFor(blocks []ServiceBlock, name string) Settings {
 		s.Breaker = cmp.Or(block.Breaker, s.Breaker)
 		s.Cache = cmp.Or(block.Cache, s.Cache)
 		s.Credentials = cmp.Or(block.Credentials, s.Credentials)
+		s.Login = cmp.Or(block.Login, s.Login)
+		s.Throttle.Rate = cmp.Or(block.Throttle.Rate, s.Throttle.Rate)
+		s.Throttle.Concurrency = cmp.Or(block.Throttle.Concurrency, s.Throttle.Concurrency)
+		s.Headers = overriding(s.Headers, block.Headers)
+		s.Faults = slices.Concat(block.Faults, s.Faults) // the first that matches counts
 		maps.Copy(s.Params, block.Params)
 	}
 	return s
@@ -69,6 +85,13 @@ func (s Settings) cache() time.Duration { return valueOr(s.Cache, 0) }
 // apply returns a signature as callers see it.
 func (s Settings) apply(signature service.Signature) service.Signature {
 	signature.Safe = valueOr(s.Safe, signature.Safe)
+	signature.Statuses = slices.Clone(signature.Statuses)
+	for _, rule := range s.Faults {
+		signature.Statuses = append(signature.Statuses, rule.Status)
+	}
+	if s.loginService != nil {
+		signature = inputs.Without(signature, s.loginService.outputNames())
+	}
 	return inputs.Without(signature, s.Params)
 }
 
@@ -98,6 +121,10 @@ func (s Settings) version() version {
 		safe = strconv.FormatBool(*s.Safe)
 	}
 	// fmt prints a map in the order of its keys.
-	return sha256.Sum256(fmt.Appendf(nil, "%s %d %d %d %d %q %q",
-		safe, valueOr(s.Timeout, 0), s.retries(), valueOr(s.Breaker, Breaker{}), s.cache(), s.Params, s.Credentials.Version()))
+	text := fmt.Appendf(nil, "%s %d %d %d %d %q %q",
+		safe, valueOr(s.Timeout, 0), s.retries(), valueOr(s.Breaker, Breaker{}), s.cache(), s.Params, s.Credentials.Version())
+	// The throttle is left out, as it changes no reply.
+	login := valueOr(s.Login, Login{})
+	text = fmt.Appendf(text, "%#v %#v %q %q", s.Headers, s.Faults, login.Service, login.Expired)
+	return sha256.Sum256(text)
 }

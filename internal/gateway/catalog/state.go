@@ -3,11 +3,13 @@ package catalog
 import (
 	"net/url"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/failsafe-go/failsafe-go/circuitbreaker"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/backend/logins"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/service"
 )
@@ -21,10 +23,12 @@ type state struct {
 	// These are nil unless the settings ask for them.
 	breaker circuitbreaker.CircuitBreaker[service.Message]
 	replies *replies
+	// accounts has the sessions that the service has opened as the login of others.
+	accounts func() *logins.Accounts[session]
 }
 
 func newState(settings Settings) *state {
-	return &state{settings: settings.version(), visited: new(backend.Visited)}
+	return &state{settings: settings.version(), visited: new(backend.Visited), accounts: sync.OnceValue(logins.New[session])}
 }
 
 // routing stands for one config's upstreams and allowed origins.

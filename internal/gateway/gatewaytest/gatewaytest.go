@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/gateway/catalog"
+	"github.com/weft/weft/internal/lang/chain"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/service"
 )
@@ -72,6 +73,7 @@ func New(t testing.TB, c Config) *gateway.Gateway {
 		Provided: c.Services,
 		Metrics:  catalog.NewMetrics(nil),
 		Log:      log,
+		Chains:   chain.Host{Detached: new(chain.Detached)},
 	}, nil)
 	if err != nil {
 		t.Fatal(err)

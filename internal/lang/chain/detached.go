@@ -57,14 +57,27 @@ func (d *Detached) Track(work func()) {
 	d.start(0, 0, work)
 }
 
-// start counts the work, and runs it in a goroutine. The caller holds the lock.
-func (d *Detached) start(oneway int, held int64, work func()) {
+// Hold makes Wait wait until release is called.
+func (d *Detached) Hold() (release func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.count()
+	return func() { d.end(0, 0) }
+}
+
+// count adds one to the work that is running. The caller holds the lock.
+func (d *Detached) count() {
 	d.running++
-	d.oneway += oneway
-	d.held += held
 	if d.drained == nil {
 		d.drained = make(chan struct{})
 	}
+}
+
+// start counts the work, and runs it in a goroutine. The caller holds the lock.
+func (d *Detached) start(oneway int, held int64, work func()) {
+	d.count()
+	d.oneway += oneway
+	d.held += held
 	go func() {
 		defer d.end(oneway, held)
 		defer fault.Recover(new(error)) // the work reports its own failures
@@ -90,7 +103,7 @@ func (d *Detached) Destruct() error {
 	return nil
 }
 
-// Wait returns when none is running. Each ends within the timeout of a request.
+// Wait returns when none is running. Each has a timeout.
 func (d *Detached) Wait() {
 	d.mu.Lock()
 	drained := d.drained

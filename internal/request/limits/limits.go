@@ -38,6 +38,8 @@ type Limits struct {
 	Timeout time.Duration
 	// SendTimeout is how long a client may take for one piece of its reply.
 	SendTimeout time.Duration
+	// CompensationTimeout is how long one compensate block may take.
+	CompensationTimeout time.Duration
 	// Calls bounds a request's backend calls, and apart from them its calls of services.
 	Calls int
 	// Nesting is how deeply services may call each other.
@@ -67,6 +69,8 @@ func (l Limits) OrDefault() Limits {
 		InFlight:    cmp.Or(l.InFlight, 4096),
 		Oneway:      cmp.Or(l.Oneway, 1024),
 		TotalMemory: l.TotalMemory,
+
+		CompensationTimeout: cmp.Or(l.CompensationTimeout, 30*time.Second),
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package guard does for every kind of service what none may forget: it checks the inputs
 // before a call, and afterwards turns whatever went wrong into a fault that names the
-// service and holds no secret.
+// service and holds no secret. If an unsafe call fails, it also runs the undo steps.
 //
 // A language gives its services as a [Kind]. That has no Call method, so there is no way
 // to call one but through [Serve]. The catalog puts Serve innermost among its decorators,
@@ -45,7 +45,11 @@ type InputReader interface {
 
 // Serve checks a request, and has the service answer it. Its error is a *service.Fault.
 func Serve(ctx context.Context, kind Kind, message service.Message, rows table.Sink) (service.Message, error) {
-	reply, err := checkAndAnswer(ctx, kind, Call{Message: message, Rows: rows})
+	serve := checkAndAnswer
+	if !kind.Signature().Safe {
+		serve = answerOrUndo
+	}
+	reply, err := serve(ctx, kind, Call{Message: message, Rows: rows})
 	if err != nil {
 		return service.Message{}, Fault(ctx, kind.Signature().Name, err)
 	}
@@ -60,10 +64,21 @@ func Fault(ctx context.Context, name string, err error) *service.Fault {
 	return f
 }
 
+func answerOrUndo(ctx context.Context, kind Kind, call Call) (service.Message, error) {
+	ctx, steps := request.Undoable(ctx)
+	reply, err := checkAndAnswer(ctx, kind, call)
+	if err != nil {
+		steps.Fail(ctx)
+	} else {
+		steps.Succeed()
+	}
+	return reply, err
+}
+
 func checkAndAnswer(ctx context.Context, kind Kind, call Call) (_ service.Message, err error) {
 	defer fault.Recover(&err)
 	if signature := kind.Signature(); !signature.Verbatim {
-		given, err := readInputs(kind, call.Message.Contents, request.From(ctx).Budget)
+		given, err := ReadInputs(kind, call.Message.Contents, request.From(ctx).Budget)
 		if err != nil {
 			return service.Message{}, err
 		}
@@ -75,7 +90,8 @@ func checkAndAnswer(ctx context.Context, kind Kind, call Call) (_ service.Messag
 	return kind.Answer(ctx, call)
 }
 
-func readInputs(kind Kind, contents service.Contents, meter xmltree.Meter) (inputs.List, error) {
+// ReadInputs returns the inputs in a request, by the names that the service will know them by.
+func ReadInputs(kind Kind, contents service.Contents, meter xmltree.Meter) (inputs.List, error) {
 	if reader, is := kind.(InputReader); is {
 		return reader.ReadInputs(contents, meter)
 	}

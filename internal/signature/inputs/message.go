@@ -41,6 +41,16 @@ func (inputs List) Values(name string) (values []string) {
 	return values
 }
 
+// Named returns the pairs and documents with that name.
+func (inputs List) Named(name string) (named List) {
+	for _, in := range inputs {
+		if in.Name == name {
+			named = append(named, in)
+		}
+	}
+	return named
+}
+
 // Is reports whether n is the generic message's element of that name.
 func Is(n *xmltree.Node, local string) bool {
 	return n.Data == local && (n.NamespaceURI == "" || n.NamespaceURI == Namespace)
