@@ -26,23 +26,32 @@ func init() {
 //		param <name> <value>
 //		views <service...>
 //		accept <type...>
-//		format xml|json|csv|ndjson
+//		format xml|json|csv|ndjson|raw
 //		namespace <uri>
+//		rest <method> <path> <service>
+//		unwrap
+//		safe_get
+//		errors caddy
 //	}
 func parseHandler(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
 	d := helper.Dispenser
 	d.Next()
 	h := &Handler{DeclaredAt: position(d), Services: d.RemainingArgs()}
-	if len(h.Services) == 0 {
-		return nil, d.Err("weft needs a service; a lone * is a matcher, so bind every service with: weft /* *")
-	}
-	return h, options{
+	err := options{
 		"param":     param(d, &h.Params),
 		"views":     words(d, &h.Views),
 		"accept":    words(d, &h.Accept),
 		"format":    word(d, &h.Format),
 		"namespace": word(d, &h.Namespace),
+		"rest":      func() error { return h.parseResource(d) },
+		"unwrap":    flag(&h.Unwrap),
+		"safe_get":  flag(&h.SafeGet),
+		"errors":    word(d, &h.Errors),
 	}.parse(d)
+	if err == nil && len(h.Services) == 0 && len(h.Rest) == 0 {
+		return nil, d.Err("weft needs a service; a lone * is a matcher, so bind every service with: weft /* *")
+	}
+	return h, err
 }
 
 // parseApp reads the global option, which docs/gateway.md describes.

@@ -11,10 +11,14 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"go.opentelemetry.io/otel/trace"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/front/console"
 	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/request/tracing"
+	"github.com/weft/weft/service"
 )
 
 func init() { caddy.RegisterModule(new(Handler)) }
@@ -23,7 +27,9 @@ func init() { caddy.RegisterModule(new(Handler)) }
 type Handler struct {
 	// The names of services, or patterns such as "geo.*". If there can be several,
 	// the SOAP operation chooses, or else the last segment of the path.
-	Services []string `json:"services"`
+	Services []string `json:"services,omitempty"`
+	// The services of a REST API, in place of those.
+	Rest []Resource `json:"rest,omitempty"`
 
 	// Inputs that the client cannot set. Placeholders are expanded for each request.
 	Params map[string]string `json:"params,omitempty"`
@@ -35,13 +41,19 @@ type Handler struct {
 	// The patterns of the types of event that weft.publish takes. Default: all but AS.*
 	Accept []string `json:"accept,omitempty"`
 
-	// The format of replies, whatever the client accepts: xml, json, csv or ndjson.
+	// The format of replies, whatever the client accepts: xml, json, csv, ndjson or raw.
 	// SOAP requests still get SOAP. Default: by the Accept header
 	Format string `json:"format,omitempty"`
 
 	// The namespace of SOAP replies and of the WSDL. Default: urn:weft
 	Namespace string `json:"namespace,omitempty"`
 
+	// In JSON, writes a record whose declared content is one list or one record as that value.
+	Unwrap bool `json:"unwrap,omitempty"`
+	// Refuses a GET of a service that is not safe.
+	SafeGet bool `json:"safe_get,omitempty"`
+	// "caddy" hands faults to the server's error routes. Default: Weft writes them
+	Errors string `json:"errors,omitempty"`
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 
@@ -61,13 +73,25 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if err != nil {
 		return err
 	}
+	patterns := h.Services
+	var resources []httpapi.Resource
+	if len(h.Rest) > 0 {
+		resources, patterns, err = h.resources(app)
+		if err != nil {
+			return located(h.DeclaredAt, err)
+		}
+	}
 	h.route = &httpapi.Route{
-		Gateway:   app.gateway,
-		Patterns:  h.Services,
-		Binding:   app.gateway.Bind(h.Services, h.Views),
-		Accept:    h.Accept,
-		Format:    codec.Format(h.Format),
-		Namespace: cmp.Or(h.Namespace, codec.DefaultNamespace),
+		Gateway:      app.gateway,
+		Patterns:     patterns,
+		Binding:      app.gateway.Bind(patterns, h.Views),
+		Resources:    resources,
+		Unwrap:       h.Unwrap,
+		SafeGet:      h.SafeGet,
+		LeavesFaults: h.Errors != "",
+		Accept:       h.Accept,
+		Format:       codec.Format(h.Format),
+		Namespace:    cmp.Or(h.Namespace, codec.DefaultNamespace),
 	}
 	switch {
 	case slices.Contains(h.Services, console.Name):
@@ -76,7 +100,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		h.own = httpapi.Health{Gateway: app.gateway}
 	}
 
-	if err := app.checkNames(h.Services, h.DeclaredAt, ctx.Slogger()); err != nil {
+	if err := app.checkNames(patterns, h.DeclaredAt, ctx.Slogger()); err != nil {
 		return err
 	}
 	if err := cmp.Or(h.checkOptions(), h.checkEvents(app), h.checkViews()); err != nil {
@@ -91,6 +115,9 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 func (h *Handler) checkOptions() error {
 	if h.Format != "" && !slices.Contains(codec.Formats, h.route.Format) {
 		return fmt.Errorf("unknown format %q; want one of %v", h.Format, codec.Formats)
+	}
+	if h.Errors != "" && h.Errors != "caddy" {
+		return fmt.Errorf("errors takes caddy, not %s", h.Errors)
 	}
 	for _, name := range []string{console.Name, httpapi.HealthName} {
 		if slices.Contains(h.Services, name) && (len(h.Services) > 1 || len(h.Params) > 0) {
@@ -124,23 +151,34 @@ func (h *Handler) checkEvents(app *App) error {
 	return h.route.Accept.Check()
 }
 
-// ServeHTTP always answers, and never calls the next handler.
+// ServeHTTP never calls the next handler.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, _ caddyhttp.Handler) error {
 	if h.own != nil {
 		h.own.ServeHTTP(w, r)
-	} else {
-		h.route.Serve(w, r, h.routeRequest(r))
+		return nil
+	}
+	if unsent := h.route.Serve(w, r, h.routeRequest(r)); unsent != nil {
+		return handOver(unsent, w, r)
 	}
 	return nil
 }
 
+// handOver returns a fault as the error for handle_errors.
+func handOver(f *service.Fault, w http.ResponseWriter, r *http.Request) error {
+	replacerOf(r).Set("weft.fault.code", f.Code)
+	replacerOf(r).Set("weft.fault.message", f.Message)
+	if f.HTTPHeader != nil {
+		codec.AddHeader(w.Header(), *f.HTTPHeader)
+	}
+	// Caddy's span ends before the error routes run, and would go by a status of 200.
+	tracing.Fail(trace.SpanFromContext(r.Context()), f)
+	// Without its cause, which an error route could show to the client.
+	return caddyhttp.Error(f.Status, errors.New(f.Message))
+}
+
 // routeRequest returns what Caddy knows of a request, and the route's params for it.
 func (h *Handler) routeRequest(r *http.Request) httpapi.RouteRequest {
-	original := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
-	known := httpapi.RouteRequest{Address: &url.URL{Scheme: "http", Host: r.Host, Path: original.URL.Path}}
-	if r.TLS != nil {
-		known.Address.Scheme = "https"
-	}
+	known := httpapi.RouteRequest{Address: addressOf(r)}
 	if len(h.Params) == 0 {
 		return known
 	}
@@ -154,6 +192,29 @@ func (h *Handler) routeRequest(r *http.Request) httpapi.RouteRequest {
 		}
 	}
 	return known
+}
+
+// addressOf returns the URL that the client used, which may have been that of a trusted proxy.
+func addressOf(r *http.Request) *url.URL {
+	address := &url.URL{Scheme: "http", Host: r.Host, Path: originalOf(r).URL.Path}
+	if r.TLS != nil {
+		address.Scheme = "https"
+	}
+	if isTrusted, _ := caddyhttp.GetVar(r.Context(), caddyhttp.TrustedProxyVarKey).(bool); !isTrusted {
+		return address
+	}
+	// Each proxy may add to a list, and the first has faced the client.
+	forwarded := func(name string) string {
+		first, _, _ := strings.Cut(r.Header.Get(name), ",")
+		return strings.ToLower(strings.TrimSpace(first))
+	}
+	if scheme := forwarded("X-Forwarded-Proto"); scheme == "http" || scheme == "https" {
+		address.Scheme = scheme
+	}
+	if host := forwarded("X-Forwarded-Host"); host != "" && httpguts.ValidHostHeader(host) {
+		address.Host = host
+	}
+	return address
 }
 
 // comesFromURL reports whether a param is one placeholder for a part of the

@@ -54,6 +54,13 @@ func word(d *caddyfile.Dispenser, into *string) func() error {
 	})
 }
 
+func flag(into *bool) func() error {
+	return func() error {
+		*into = true
+		return nil
+	}
+}
+
 func count(d *caddyfile.Dispenser, into *int, least int) func() error {
 	return argument(d, fmt.Sprintf("a whole number from %d up", least), func(text string) bool {
 		n, err := strconv.Atoi(text)

@@ -27,6 +27,7 @@ func ParseXML(document []byte) (Contents, error) {
 func (c Contents) Node() *xmlquery.Node {
 	document, err := xmltree.Fragment(c).Detached(xmltree.Unmetered)
 	mustBeReadable(err)
+	xmltree.DropNotes(document)
 	return document
 }
 

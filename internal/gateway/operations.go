@@ -127,6 +127,14 @@ func lastPart(name string) string { return name[strings.LastIndexByte(name, '.')
 // Named returns nil if no operation or service has that name.
 func (all *Operations) Named(name string) *Operation { return all.byName[name] }
 
+// Only returns the operations with one of them as the sole one.
+func (all *Operations) Only(op *Operation) *Operations {
+	only := *all
+	only.List = []*Operation{op}
+	only.Sole = op
+	return &only
+}
+
 // Choose returns the sole operation, or else the first that has one of the names. It
 // ignores names that are empty.
 func (all *Operations) Choose(names ...string) (*Operation, error) {

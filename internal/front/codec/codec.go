@@ -24,10 +24,12 @@ const (
 	JSON   Format = "json"
 	CSV    Format = "csv"
 	NDJSON Format = "ndjson"
+	// Raw is a reply's one binary value, as a download.
+	Raw Format = "raw"
 )
 
 // Formats lists what a route's format may be.
-var Formats = []Format{XML, JSON, CSV, NDJSON}
+var Formats = []Format{XML, JSON, CSV, NDJSON, Raw}
 
 // MediaType returns the format's, and "" for no format.
 func (f Format) MediaType() string {
@@ -40,6 +42,8 @@ func (f Format) MediaType() string {
 		return "text/csv"
 	case NDJSON:
 		return "application/x-ndjson"
+	case Raw:
+		return "*/*"
 	}
 	return ""
 }
@@ -54,6 +58,8 @@ type Codec struct {
 	SOAP soap.Version
 	// Namespace is that of the operations' elements in SOAP.
 	Namespace string
+	// Unwrap is as in [jsonxml.Style], for requests too.
+	Unwrap bool
 }
 
 // AnnouncedSOAP returns the version that a request's headers suggest, or "". It is the one to
@@ -69,13 +75,13 @@ func AnnouncedSOAP(header http.Header) soap.Version {
 }
 
 // Negotiate picks the format that a request's Accept header rates highest. Naming a type
-// counts for more than a wildcard, and XML is the answer when nothing fits.
-func Negotiate(header http.Header) Format {
-	best := XML
+// counts for more than a wildcard, and the usual format is the answer to that, or when nothing fits.
+func Negotiate(header http.Header, usual Format) Format {
+	best := usual
 	bestQuality := 0.0
 	for _, line := range header.Values("Accept") {
 		for entry := range strings.SplitSeq(line, ",") {
-			if format, quality := rate(entry); quality > bestQuality {
+			if format, quality := rate(entry, usual); quality > bestQuality {
 				best = format
 				bestQuality = quality
 			}
@@ -85,7 +91,7 @@ func Negotiate(header http.Header) Format {
 }
 
 // rate reads one entry of an Accept header. Its quality is zero if it is no format of ours.
-func rate(entry string) (Format, float64) {
+func rate(entry string, usual Format) (Format, float64) {
 	mediaType, params := mediatype.Parse(entry)
 	quality, err := strconv.ParseFloat(params["q"], 64)
 	if err != nil {
@@ -101,7 +107,7 @@ func rate(entry string) (Format, float64) {
 	case mediatype.IsXML(mediaType):
 		return XML, quality
 	case mediaType == "*/*":
-		return XML, quality - 0.0001
+		return usual, quality - 0.0001
 	}
 	return "", 0
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/xml/charsets"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/mediatype"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // Body is a request's, with what the request says about it.
@@ -49,7 +50,7 @@ func (c *Codec) Decode(ctx context.Context, operations *gateway.Operations, body
 	case mediaType == "application/x-www-form-urlencoded":
 		call.Inputs, err = decodeForm(body.Data, params["charset"], d.state.Budget)
 	case mediaType == "multipart/form-data":
-		call.Inputs, err = decodeMultipart(body.Data, params["boundary"], d.state.Budget)
+		return d.decodeMultipart(params["boundary"])
 	default:
 		given := cmp.Or(mediaType, "absent")
 		err = fault.New(http.StatusUnsupportedMediaType, "the Content-Type must be that of XML, JSON or a form, not %.60s", given)
@@ -70,11 +71,20 @@ func (d *decoder) decodeJSON(charset string) (call gateway.Call, err error) {
 	if err != nil {
 		return call, fault.Or(err, fault.Input("the body is not JSON: %v", err))
 	}
-	if object.Kind != jsonxml.Object {
-		return call, fault.Input("a JSON body must be an object")
-	}
-
 	declared := call.Operation.Signature().Inputs
+	if d.Unwrap {
+		object = jsonxml.Rewrap(object, inputs.Without(call.Operation.Signature(), d.state.Params).Inputs)
+	}
+	if object.Kind == jsonxml.Array {
+		b := xmltree.NewBuilder(d.state.Budget)
+		object.Build(b)
+		items, err := b.Fragment()
+		call.Inputs = inputs.List{{IsDocument: true, Content: items}}
+		return call, err
+	}
+	if object.Kind != jsonxml.Object {
+		return call, fault.Input("a JSON body must be an object or an array")
+	}
 	for _, member := range object.Parts {
 		given, err := inputs.FromJSON(member, jsonxml.FieldNamed(declared, member.Key), d.state.Budget)
 		if err != nil {
@@ -83,6 +93,15 @@ func (d *decoder) decodeJSON(charset string) (call gateway.Call, err error) {
 		call.Inputs = append(call.Inputs, given...)
 	}
 	return call, nil
+}
+
+func (d *decoder) decodeMultipart(boundary string) (call gateway.Call, err error) {
+	call.Operation, err = d.operations.Choose(d.Operation)
+	if err != nil {
+		return call, err
+	}
+	call.Inputs, err = decodeMultipart(d.Data, boundary, call.Operation.Signature().Inputs, d.state.Budget)
+	return call, err
 }
 
 func (d *decoder) parseJSON(charset string) (jsonxml.Value, error) {

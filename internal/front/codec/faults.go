@@ -35,7 +35,7 @@ func ProblemOf(f *service.Fault, traceID string) Problem {
 		TraceID: traceID,
 	}
 	if detail := xmltree.Fragment(f.Detail); !detail.IsEmpty() {
-		if data, err := jsonxml.Marshal(detail, nil, xmltree.Unmetered); err == nil {
+		if data, err := (jsonxml.Style{Keep: true}).Marshal(detail, nil, xmltree.Unmetered); err == nil {
 			p.Data = data
 		}
 	}

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"bytes"
-	"cmp"
 	"io"
 	"mime/multipart"
 	"net/http"
@@ -11,9 +10,12 @@ import (
 
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/charsets"
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
 )
 
 // inputSize is about what an Input costs, with room for its list to grow.
@@ -65,7 +67,8 @@ func decodeForm(data []byte, charset string, meter xmltree.Meter) (inputs.List, 
 	return pairs(text, charset, meter)
 }
 
-func decodeMultipart(data []byte, boundary string, meter xmltree.Meter) (given inputs.List, err error) {
+// decodeMultipart reads each part as text, unless it is a file for a declared input that holds bytes.
+func decodeMultipart(data []byte, boundary string, declared []service.Field, meter xmltree.Meter) (given inputs.List, err error) {
 	parts := multipart.NewReader(bytes.NewReader(data), boundary)
 	for {
 		part, err := parts.NextPart()
@@ -75,15 +78,32 @@ func decodeMultipart(data []byte, boundary string, meter xmltree.Meter) (given i
 		if err != nil {
 			return nil, fault.Input("the multipart form cannot be read: %v", err)
 		}
-		_, params := mediatype.Parse(part.Header.Get("Content-Type"))
-		content, readErr := io.ReadAll(part)
-		value, decodeErr := charsets.Decode(content, params["charset"])
-		if err := cmp.Or(readErr, decodeErr); err != nil {
-			return nil, fault.Input("the input %+.40q cannot be read: %v", part.FormName(), err)
+		in, err := readPart(part, jsonxml.FieldNamed(declared, part.FormName()), meter)
+		if err != nil {
+			return nil, fault.Or(err, fault.Input("the input %+.40q cannot be read: %v", part.FormName(), err))
 		}
-		if err := meter.Spend(inputSize + len(value)); err != nil {
-			return nil, err
-		}
-		given = append(given, inputs.Input{Name: part.FormName(), Value: value})
+		given = append(given, in)
 	}
+}
+
+// readPart takes a nil field if the input is not declared.
+func readPart(part *multipart.Part, field *service.Field, meter xmltree.Meter) (in inputs.Input, err error) {
+	content, err := io.ReadAll(part)
+	if err != nil {
+		return in, err
+	}
+	if err := meter.Spend(inputSize + len(content)); err != nil {
+		return in, err
+	}
+	file := types.File{Name: part.FileName(), ContentType: part.Header.Get("Content-Type")}
+	mediaType, params := mediatype.Parse(file.ContentType)
+	isFile := file.Name != "" || mediaType != "" && mediaType != "text/plain"
+	if isFile && types.HoldsBytes(field) {
+		file.Name = file.BaseName()
+		file.Base64, err = types.Encode(content, meter)
+		return inputs.FromFile(part.FormName(), file), err
+	}
+	in.Name = part.FormName()
+	in.Value, err = charsets.Decode(content, params["charset"])
+	return in, err
 }

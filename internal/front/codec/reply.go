@@ -3,11 +3,13 @@ package codec
 import (
 	"cmp"
 	"errors"
+	"mime"
 	"net/http"
 
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -24,18 +26,39 @@ func (c *Codec) Reply(call *gateway.Call, reply service.Message, buffer []byte, 
 		r.Status = http.StatusOK // SOAP toolkits take any other for a failure
 		r.ContentType = c.SOAP.ContentType()
 		err = c.renderSOAP(&r, call, reply, buffer, meter)
+	case !HasBody(r.Status):
+	case c.Format == Raw:
+		err = renderFile(&r, call.Operation.Signature(), xmltree.Fragment(reply.Contents), meter)
 	case c.Format == JSON:
-		r.ContentType = JSON.MediaType()
-		r.Body, err = jsonxml.Marshal(xmltree.Fragment(reply.Contents), call.Operation.Signature().Outputs, meter)
+		signature := call.Operation.Signature()
+		style := jsonxml.Style{Unwrap: c.Unwrap, Keep: signature.KeepsJSON}
+		r.ContentType = narrowed(JSON.MediaType(), r.Header, mediatype.IsJSON)
+		r.Body, err = style.Marshal(xmltree.Fragment(reply.Contents), signature.Outputs, meter)
 		r.Body = append(r.Body, '\n')
 	default:
-		r.ContentType = contentTypeXML
+		r.ContentType = narrowed(contentTypeXML, r.Header, mediatype.IsXML)
 		err = renderXML(&r, call.Operation.Signature(), xmltree.Fragment(reply.Contents), buffer, meter)
 	}
 	if err != nil {
 		return Response{}, call.Blame(err)
 	}
 	return r, nil
+}
+
+// narrowed returns the type that the service has given, such as application/hal+json, if that is
+// of the format being written. Otherwise it returns the usual one.
+func narrowed(usual string, header http.Header, isOfFormat func(mediaType string) bool) string {
+	if len(header) == 0 {
+		return usual
+	}
+	mediaType, params := mediatype.Parse(header.Get("Content-Type"))
+	if !isOfFormat(mediaType) {
+		return usual
+	}
+	if params["charset"] != "" {
+		params["charset"] = "utf-8"
+	}
+	return cmp.Or(mime.FormatMediaType(mediaType, params), usual)
 }
 
 func (c *Codec) renderSOAP(r *Response, call *gateway.Call, reply service.Message, buffer []byte, meter xmltree.Meter) error {

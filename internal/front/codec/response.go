@@ -81,7 +81,9 @@ func (r Response) SendHeader(w http.ResponseWriter, clock *vclock.Carrier) {
 	AddHeader(header, r.Header)
 	backend.AddDegraded(header, r.Degraded)
 	clock.Send(header)
-	header.Set("Content-Type", r.ContentType)
+	if HasBody(r.Status) {
+		header.Set("Content-Type", r.ContentType)
+	}
 	// A browser would run an XHTML script that a backend or a client has slipped into the XML.
 	header.Set("Content-Security-Policy", "script-src 'none'")
 	header.Set("X-Content-Type-Options", "nosniff")

@@ -54,7 +54,7 @@ type exchange struct {
 // Serve calls next unless a fault ends the request. Its error is that of next. It changes r in
 // place, since Caddy's placeholders would go on reading the original of a copy.
 func (f *Filter) Serve(w http.ResponseWriter, r *http.Request, next func(http.ResponseWriter, *http.Request) error) error {
-	x := &exchange{Filter: f, w: w, r: r, codec: codec.Codec{Format: codec.Negotiate(r.Header)}}
+	x := &exchange{Filter: f, w: w, r: r, codec: codec.Codec{Format: codec.Negotiate(r.Header, codec.XML)}}
 	x.request = f.Gateway.Receive(r.Context(), gateway.Arrival{Header: r.Header, HTTP: r})
 	defer x.request.End()
 	x.memory = f.Gateway.Limits.TotalMemory.Open()

@@ -6,10 +6,12 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/openapi"
 	"github.com/weft/weft/internal/soap/wsdl"
@@ -23,6 +25,15 @@ func (x *exchange) signatureOf(op *gateway.Operation) service.Signature {
 }
 
 func (x *exchange) describeAsWSDL() error {
+	// A WSDL has one address, and its clients only POST.
+	if len(x.Resources) > 0 {
+		resource := x.match.resourceFor(http.MethodPost)
+		if resource == nil {
+			return fault.New(http.StatusNotFound, "this path takes no POST, so it has no WSDL; ask for ?openapi")
+		}
+		x.operations = x.operations.Only(x.operations.Named(resource.Service))
+		x.Params = x.match.withPathInputs(resource, x.Params)
+	}
 	var described []wsdl.Operation
 	for _, op := range x.operations.List {
 		described = append(described, wsdl.Operation{Name: op.Name, Signature: x.signatureOf(op)})
@@ -41,13 +52,12 @@ func (x *exchange) describeAsWSDL() error {
 
 func (x *exchange) describeAsOpenAPI(ctx context.Context) error {
 	described := openapi.Route{
-		Title:     strings.Join(x.Patterns, ", "),
-		Server:    x.Address.Scheme + "://" + x.Address.Host,
-		MediaType: x.Format.MediaType(),
-	}
-	for _, op := range x.operations.List {
-		operation := openapi.Operation{Name: op.Name, Path: x.pathOf(op), Signature: x.signatureOf(op)}
-		described.Operations = append(described.Operations, operation)
+		Title:       strings.Join(x.Patterns, ", "),
+		Server:      x.Address.Scheme + "://" + x.Address.Host,
+		MediaType:   x.Format.MediaType(),
+		Unwrap:      x.Unwrap,
+		HidesFaults: x.LeavesFaults,
+		Operations:  x.describedOperations(),
 	}
 	document, err := described.JSON(ctx)
 	if err != nil {
@@ -55,6 +65,38 @@ func (x *exchange) describeAsOpenAPI(ctx context.Context) error {
 	}
 	x.send(http.StatusOK, "application/json", append(document, '\n'))
 	return nil
+}
+
+func (x *exchange) describedOperations() (all []openapi.Operation) {
+	if len(x.Resources) > 0 {
+		return x.describedResources()
+	}
+	for _, op := range x.operations.List {
+		all = append(all, openapi.Operation{Name: op.Name, Path: x.pathOf(op), Signature: x.signatureOf(op)})
+	}
+	return all
+}
+
+func (x *exchange) describedResources() (all []openapi.Operation) {
+	// What handle_path has stripped is part of every path.
+	prefix, isStripped := strings.CutSuffix(x.Address.EscapedPath(), x.r.URL.EscapedPath())
+	if !isStripped && x.r.URL.Path != "/" {
+		prefix = ""
+	}
+	for _, r := range x.Resources {
+		op := x.operations.Named(r.Service)
+		if !x.mayRun(r.Method, op) {
+			continue
+		}
+		// OpenAPI allows a path only once, whatever its parameters are called.
+		first := x.Resources[slices.IndexFunc(x.Resources, r.HasPathsOf)]
+		described := openapi.Operation{Name: op.Name, Method: r.Method, Path: prefix + first.template(), Signature: x.signatureOf(op)}
+		for i, input := range r.Inputs() {
+			described.PathInputs = append(described.PathInputs, openapi.PathInput{Parameter: first.Inputs()[i], Input: input})
+		}
+		all = append(all, described)
+	}
+	return all
 }
 
 // pathOf works out where an operation is from the address that the description was asked at.

@@ -2,11 +2,12 @@
 //
 // Start reading at [Route.Serve]. Most requests call a service: package codec reads them
 // into a gateway.Call, and writes the reply in the form that the client asked for, unless
-// that is rows, which rows.go streams. A route also describes itself, in describe.go, and may
+// that is rows, which rows.go streams. In rest.go, a method and a path choose the service. A route also describes itself, in describe.go, and may
 // answer for weft.events and weft.publish, in events.go. weft.health is in health.go.
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -36,6 +37,14 @@ type Route struct {
 	Format codec.Format
 	// Namespace is that of SOAP replies and of the WSDL.
 	Namespace string
+	// Resources, if there are any, are the only ways to reach the services.
+	Resources []Resource
+	// Unwrap is as in [codec.Codec].
+	Unwrap bool
+	// SafeGet keeps a GET from running a service that is not safe.
+	SafeGet bool
+	// LeavesFaults makes Serve return a fault, and not write it.
+	LeavesFaults bool
 }
 
 // RouteRequest is what the server knows of one request beyond the request itself.
@@ -60,28 +69,45 @@ type exchange struct {
 	operations *gateway.Operations
 	codec      codec.Codec
 	rows       *rowWriter // nil unless the reply is rows
+	match      match
+	// unsent is the fault that is left to the server.
+	unsent *service.Fault
 }
 
-// Serve answers a request. It writes faults itself, since Caddy would send a returned error
-// without a body, and trace it as a success.
-func (route *Route) Serve(w http.ResponseWriter, r *http.Request, known RouteRequest) {
+// Serve answers a request. Unless the route leaves faults to the server, it writes them itself,
+// since Caddy would send a returned error without a body, and trace it as a success.
+func (route *Route) Serve(w http.ResponseWriter, r *http.Request, known RouteRequest) (unsent *service.Fault) {
 	x := &exchange{
 		Route:        route,
 		RouteRequest: known,
 		w:            w,
 		r:            r,
-		codec:        codec.Codec{Format: route.Format, SOAP: codec.AnnouncedSOAP(r.Header), Namespace: route.Namespace},
+		codec:        codec.Codec{Format: route.Format, SOAP: codec.AnnouncedSOAP(r.Header), Namespace: route.Namespace, Unwrap: route.Unwrap},
 	}
 	if route.Format == "" {
-		x.codec.Format = codec.Negotiate(r.Header)
+		x.codec.Format = x.negotiate()
 		w.Header().Add("Vary", "Accept")
 	}
+	if len(route.Resources) > 0 {
+		x.match = matchPath(route.Resources, r.URL)
+	}
 	x.run(x.answer)
+	return x.unsent
+}
+
+func (x *exchange) negotiate() codec.Format {
+	if len(x.Resources) > 0 {
+		return codec.Negotiate(x.r.Header, codec.JSON)
+	}
+	return codec.Negotiate(x.r.Header, codec.XML)
 }
 
 // run has the gateway do the work, and sends the fault if that fails.
 func (x *exchange) run(work func(context.Context) error) {
 	arrival := gateway.Arrival{Header: x.r.Header, HTTP: x.r, Params: x.Params, Secrets: x.Secrets}
+	if resource := x.match.resourceFor(x.r.Method); resource != nil {
+		arrival.Params = x.match.withPathInputs(resource, x.Params)
+	}
 	x.request = x.Gateway.Receive(x.r.Context(), arrival)
 	defer x.request.End()
 	x.sender = codec.Sender{ResponseWriter: x.w, Asked: x.r, Request: x.request}
@@ -100,14 +126,18 @@ func (x *exchange) answer(ctx context.Context) error {
 		x.codec = codec.Codec{Format: codec.JSON}
 		return endpoint(ctx)
 	}
-	if err := x.allowOnly(methods...); err != nil {
-		return err
-	}
 	switch {
-	case x.asksFor("wsdl"):
+	case x.asksFor("wsdl"), x.asksFor("singleWsdl"):
 		return x.describeAsWSDL()
 	case x.asksFor("openapi"):
 		return x.describeAsOpenAPI(ctx)
+	case len(x.Resources) > 0:
+		if err := x.chooseResource(x.r.Method); err != nil {
+			return err
+		}
+	}
+	if err := x.allowOnly(methods...); err != nil {
+		return err
 	}
 	return x.callService(ctx)
 }
@@ -116,21 +146,45 @@ func (x *exchange) allowOnly(methods ...string) error {
 	if slices.Contains(methods, x.r.Method) {
 		return nil
 	}
+	return notAllowed(methods)
+}
+
+// wrongMethod returns the fault that lists the methods which pass a test.
+func wrongMethod(isAllowed func(method string) bool) error {
+	return notAllowed(slices.DeleteFunc(slices.Clone(methods), func(method string) bool { return !isAllowed(method) }))
+}
+
+func notAllowed(methods []string) error {
 	allowed := strings.Join(methods, ", ")
 	f := fault.New(http.StatusMethodNotAllowed, "the method must be one of %s", allowed)
+	if allowed == "" {
+		f.Message = "the service is not safe, so safe_get keeps a GET from running it"
+	}
 	f.HTTPHeader = &http.Header{"Allow": {allowed}}
 	return f
 }
 
-// asksFor reports whether the request is a GET whose whole query is a word.
+// mayRun is false where a method that only looks would change something. Link checkers
+// and caches send those unasked.
+func (route *Route) mayRun(method string, op *gateway.Operation) bool {
+	onlyLooks := method == http.MethodHead || method == http.MethodGet && route.SafeGet
+	return !onlyLooks || op.Signature().Safe
+}
+
+// asksFor reports whether the request is a GET or a HEAD whose whole query is a word.
 func (x *exchange) asksFor(word string) bool {
-	return x.r.Method == http.MethodGet && strings.EqualFold(strings.TrimSuffix(x.r.URL.RawQuery, "="), word)
+	looks := x.r.Method == http.MethodGet || x.r.Method == http.MethodHead
+	return looks && strings.EqualFold(strings.TrimSuffix(x.r.URL.RawQuery, "="), word)
 }
 
 func (x *exchange) callService(ctx context.Context) error {
 	call, err := x.read(ctx)
+	x.note(cmp.Or(call.Operation, x.operations.Sole))
 	if err != nil {
 		return err
+	}
+	if !x.mayRun(x.r.Method, call.Operation) {
+		return wrongMethod(func(method string) bool { return x.mayRun(method, call.Operation) })
 	}
 	if x.codec.SOAP == "" && (x.codec.Format == codec.CSV || x.codec.Format == codec.NDJSON) {
 		return x.streamRows(ctx, &call)
@@ -140,6 +194,17 @@ func (x *exchange) callService(ctx context.Context) error {
 		return err
 	}
 	return x.reply(ctx, &call, reply)
+}
+
+// note tells the access log of the operation, which is nil if the request has named none.
+func (x *exchange) note(op *gateway.Operation) {
+	switch {
+	case op == nil:
+	case x.codec.SOAP != "":
+		x.request.Note(op.Signature().Name, op.Name)
+	default:
+		x.request.Note(op.Signature().Name, "")
+	}
 }
 
 // read returns the call that the request's body and query string make.
@@ -185,6 +250,13 @@ func (x *exchange) fail(f *service.Fault) {
 	if x.rows != nil && x.rows.isStreaming {
 		x.rows.abort(codec.ProblemOf(f, x.request.TraceID()))
 		return
+	}
+	if x.LeavesFaults {
+		x.unsent = f
+		return
+	}
+	if x.codec.Format == codec.Raw { // a fault is no file
+		x.codec.Format = x.negotiate()
 	}
 	x.codec.Fault(f, x.request.TraceID()).Send(x.w, x.request.Clock())
 }

@@ -108,7 +108,7 @@ func checkSignature(signature service.Signature) error {
 
 var fieldTypes = []service.Type{
 	service.String, service.Int, service.Long, service.Decimal, service.Double, service.Boolean,
-	service.Date, service.DateTime, service.Document, service.Any, service.DataSet,
+	service.Date, service.DateTime, service.Binary, service.Document, service.Any, service.DataSet,
 }
 
 // checkFields notes in seen where it has been, since a type may be recursive.

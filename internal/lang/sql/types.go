@@ -24,7 +24,7 @@ const (
 
 // isText reports whether SQLite holds a type as text. It has no type for dates.
 func isText(t service.Type) bool {
-	return t == service.String || t == service.Date || t == service.DateTime
+	return t == service.String || t == service.Date || t == service.DateTime || t == service.Binary
 }
 
 // isKnown reports whether a type says anything about its values.

@@ -20,6 +20,7 @@ var declarations = map[service.Type]string{
 	service.String:   "TEXT",
 	service.Date:     "DATE_TEXT",
 	service.DateTime: "DATETIME_TEXT",
+	service.Binary:   "BINARY_TEXT",
 	service.Boolean:  "BOOLEAN",
 	service.Int:      "INT",
 	service.Long:     "BIGINT",

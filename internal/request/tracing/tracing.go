@@ -19,6 +19,7 @@ import (
 	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/service"
 )
 
 const scope = "github.com/weft/weft"
@@ -55,12 +56,16 @@ func Start(ctx context.Context, name string, options ...trace.SpanStartOption) (
 func End(ctx context.Context, span trace.Span, err error) {
 	if err != nil && span.IsRecording() {
 		state, _ := request.Lookup(ctx) // work outside a request has no secrets
-		f := state.Secrets.Redact(err)
-		span.RecordError(f)
-		span.SetAttributes(attribute.String("error.type", f.Code))
-		span.SetStatus(codes.Error, f.Message)
+		Fail(span, state.Secrets.Redact(err))
 	}
 	span.End()
+}
+
+// Fail marks a span with a fault that has been masked.
+func Fail(span trace.Span, f *service.Fault) {
+	span.RecordError(f)
+	span.SetAttributes(attribute.String("error.type", f.Code))
+	span.SetStatus(codes.Error, f.Message)
 }
 
 // Continue takes up a client's trace context, unless ctx is already traced.

@@ -38,11 +38,11 @@ func FromBody(body xmltree.Fragment, signature service.Signature, meter xmltree.
 func Unwrap(wrapper *xmltree.Node, signature service.Signature) (List, error) {
 	var inputs List
 	for n := range xmltree.Elements(wrapper) {
-		if xmltree.IsNil(n) {
+		field := jsonxml.FieldNamed(signature.Inputs, n.Data)
+		if xmltree.IsNil(n) && (field == nil || !field.Nillable) {
 			continue
 		}
 		// Elements of the generic message keep their meaning, unless an input has their name.
-		field := jsonxml.FieldNamed(signature.Inputs, n.Data)
 		switch {
 		case field == nil && holdsGenericInputs(n):
 			inner, err := readData(xmltree.Inside(n))

@@ -167,8 +167,14 @@ func (in Input) isFor(field service.Field) bool {
 // isBlank reports whether the input is as good as left out. A form sends "" for a number
 // that was not filled in, and for a choice that was not made.
 func (in Input) isBlank(field service.Field) bool {
+	if in.IsNull() {
+		return !field.Nillable
+	}
 	if in.IsDocument || in.Value != "" {
 		return false
+	}
+	if field.Type == service.Binary {
+		return in.File().Name == "" // a file may be empty
 	}
 	return field.Type != service.String || field.Optional && len(field.Options) > 0
 }
@@ -194,7 +200,7 @@ func (inputs List) checkLeftOut(field service.Field) error {
 // normalise checks one value against its field, and puts it into its normal form.
 func (in *Input) normalise(field service.Field) error {
 	switch {
-	case in.IsDocument && field.Type == service.Document, field.Type == service.Any:
+	case in.IsNull(), in.IsDocument && field.Type == service.Document, field.Type == service.Any:
 		return nil
 	case !in.IsDocument && ListItem(&field) != nil && len(field.Fields[0].Fields) == 0:
 		// A wrapped list of simple values may be given as its items.
@@ -207,6 +213,9 @@ func (in *Input) normalise(field service.Field) error {
 		return fault.Input("the input %s must be a document, not a simple value", field.Name)
 	}
 	normal, fits := types.Normal(field.Type, in.Value)
+	if !fits && field.Type == service.Binary {
+		return fault.Input("the input %s must be base64, or a file in a multipart form", field.Name)
+	}
 	if !fits {
 		return fault.Input("the input %s must be of type %s", field.Name, field.Type)
 	}

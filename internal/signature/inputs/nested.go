@@ -21,6 +21,12 @@ func ListItem(field *service.Field) *service.Field {
 // FromJSON returns the inputs that a member of a JSON object gives. The field,
 // which may be nil, says what its arrays mean.
 func FromJSON(member jsonxml.Value, field *service.Field, meter xmltree.Meter) (inputs List, err error) {
+	if field != nil && field.Nillable && member.Kind == jsonxml.Null {
+		return List{{Name: member.Key, Element: nilElement}}, nil
+	}
+	if field != nil && field.Type == service.Binary {
+		return filesFromJSON(member.Key, member)
+	}
 	structured := field != nil && len(field.Fields) > 0
 	if scalars, are := member.Scalars(); are && (!structured || member.Kind != jsonxml.Array) {
 		for _, text := range scalars {

@@ -124,6 +124,9 @@ func addPart(b *xmltree.Builder, n *xmltree.Node, field *service.Field, path str
 		return false, err
 	}
 	b.Start(xmltree.NameOf(n))
+	if field.Type == service.Binary {
+		in.File().Label(b)
+	}
 	b.Text(in.Value)
 	b.End()
 	return true, nil

@@ -1,17 +1,23 @@
 // Package openapi describes a route's services in OpenAPI 3.1.
 //
-// Each operation can be called by POST with a JSON body, and also by GET if its inputs
-// fit in a query string. The schemas come from the signatures, and give the shapes that
-// package jsonxml reads and writes. Start reading at [Route.JSON]; schema.go turns
-// fields into JSON Schema.
+// An operation has the method that its route gives it. Otherwise it can be called by POST with a
+// JSON body, and also by GET if it is safe and its inputs fit in a query string. The schemas come
+// from the signatures, and give the shapes that package jsonxml reads and writes. Start reading
+// at [Route.JSON]; schema.go turns fields into JSON Schema, and responses.go lists the statuses.
 package openapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/service"
 )
 
@@ -21,141 +27,116 @@ type Route struct {
 	Operations    []Operation
 	// MediaType, unless empty, is that of every reply.
 	MediaType string
+	// Unwrap is as in [jsonxml.Style].
+	Unwrap bool
+	// HidesFaults means that the server writes the body of a fault, in a form that is not known here.
+	HidesFaults bool
 }
 
 // Operation is a service at a path.
 type Operation struct {
 	Name, Path string
 	Signature  service.Signature
+	// Method is empty unless the route binds the service to one.
+	Method     string
+	PathInputs []PathInput
 }
 
-// These mirror the objects of the OpenAPI specification, as far as they are used.
-type (
-	document struct {
-		OpenAPI    string              `json:"openapi"`
-		Info       info                `json:"info"`
-		Servers    []server            `json:"servers"`
-		Paths      map[string]pathItem `json:"paths"`
-		Components components          `json:"components"`
-	}
-	info struct {
-		Title   string `json:"title"`
-		Version string `json:"version"`
-	}
-	server struct {
-		URL string `json:"url"`
-	}
-	components struct {
-		Schemas map[string]*schema `json:"schemas"`
-	}
-	pathItem struct {
-		Get  *operation `json:"get,omitempty"`
-		Post *operation `json:"post"`
-	}
-	operation struct {
-		ID         string              `json:"operationId"`
-		Summary    string              `json:"summary"`
-		Parameters []parameter         `json:"parameters,omitempty"`
-		Body       *body               `json:"requestBody,omitempty"`
-		Responses  map[string]response `json:"responses"`
-	}
-	parameter struct {
-		Name     string  `json:"name"`
-		In       string  `json:"in"`
-		Required bool    `json:"required"`
-		Schema   *schema `json:"schema"`
-	}
-	body struct {
-		Required bool    `json:"required"`
-		Content  content `json:"content"`
-	}
-	response struct {
-		Description string  `json:"description"`
-		Content     content `json:"content"`
-	}
-	// content is by media type.
-	content map[string]media
-	media   struct {
-		Schema *schema `json:"schema,omitempty"`
-	}
-)
+// PathInput is an input that a parameter of the path gives.
+type PathInput struct{ Parameter, Input string }
+
+// describer makes one document.
+type describer struct {
+	Route
+	*schemas
+	paths map[string]pathItem
+	ids   map[string]int // how often each has been asked for
+}
 
 // JSON returns the OpenAPI document. It stops soon after ctx is done.
 func (r Route) JSON(ctx context.Context) ([]byte, error) {
-	s := newSchemas(ctx)
-	paths := map[string]pathItem{}
+	d := describer{Route: r, schemas: newSchemas(ctx, r.Unwrap), paths: map[string]pathItem{}, ids: map[string]int{}}
 	for _, op := range r.Operations {
-		paths[op.Path] = r.pathItem(s, op)
+		d.addAll(op)
 		if ctx.Err() != nil {
 			return nil, fault.Ended(ctx)
 		}
 	}
-	d := document{
+	return json.MarshalIndent(document{
 		OpenAPI:    "3.1.0",
 		Info:       info{Title: r.Title, Version: "1"},
 		Servers:    []server{{URL: r.Server}},
-		Paths:      paths,
-		Components: components{Schemas: s.named},
-	}
-	return json.MarshalIndent(d, "", "  ")
+		Paths:      d.paths,
+		Components: components{Schemas: d.named},
+	}, "", "  ")
 }
 
-// pathItem describes the ways to call one operation.
-func (r Route) pathItem(s *schemas, op Operation) pathItem {
-	inputs := s.object(op.Signature.Inputs, true)
-	responses := r.responses(s, op.Signature)
-
-	accepted := content{"application/json": {Schema: inputs}}
-	if op.Signature.Generic {
-		accepted["application/xml"] = media{}
+// addAll describes each way to call one operation.
+func (d describer) addAll(op Operation) {
+	if op.Method != "" {
+		d.add(op, op.Method, op.Name)
+		return
 	}
-	post := &operation{
-		ID:        op.Name,
-		Summary:   op.Signature.Name,
-		Body:      &body{Required: len(inputs.Required) > 0, Content: accepted},
-		Responses: responses,
+	d.add(op, http.MethodPost, op.Name)
+	if op.Signature.Safe && !slices.ContainsFunc(op.Signature.Inputs, needsBody) {
+		d.add(op, http.MethodGet, op.Name+".get")
 	}
-	if slices.ContainsFunc(op.Signature.Inputs, needsBody) {
-		return pathItem{Post: post}
-	}
-
-	get := &operation{ID: op.Name + ".get", Summary: op.Signature.Name, Responses: responses}
-	for _, input := range op.Signature.Inputs {
-		get.Parameters = append(get.Parameters, parameter{
-			Name:     input.Name,
-			In:       "query",
-			Required: !input.Optional,
-			Schema:   inputs.Properties[input.Name],
-		})
-	}
-	return pathItem{Get: get, Post: post}
 }
 
 // needsBody reports whether an input cannot go in a query string. A secret there
 // would reach access logs.
 func needsBody(input service.Field) bool {
-	return input.Secret || input.Type == service.Document || len(input.Fields) > 0
+	return input.Secret || input.Type == service.Document || input.Type == service.Binary
 }
 
-func (r Route) responses(s *schemas, signature service.Signature) map[string]response {
-	replies := content{
-		"application/json": {Schema: s.object(signature.Outputs, false)},
-		"application/xml":  {},
+func (d describer) add(op Operation, method, id string) {
+	// One service may be bound several times.
+	d.ids[id]++
+	if d.ids[id] > 1 {
+		id += "." + strconv.Itoa(d.ids[id])
 	}
-	// A reply can be rows only if its outputs are declared.
-	if len(signature.Outputs) > 0 {
-		replies["text/csv"] = media{}
-		replies["application/x-ndjson"] = media{}
+	described := &operation{ID: id, Summary: op.Signature.Name}
+
+	others := op.Signature.Inputs
+	for _, in := range op.PathInputs {
+		field := cmp.Or(jsonxml.FieldNamed(others, in.Input), &service.Field{Type: service.String})
+		described.Parameters = append(described.Parameters, parameter{Name: in.Parameter, In: "path", Required: true, Schema: d.text(*field)})
+		others = slices.DeleteFunc(slices.Clone(others), func(f service.Field) bool { return f.Name == in.Input })
 	}
-	if r.MediaType != "" {
-		replies = content{r.MediaType: replies[r.MediaType]}
+	if method == http.MethodGet || method == http.MethodDelete {
+		described.Parameters = append(described.Parameters, d.query(others)...)
+	} else {
+		described.Body = d.body(others, op.Signature.Generic)
 	}
-	faults := content{
-		"application/problem+json": {Schema: &schema{Ref: schemaPath + problemName}},
-		"application/xml":          {},
+	described.Responses = d.responses(op.Signature)
+
+	if d.paths[op.Path] == nil {
+		d.paths[op.Path] = pathItem{}
 	}
-	return map[string]response{
-		"200":     {Description: "The reply, in the form that Accept asks for.", Content: replies},
-		"default": {Description: "A fault.", Content: faults},
+	d.paths[op.Path][strings.ToLower(method)] = described
+}
+
+func (d describer) query(inputs []service.Field) (parameters []parameter) {
+	for _, input := range inputs {
+		p := parameter{Name: input.Name, In: "query", Required: !input.Optional, Schema: listOf(input, d.text(input))}
+		if len(input.Fields) > 0 {
+			p.Description = "JSON or XML, as text."
+		}
+		parameters = append(parameters, p)
 	}
+	return parameters
+}
+
+func (d describer) body(inputs []service.Field, isGeneric bool) *body {
+	b := &body{
+		Required: slices.ContainsFunc(inputs, func(f service.Field) bool { return !f.Optional }),
+		Content:  content{"application/json": {Schema: d.record(inputs, true)}},
+	}
+	if isGeneric {
+		b.Content["application/xml"] = media{}
+	}
+	if slices.ContainsFunc(inputs, func(f service.Field) bool { return types.HoldsBytes(&f) }) {
+		b.Content["multipart/form-data"] = media{Schema: d.form(inputs)}
+	}
+	return b
 }

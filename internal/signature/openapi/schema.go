@@ -19,6 +19,7 @@ type schema struct {
 	Format     string             `json:"format,omitempty"`
 	Enum       []json.RawMessage  `json:"enum,omitempty"`
 	Default    json.RawMessage    `json:"default,omitempty"`
+	AnyOf      []*schema          `json:"anyOf,omitempty"`
 	Items      *schema            `json:"items,omitempty"`
 	Properties map[string]*schema `json:"properties,omitempty"`
 	Required   []string           `json:"required,omitempty"`
@@ -42,6 +43,7 @@ const (
 // schemas names each record type once, as they may be recursive.
 type schemas struct {
 	ctx       context.Context // once it is done, records are left empty
+	unwraps   bool
 	named     map[string]*schema
 	nameOf    map[record]string
 	enumNames map[enumeration]string
@@ -66,9 +68,10 @@ type enumeration struct {
 // of countries at each field that takes one would cost their product.
 const longEnumeration = 100
 
-func newSchemas(ctx context.Context) *schemas {
+func newSchemas(ctx context.Context, unwraps bool) *schemas {
 	return &schemas{
 		ctx:       ctx,
+		unwraps:   unwraps,
 		enumNames: map[enumeration]string{},
 		suffixes:  map[string]int{},
 		named:     map[string]*schema{problemName: problemSchema()},
@@ -90,8 +93,17 @@ func problemSchema() *schema {
 			"service": text,
 			"task":    text,
 			"traceId": text,
+			"data":    {},
 		},
 	}
+}
+
+// record describes a record as the route writes it, which may be as the one value in it.
+func (s *schemas) record(fields []service.Field, isInput bool) *schema {
+	if inner := jsonxml.Wrapped(fields); s.unwraps && inner != nil {
+		return s.field(*inner, isInput)
+	}
+	return s.object(fields, isInput)
 }
 
 // object describes a record. It follows jsonxml: in a reply a list is always there,
@@ -106,7 +118,7 @@ func (s *schemas) object(fields []service.Field, isInput bool) *schema {
 		required := !f.Optional
 		if !isInput {
 			key = jsonxml.KeyOf(f.Name)
-			required = f.Repeated
+			required = f.Repeated || s.unwraps && jsonxml.WrapsList(f.Fields)
 		}
 		o.Properties[key] = s.field(f, isInput)
 		if required {
@@ -117,11 +129,59 @@ func (s *schemas) object(fields []service.Field, isInput bool) *schema {
 }
 
 func (s *schemas) field(f service.Field, isInput bool) *schema {
-	one := s.value(f, isInput)
+	all := listOf(f, s.value(f, isInput))
+	if isInput && f.Nillable {
+		return &schema{AnyOf: []*schema{all, {Type: typeNames{"null"}}}}
+	}
+	return all
+}
+
+// listOf returns the schema of a field, given that of one of its values.
+func listOf(f service.Field, one *schema) *schema {
 	if f.Repeated {
 		return &schema{Type: typeNames{"array"}, Items: one}
 	}
 	return one
+}
+
+// text describes one value of an input that is given in a URL or a form.
+func (s *schemas) text(f service.Field) *schema {
+	if _, isScalar := scalars[cmp.Or(f.Type, service.String)]; !isScalar || len(f.Fields) > 0 {
+		return &schema{Type: typeNames{"string"}}
+	}
+	return s.scalar(f, true)
+}
+
+var fileSchema = &schema{Type: typeNames{"string"}, Format: "binary"}
+
+// form describes inputs as the parts of a multipart form.
+func (s *schemas) form(inputs []service.Field) *schema {
+	o := &schema{Type: typeNames{"object"}, Properties: map[string]*schema{}}
+	for _, f := range inputs {
+		one := s.text(f)
+		if types.HoldsBytes(&f) {
+			one = fileSchema
+		}
+		o.Properties[f.Name] = listOf(f, one)
+		if !f.Optional {
+			o.Required = append(o.Required, f.Name)
+		}
+	}
+	return o
+}
+
+// binarySchema is base64, in an object if it has a name or a type.
+func binarySchema(isInput bool) *schema {
+	text := &schema{Type: typeNames{"string"}}
+	bytes := &schema{Type: typeNames{"string"}, Format: "byte"}
+	labelled := &schema{
+		Type:       typeNames{"object"},
+		Properties: map[string]*schema{"#text": bytes, "@filename": text, "@content-type": text},
+	}
+	if !isInput {
+		labelled.Type = append(labelled.Type, "null")
+	}
+	return &schema{AnyOf: []*schema{bytes, labelled}}
 }
 
 // notInNames matches what OpenAPI does not allow in the name of a component.
@@ -131,6 +191,10 @@ var notInNames = regexp.MustCompile(`[^A-Za-z0-9._-]`)
 func (s *schemas) value(f service.Field, isInput bool) *schema {
 	if len(f.Fields) == 0 {
 		return s.scalar(f, isInput)
+	}
+	// A wrapper around a list keeps its name, as the list's items may lead back to it.
+	if inner := jsonxml.Wrapped(f.Fields); s.unwraps && inner != nil && !inner.Repeated {
+		return s.value(*inner, isInput)
 	}
 	key := record{first: &f.Fields[0], isInput: isInput}
 	if s.nameOf[key] == "" {
@@ -150,9 +214,9 @@ func (s *schemas) define(key record, f service.Field) {
 	if f.Fields[0].Inline && !key.isInput {
 		*defined = schema{Type: typeNames{"array"}, Items: s.value(f.Fields[0], key.isInput)}
 	} else {
-		*defined = *s.object(f.Fields, key.isInput)
+		*defined = *s.record(f.Fields, key.isInput)
 	}
-	if !key.isInput {
+	if isList := s.unwraps && jsonxml.WrapsList(f.Fields); !key.isInput && !isList {
 		defined.Type = append(defined.Type, "null")
 	}
 }
@@ -184,6 +248,8 @@ var scalars = map[service.Type]struct{ name, format string }{
 func (s *schemas) scalar(f service.Field, isInput bool) *schema {
 	kind, isScalar := scalars[cmp.Or(f.Type, service.String)]
 	switch {
+	case f.Type == service.Binary:
+		return binarySchema(isInput)
 	case !isScalar:
 		return &schema{}
 	case !isInput && f.Type == service.Double:

@@ -3,7 +3,7 @@
 //
 // Start reading at [Normal], which checks a value and gives its usual spelling.
 // builtin.go maps XML Schema's many types onto a signature's few. dataset.go finds the
-// fields of a .NET DataSet, and records.go names the record types in a signature.
+// fields of a .NET DataSet, binary.go has files, and records.go names the record types in a signature.
 package types
 
 import (
@@ -19,7 +19,7 @@ import (
 // Types lists the types that a definition can declare.
 var Types = []service.Type{
 	service.String, service.Int, service.Long, service.Decimal, service.Double,
-	service.Boolean, service.Date, service.DateTime, service.Document,
+	service.Boolean, service.Date, service.DateTime, service.Binary, service.Document,
 }
 
 // Normal reports whether text is of type t, and returns it without padding.
@@ -44,6 +44,8 @@ func Normal(t service.Type, text string) (string, bool) {
 		return trimmed, isTime(time.DateOnly, trimmed)
 	case service.DateTime:
 		return trimmed, isTime("2006-01-02T15:04:05", trimmed)
+	case service.Binary:
+		return normalBase64(trimmed)
 	}
 	return text, true
 }
@@ -121,6 +123,7 @@ var standIns = map[service.Type]string{
 	service.Boolean:  "false",
 	service.Date:     "2000-01-01",
 	service.DateTime: "2000-01-01T00:00:00Z",
+	service.Binary:   "AA==",
 	service.Document: "<redacted/>",
 }
 

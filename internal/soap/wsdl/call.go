@@ -38,7 +38,11 @@ func (b *bound) Answer(ctx context.Context, call guard.Call) (service.Message, e
 	if err != nil {
 		return service.Message{}, err
 	}
-	body, err := b.body(call.Inputs, budget)
+	nulls, err := b.nullsIn(call.Message.Contents)
+	if err != nil {
+		return service.Message{}, err
+	}
+	body, err := b.body(append(call.Inputs, nulls...), budget)
 	if err != nil {
 		return service.Message{}, err
 	}
@@ -57,7 +61,17 @@ func (b *bound) Answer(ctx context.Context, call guard.Call) (service.Message, e
 	}
 	contents, err := b.contents(reply, budget)
 	blocks := xmltree.ElementsInside(reply.Header)
-	return service.Message{Header: service.Contents(blocks), Contents: service.Contents(contents)}, err
+	return service.Message{Header: service.Contents(blocks), Contents: service.Contents(contents), Degraded: reply.HTTP.Degraded()}, err
+}
+
+// nullsIn returns the inputs that a script has passed on as null, to clear them. The check of
+// inputs has left those out, and it is for the schema to say whether they may be nil.
+func (op *operation) nullsIn(contents service.Contents) (inputs.List, error) {
+	given, err := inputs.Read(contents)
+	isOther := func(in inputs.Input) bool {
+		return !in.IsGivenNull() || jsonxml.FieldNamed(op.signature.Inputs, in.Name) == nil
+	}
+	return slices.DeleteFunc(given, isOther), err
 }
 
 // ReadInputs makes the operation a [guard.InputReader].

@@ -189,6 +189,8 @@ func (p publisher) elements(fields []service.Field, areInputs bool) {
 		attributes := []string{"name", field.Name}
 		if field.Optional || !areInputs {
 			attributes = append(attributes, "minOccurs", "0", "nillable", "true")
+		} else if field.Nillable {
+			attributes = append(attributes, "nillable", "true")
 		}
 		if field.Repeated {
 			attributes = append(attributes, "maxOccurs", "unbounded")
@@ -196,6 +198,12 @@ func (p publisher) elements(fields []service.Field, areInputs bool) {
 		p.field(field, attributes, areInputs)
 	}
 	p.End()
+}
+
+var binaryParts = []service.Field{
+	{Name: "#text", Type: "base64Binary"},
+	{Name: "@filename", Type: service.String},
+	{Name: "@content-type", Type: service.String},
 }
 
 // field declares one element, with its type by name or inline.
@@ -209,6 +217,8 @@ func (p publisher) field(field service.Field, attributes []string, isInput bool)
 		p.complexType(field.Fields, isInput)
 	case field.Type == service.Document || field.Type == service.DataSet:
 		p.anyContent(false)
+	case field.Type == service.Binary:
+		p.complexType(binaryParts, false)
 	case len(field.Options) > 0:
 		p.start("xs", "simpleType")
 		p.start("xs", "restriction", "base", "xs:"+string(field.Type))

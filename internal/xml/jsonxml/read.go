@@ -4,7 +4,8 @@
 // [Parse], in read.go, decodes JSON into a [Value] and builds an element for each key.
 // [Marshal], in write.go, goes the other way. XML cannot say what is a number or a
 // list, so Marshal takes that from a signature's fields. names.go escapes the keys
-// that are not XML names, in a way that can be undone.
+// that are not XML names, in a way that can be undone. keep.go and unwrap.go are the two
+// ways in which a [Style] can depart from that.
 package jsonxml
 
 import (
@@ -33,10 +34,12 @@ const (
 
 // Value is a JSON value that keeps the order and the repeats of its members.
 type Value struct {
-	Key   string // its name, if it is a member of an object
-	Kind  Kind
-	Text  string  // of a Scalar
-	Parts []Value // of an Array or an Object
+	Key  string // its name, if it is a member of an object
+	Kind Kind
+	// IsLiteral means that a Scalar is a number or a boolean.
+	IsLiteral bool
+	Text      string  // of a Scalar
+	Parts     []Value // of an Array or an Object
 }
 
 // valueSize is about what a Value costs.
@@ -78,9 +81,9 @@ func (d decoder) value(depth int) (Value, error) {
 		return Value{Kind: Scalar, Text: token}, checkText(token)
 	case json.Number:
 		text := withoutExponent(string(token))
-		return Value{Kind: Scalar, Text: text}, d.limits.Meter.Spend(len(text))
+		return Value{Kind: Scalar, IsLiteral: true, Text: text}, d.limits.Meter.Spend(len(text))
 	case bool:
-		return Value{Kind: Scalar, Text: strconv.FormatBool(token)}, nil
+		return Value{Kind: Scalar, IsLiteral: true, Text: strconv.FormatBool(token)}, nil
 	case json.Delim:
 		if token == '[' {
 			return d.parts(Array, depth+1)
@@ -180,23 +183,30 @@ func (v Value) Scalars() (texts []string, onlyScalars bool) {
 
 // Build adds what is inside v to b.
 func (v Value) Build(b *xmltree.Builder) {
+	b.Note(v.notes(false))
+	v.buildContent(b)
+}
+
+func (v Value) buildContent(b *xmltree.Builder) {
 	b.Text(v.Text)
 	for _, part := range v.Parts {
 		switch {
 		case v.Kind == Array:
-			part.buildElement(b, "item")
+			part.buildElement(b, "item", true)
+		case part.Kind == Array && len(part.Parts) == 0:
+			b.Note(xmltree.Notes{}.OfContent(noteEmptyList + part.Key))
 		case part.Kind == Array:
 			name := ElementName(part.Key)
 			for _, item := range part.Parts {
-				item.buildElement(b, name)
+				item.buildElement(b, name, true)
 			}
 		default:
-			part.buildElement(b, ElementName(part.Key))
+			part.buildElement(b, ElementName(part.Key), false)
 		}
 	}
 }
 
-func (v Value) buildElement(b *xmltree.Builder, name string) {
+func (v Value) buildElement(b *xmltree.Builder, name string, isInList bool) {
 	if b.Err() != nil {
 		return
 	}
@@ -204,6 +214,7 @@ func (v Value) buildElement(b *xmltree.Builder, name string) {
 	if v.Kind == Null {
 		b.Nil()
 	}
-	v.Build(b)
+	b.Note(v.notes(isInList))
+	v.buildContent(b)
 	b.End()
 }

@@ -12,21 +12,37 @@ import (
 	"github.com/weft/weft/service"
 )
 
+// Style is how JSON departs from the plain mapping. The zero value does not.
+type Style struct {
+	// Unwrap writes a record whose declared content is one list or one record as that value.
+	Unwrap bool
+	// Keep writes undeclared values that came from JSON with the types and lists that they had.
+	Keep bool
+}
+
 // Marshal writes contents as a JSON object. The fields decide what is a list, a
 // number or a boolean, so that the shape does not depend on the data. Contents
 // that contradict them are a fault.
 func Marshal(contents xmltree.Fragment, fields []service.Field, meter xmltree.Meter) ([]byte, error) {
+	return Style{}.Marshal(contents, fields, meter)
+}
+
+// Marshal is the function of that name in this style, in which the value need not be an object.
+func (s Style) Marshal(contents xmltree.Fragment, fields []service.Field, meter xmltree.Meter) ([]byte, error) {
 	if err := contents.Pin(); err != nil {
 		return nil, err
 	}
 	defer contents.Unpin()
-
 	nodes, err := contents.Nodes(meter)
 	if err != nil {
 		return nil, err
 	}
 	w := newWriter(meter)
-	w.object(nil, nodes, fields)
+	w.Style = s
+	isKept := s.Keep && len(fields) == 0 && w.kept(contents.Notes(), nodes)
+	if !isKept {
+		w.record(content{nodes: nodes, notes: contents.Notes()}, fields)
+	}
 	return w.out.Bytes(), w.err
 }
 
@@ -51,6 +67,7 @@ func newWriter(meter xmltree.Meter) *writer {
 
 // writer writes elements as JSON. It keeps its first error, after which out means nothing.
 type writer struct {
+	Style
 	out     bytes.Buffer
 	strings *json.Encoder // quotes strings into out
 	meter   xmltree.Meter
@@ -91,18 +108,42 @@ func members(nodes []*xmltree.Node, fields []service.Field) []member {
 	return all
 }
 
+// content is what a JSON object is made from.
+type content struct {
+	attributes []xmltree.Attr
+	nodes      []*xmltree.Node
+	notes      xmltree.Notes
+}
+
+func contentOf(n *xmltree.Node, attributes []xmltree.Attr) content {
+	return content{attributes: attributes, nodes: slices.Collect(xmltree.Children(n)), notes: xmltree.NotesOf(n)}
+}
+
+// record writes an object, unless the style has it unwrapped.
+func (w *writer) record(c content, fields []service.Field) {
+	if w.Unwrap && Wrapped(fields) != nil {
+		w.unwrapped(c.nodes, Wrapped(fields))
+	} else {
+		w.object(c, fields)
+	}
+}
+
 // object writes attributes as "@name", elements by their names, and any text as "#text".
-func (w *writer) object(attributes []xmltree.Attr, nodes []*xmltree.Node, fields []service.Field) {
+func (w *writer) object(c content, fields []service.Field) {
 	w.out.WriteByte('{')
-	for _, a := range attributes {
+	for _, a := range c.attributes {
 		w.key("@" + xmltree.AttrName(a).String())
 		w.text(a.Value, FieldNamed(fields, "@"+a.Name.Local))
 	}
-	for _, m := range members(nodes, fields) {
+	all := members(c.nodes, fields)
+	for _, m := range all {
 		w.member(m)
 	}
+	if w.Keep {
+		w.emptyLists(c.notes, all)
+	}
 	var text strings.Builder
-	for _, n := range nodes {
+	for _, n := range c.nodes {
 		if xmltree.IsText(n) {
 			text.WriteString(n.Data)
 		}
@@ -136,16 +177,21 @@ func (w *writer) text(text string, field *service.Field) {
 // member writes a key and its value. A declared list is written even if it is empty,
 // and undeclared elements make a list only if there are several.
 func (w *writer) member(m member) {
+	wasList := w.Keep && m.field == nil && xmltree.NotesOf(m.elements[0]).Has(noteInList)
 	switch {
-	case m.field != nil && m.field.Repeated, m.field == nil && len(m.elements) > 1:
+	case m.field != nil && m.field.Repeated, m.field == nil && len(m.elements) > 1, wasList, len(m.elements) == 0 && w.isList(m.field):
 		w.key(KeyOf(m.name))
 		w.list(m.elements, m.field)
 	case len(m.elements) > 1:
-		w.fail(fault.Backend("the output %s is declared once but came %d times", m.name, len(m.elements)))
+		w.failRepeat(m.name, len(m.elements))
 	case len(m.elements) == 1:
 		w.key(KeyOf(m.name))
 		w.element(m.elements[0], m.field)
 	}
+}
+
+func (w *writer) failRepeat(name string, times int) {
+	w.fail(fault.Backend("the output %s is declared once but came %d times", name, times))
 }
 
 func (w *writer) list(elements []*xmltree.Node, field *service.Field) {
@@ -168,6 +214,8 @@ func (w *writer) element(n *xmltree.Node, field *service.Field) {
 		defer func() { w.typed = false }()
 	}
 	switch {
+	case xmltree.IsNil(n) && w.isList(field):
+		w.out.WriteString("[]")
 	case xmltree.IsNil(n) && (field != nil || len(attributes) == 0):
 		w.out.WriteString("null")
 	case field == nil:
@@ -175,10 +223,12 @@ func (w *writer) element(n *xmltree.Node, field *service.Field) {
 	case len(field.Fields) == 1 && field.Fields[0].Inline:
 		w.list(slices.Collect(xmltree.Elements(n)), &field.Fields[0])
 	case len(field.Fields) > 0:
-		w.object(attributes, slices.Collect(xmltree.Children(n)), field.Fields)
+		w.record(contentOf(n, attributes), field.Fields)
 	case field.Type == service.DataSet:
 		tables, rows := types.ReadDataSet(n)
-		w.object(nil, rows, tables)
+		w.object(content{nodes: rows}, tables)
+	case field.Type == service.Binary && len(attributes) > 0 && xmltree.FirstElement(n) == nil:
+		w.object(contentOf(n, attributes), []service.Field{{Name: "#text", Type: service.Binary}})
 	case field.Type == service.Document, field.Type == service.Any:
 		w.freeForm(n, attributes)
 	default:
@@ -192,8 +242,9 @@ func (w *writer) element(n *xmltree.Node, field *service.Field) {
 // freeForm writes an element whose shape no field gives.
 func (w *writer) freeForm(n *xmltree.Node, attributes []xmltree.Attr) {
 	switch {
-	case xmltree.FirstElement(n) != nil || len(attributes) > 0:
-		w.object(attributes, slices.Collect(xmltree.Children(n)), nil)
+	case w.Keep && len(attributes) == 0 && w.kept(xmltree.NotesOf(n), slices.Collect(xmltree.Children(n))):
+	case xmltree.FirstElement(n) != nil || len(attributes) > 0, w.Keep && xmltree.NotesOf(n).Has(noteObject):
+		w.object(contentOf(n, attributes), nil)
 	case w.typed:
 		w.scalar(xmltree.Text(n), &service.Field{Name: n.Data, Type: types.TypeOf(n)})
 	default:

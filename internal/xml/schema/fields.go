@@ -83,6 +83,7 @@ func (s *Set) describe(field *service.Field, t *Type) {
 	switch {
 	case t.isSimple():
 		field.Type, _ = types.Builtin(t.Builtin)
+		field.Base64 = t.Builtin == "base64Binary" || t.Builtin == "base64"
 		field.Options = s.normalOptions(field.Type, t.Options)
 	case t.DataSet:
 		field.Type = service.DataSet

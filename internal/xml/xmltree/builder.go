@@ -24,6 +24,7 @@ type Builder struct {
 	text      []string       // not yet a node, so that adjacent text becomes one
 	attrIndex map[Name]int   // the open element's attributes, counted from 1, once it has many
 	scopes    Scopes
+	notes     []Attr // of the top level
 }
 
 // NewBuilder returns a Builder that charges what it builds to meter.
@@ -54,7 +55,7 @@ func (b *Builder) Fragment() (Fragment, error) {
 	if b.err != nil {
 		return Fragment{}, b.err
 	}
-	return Fragment{&list{nodes: b.nodes, linked: b.linked, folded: b.folded, lease: b.covers}}, nil
+	return Fragment{&list{nodes: b.nodes, linked: b.linked, folded: b.folded, lease: b.covers, notes: b.notes}}, nil
 }
 
 // stopBorrowing unpins the pool. Anything built afterwards comes from the heap.
@@ -157,6 +158,9 @@ func (b *Builder) declareAttrPrefix(wanted, namespace string) string {
 // Declare binds a prefix on the open element, and reports false if it is bound
 // to another namespace there.
 func (b *Builder) Declare(prefix, namespace string) bool {
+	if prefix == notePrefix {
+		return false
+	}
 	if prefix == b.open.Prefix {
 		return namespace == b.open.NamespaceURI
 	}
@@ -257,7 +261,7 @@ func (b *Builder) Append(f Fragment) {
 		return
 	}
 	defer f.Unpin()
-
+	b.Note(f.Notes())
 	for _, n := range f.raw() {
 		if b.err != nil {
 			return

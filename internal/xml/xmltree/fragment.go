@@ -32,6 +32,7 @@ type list struct {
 	folded bool                    // whether any of nodes is; see Skim
 	plain  atomic.Pointer[[]*Node] // nodes with no links or folds, once Nodes has made them
 	lease  *lease                  // covers nodes and all that they link to
+	notes  []Attr                  // see Notes
 }
 
 // Of returns a fragment of nodes that belong to finished trees. If they are lent,
@@ -50,7 +51,7 @@ func Inside(parent *Node) Fragment {
 		return Fragment{}
 	}
 	children := slices.Collect(Children(parent))
-	return Fragment{&list{nodes: children, lease: leaseOf(parent), folded: isFolded(parent)}}
+	return Fragment{&list{nodes: children, lease: leaseOf(parent), folded: isFolded(parent), notes: contentNotes(parent)}}
 }
 
 // ElementsInside returns those children of an element, which may be nil, that are elements.
@@ -204,6 +205,7 @@ func (f Fragment) Detached(meter Meter) (*Node, error) {
 	defer f.Unpin()
 
 	c := copier{arena: arena{meter: meter}, detach: true}
+	document.Attr = c.detachAttrs(f.Notes().attrs)
 	for _, n := range f.raw() {
 		if c.err == nil {
 			c.add(document, n, true)

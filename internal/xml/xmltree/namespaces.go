@@ -135,7 +135,7 @@ func (s *Scopes) At(n *Node) *Scope {
 		scope.prefixed = scope.prefixed || prefix != ""
 	}
 	for _, a := range n.Attr {
-		if prefix, is := Declares(a); is {
+		if prefix, is := Declares(a); is && prefix != notePrefix {
 			bind(prefix, a.Value)
 		}
 	}

@@ -22,7 +22,7 @@ func (f Fragment) Top() iter.Seq[*Node] {
 
 // Within is [Inside] for an element that f's Top has yielded.
 func (f Fragment) Within(parent *Node) Fragment {
-	inner := &list{lease: f.list.lease}
+	inner := &list{lease: f.list.lease, notes: contentNotes(parent)}
 	for n := range Children(parent) {
 		if n.Type == linkNode {
 			n = n.FirstChild

@@ -142,10 +142,11 @@ func (w *writer) element(n *Node, moved bool) {
 		}
 	}
 	for i := range n.Attr {
-		if prefix, is := Declares(n.Attr[i]); is {
-			w.declare(prefix, n.Attr[i].Value)
-		} else {
+		switch prefix, is := Declares(n.Attr[i]); {
+		case !is:
 			w.attribute(&n.Attr[i])
+		case prefix != notePrefix:
+			w.declare(prefix, n.Attr[i].Value)
 		}
 	}
 	if n.FirstChild == nil {

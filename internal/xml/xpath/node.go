@@ -8,8 +8,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/antchfx/xmlquery"
+
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // document puts a root over nodes that are shared with other trees, and so
@@ -191,6 +192,7 @@ func (n Node) CopyTo(b *xmltree.Builder) {
 	case n.isReleased():
 		b.Append(n.source()) // which makes b fail
 	case n.tree == nil:
+		b.Note(n.source().Notes())
 		b.Append(xmltree.Of(n.document.tops...))
 	case n.part > 0:
 		b.CopyAttr(n.tree, n.tree.Attr[n.part-1])

@@ -1,0 +1,74 @@
+package codec
+
+import (
+	"cmp"
+	"mime"
+	"net/http"
+	"slices"
+
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// renderFile makes the reply's one binary value the body. It goes as a download, since a
+// browser would run a page that a backend or another client has supplied.
+func renderFile(r *Response, signature service.Signature, contents xmltree.Fragment, meter xmltree.Meter) error {
+	nodes, err := contents.Nodes(meter)
+	if err != nil {
+		return err
+	}
+	found := binariesIn(nodes, signature.Outputs)
+	if len(found) == 0 && r.Status != http.StatusOK {
+		r.ContentType = types.File{}.MediaType()
+		return nil // such as a redirect
+	}
+	if len(found) != 1 {
+		return fault.Backend("format raw needs a reply with one binary value, and this has %d", len(found))
+	}
+	file := types.FileAt(found[0], xmltree.Text(found[0]))
+	r.Body, err = file.Bytes(meter)
+	if err != nil {
+		return fault.Or(err, fault.Backend("the output %s cannot be sent as a file: %v", found[0].Data, err))
+	}
+
+	file.ContentType = cmp.Or(r.Header.Get("Content-Type"), file.ContentType)
+	r.ContentType = file.MediaType()
+	if r.Header.Get("Content-Disposition") == "" {
+		header := http.Header{"Content-Disposition": {dispositionOf(file)}}
+		AddHeader(header, r.Header)
+		r.Header = header
+	}
+	return nil
+}
+
+func dispositionOf(file types.File) string {
+	if file.BaseName() == "" {
+		return "attachment"
+	}
+	return mime.FormatMediaType("attachment", map[string]string{"filename": file.BaseName()})
+}
+
+// binariesIn finds the elements that are declared to hold bytes, and undeclared ones that look like a backend's file.
+func binariesIn(nodes []*xmltree.Node, fields []service.Field) (found []*xmltree.Node) {
+	for _, n := range nodes {
+		if !xmltree.IsElement(n) || xmltree.IsNil(n) {
+			continue
+		}
+		field := jsonxml.FieldNamed(fields, n.Data)
+		var parts []service.Field
+		if field != nil {
+			parts = field.Fields
+		}
+		isUndeclaredFile := field == nil && (n.Data == types.BinaryElement || types.FileAt(n, "").ContentType != "")
+		isDeclaredFile := types.HoldsBytes(field) || types.HoldsBytes(jsonxml.FieldNamed(parts, "#text"))
+		if xmltree.FirstElement(n) == nil && (isDeclaredFile || isUndeclaredFile) {
+			found = append(found, n)
+			continue
+		}
+		found = append(found, binariesIn(slices.Collect(xmltree.Elements(n)), parts)...)
+	}
+	return found
+}

@@ -1,0 +1,90 @@
+package jsonxml
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+// These are the notes on elements that came from JSON. They are all that XML loses of it.
+const (
+	noteInList  = "in list"
+	noteLiteral = "literal"
+	noteArray   = "array"
+	noteObject  = "object"
+	// noteEmptyList is followed by the key of a member that has left no element.
+	noteEmptyList = "empty list "
+)
+
+// sharedNotes are made once, so that a note costs an element nothing. They are by the note on its content.
+var sharedNotes = func() map[string]struct{ alone, inList xmltree.Notes } {
+	all := map[string]struct{ alone, inList xmltree.Notes }{}
+	for _, content := range []string{"", noteLiteral, noteArray, noteObject} {
+		var pair struct{ alone, inList xmltree.Notes }
+		if content != "" {
+			pair.alone = pair.alone.OfContent(content)
+		}
+		pair.inList = pair.alone.OfElement(noteInList)
+		all[content] = pair
+	}
+	return all
+}()
+
+func (v Value) notes(isInList bool) xmltree.Notes {
+	content := ""
+	switch {
+	case v.IsLiteral:
+		content = noteLiteral
+	case v.Kind == Array:
+		content = noteArray
+	case v.Kind == Object:
+		content = noteObject
+	}
+	if isInList {
+		return sharedNotes[content].inList
+	}
+	return sharedNotes[content].alone
+}
+
+// kept writes content as the array or literal that it was, and reports false if it was neither.
+// A script may have added to it since, so the notes alone do not decide.
+func (w *writer) kept(notes xmltree.Notes, nodes []*xmltree.Node) bool {
+	isNoItem := func(n *xmltree.Node) bool { return !xmltree.IsElement(n) || n.Data != "item" }
+	switch {
+	case notes.Has(noteArray) && !notes.Has(noteObject) && !slices.ContainsFunc(nodes, isNoItem):
+		w.list(nodes, nil)
+		return true
+	case notes.Has(noteLiteral) && len(nodes) == 1 && xmltree.IsText(nodes[0]) && isLiteral(nodes[0].Data):
+		w.out.WriteString(nodes[0].Data)
+		return true
+	}
+	return false
+}
+
+func isLiteral(text string) bool {
+	return !strings.ContainsAny(text, "\"[{ \t\r\n") && json.Valid([]byte(text))
+}
+
+// emptyLists writes the members that were empty arrays, unless something else has taken their keys.
+func (w *writer) emptyLists(notes xmltree.Notes, written []member) {
+	var taken map[string]bool
+	for note := range notes.All() {
+		key, is := strings.CutPrefix(note, noteEmptyList)
+		if !is {
+			continue
+		}
+		if taken == nil {
+			taken = map[string]bool{}
+			for _, m := range written {
+				taken[KeyOf(m.name)] = true
+			}
+		}
+		if !taken[key] {
+			taken[key] = true
+			w.key(key)
+			w.out.WriteString("[]")
+		}
+	}
+}
