@@ -78,15 +78,19 @@ func lintCommand(from *source) *cobra.Command {
 	return command
 }
 
-const bodyUsage = "a file of XML or SOAP to send, or - for standard input"
+const (
+	bodyUsage   = "a file of XML, SOAP or JSON to send, or - for standard input"
+	headerUsage = `a header of the client's request, as "Name: value"`
+)
 
 func runCommand(from *source) *cobra.Command {
 	command := &cobra.Command{Use: "run SERVICE [name=value]...", Short: "Calls a service once, with no server", Args: cobra.MinimumNArgs(1)}
 	asJSON := command.Flags().Bool("json", false, "write JSON")
 	traced := command.Flags().Bool("trace", false, "draw a waterfall, and point out likely mistakes in XPath")
 	body := command.Flags().String("body", "", bodyUsage)
+	headers := command.Flags().StringArray("header", nil, headerUsage)
 	command.RunE = from.withApp(func(command *cobra.Command, app *App, args []string) error {
-		trial, err := cli.NewTrial(args, *body)
+		trial, err := cli.NewTrial(args, *body, *headers)
 		if err != nil {
 			return err
 		}
@@ -105,8 +109,9 @@ func testCommand(from *source) *cobra.Command {
 	}
 	records := command.Flags().Bool("record", false, "call the service, and add that as a case")
 	body := command.Flags().String("body", "", "with --record, "+bodyUsage)
+	headers := command.Flags().StringArray("header", nil, "with --record, "+headerUsage)
 	record := from.withApp(func(command *cobra.Command, app *App, args []string) error {
-		trial, err := cli.NewTrial(args, *body)
+		trial, err := cli.NewTrial(args, *body, *headers)
 		if err != nil {
 			return err
 		}

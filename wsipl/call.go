@@ -29,11 +29,12 @@ type reply struct {
 	contents   xmltree.Fragment
 	header     xmltree.Fragment // SOAP header blocks
 	httpHeader http.Header
+	status     int // zero if no reply came
 	degraded   []string
 }
 
 // callAttributes are those of all styles together.
-var callAttributes = []string{"url", "urn", "operation", "style", "method", "body", "service", "timeout", "soap", "action"}
+var callAttributes = []string{"url", "urn", "operation", "style", "method", "body", "service", "timeout", "soap", "action", "accept", "reply", "json"}
 
 // styles lists the attributes and children that each style of call has a use for, beside
 // timeout. DOC takes urn and operation only because the paper that defines WSIPL has them.
@@ -47,7 +48,7 @@ var styles = map[string]struct{ attributes, children []string }{
 		children:   []string{"body", "header", "soap-header"},
 	},
 	"HTTP": {
-		attributes: []string{"url", "style", "method", "body"},
+		attributes: []string{"url", "style", "method", "body", "accept", "reply", "json"},
 		children:   []string{"param", "header", "body", "field"},
 	},
 	"service": {
@@ -70,6 +71,7 @@ func (c *compiler) call(n *xmltree.Node) instruction {
 	style := c.callStyle(n)
 	parts := c.callParts(n, style)
 	c.describeCall(n, style)
+	c.checkFileParams(n, parts.params)
 
 	compiled := &call{timeout: c.Duration(optional(n, "timeout")), inTemplate: c.inTemplate}
 	switch style {
@@ -119,15 +121,15 @@ func (c *compiler) callParts(n *xmltree.Node, style string) (parts callParts) {
 	return parts
 }
 
-// run applies the call's timeout, and keeps the reply for reply-header().
+// run applies the call's timeout, and keeps the reply for reply-status() and reply-header().
 func (c *call) run(f *frame) error {
 	ctx, cancel := fanout.Within(f.ctx, c.timeout, "the call")
 	defer cancel()
 	answer, err := c.send(ctx, f)
+	f.lastReply = answer
 	if err != nil {
 		return err
 	}
-	f.lastReply = answer
 	f.run.degraded.Add(answer.degraded...)
 	if c.inTemplate {
 		f.out.Append(answer.contents)

@@ -4,18 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/signature/inputs"
-	"github.com/weft/weft/internal/xml/charsets"
-	"github.com/weft/weft/internal/xml/htmltree"
+	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/jsonxml"
-	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -25,8 +23,13 @@ type httpCall struct {
 	callParts
 	target target
 	method string
-	format string          // of the body: "xml", "json", or "" for params alone
+	format string          // of the body: "xml", "json", "multipart", or "" for a form or a query
 	shape  []service.Field // of a JSON body
+	style  jsonxml.Style
+	// accepted are the statuses that are replies, and not errors.
+	accepted []int
+	// wantsFile means that the reply is binary, whatever its type.
+	wantsFile bool
 }
 
 // httpCall also marks the script as unsafe to repeat, unless the method is GET.
@@ -35,15 +38,23 @@ func (c *compiler) httpCall(n *xmltree.Node, parts callParts) *httpCall {
 	h.method = c.Choice(optional(n, "method"),
 		http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead)
 	if format := optional(n, "body"); format.Given() {
-		h.format = c.Choice(format, "xml", "json")
+		h.format = c.Choice(format, "xml", "json", "multipart")
 	}
+	h.style.Keep = c.keepsJSON(n)
+	h.accepted = c.statuses(optional(n, "accept"))
+	if kind := optional(n, "reply"); kind.Given() {
+		h.wantsFile = c.Choice(kind, "binary") == "binary"
+	}
+	c.bodyFields = append(c.bodyFields, h.shape...)
 	switch {
 	case h.format != "" && (h.method == http.MethodGet || h.method == http.MethodHead):
 		c.Errorf(n, `a %s has no body; add method="POST"`, h.method)
-	case h.format == "" && parts.body.given:
+	case (h.format == "" || h.format == "multipart") && parts.body.given:
 		c.Errorf(n, `a call with a body child needs body="xml" or body="json"`)
 	case h.format != "json" && len(parts.fields) > 0:
 		c.Errorf(parts.fields[0], `field shapes a JSON body, and needs body="json"`)
+	case h.format != "json" && h.style.Keep:
+		c.Errorf(n, `json shapes a JSON body, and needs body="json"`)
 	}
 	if h.method != http.MethodGet {
 		c.script.signature.Safe = false
@@ -51,7 +62,19 @@ func (c *compiler) httpCall(n *xmltree.Node, parts callParts) *httpCall {
 	return h
 }
 
-// send fails on an error status. An empty reply gives empty contents.
+// statuses reads a list such as "404 409".
+func (c *compiler) statuses(v source.Value) (all []int) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(v.Text, ",", " ")) {
+		status, _ := strconv.Atoi(word) // zero if it is no number
+		if status < http.StatusOK || status > 599 {
+			c.ValueErrorf(v, strings.Index(v.Text, word), "accept takes statuses such as 404, not %.40s", word)
+		}
+		all = append(all, status)
+	}
+	return all
+}
+
+// send fails on an error status that is not accepted. An empty reply gives empty contents.
 func (h *httpCall) send(ctx context.Context, f *frame) (reply, error) {
 	req, err := h.request(f)
 	if err != nil {
@@ -61,29 +84,38 @@ func (h *httpCall) send(ctx context.Context, f *frame) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	if err := answer.StatusFault(); err != nil {
-		return reply{}, err
+	if !slices.Contains(h.accepted, answer.Status) {
+		if err := answer.StatusFault(); err != nil {
+			return reply{}, err
+		}
 	}
-	r := reply{httpHeader: answer.Header, degraded: answer.Degraded()}
-	mediaType, charset := answer.MediaType()
+	r := reply{status: answer.Status, httpHeader: answer.Header, degraded: answer.Degraded()}
+	mediaType, _ := answer.MediaType()
 	// A GET that answers 200 with nothing has more likely broken than succeeded.
 	needsBody := h.method == http.MethodGet && answer.Status == http.StatusOK && mediaType != "text/plain"
-	if len(answer.Body) > 0 || needsBody {
-		r.contents, err = readReply(ctx, answer, mediaType, charset)
+	switch {
+	case h.wantsFile && answer.Status < http.StatusMultipleChoices && answer.Status != http.StatusNoContent:
+		r.contents, err = readFile(answer, f.run.budget)
+	case len(answer.Body) > 0 || needsBody:
+		r.contents, err = readReply(ctx, answer)
 	}
 	return r, err
 }
 
 // request puts the params in the URL, unless the method takes a body and the call has no other.
 func (h *httpCall) request(f *frame) (r backend.Request, err error) {
-	r = backend.Request{Method: h.method, Operation: h.target.site}
+	r = backend.Request{Method: h.method, Operation: h.target.site, Accepted: h.accepted}
 	if r.URL, err = h.target.eval(f); err != nil {
 		return r, err
 	}
 	if r.Header, err = evalHeaders(f, h.headers); err != nil {
 		return r, err
 	}
-	params, err := evalParams(f, h.params)
+	if h.format == "multipart" {
+		err = h.addForm(f, &r)
+		return r, err
+	}
+	params, err := evalParams(f, h.params, inputs.Input.IsNull)
 	if err != nil {
 		return r, err
 	}
@@ -127,7 +159,7 @@ func (h *httpCall) marshal(f *frame) (data []byte, contentType string, err error
 		return nil, "", err
 	}
 	if h.format == "json" {
-		data, err = jsonxml.Marshal(contents, h.shape, f.run.budget)
+		data, err = h.style.Marshal(contents, h.shape, f.run.budget)
 		return data, "application/json", err
 	}
 	root, isDocument := contents.SoleElement()
@@ -136,44 +168,4 @@ func (h *httpCall) marshal(f *frame) (data []byte, contentType string, err error
 	}
 	data, err = xmltree.Append([]byte(xmltree.Declaration), root, f.run.budget)
 	return data, "application/xml; charset=utf-8", err
-}
-
-// readReply turns a reply into contents. It goes by the Content-Type alone, and never guesses.
-func readReply(ctx context.Context, answer *backend.Reply, mediaType, charset string) (contents xmltree.Fragment, err error) {
-	budget := request.From(ctx).Budget
-	switch {
-	case len(answer.Body) == 0:
-		return contents, answer.Unreadable("usable", errors.New("it is empty"))
-	case mediatype.IsXML(mediaType):
-		document, err := xmltree.Skim(answer.Body, charset, budget.ReplyXML(), nil)
-		if err != nil {
-			return contents, answer.Unreadable("XML", err)
-		}
-		return document.Fragment(), nil
-	case mediaType == "text/html":
-		page, err := htmltree.Parse(ctx, answer.Body, charset)
-		if err != nil {
-			return contents, answer.Unreadable("HTML", err)
-		}
-		return page.Fragment(budget)
-	case !mediatype.IsJSON(mediaType) && !strings.HasPrefix(mediaType, "text/"):
-		return contents, answer.Unreadable("XML, JSON, HTML or text", fmt.Errorf("its Content-Type is %.60q", mediaType))
-	}
-	text, err := charsets.Decode(answer.Body, charset)
-	if err != nil {
-		return contents, answer.Unreadable("text", err)
-	}
-	if mediatype.IsJSON(mediaType) {
-		if contents, err = jsonxml.Parse(text, budget.XML()); err != nil {
-			return contents, answer.Unreadable("JSON", err)
-		}
-		return contents, nil
-	}
-	if xmltree.IllegalAt(text) >= 0 {
-		cause := errors.New("it holds a control character, or is neither UTF-8 nor in a charset that it names")
-		return contents, answer.Unreadable("text", cause)
-	}
-	b := xmltree.NewBuilder(budget)
-	b.Text(text)
-	return b.Fragment()
 }

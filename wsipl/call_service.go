@@ -1,8 +1,10 @@
 package wsipl
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 
 	"github.com/weft/weft/internal/request"
@@ -77,11 +79,16 @@ func (s *serviceCall) send(ctx context.Context, f *frame) (reply, error) {
 		return reply{}, err
 	}
 	answer, err := f.run.callees[s].Call(ctx, message)
+	if err != nil {
+		return reply{}, err
+	}
 	return reply{
-		contents: xmltree.Fragment(answer.Contents),
-		header:   xmltree.Fragment(answer.Header),
-		degraded: answer.Degraded,
-	}, err
+		status:     cmp.Or(answer.Status, http.StatusOK),
+		httpHeader: answer.HTTPHeader,
+		contents:   xmltree.Fragment(answer.Contents),
+		header:     xmltree.Fragment(answer.Header),
+		degraded:   answer.Degraded,
+	}, nil
 }
 
 // request sends the body if there is one, and else the params as inputs.
@@ -94,7 +101,7 @@ func (s *serviceCall) request(f *frame) (service.Message, error) {
 		contents, err := s.body.eval(f)
 		return service.Message{Header: service.Contents(header), Contents: service.Contents(contents)}, err
 	}
-	params, err := evalParams(f, s.params)
+	params, err := evalParams(f, s.params, isStrayNull)
 	if err != nil {
 		return service.Message{}, err
 	}

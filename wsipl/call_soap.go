@@ -48,7 +48,7 @@ func (s *soapCall) send(ctx context.Context, f *frame) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	r := reply{header: xmltree.ElementsInside(answer.Header), httpHeader: answer.HTTP.Header, degraded: answer.HTTP.Degraded()}
+	r := reply{header: xmltree.ElementsInside(answer.Header), httpHeader: answer.HTTP.Header, status: answer.HTTP.Status, degraded: answer.HTTP.Degraded()}
 	switch {
 	case s.operation.Local == "" || answer.Body == nil:
 		r.contents = xmltree.ElementsInside(answer.Body)

@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
 )
 
 // compiler turns a file into a Script. It goes on after a problem, so what it
@@ -23,13 +24,19 @@ type compiler struct {
 	sourceName string // by which an include names the request
 	tasks      map[string]*task
 	globals    map[string]int // slots by name
+	inputs     map[string]*inputVariable
+	isDecimal  bool
+	// These are for adviseDecimals.
+	mentions   []mention
+	bodyFields []service.Field
 
 	// Of the task or handler being compiled.
-	scope       *scope
-	inclusions  []inclusion
-	conditional int      // how many conditions and loops the compiler is inside
-	inTemplate  bool     // instructions add to an output, and do not replace the contents
-	calls       []string // for the outline
+	scope          *scope
+	inclusions     []inclusion
+	conditional    int  // how many conditions and loops the compiler is inside
+	inTemplate     bool // instructions add to an output, and do not replace the contents
+	inCompensation bool
+	calls          []string // for the outline
 }
 
 // task is a compiled task element: one node of the script's graph.
@@ -39,6 +46,7 @@ type task struct {
 	initial block // its initial-content, if any
 	body    block
 	handler *handler
+	slots   map[string]int // of the variables that are visible at its end
 	// includes are the tasks that it waits for, whether it or its handler includes them.
 	includes []*task
 	// fatal means that the script is sure to fail if this task does.
@@ -52,15 +60,18 @@ type task struct {
 // handler is a compiled exception-handler. Several tasks may share one.
 type handler struct {
 	body  block
-	calls []string // for the outline
+	calls []string       // for the outline
+	slots map[string]int // of the variables that are visible at its end
 	// These are the slots of $exception-code and its like.
-	codeSlot, statusSlot, messageSlot, taskSlot int
+	codeSlot, statusSlot, messageSlot, taskSlot, detailSlot int
+	// readsDetail means that the body of an error is worth parsing.
+	readsDetail bool
 }
 
 // compile takes the parts of a script in the order in which they depend on each other,
 // whatever their order in the file.
 func compile(file *source.File) *Script {
-	c := &compiler{File: file, script: &Script{}, tasks: map[string]*task{}, globals: map[string]int{}}
+	c := &compiler{File: file, script: &Script{}, tasks: map[string]*task{}, globals: map[string]int{}, inputs: map[string]*inputVariable{}}
 	c.script.signature.Name = source.Name(file.Path)
 	c.script.signature.Safe = true // until a call that may change something is found
 	if !isNamed(file.Root, "script") {
@@ -68,6 +79,8 @@ func compile(file *source.File) *Script {
 		return nil
 	}
 	c.checkAttributes(file.Root, partAttributes["script"])
+	c.isDecimal = c.Choice(optional(file.Root, "arithmetic"), "double", "decimal") == "decimal"
+	c.script.keepsCookies = c.Flag(optional(file.Root, "cookies"))
 	parts := map[string][]*xmltree.Node{}
 	for _, n := range c.children(file.Root, "source", "variable", "task", "exception-handler", "response") {
 		parts[n.Data] = append(parts[n.Data], n)
@@ -87,6 +100,7 @@ func compile(file *source.File) *Script {
 	}
 	c.compileResponse(parts["response"])
 	c.plan(g)
+	c.adviseDecimals()
 	return c.script
 }
 
@@ -125,6 +139,7 @@ func (c *compiler) compileTask(t *task, n *xmltree.Node) []inclusion {
 	}
 	t.body = c.steps(steps)
 	t.calls = c.calls
+	t.slots = c.scope.slots
 	return c.inclusions
 }
 
@@ -137,9 +152,12 @@ func (c *compiler) compileHandler(n *xmltree.Node, g graph) {
 		statusSlot:  c.declare(n, "exception-status"),
 		messageSlot: c.declare(n, "exception-message"),
 		taskSlot:    c.declare(n, "exception-task"),
+		detailSlot:  c.declare(n, "exception-detail"),
 	}
 	h.body = c.conditionalBlock(n)
 	h.calls = c.calls
+	h.slots = c.scope.slots
+	h.readsDetail = slices.Contains(c.scope.read, h.detailSlot)
 
 	watched := c.required(n, "name")
 	names := strings.Fields(strings.ReplaceAll(watched.Text, ",", " "))

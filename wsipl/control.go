@@ -2,7 +2,6 @@ package wsipl
 
 import (
 	"net/http"
-	"strconv"
 
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -94,36 +93,4 @@ func (w *while) run(f *frame) error {
 			}
 		}
 	}
-}
-
-// throw fails with a fault. A code from 400 to 599 is also the fault's HTTP status.
-type throw struct{ code, message valueTemplate }
-
-func (c *compiler) throw(n *xmltree.Node) instruction {
-	c.expectEmpty(n)
-	return &throw{
-		code:    c.valueTemplate(c.required(n, "code")),
-		message: c.valueTemplate(optional(n, "message")),
-	}
-}
-
-func (t *throw) run(f *frame) error {
-	code, err := t.code.eval(f)
-	if err != nil {
-		return err
-	}
-	message, err := t.message.eval(f)
-	if err != nil {
-		return err
-	}
-	if message == "" {
-		message = "exception " + code
-	}
-	status, _ := strconv.Atoi(code) // zero if the code is a word
-	if status < 400 || status > 599 {
-		status = http.StatusInternalServerError
-	}
-	thrown := fault.New(status, "%s", message)
-	thrown.Code = code
-	return thrown
 }

@@ -14,10 +14,10 @@ import (
 // partAttributes lists the elements of the language that are not instructions, and the
 // attributes that each may have. The rest are in instructionSpecs.
 var partAttributes = map[string][]string{
-	"script":            {"version"},
+	"script":            {"version", "arithmetic", "cookies"},
 	"source":            {"name"},
-	"input":             {"name", "type", "default", "secret", "repeated"},
-	"response":          {"name", "root"},
+	"input":             {"name", "type", "default", "secret", "repeated", "nillable"},
+	"response":          {"name", "root", "status", "like", "json"},
 	"output":            {"name", "type", "repeated"},
 	"task":              {"name"},
 	"exception-handler": {"name"},
@@ -26,7 +26,7 @@ var partAttributes = map[string][]string{
 	"when":              {"test"},
 	"otherwise":         {},
 	"sort":              {"select", "order", "data-type"},
-	"param":             {"name", "type", "select", "value"},
+	"param":             {"name", "type", "select", "value", "filename", "content-type"},
 	"header":            {"name", "select", "value"},
 	"soap-header":       {},
 	"body":              {},

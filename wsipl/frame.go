@@ -19,7 +19,7 @@ type frame struct {
 	root      xpath.Focus      // of contents, made when an expression first needs it
 	selected  xpath.Focus      // by a loop; the zero value stands for root
 	out       *xmltree.Builder // inside a template
-	lastReply reply            // for reply-header()
+	lastReply reply            // for reply-status() and reply-header()
 	cache     *xpath.Cache     // inside a loop; parallel rounds share it
 }
 
@@ -39,6 +39,7 @@ func (f *frame) fork(ctx context.Context) *frame {
 func (f *frame) setContents(contents xmltree.Fragment) {
 	f.contents = contents
 	f.root = xpath.Focus{}
+	f.selected = xpath.Focus{} // which a compensate block may have taken from a template's loop
 }
 
 // openCache lets the rounds of a loop, and the loops inside it, share the work of their expressions.

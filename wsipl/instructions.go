@@ -41,6 +41,7 @@ func init() {
 		{name: "for-each", places: anywhere, compile: (*compiler).forEach, attributes: []string{"select", "parallel"}},
 		{name: "throw-exception", places: anywhere, compile: (*compiler).throw, attributes: []string{"code", "message"}},
 
+		{name: "compensate", places: anywhere, compile: (*compiler).compensate},
 		{name: "compose", places: inTasks, compile: (*compiler).compose},
 		{name: "while", places: inTasks, compile: (*compiler).while, attributes: []string{"test", "max"}},
 

@@ -21,6 +21,9 @@ func (c *compiler) describeCall(n *xmltree.Node, style string) {
 	case "RPC":
 		text = optional(n, "operation").Text + " at " + text
 	}
+	if c.inCompensation {
+		text = "to compensate: " + text
+	}
 	if !slices.Contains(c.calls, text) {
 		c.calls = append(c.calls, text)
 	}

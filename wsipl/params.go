@@ -19,7 +19,7 @@ import (
 type param struct {
 	name  string
 	value valueSource
-
+	file  fileParam
 	// These are set for style RPC only.
 	element xmltree.Name
 	xsiType xmltree.Name // zero if the param has no type
@@ -35,7 +35,7 @@ var schemaTypes = strings.Fields(`string boolean decimal float double duration d
 // element, so only there must it be an XML name.
 func (c *compiler) param(n *xmltree.Node, inRPC bool) param {
 	name := c.required(n, "name")
-	p := param{name: name.Text, value: c.valueSource(n)}
+	p := param{name: name.Text, value: c.valueSource(n), file: c.fileParam(n)}
 	if !inRPC || !name.Given() {
 		return p
 	}
@@ -86,20 +86,22 @@ func (p *param) inputs(f *frame) (inputs.List, error) {
 	return given, nil
 }
 
-// evalParams returns the values of all the params. A null is left out, as it is when a
-// client sends one.
-func evalParams(f *frame, params []param) (all inputs.List, err error) {
+// evalParams returns the values of all the params, but for those that the call leaves out.
+func evalParams(f *frame, params []param, isLeftOut func(inputs.Input) bool) (all inputs.List, err error) {
 	for i := range params {
 		given, err := params[i].inputs(f)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, slices.DeleteFunc(given, isNull)...)
+		all = append(all, slices.DeleteFunc(given, isLeftOut)...)
 	}
 	return all, nil
 }
 
-func isNull(in inputs.Input) bool { return in.Element != nil && xmltree.IsNil(in.Element) }
+// isStrayNull is false of the null of a nillable input, which is meant to clear something.
+func isStrayNull(in inputs.Input) bool {
+	return in.IsNull() && !xmltree.NotesOf(in.Element).Has(noteInput)
+}
 
 // header is an HTTP header that a call sends.
 type header struct {

@@ -3,7 +3,7 @@ package wsipl
 import (
 	"cmp"
 	"context"
-	"errors"
+	"log/slog"
 	"runtime"
 	"slices"
 	"sync"
@@ -32,6 +32,7 @@ type run struct {
 	observer request.AssignmentObserver
 	recorder *recorder.Recorder
 	degraded fault.Degraded
+	head     service.Message // the reply without its contents, once the response task has ended
 
 	mu      sync.Mutex // guards failure
 	failure error      // the first that ended the script
@@ -46,17 +47,7 @@ type outcome struct {
 	clock  *vclock.Carrier
 }
 
-// exception is a fault, and the task of this script in which it arose.
-type exception struct {
-	fault *service.Fault
-	task  string
-}
-
-func (e *exception) Error() string { return e.fault.Error() }
-
-func (e *exception) Unwrap() error { return e.fault }
-
-// begin sets up a run, and evaluates the globals.
+// begin sets up a run, and evaluates the inputs and the globals.
 func (b *bound) begin(ctx context.Context, header service.Contents, given inputs.List) (*run, error) {
 	state := request.From(ctx)
 	r := &run{
@@ -72,6 +63,15 @@ func (b *bound) begin(ctx context.Context, header service.Contents, given inputs
 		return nil, err
 	}
 	r.start = frame{run: r, ctx: ctx, variables: make([]xpath.Value, b.script.slots), contents: xmltree.Fragment(contents)}
+	for _, input := range b.script.inputs {
+		if !input.isRead {
+			continue
+		}
+		r.start.variables[input.slot], err = input.value(given, r.budget)
+		if err != nil {
+			return nil, err
+		}
+	}
 	for _, global := range b.script.globals {
 		if err := global.run(&r.start); err != nil {
 			return nil, err
@@ -174,41 +174,49 @@ func (r *run) runBody(ctx context.Context, t *task, span trace.Span) (output xml
 	if err == nil {
 		err = t.body.run(f)
 	}
-	if err == nil || t.handler == nil || !catchable(ctx, err) {
-		return f.contents, err
+	isHandled := err != nil && t.handler != nil && catchable(ctx, err)
+	if isHandled {
+		// The handler starts where the task did, and sees nothing that the task has set.
+		last := f.lastReply
+		f = r.start.fork(ctx)
+		f.setContents(initial)
+		f.lastReply = last
+		err = r.runHandler(f, t, t.raise(err), span)
 	}
-
-	// The handler can put the message in the reply, so secrets are masked first.
-	caught := t.raise(err)
-	masked := request.From(ctx).Secrets.Redact(caught)
-	span.RecordError(masked)
-	span.SetAttributes(tracing.Degraded.Bool(true))
-	r.degraded.Add(t.name)
-
-	// The handler starts where the task did, and sees nothing that the task has set.
-	f = r.start.fork(ctx)
-	f.setContents(initial)
-	f.variables[t.handler.codeSlot] = xpath.String(masked.Code)
-	f.variables[t.handler.statusSlot] = xpath.Number(masked.Status)
-	f.variables[t.handler.messageSlot] = xpath.String(masked.Message)
-	f.variables[t.handler.taskSlot] = xpath.String(caught.task)
-	err = t.handler.body.run(f)
+	if err == nil && t == r.script.response {
+		r.head, err = r.script.head.eval(f, isHandled)
+	}
 	return f.contents, err
 }
 
-// raise returns err as an exception. One that came through an include keeps the
-// task that it arose in.
-func (t *task) raise(err error) *exception {
-	if e, is := err.(*exception); is { //nolint:errorlint // a wrapped one is another script's
-		return e
+func (r *run) runHandler(f *frame, t *task, caught *exception, span trace.Span) error {
+	masked := request.From(f.ctx).Secrets.Redact(caught)
+	span.RecordError(masked)
+	span.SetAttributes(tracing.Degraded.Bool(true))
+	r.degraded.Add(t.name)
+	r.report(f.ctx, "a task failed, and its handler caught that", caught)
+	if err := t.handler.catch(f, masked, caught.task); err != nil {
+		return err
 	}
-	f := fault.From(err)
-	f.Task = cmp.Or(f.Task, t.name)
-	return &exception{fault: f, task: t.name}
+	return t.handler.body.run(f)
 }
 
-// catchable reports whether a script may go on after err. It may not once its request has
-// ended or has passed a limit.
-func catchable(ctx context.Context, err error) bool {
-	return ctx.Err() == nil && !errors.Is(err, limits.ErrPassed)
+// report logs a failure that the script goes on after.
+func (r *run) report(ctx context.Context, message string, err error) {
+	f := fault.From(err)
+	f.Service = cmp.Or(f.Service, r.signature.Name)
+	request.From(ctx).Supervisor.Report(ctx, slog.LevelWarn, message, f)
+}
+
+// under returns what a compensate block needs of the run, with another budget.
+func (r *run) under(budget *limits.Budget) *run {
+	return &run{
+		bound:    r.bound,
+		budget:   budget,
+		header:   r.header,
+		start:    frame{contents: r.start.contents},
+		outcomes: r.outcomes,
+		observer: r.observer,
+		recorder: r.recorder,
+	}
 }

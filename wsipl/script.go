@@ -14,10 +14,12 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/service"
 )
 
@@ -27,9 +29,16 @@ type Script struct {
 	globals      []*assignment // in an order that they can be evaluated in
 	tasks        []*task
 	response     *task
+	head         head
+	inputs       []*inputVariable
 	slots        int        // how many variables a frame holds
 	origins      []*url.URL // written in the script, and so allowed
 	serviceCalls []*serviceCall
+	// like names the service whose outputs the script takes, or is empty.
+	like         string
+	likePlace    source.Place
+	keepsCookies bool
+	warnings     []error
 }
 
 // Parse compiles a script. The path is not opened: it gives the service its name
@@ -46,9 +55,39 @@ func Parse(path string, data []byte) (*Script, error) {
 	return script, nil
 }
 
-// Signature describes the script. Its Safe takes no account of the services that
-// the script calls; that of the bound service does.
+// Signature describes the script. Its Safe and its Outputs take no account of other
+// services; those of the bound service do.
 func (s *Script) Signature() service.Signature { return s.signature }
+
+// Like names the service whose outputs come before the script's own, or is empty.
+func (s *Script) Like() string { return s.like }
+
+// Warnings lists what is likely to be a mistake, though the script can run.
+func (s *Script) Warnings() []error { return s.warnings }
+
+// outputs returns those of the bound service.
+func (s *Script) outputs(env service.Environment) ([]service.Field, error) {
+	if s.like == "" {
+		return s.signature.Outputs, nil
+	}
+	var model service.Service
+	if env.Lookup != nil {
+		model = env.Lookup(s.like)
+	}
+	if model == nil {
+		return nil, &source.UnknownService{Place: s.likePlace, Name: s.like}
+	}
+	taken := model.Signature().Outputs
+	if len(taken) == 0 {
+		return nil, s.likePlace.Errorf("%s declares no outputs for like to take", s.like)
+	}
+	for _, own := range s.signature.Outputs {
+		if jsonxml.FieldNamed(taken, own.Name) != nil {
+			return nil, s.likePlace.Errorf("%s has an output %s already", s.like, own.Name)
+		}
+	}
+	return slices.Concat(taken, s.signature.Outputs), nil
+}
 
 // Bind returns the script as a service. It fails if the script calls a service
 // that env does not have, or with params that do not match its inputs.
@@ -59,7 +98,9 @@ func (s *Script) Bind(env service.Environment) (service.Service, error) {
 		client:    backend.NewClient(env, s.origins),
 		callees:   map[*serviceCall]service.Service{},
 	}
-	var problems []error
+	outputs, err := s.outputs(env)
+	b.signature.Outputs = outputs
+	problems := []error{err}
 	for _, call := range s.serviceCalls {
 		callee, err := call.bind(env)
 		if err != nil {
@@ -91,10 +132,17 @@ func (*bound) ReportsAssignments() {}
 // Answer runs the script once. Package guard has checked the inputs, and will mask
 // the secrets in an error.
 func (b *bound) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
+	// A script that is called under a jar shares that.
+	if b.script.keepsCookies && backend.JarOf(ctx) == nil {
+		ctx = backend.WithJar(ctx, new(backend.Jar))
+	}
 	r, err := b.begin(ctx, call.Message.Header, call.Inputs)
 	if err != nil {
 		return service.Message{}, err
 	}
 	contents, err := r.execute(ctx)
-	return service.Message{Contents: service.Contents(contents), Degraded: r.degraded.Names()}, err
+	reply := r.head
+	reply.Contents = service.Contents(contents)
+	reply.Degraded = r.degraded.Names()
+	return reply, err
 }

@@ -21,26 +21,6 @@ func (c *compiler) compileSource(sources []*xmltree.Node) {
 	c.script.signature.Generic = len(c.script.signature.Inputs) == 0
 }
 
-// compileResponse reads which task gives the reply, and the reply's shape.
-func (c *compiler) compileResponse(responses []*xmltree.Node) {
-	if len(responses) == 0 {
-		c.Errorf(c.Root, "the script needs a response that names a task")
-	}
-	for i, n := range responses {
-		if i > 0 {
-			c.Errorf(n, "a script has only one response")
-		}
-		name := c.required(n, "name")
-		c.script.response = c.findTask(name, name.Text)
-		c.script.signature.Outputs = c.fields(c.children(n, "output"))
-		if root := optional(n, "root"); root.Text != "" {
-			c.script.signature.Root = c.name(root)
-		} else {
-			c.script.signature.Bare = root.Given() // root="" asks for no wrapper
-		}
-	}
-}
-
 // fields reads input, output or field elements.
 func (c *compiler) fields(elements []*xmltree.Node) (fields []service.Field) {
 	for _, n := range elements {
@@ -62,6 +42,7 @@ func (c *compiler) field(n *xmltree.Node) service.Field {
 		Type:     c.fieldType(kind),
 		Repeated: c.Flag(optional(n, "repeated")),
 		Secret:   c.Flag(optional(n, "secret")),
+		Nillable: c.Flag(optional(n, "nillable")),
 		Optional: fallback.Given(),
 	}
 	if fallback.Text != "" {

@@ -13,10 +13,14 @@ import (
 
 // template compiles the content of n as a template.
 func (c *compiler) template(n *xmltree.Node) block {
+	return c.templateOf(slices.Collect(significant(n)))
+}
+
+func (c *compiler) templateOf(nodes []*xmltree.Node) block {
 	outer := c.inTemplate
 	defer func() { c.inTemplate = outer }()
 	c.inTemplate = true
-	return c.block(n)
+	return c.steps(nodes)
 }
 
 // compose replaces the contents with what its template builds.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/spelling"
@@ -41,6 +42,11 @@ func (c *compiler) declare(n *xmltree.Node, name string) int {
 		c.Errorf(n, "a parallel loop cannot set $%s, which belongs outside it", name)
 	}
 	slot, exists := c.scope.slots[name]
+	// A local takes over an input's slot, as it does a global's.
+	if input := c.inputs[name]; !exists && input != nil && !c.inTemplate {
+		c.scope.slots[name] = input.slot
+		return input.slot
+	}
 	if !exists || c.inTemplate {
 		slot = c.script.slots
 		c.script.slots++
@@ -52,6 +58,7 @@ func (c *compiler) declare(n *xmltree.Node, name string) int {
 // compileGlobals orders the top-level variables so that each comes after those it reads.
 func (c *compiler) compileGlobals(elements []*xmltree.Node) {
 	declared := c.declareGlobals(elements)
+	c.declareInputs()
 	assignments := make([]*assignment, len(declared))
 	needs := make([][]int, len(declared))
 	for slot, n := range declared {
@@ -122,6 +129,7 @@ func (a *assignment) run(f *frame) error {
 // can mention. Package xpath asks for them as it compiles.
 type bindings struct {
 	*scope
+	inputs     map[string]*inputVariable
 	namespaces *xmltree.Scope
 }
 
@@ -130,8 +138,13 @@ func (b bindings) Namespace(prefix string) string { return b.namespaces.Lookup(p
 // Variable returns a variable's slot. It notes the read, by which globals are put in order.
 func (b bindings) Variable(name string) (int, error) {
 	slot, known := b.slots[name]
+	if input := b.inputs[name]; input != nil && (!known || slot == input.slot) {
+		input.isRead = true
+		return input.slot, nil
+	}
 	if !known {
-		return 0, fmt.Errorf("unknown variable $%s%s", name, spelling.Hint(name, maps.Keys(b.slots)))
+		names := slices.AppendSeq(slices.Collect(maps.Keys(b.slots)), maps.Keys(b.inputs))
+		return 0, fmt.Errorf("unknown variable $%s%s", name, spelling.Hint(name, slices.Values(names)))
 	}
 	b.read = append(b.read, slot)
 	return slot, nil
@@ -147,7 +160,14 @@ func (c *compiler) expression(v source.Value) *xpath.Expr {
 
 // expressionAt compiles v.Text[start:end], and returns nil after reporting a mistake.
 func (c *compiler) expressionAt(v source.Value, start, end int) *xpath.Expr {
-	x, err := xpath.Compile(v.Text[start:end], bindings{scope: c.scope, namespaces: c.namespaces.At(v.Element)})
+	compile := xpath.Compile
+	if c.isDecimal {
+		compile = xpath.CompileDecimal
+	}
+	x, err := compile(v.Text[start:end], bindings{scope: c.scope, inputs: c.inputs, namespaces: c.namespaces.At(v.Element)})
+	if err == nil && !c.isDecimal {
+		c.mentions = append(c.mentions, mention{at: v, text: v.Text[start:end], computes: x.Computes()})
+	}
 	if syntax, is := errors.AsType[*xpath.SyntaxError](err); is {
 		c.ValueErrorf(v, start+syntax.Offset, "%s", syntax.Message)
 	}

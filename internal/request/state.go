@@ -33,7 +33,7 @@ type State struct {
 	Params map[string]string
 	// Client is nil unless the request has come by HTTP.
 	Client *Client
-	// Now is when the request began, unless a test has fixed it.
+	// Now is the second in which the request began, unless a test has fixed it.
 	Now time.Time
 	// Undo has the steps to run if the innermost unsafe call fails, or else the request.
 	Undo       *undo.Scope
@@ -62,6 +62,11 @@ type stateKey struct{}
 // Begin starts a request with this state, a new budget and the deadline of the limits.
 // The function that it returns ends the request, and must be called just once.
 func (s State) Begin(ctx context.Context, l limits.Limits) (context.Context, context.CancelFunc) {
+	return s.BeginAs(ctx, l, "the request")
+}
+
+// BeginAs is Begin for work that a timeout should call by another name.
+func (s State) BeginAs(ctx context.Context, l limits.Limits, what string) (context.Context, context.CancelFunc) {
 	s.Budget = limits.NewBudget(l)
 	if s.Secrets == nil {
 		s.Secrets = new(secrets.Set)
@@ -70,12 +75,12 @@ func (s State) Begin(ctx context.Context, l limits.Limits) (context.Context, con
 		s.Supervisor = unsupervised{}
 	}
 	if s.Now.IsZero() {
-		s.Now = time.Now()
+		s.Now = time.Now().Truncate(time.Second)
 	}
 	s.Undo = new(undo.Scope)
 	budget := s.Budget
 	steps := s.Undo
-	ctx, cancel := limits.Within(With(ctx, s), budget.Timeout, "the request")
+	ctx, cancel := limits.Within(With(ctx, s), budget.Timeout, what)
 	budget.StopWaitingAt(ctx.Done())
 	return ctx, func() {
 		steps.Succeed()

@@ -137,12 +137,12 @@ func (f Fault) from(reply *backend.Reply) error {
 	return reply.Refusal(reported, backend.Refusal{IsSOAP: true, Names: f.names()})
 }
 
-// DetailOf returns what is inside the detail of a reply that is a SOAP fault.
-func DetailOf(reply *backend.Reply, budget *limits.Budget) (xmltree.Fragment, error) {
+// PartsOfFault returns the header blocks of a reply that is a SOAP fault, and what is inside its detail.
+func PartsOfFault(reply *backend.Reply, budget *limits.Budget) (header, detail xmltree.Fragment, err error) {
 	opened, err := Request{}.openReply(reply, budget)
 	if err != nil {
-		return xmltree.Fragment{}, err
+		return header, detail, err
 	}
 	said, _ := opened.Fault()
-	return xmltree.Inside(said.detail), nil
+	return xmltree.ElementsInside(opened.Header), xmltree.Inside(said.detail), nil
 }

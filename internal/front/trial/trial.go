@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/gateway"
@@ -20,6 +21,7 @@ import (
 	"github.com/weft/weft/internal/request/recorder"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/source/spelling"
+	"github.com/weft/weft/internal/xml/charsets"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
@@ -32,9 +34,17 @@ type Trial struct {
 	Views   []string
 	// Inputs give a document as its XML.
 	Inputs url.Values
-	// Body, unless empty, is XML or SOAP. The inputs are then like a query string beside it.
+	// Body, unless empty, is XML, SOAP or JSON. The inputs are then like a query string beside it.
 	Body   []byte
 	Format codec.Format
+	// Unwrap is as on a route.
+	Unwrap bool
+	// AlsoJSON asks for the outcome's JSON, whatever the format.
+	AlsoJSON bool
+	// Header is that of the client's request, for the placeholders of header settings.
+	Header http.Header
+	// Now, unless zero, is the time that scripts see.
+	Now time.Time
 	// Recorder, unless nil, watches the call, which must run under the recorder's context.
 	Recorder *recorder.Recorder
 }
@@ -44,6 +54,8 @@ type Outcome struct {
 	codec.Response
 	// Fault, unless nil, has the cause that a client is not told.
 	Fault *service.Fault
+	// JSON is the body as a client that accepts JSON would have had it, if the trial has asked for that.
+	JSON []byte
 }
 
 // Run makes the call. Its error is about the trial itself; a failed call is an outcome.
@@ -61,40 +73,64 @@ func (t Trial) Run(ctx context.Context, g *gateway.Gateway) (*Outcome, error) {
 		return nil, err
 	}
 
-	req := g.Receive(ctx, gateway.Arrival{ByAuthor: true, Recorder: t.Recorder})
+	req := g.Receive(ctx, gateway.Arrival{ByAuthor: true, Recorder: t.Recorder, HTTP: t.request(), Now: t.Now})
 	defer req.End()
-	c := &codec.Codec{Format: t.Format, Namespace: codec.DefaultNamespace}
+	c := &codec.Codec{Format: t.Format, Namespace: codec.DefaultNamespace, Unwrap: t.Unwrap}
 	o := new(Outcome)
-	o.Fault = req.Run(func(ctx context.Context) (err error) {
-		o.Response, err = t.call(ctx, c, operations, given)
-		return err
-	})
+	o.Fault = req.Run(func(ctx context.Context) error { return t.call(ctx, c, operations, given, o) })
 	if o.Fault != nil {
 		o.Response = c.Fault(o.Fault, req.TraceID())
+		o.JSON = t.jsonCodec().Fault(o.Fault, req.TraceID()).Body
 	}
 	return o, nil
 }
 
-func (t Trial) call(ctx context.Context, c *codec.Codec, operations *gateway.Operations, given inputs.List) (codec.Response, error) {
+// request returns the one that stands in for a client's, or nil if it would have nothing.
+func (t Trial) request() *http.Request {
+	if t.Header == nil {
+		return nil
+	}
+	return &http.Request{Method: http.MethodPost, URL: &url.URL{Path: "/"}, Host: t.Header.Get("Host"), Header: t.Header}
+}
+
+func (t Trial) jsonCodec() *codec.Codec { return &codec.Codec{Format: codec.JSON, Unwrap: t.Unwrap} }
+
+// contentType goes by the first character, as a body comes from a file or a test case with no type.
+func (t Trial) contentType() string {
+	text, _ := charsets.Decode(t.Body, "") // only a label can be wrong
+	if strings.IndexAny(strings.TrimSpace(text), "{[") == 0 {
+		return codec.JSON.MediaType()
+	}
+	return "text/xml"
+}
+
+// call fills in the outcome, unless it fails.
+func (t Trial) call(ctx context.Context, c *codec.Codec, operations *gateway.Operations, given inputs.List, o *Outcome) error {
 	budget := request.From(ctx).Budget
 	if int64(len(t.Body)) > budget.RequestBody {
-		return codec.Response{}, budget.BodyTooLarge()
+		return budget.BodyTooLarge()
 	}
-	call, err := c.Decode(ctx, operations, codec.Body{Data: t.Body, ContentType: "text/xml"})
+	call, err := c.Decode(ctx, operations, codec.Body{Data: t.Body, ContentType: t.contentType()})
 	if err != nil {
-		return codec.Response{}, err
+		return err
 	}
 	call.Inputs = append(given, call.Inputs...)
 	reply, err := call.Invoke(ctx)
 	if err != nil {
-		return codec.Response{}, err
+		return err
 	}
-	response, err := c.Reply(&call, reply, nil, budget)
+	if t.AlsoJSON {
+		asJSON, err := t.jsonCodec().Reply(&call, reply, nil, budget)
+		if err != nil {
+			return err
+		}
+		o.JSON = asJSON.Body
+	}
+	o.Response, err = c.Reply(&call, reply, nil, budget)
 	if err != nil {
-		return response, err
+		return err
 	}
-	err = response.Complete()
-	return response, err
+	return o.Complete()
 }
 
 // checkSpelling is stricter than a route, which lets undeclared inputs pass. Here a slip would

@@ -51,7 +51,15 @@ func compileScript(f *file, data []byte) (addFunc, error) {
 		}
 		return guard.KindOf(bound), nil
 	}
-	return func(l *loading) error { return l.add(f.origin(), script.Signature(), bind) }, nil
+	return func(l *loading) error {
+		for _, warning := range script.Warnings() {
+			l.config.Log.Warn(warning.Error())
+		}
+		if script.Like() != "" {
+			l.likes[script.Signature().Name] = script.Like()
+		}
+		return l.add(f.origin(), script.Signature(), bind)
+	}, nil
 }
 
 func compileChain(f *file, data []byte) (addFunc, error) {

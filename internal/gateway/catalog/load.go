@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/lang/sql"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/source"
@@ -21,6 +22,10 @@ type loading struct {
 	drafts    map[string]*draft
 	templates map[string][]implementation
 	queries   map[string]*savedQuery
+	// views is nil until a query needs it.
+	views *sql.Scope
+	// likes has, for each script that still lacks its outputs, the service that it takes them from.
+	likes map[string]string
 	// broken are the paths of files whose services are missing.
 	broken []string
 }
@@ -66,6 +71,7 @@ func (c *Catalog) load(previous *Snapshot) (err error) {
 		drafts:    map[string]*draft{},
 		templates: map[string][]implementation{},
 		queries:   map[string]*savedQuery{},
+		likes:     map[string]string{},
 	}
 
 	// Every stage runs, so that an author sees all mistakes at once.
@@ -83,6 +89,7 @@ func (c *Catalog) load(previous *Snapshot) (err error) {
 		problems = append(problems, l.addTemplate(name))
 	}
 	problems = append(problems, l.linkLogins())
+	problems = append(problems, l.describeLikes())
 	problems = append(problems, l.describeQueries())
 	problems = append(problems, l.planEvents())
 	problems = append(problems, l.bindAll())

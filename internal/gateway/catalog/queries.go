@@ -55,25 +55,9 @@ func (q *savedQuery) bind(env service.Environment) (guard.Kind, error) {
 
 // describeQueries gives each query its signature, after those of the queries that it reads.
 func (l *loading) describeQueries() error {
-	if len(l.queries) == 0 {
-		return nil
-	}
-	var scope *sql.Scope
-	scope = sql.NewScope(slices.Sorted(maps.Keys(l.drafts)), func(name string) (service.Service, error) {
-		if q := l.queries[name]; q != nil {
-			l.describeQuery(name, scope)
-			if !q.ended {
-				return nil, fmt.Errorf("the query %s reads itself, directly or through others", name)
-			}
-			if q.err != nil {
-				return nil, fmt.Errorf("the query %s cannot be loaded", name)
-			}
-		}
-		return reference{l.drafts[name]}, nil
-	})
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(l.queries)) {
-		l.describeQuery(name, scope)
+		l.describeQuery(name)
 		problems = append(problems, l.queries[name].err)
 	}
 	for name, q := range l.queries {
@@ -85,7 +69,7 @@ func (l *loading) describeQueries() error {
 	return errors.Join(problems...)
 }
 
-func (l *loading) describeQuery(name string, scope *sql.Scope) {
+func (l *loading) describeQuery(name string) {
 	q := l.queries[name]
 	if q.entered {
 		return
@@ -93,8 +77,11 @@ func (l *loading) describeQuery(name string, scope *sql.Scope) {
 	q.entered = true
 	defer func() { q.ended = true }()
 
-	q.scope = scope
-	loaded, err := q.file.Bind(scope)
+	if l.views == nil {
+		l.views = sql.NewScope(slices.Sorted(maps.Keys(l.drafts)), l.view)
+	}
+	q.scope = l.views
+	loaded, err := q.file.Bind(q.scope)
 	if err != nil {
 		q.err = err
 		return
@@ -102,4 +89,19 @@ func (l *loading) describeQuery(name string, scope *sql.Scope) {
 	d := l.drafts[name]
 	d.declared = loaded.Signature()
 	q.err = d.settings.checkParams(d.declared)
+}
+
+// view returns a service for a query to read, once that has its signature.
+func (l *loading) view(name string) (service.Service, error) {
+	l.describeLike(name)
+	if q := l.queries[name]; q != nil {
+		l.describeQuery(name)
+		if !q.ended {
+			return nil, fmt.Errorf("the query %s reads itself, directly or through others", name)
+		}
+		if q.err != nil {
+			return nil, fmt.Errorf("the query %s cannot be loaded", name)
+		}
+	}
+	return reference{l.drafts[name]}, nil
 }

@@ -38,6 +38,9 @@ type Recorder struct {
 	notes     map[trace.SpanID]*notes
 	exchanges []*Exchange
 	advice    []string
+	// random are the values that another run would not have, and readsClock says whether time matters too.
+	random     []string
+	readsClock bool
 	// size is the bytes in the bodies of the exchanges.
 	size       int
 	incomplete bool
@@ -150,6 +153,27 @@ func (r *Recorder) Advise(ctx context.Context, advice string) {
 		n.advice = append(n.advice, advice)
 		r.advice = append(r.advice, advice)
 	})
+}
+
+// NoteRandom tells of a value that was made up for this run.
+func (r *Recorder) NoteRandom(ctx context.Context, value string) {
+	if r != nil {
+		r.note(ctx, len(value), func(*notes) { r.random = append(r.random, value) })
+	}
+}
+
+// NoteClock tells that the run has asked for the time.
+func (r *Recorder) NoteClock(ctx context.Context) {
+	if r != nil {
+		r.note(ctx, 0, func(*notes) { r.readsClock = true })
+	}
+}
+
+// Varying returns what NoteRandom and NoteClock were told.
+func (r *Recorder) Varying() (random []string, readsClock bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.random), r.readsClock
 }
 
 // Advice returns all that was pointed out.

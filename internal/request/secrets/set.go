@@ -107,16 +107,16 @@ func (s *Set) Redact(err error) *service.Fault {
 	if f.Cause != nil {
 		f.Cause = &redactedError{text: redact(f.Cause.Error()), cause: f.Cause}
 	}
-	f.Detail = s.maskContents(f.Detail)
-	f.Header = s.maskContents(f.Header)
+	f.Detail = s.MaskContents(f.Detail)
+	f.Header = s.MaskContents(f.Header)
 	if f.HTTPHeader != nil {
-		f.HTTPHeader = new(s.maskHeader(*f.HTTPHeader))
+		f.HTTPHeader = new(s.MaskHeader(*f.HTTPHeader))
 	}
 	return f
 }
 
-// maskContents returns a copy, which also lets a fault outlive the trees of its request.
-func (s *Set) maskContents(contents service.Contents) service.Contents {
+// MaskContents returns a copy, which also lets a fault outlive the trees of its request.
+func (s *Set) MaskContents(contents service.Contents) service.Contents {
 	nodes := xmltree.Fragment(contents)
 	if nodes.IsEmpty() {
 		return service.Contents{}
@@ -143,7 +143,8 @@ func (s *Set) maskNode(n *xmltree.Node) {
 	}
 }
 
-func (s *Set) maskHeader(header http.Header) http.Header {
+// MaskHeader returns a copy.
+func (s *Set) MaskHeader(header http.Header) http.Header {
 	masked := header.Clone()
 	for _, values := range masked {
 		for i, value := range values {

@@ -30,6 +30,8 @@ type file struct {
 	Package string
 	Types   []*namedType
 	Methods []method
+	// These name helper types, and are empty unless a service needs them.
+	ReplyType, FileType, NullableType string
 
 	typeNames   names
 	methodNames names
@@ -80,6 +82,12 @@ func Go(packageName string, signatures []service.Signature) ([]byte, error) {
 func (f *file) addMethod(s service.Signature) {
 	lastPart := s.Name[strings.LastIndexByte(s.Name, '.')+1:]
 	m := method{Name: f.methodNames.add(lastPart), Service: s.Name, Output: "map[string]any"}
+	if s.KeepsJSON {
+		m.Output = "any" // it may be a list
+	}
+	if s.ComputesStatus || len(s.ReplyHeaders) > 0 {
+		f.helper(&f.ReplyType, "Reply")
+	}
 	if s.Generic {
 		m.Input = "map[string]any"
 	} else if len(s.Inputs) > 0 {
@@ -89,6 +97,14 @@ func (f *file) addMethod(s service.Signature) {
 		m.Output = f.record(m.Name+"Output", "the reply of "+m.Name, s.Outputs, false)
 	}
 	f.Methods = append(f.Methods, m)
+}
+
+// helper returns the name of a helper type, and gives it one the first time.
+func (f *file) helper(name *string, wanted string) string {
+	if *name == "" {
+		*name = f.typeNames.add(wanted)
+	}
+	return *name
 }
 
 // names are the identifiers of one scope.
@@ -149,6 +165,9 @@ func (f *file) member(field service.Field, isInput bool, members names) string {
 		goType = "[]" + goType
 	}
 
+	if isInput && field.Nillable {
+		goType = "*" + f.helper(&f.NullableType, "Nullable") + "[" + strings.TrimPrefix(goType, "*") + "]"
+	}
 	key := field.Name
 	if !isInput {
 		key = jsonxml.KeyOf(key)
@@ -194,6 +213,10 @@ func (f *file) typeOf(field service.Field, isInput, inList bool) string {
 	}
 
 	goType, isScalar := scalars[cmp.Or(field.Type, service.String)]
+	if field.Type == service.Binary {
+		goType = f.helper(&f.FileType, "File")
+		isScalar = true
+	}
 	alwaysGiven := isInput && (inList || !field.Optional)
 	switch {
 	case !isScalar:

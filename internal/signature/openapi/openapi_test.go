@@ -135,7 +135,7 @@ func TestStopsWhenCancelled(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	s := newSchemas(ctx, false)
-	route.pathItem(s, route.Operations[0])
+	s.record(route.Operations[0].Signature.Inputs, true)
 	if len(s.nameOf) > 0 {
 		t.Errorf("%d records of one operation were described all the same", len(s.nameOf))
 	}

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/front/codec"
@@ -18,8 +21,19 @@ import (
 )
 
 // NewTrial reads the arguments "SERVICE [name=value]...", and a file to send, unless its name is empty.
-func NewTrial(arguments []string, bodyFile string) (t trial.Trial, err error) {
+// Each header is "Name: value".
+func NewTrial(arguments []string, bodyFile string, headers []string) (t trial.Trial, err error) {
 	t = trial.Trial{Service: arguments[0], Format: codec.XML}
+	if len(headers) > 0 {
+		t.Header = http.Header{}
+	}
+	for _, line := range headers {
+		name, value, hasColon := strings.Cut(line, ":")
+		if !hasColon {
+			return t, errors.New(`a header is written as "Name: value"`)
+		}
+		t.Header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
+	}
 	t.Inputs, err = ParseInputs(arguments[1:])
 	if err != nil || bodyFile == "" {
 		return t, err
@@ -32,7 +46,7 @@ func NewTrial(arguments []string, bodyFile string) (t trial.Trial, err error) {
 	return t, err
 }
 
-// Run makes one call, and waits for its one-way handlers. The reply goes to out. If it is
+// Run makes one call, and waits for its one-way handlers and compensations. The reply goes to out. If it is
 // traced, its steps go to messages, even after a fault.
 func Run(ctx context.Context, out, messages io.Writer, g *gateway.Gateway, t trial.Trial, traced bool) error {
 	if traced {
@@ -47,6 +61,9 @@ func Run(ctx context.Context, out, messages io.Writer, g *gateway.Gateway, t tri
 
 	if traced {
 		printTrace(messages, t.Recorder)
+	}
+	for _, name := range slices.Sorted(maps.Keys(outcome.Header)) {
+		fmt.Fprintf(messages, "%s: %s\n", name, recorder.Printable(strings.Join(outcome.Header[name], ", ")))
 	}
 	if outcome.Fault != nil {
 		if detail := outcome.Fault.Detail.String(); detail != "" {

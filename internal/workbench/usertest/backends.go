@@ -96,11 +96,13 @@ type backends struct {
 	used map[*backendReply]int
 	// unexpected are the requests that no reply answers, with their secrets masked.
 	unexpected []string
+	// wrongHeaders says, for a reply, how the headers of a request that it answered have differed.
+	wrongHeaders map[*backendReply][]string
 }
 
 // use returns the reply to a request, and counts that. It fails as a refused connection would
 // if there is none, or if the reply is Unreachable.
-func (b *backends) use(ctx context.Context, method, address string, body []byte) (*backendReply, error) {
+func (b *backends) use(ctx context.Context, method, address string, header http.Header, body []byte) (*backendReply, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	reply := b.find(method, address, string(body))
@@ -110,6 +112,9 @@ func (b *backends) use(ctx context.Context, method, address string, body []byte)
 		return nil, backend.ErrNotSent
 	}
 	b.used[reply]++
+	for _, difference := range reply.SentHeaders.differences(header) {
+		b.wrongHeaders[reply] = append(b.wrongHeaders[reply], request.From(ctx).Recorder.Mask(difference))
+	}
 	if reply.Unreachable {
 		return nil, backend.ErrNotSent
 	}
@@ -151,7 +156,7 @@ func (b *backends) RoundTrip(req *http.Request) (*http.Response, error) {
 	address.User = nil
 	address.Fragment = ""
 
-	reply, err := b.use(req.Context(), req.Method, address.String(), body)
+	reply, err := b.use(req.Context(), req.Method, address.String(), req.Header, body)
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +171,7 @@ func (b *backends) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // worker answers in the place of a chain's NATS workers, whose address in a case is nats:SUBJECT.
 func (b *backends) worker(ctx context.Context, subject string, packet nats.Packet) (nats.Packet, error) {
-	reply, err := b.use(ctx, http.MethodPost, "nats:"+subject, packet.Data)
+	reply, err := b.use(ctx, http.MethodPost, "nats:"+subject, packet.Header, packet.Data)
 	if err != nil {
 		return nats.Packet{}, nats.ErrNoWorker
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/xml/xpath"
@@ -28,11 +29,17 @@ func (c *Case) check(snapshot *catalog.Snapshot, found *problems) {
 		found.add(c.Name, "a case of rules has rules, events and expect, and nothing of a call")
 	case c.Rules == "" && snapshot != nil && snapshot.Lookup(c.Service) == nil:
 		found.add(c.Name, "unknown service %s%s", c.Service, snapshot.Hint(c.Service))
-	case len(c.Expect) == 0 && c.Status == 0 && len(c.Backends) == 0:
+	case len(c.Expect) == 0 && c.Status == 0 && len(c.Backends) == 0 && len(c.ReplyHeaders) == 0 && c.JSON.IsZero():
 		found.add(c.Name, "the case checks nothing; give it expect or status")
 	}
 	c.compileExpectations(found)
 	c.prepareBackends(found)
+	if c.Now.value != "" {
+		var err error
+		if c.now, err = time.Parse(time.RFC3339, c.Now.value); err != nil {
+			found.add(c.Now, "now must be a time with a zone, such as 2026-01-31T09:30:00Z")
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Inputs)) {
 		if c.Inputs[name] == nil {
 			found.add(c.Name, `the input %s has no value; write "" for an empty one`, name)
@@ -45,8 +52,9 @@ func (c *Case) mixesKinds() bool {
 	if c.Rules == "" {
 		return len(c.Events) > 0
 	}
-	partsOfCall := len(c.Inputs) + len(c.Body) + len(c.Backends) + len(c.Degraded) + c.Status
-	return len(c.Events) == 0 || partsOfCall > 0
+	partsOfCall := len(c.Inputs) + len(c.Body) + len(c.Backends) + len(c.Degraded) + c.Status +
+		len(c.Headers) + len(c.ReplyHeaders) + len(c.Now.value)
+	return len(c.Events) == 0 || partsOfCall > 0 || !c.JSON.IsZero()
 }
 
 // compileExpectations keeps one for each of Expect, nil if it has a mistake, so that their indexes agree.

@@ -41,20 +41,30 @@ type File struct {
 
 // Case is either a call of a service, or a log of events for a rules file.
 type Case struct {
-	Name     text              `yaml:"name"`
-	Service  string            `yaml:"service,omitempty"`
-	Inputs   map[string]values `yaml:"inputs,omitempty"`
-	Body     string            `yaml:"body,omitempty"`
-	Backends []*backendReply   `yaml:"backends,omitempty"`
+	Name    text              `yaml:"name"`
+	Service string            `yaml:"service,omitempty"`
+	Inputs  map[string]values `yaml:"inputs,omitempty"`
+	Body    string            `yaml:"body,omitempty"`
+	// Headers are those of the client's request.
+	Headers map[string]string `yaml:"headers,omitempty"`
+	// Now is the time that scripts see.
+	Now text `yaml:"now,omitempty"`
+	// Unwrap is as on a route.
+	Unwrap   bool            `yaml:"unwrap,omitempty"`
+	Backends []*backendReply `yaml:"backends,omitempty"`
 
 	// Rules is a path from the test's folder.
 	Rules  string      `yaml:"rules,omitempty"`
 	Events []caseEvent `yaml:"events,omitempty"`
 
 	// These are what must come of it. A Status of zero means 200.
-	Status   int      `yaml:"status,omitempty"`
-	Degraded []string `yaml:"degraded,omitempty"`
-	Expect   []text   `yaml:"expect,omitempty"`
+	Status       int            `yaml:"status,omitempty"`
+	Degraded     []string       `yaml:"degraded,omitempty"`
+	ReplyHeaders headerPatterns `yaml:"reply_headers,omitempty"`
+	JSON         yaml.Node      `yaml:"json,omitempty"`
+	Expect       []text         `yaml:"expect,omitempty"`
+
+	now time.Time
 
 	// expectations are those of Expect, compiled.
 	expectations []*xpath.Expr
@@ -65,8 +75,9 @@ type backendReply struct {
 	// Request is "[METHOD] URL". In it, in Containing and in Sent, a * stands for anything.
 	Request text `yaml:"request"`
 	// Containing is a part of the request's body, and Sent all of it.
-	Containing string `yaml:"containing,omitempty"`
-	Sent       string `yaml:"sent,omitempty"`
+	Containing  string         `yaml:"containing,omitempty"`
+	Sent        string         `yaml:"sent,omitempty"`
+	SentHeaders headerPatterns `yaml:"sent_headers,omitempty"`
 	// Times, unless zero, is how often it must be used.
 	Times   int               `yaml:"times,omitempty"`
 	Status  int               `yaml:"status,omitempty"`
@@ -102,6 +113,9 @@ func (t *text) UnmarshalYAML(n *yaml.Node) error {
 	t.at = xmltree.Position{Line: n.Line, Column: n.Column}
 	return n.Decode(&t.value)
 }
+
+// IsZero lets an empty one be left out of a file.
+func (t text) IsZero() bool { return t.value == "" }
 
 func (t text) MarshalYAML() (any, error) { return t.value, nil }
 
@@ -167,7 +181,7 @@ var (
 	unknownField = regexp.MustCompile(`^field (.*) not found$`)
 	// fieldNames are the keys of all levels, for hints.
 	fieldNames = strings.Fields("service namespaces cases name inputs body backends rules events status degraded expect " +
-		"request containing sent times type headers charset soap file unreachable at fields")
+		"request containing sent times type headers charset soap file unreachable at fields now unwrap reply_headers sent_headers json")
 )
 
 // explain gives the library's messages the form of ours.

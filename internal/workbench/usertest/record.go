@@ -7,17 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/front/trial"
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/lang/page"
@@ -34,6 +32,7 @@ import (
 // Record makes a live call, and adds it as a case to the test file beside the service's
 // definition. What the case expects comes from playing it back, so it is sure to pass.
 func Record(ctx context.Context, messages io.Writer, g *gateway.Gateway, t trial.Trial) (path string, err error) {
+	t.Now = time.Now().UTC().Truncate(time.Second)
 	outcome, recording, err := runLive(ctx, g, t)
 	if err != nil {
 		return "", err
@@ -46,7 +45,7 @@ func Record(ctx context.Context, messages io.Writer, g *gateway.Gateway, t trial
 		return "", errors.New("a service in Go cannot be recorded, since Weft does not make its backend calls")
 	}
 	c := caseOf(t, entry.Signature(), recording)
-	if err := c.addBackends(recording.Exchanges()); err != nil {
+	if err := c.addBackends(recording); err != nil {
 		return "", err
 	}
 
@@ -55,14 +54,25 @@ func Record(ctx context.Context, messages io.Writer, g *gateway.Gateway, t trial
 		return "", err
 	}
 	c.expectOutcome(p)
+	// A reply may quote a fixed input, or a value that is new in each run.
+	generalize := func(text string) string {
+		return anyRandom(wildcardSecrets(recording.Mask(replaying.Mask(text))), replaying)
+	}
+	c.ReplyHeaders = headerPatterns{}
+	for name, values := range p.replyHeader() {
+		c.ReplyHeaders[name] = generalize(strings.Join(values, ", "))
+		if recorder.IsSensitive(name) {
+			c.ReplyHeaders[name] = "*"
+		}
+	}
 	c.printCaveats(messages, p.Fault)
 	reply, err := parseReply(g, p.Body)
 	if err != nil {
 		return "", err
 	}
 	for _, expected := range expectationsOf(reply.Root) {
-		// A reply may quote a fixed input.
-		if replaying.Mask(expected) == expected && recording.Mask(expected) == expected {
+		// A backend may have answered with the live run's random value.
+		if generalize(expected) == expected && anyRandom(expected, recording) == expected {
 			c.Expect = append(c.Expect, text{value: expected})
 		}
 	}
@@ -78,6 +88,11 @@ func runLive(ctx context.Context, g *gateway.Gateway, t trial.Trial) (*trial.Out
 	for name, given := range t.Inputs {
 		if recorder.IsSensitive(name) {
 			recording.Secrets().Add(given...)
+		}
+	}
+	for name, values := range t.Header {
+		if recorder.IsSensitive(name) {
+			backend.KeepHeaderSecret(recording.Secrets(), name, values[0])
 		}
 	}
 	t.Recorder = recording
@@ -121,6 +136,14 @@ func caseOf(t trial.Trial, signature service.Signature, recording *recorder.Reco
 	}
 	c := &Case{Service: t.Service, Inputs: map[string]values{}, Body: recording.Mask(body)}
 
+	if _, readsClock := recording.Varying(); readsClock {
+		c.now = t.Now
+		c.Now.value = t.Now.Format(time.RFC3339)
+	}
+	c.Headers = map[string]string{}
+	for name := range t.Header {
+		c.Headers[name] = recording.Mask(t.Header.Get(name))
+	}
 	var words []string
 	for name, given := range t.Inputs {
 		field := jsonxml.FieldNamed(signature.Inputs, name)
@@ -144,9 +167,12 @@ func caseOf(t trial.Trial, signature service.Signature, recording *recorder.Reco
 }
 
 // addBackends gives the case a reply for each call of the live run, in the same order.
-func (c *Case) addBackends(exchanges []recorder.Exchange) error {
-	for _, x := range exchanges {
+func (c *Case) addBackends(recording *recorder.Recorder) error {
+	for _, x := range recording.Exchanges() {
 		b := replyOf(x)
+		b.Request.value = anyRandom(b.Request.value, recording)
+		b.Containing = anyRandom(b.Containing, recording)
+		b.Sent = anyRandom(b.Sent, recording)
 		if err := b.prepare(""); err != nil {
 			return fmt.Errorf("the reply to %s cannot be recorded", b.Request.value)
 		}
@@ -167,8 +193,8 @@ func (c *Case) expectOutcome(p playback) {
 	}
 	c.Backends = used
 	c.Degraded = p.Degraded
-	if p.Fault != nil {
-		c.Status = p.Fault.Status
+	if status := statusOf(p.Outcome); status != http.StatusOK {
+		c.Status = status
 	}
 }
 
@@ -238,63 +264,11 @@ func (b *backendReply) expectBody(contentType string, body []byte) {
 // wildcardSecrets returns a pattern that takes any value where a secret has been masked.
 func wildcardSecrets(masked string) string { return strings.ReplaceAll(masked, secrets.Masked, "*") }
 
-// appendCase adds a case to a file, which it makes if there is none.
-func appendCase(path string, c *Case) error {
-	data, existing, err := readOrStart(path)
-	if err != nil {
-		return err
+// anyRandom returns a pattern that takes any value where a run has made one up.
+func anyRandom(text string, recording *recorder.Recorder) string {
+	random, _ := recording.Varying()
+	for _, value := range random {
+		text = strings.ReplaceAll(text, value, "*")
 	}
-	if existing.Service == "" {
-		c.Service = "" // the file's name gives it
-	}
-
-	// As nodes, so that the file keeps its comments.
-	var document, added yaml.Node
-	if err := yaml.Unmarshal(data, &document); err != nil {
-		return err
-	}
-	if err := added.Encode(c); err != nil {
-		return err
-	}
-	addToCases(&document, &added)
-
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(&document); err != nil {
-		return err
-	}
-	if err := encoder.Close(); err != nil {
-		return err
-	}
-	return os.WriteFile(path, out.Bytes(), 0o644)
-}
-
-// readOrStart returns a test file and its text, or an empty one if there is none.
-func readOrStart(path string) ([]byte, *File, error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return []byte("cases:\n"), new(File), nil
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	f, err := parse(path, data, nil)
-	return data, f, err
-}
-
-// addToCases appends a node to the list under the key cases.
-func addToCases(document, added *yaml.Node) {
-	keysAndValues := document.Content[0].Content
-	for i := 0; i < len(keysAndValues); i += 2 {
-		if keysAndValues[i].Value != "cases" {
-			continue
-		}
-		// In a new file it is a null, and in an old one it may be written on one line.
-		list := keysAndValues[i+1]
-		list.Kind = yaml.SequenceNode
-		list.Tag = ""
-		list.Style = 0
-		list.Content = append(list.Content, added)
-	}
+	return text
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/front/trial"
@@ -69,7 +70,7 @@ func (f *File) run(ctx context.Context, g *gateway.Gateway, c *Case) (failures [
 	}
 
 	for _, failure := range found.errs {
-		failures = append(failures, failure.Error())
+		failures = append(failures, recording.Secrets().Mask(failure.Error()))
 	}
 	for _, advice := range recording.Advice() {
 		failures = append(failures, "advice: "+advice)
@@ -89,11 +90,18 @@ func (f *File) replyTo(
 		return nil, err
 	}
 	p.compare(c, found)
+	if !c.JSON.IsZero() {
+		compareJSON(&c.JSON, p.JSON, 2*g.Limits.Depth, found)
+	}
 	return p.Body, nil
 }
 
 // parseReply allows for the elements that a reply has around contents of the greatest depth.
+// A reply with no body counts as one with no contents.
 func parseReply(g *gateway.Gateway, reply []byte) (*xmltree.Document, error) {
+	if len(reply) == 0 {
+		reply = []byte("<result/>")
+	}
 	return xmltree.Parse(reply, "", xmltree.Limits{Depth: g.Limits.Depth + 8})
 }
 
@@ -117,7 +125,7 @@ type playback struct {
 
 // play makes a case's call, and waits for its one-way handlers.
 func play(ctx context.Context, g *gateway.Gateway, c *Case, recording *recorder.Recorder) (playback, error) {
-	mock := &backends{replies: c.Backends, used: map[*backendReply]int{}}
+	mock := &backends{replies: c.Backends, used: map[*backendReply]int{}, wrongHeaders: map[*backendReply][]string{}}
 	offline, err := offlineGateway(g, mock)
 	if err != nil {
 		return playback{}, err
@@ -126,7 +134,17 @@ func play(ctx context.Context, g *gateway.Gateway, c *Case, recording *recorder.
 	for name, list := range c.Inputs {
 		given[name] = list
 	}
-	t := trial.Trial{Service: c.Service, Inputs: given, Body: []byte(c.Body), Format: codec.XML, Recorder: recording}
+	t := trial.Trial{
+		Service:  c.Service,
+		Inputs:   given,
+		Body:     []byte(c.Body),
+		Header:   headerOf(c.Headers),
+		Now:      c.now,
+		Format:   codec.XML,
+		Unwrap:   c.Unwrap,
+		AlsoJSON: !c.JSON.IsZero(),
+		Recorder: recording,
+	}
 	outcome, err := t.Run(ctx, offline)
 	offline.Catalog.Config().Chains.Detached.Wait()
 	return playback{Outcome: outcome, backends: mock}, err
@@ -143,6 +161,7 @@ func offlineGateway(g *gateway.Gateway, mock *backends) (*gateway.Gateway, error
 	config.Settings = slices.Clone(config.Settings)
 	for i := range config.Settings {
 		config.Settings[i].Credentials = nil // a token could not be fetched
+		config.Settings[i].Throttle = backend.Throttle{}
 	}
 
 	// One call at a time, so that a query makes no call that it turns out not to need.
@@ -154,7 +173,7 @@ func offlineGateway(g *gateway.Gateway, mock *backends) (*gateway.Gateway, error
 	if err != nil {
 		return nil, err
 	}
-	return &gateway.Gateway{Catalog: services, Limits: g.Limits, Fanout: policy, Log: log}, nil
+	return &gateway.Gateway{Catalog: services, Limits: g.Limits, Fanout: policy, Log: log, Server: g.Server}, nil
 }
 
 // statusOf returns the status that a case's own is compared with.
@@ -165,7 +184,14 @@ func statusOf(outcome *trial.Outcome) int {
 	return outcome.Status
 }
 
-// compare finds where the requests, the status and what was degraded differ from the case.
+// replyHeader returns those of the service's headers that a client would have been sent.
+func (p playback) replyHeader() http.Header {
+	header := http.Header{}
+	codec.AddHeader(header, p.Header)
+	return header
+}
+
+// compare finds where the requests, the headers, the status and what was degraded differ from the case.
 func (p playback) compare(c *Case, found *problems) {
 	for _, unexpected := range slices.Compact(p.unexpected) {
 		found.add(c.Name, "none of the backends answers %s", unexpected)
@@ -177,6 +203,12 @@ func (p playback) compare(c *Case, found *problems) {
 		} else if reply.Times > 0 && used != reply.Times {
 			found.add(reply.Request, "this request was made %d times, and not %d", used, reply.Times)
 		}
+		for _, difference := range slices.Compact(p.wrongHeaders[reply]) {
+			found.add(reply.Request, "in this request, the header %s", difference)
+		}
+	}
+	for _, difference := range c.ReplyHeaders.differences(p.replyHeader()) {
+		found.add(c.Name, "in the reply, the header %s", difference)
 	}
 
 	status := statusOf(p.Outcome)

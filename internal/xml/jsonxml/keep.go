@@ -88,3 +88,8 @@ func (w *writer) emptyLists(notes xmltree.Notes, written []member) {
 		}
 	}
 }
+
+// NotesFor returns those of a simple value, for an element whose type a signature has given.
+func NotesFor(isLiteral, isInList bool) xmltree.Notes {
+	return Value{Kind: Scalar, IsLiteral: isLiteral}.notes(isInList)
+}

@@ -143,7 +143,7 @@ const (
 func kindOf(t term) kind {
 	switch t := t.(type) {
 	case *constant:
-		if _, is := t.value.(Number); is {
+		if isNumber(t.value) {
 			return kindNumber
 		}
 		return kindString

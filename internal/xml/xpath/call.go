@@ -24,7 +24,10 @@ type function struct {
 	// flagsAt, unless zero, marks the second argument as a regular expression
 	// and is the index of the argument that holds its flags.
 	flagsAt int
-	run     func(invocation) Value
+	// isConditional means that its first argument chooses which of the other two is its value.
+	isConditional bool
+	check         func(constants []Value) error // may be nil
+	run           func(invocation) Value
 }
 
 // call is the term for a function call.
@@ -75,8 +78,21 @@ func (c *call) prepare() error {
 		return errors.New("needs nodes, not a string, number or boolean")
 	case f.flagsAt > 0 && given > 1:
 		return c.compileConstantPattern()
+	case f.check != nil:
+		return f.check(c.constants())
 	}
 	return nil
+}
+
+// constants returns the arguments, with nil for each that is no constant.
+func (c *call) constants() []Value {
+	values := make([]Value, len(c.arguments))
+	for i, argument := range c.arguments {
+		if given, is := argument.(*constant); is {
+			values[i] = given.value
+		}
+	}
+	return values
 }
 
 // compileConstantPattern sets c.pattern if both the pattern and its flags are constants.
@@ -103,6 +119,12 @@ func (c *call) eval(e *evaluation, f focus) Value {
 	}
 	if c.name == "count" {
 		return Number(e.count(c.arguments[0], f))
+	}
+	if c.function.isConditional {
+		if e.holds(c.arguments[0], f) {
+			return c.arguments[1].eval(e, f)
+		}
+		return c.arguments[2].eval(e, f)
 	}
 	args := make([]Value, len(c.arguments))
 	for i, argument := range c.arguments {
@@ -133,5 +155,5 @@ func (x Extension) function() function {
 		}
 		return value
 	}
-	return function{min: x.MinArguments, max: x.MaxArguments, volatile: true, run: run}
+	return function{min: x.MinArguments, max: x.MaxArguments, volatile: !x.isConditional, isConditional: x.isConditional, check: x.Check, run: run}
 }

@@ -43,7 +43,7 @@ func (b *binary) compareLong(e *evaluation, f focus, left, right Value) bool {
 	if b.operator == "=" {
 		w := e.windowOn(long)
 		about := topicTextIndex
-		if _, isNumber := other.(Number); isNumber {
+		if isNumber(other) {
 			about = topicNumberIndex
 		}
 		q = e.ask(&b.site, about, w.whole)
@@ -95,19 +95,19 @@ func (b *binary) compareAtoms(e *evaluation, left, right Value) bool {
 	case "!=":
 		return !e.equal(left, right)
 	}
-	return b.compareNumbers(e.toNumber(left), e.toNumber(right))
+	return b.compareNumbers(e.numeric(left), e.numeric(right))
 }
 
-func (b *binary) compareNumbers(left, right float64) bool {
+func (b *binary) compareNumbers(left, right numeric) bool {
 	switch b.operator {
 	case "<":
-		return left < right
+		return left.less(right)
 	case "<=":
-		return left <= right
+		return left == right || left.less(right)
 	case ">":
-		return left > right
+		return right.less(left)
 	}
-	return left >= right
+	return left == right || right.less(left)
 }
 
 // equal compares as booleans if either side is one, else as numbers if either is one, else as strings.
@@ -115,8 +115,8 @@ func (e *evaluation) equal(left, right Value) bool {
 	switch {
 	case either[Boolean](left, right):
 		return left.Boolean() == right.Boolean()
-	case either[Number](left, right):
-		return e.toNumber(left) == e.toNumber(right)
+	case isNumber(left) || isNumber(right):
+		return e.numeric(left) == e.numeric(right)
 	}
 	return left.String() == right.String()
 }
@@ -130,21 +130,21 @@ func either[T Value](left, right Value) bool {
 // digest is what comparisons need to know of a node-set.
 type digest struct {
 	texts           map[string]bool
-	least, greatest float64 // of the texts that are numbers; NaN if none is
+	least, greatest numeric // of the texts that are numbers; NaN if none is
 	hasNaN          bool    // some text is not a number
 }
 
 func newDigest(size int) *digest {
-	return &digest{texts: make(map[string]bool, size), least: math.NaN(), greatest: math.NaN()}
+	return &digest{texts: make(map[string]bool, size), least: numeric{float: math.NaN()}, greatest: numeric{float: math.NaN()}}
 }
 
-func (d *digest) add(text string, number float64) {
+func (d *digest) add(text string, number numeric) {
 	d.texts[text] = true
-	d.hasNaN = d.hasNaN || math.IsNaN(number)
-	if number < d.least || math.IsNaN(d.least) {
+	d.hasNaN = d.hasNaN || number.isNaN()
+	if number.less(d.least) || d.least.isNaN() {
 		d.least = number
 	}
-	if number > d.greatest || math.IsNaN(d.greatest) {
+	if d.greatest.less(number) || d.greatest.isNaN() {
 		d.greatest = number
 	}
 }
@@ -154,7 +154,7 @@ func (e *evaluation) buildDigest(nodes NodeSet) *answer {
 	a := &answer{digest: newDigest(0)}
 	e.each(nodes, func(text string) {
 		known := len(a.digest.texts)
-		a.digest.add(text, e.parseNumber(text))
+		a.digest.add(text, e.parseNumeric(text))
 		switch added := len(a.digest.texts) > known; {
 		case added && known == 2:
 			delete(a.digest.texts, text)
@@ -189,7 +189,7 @@ func (b *binary) compareSets(e *evaluation, f focus, left, right Value) bool {
 // compareDigest compares a digested node-set with a value that is no boolean.
 // Against a number, the operator is not "=".
 func (b *binary) compareDigest(e *evaluation, d *digest, other Value, digestIsLeft bool) bool {
-	withNumber := func(number float64) bool {
+	withNumber := func(number numeric) bool {
 		switch {
 		case b.operator == "!=":
 			return d.hasNaN || d.least != number || d.greatest != number
@@ -205,13 +205,13 @@ func (b *binary) compareDigest(e *evaluation, d *digest, other Value, digestIsLe
 		case "!=":
 			return len(d.texts) > 1 || len(d.texts) == 1 && !d.texts[text]
 		}
-		return withNumber(e.parseNumber(text))
+		return withNumber(e.parseNumeric(text))
 	}
 	switch other := other.(type) {
 	case NodeSet:
 		return e.some(other, withText)
-	case Number:
-		return withNumber(float64(other))
+	case Number, longDecimal:
+		return withNumber(e.numeric(other))
 	}
 	return withText(other.String())
 }
@@ -230,7 +230,7 @@ func (e *evaluation) digest(source term, f focus, nodes NodeSet) *digest {
 	}
 	if known.digest == nil {
 		known.digest = newDigest(len(nodes))
-		e.each(nodes, func(text string) { known.digest.add(text, e.parseNumber(text)) })
+		e.each(nodes, func(text string) { known.digest.add(text, e.parseNumeric(text)) })
 	}
 	return known.digest
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/cockroachdb/apd/v3"
+
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -41,13 +43,16 @@ var functions = map[string]function{
 	// XPath 1.0: numbers.
 	"number":  {max: 1, onContext: true, result: kindNumber, run: toNumber},
 	"sum":     ofNodes(kindNumber, sum),
-	"floor":   ofNumber(math.Floor),
-	"ceiling": ofNumber(math.Ceil),
-	"round":   ofNumber(round),
+	"floor":   toWhole(math.Floor, apd.RoundFloor),
+	"ceiling": toWhole(math.Ceil, apd.RoundCeiling),
+	"round":   {min: 1, max: 2, result: kindNumber, run: roundTo},
 
 	// From XSLT, and from later versions of XPath.
 	"current":         {result: kindNodeSet, volatile: true, run: currentNode},
 	"format-number":   {min: 2, max: 2, result: kindString, run: formatNumber},
+	"abs":             {min: 1, max: 1, result: kindNumber, run: abs},
+	"encode-for-uri":  {min: 1, max: 1, result: kindString, run: encodeForURI},
+	"serialize":       {min: 1, max: 1, onNodes: true, result: kindString, run: serialize},
 	"ends-with":       stringTest(strings.HasSuffix),
 	"lower-case":      ofString(strings.ToLower),
 	"upper-case":      ofString(strings.ToUpper),
@@ -67,7 +72,7 @@ func contextSize(i invocation) Value     { return Number(i.size) }
 func contextPosition(i invocation) Value { return Number(i.position) }
 func currentNode(i invocation) Value     { return NodeSet{i.current} }
 func toBoolean(i invocation) Value       { return Boolean(i.args[0].Boolean()) }
-func toNumber(i invocation) Value        { return Number(i.number(0)) }
+func toNumber(i invocation) Value        { return i.numeric(i.args[0]).value() }
 
 func always(value Value) func(invocation) Value {
 	return func(invocation) Value { return value }
@@ -103,12 +108,4 @@ func stringTest(f func(string, string) bool) function {
 		return Boolean(f(i.string(0), i.string(1)))
 	}
 	return function{min: 2, max: 2, result: kindBoolean, run: run}
-}
-
-// ofNumber makes a function from a number to a number.
-func ofNumber(f func(float64) float64) function {
-	run := func(i invocation) Value {
-		return Number(f(i.number(0)))
-	}
-	return function{min: 1, max: 1, result: kindNumber, run: run}
 }

@@ -1,7 +1,6 @@
 package xpath
 
 import (
-	"math"
 	"slices"
 	"unsafe"
 )
@@ -23,8 +22,8 @@ func (e *evaluation) atoms(value Value, about topic, visit func(atom) bool) {
 		if about == topicTextIndex {
 			return visit(atom{text: value.String()})
 		}
-		number := e.toNumber(value)
-		return math.IsNaN(number) || visit(atom{number: number})
+		number := e.numeric(value)
+		return number.isNaN() || visit(atom{number: number.float, text: number.digits})
 	}
 	nodes, isSet := value.(NodeSet)
 	if !isSet {
@@ -174,7 +173,7 @@ func (l *lookup) prepare(e *evaluation, s *sieve, nodes NodeSet) (_ search, isRe
 	switch value := probe.(type) {
 	case Boolean:
 		return search{}, false
-	case Number:
+	case Number, longDecimal:
 		about = topicNumberIndex
 	case NodeSet:
 		if len(value) == 1 {

@@ -16,6 +16,33 @@ func Nodes(f xmltree.Fragment, meter xmltree.Meter) (NodeSet, error) {
 	return nodes, err
 }
 
+// Fragment is the reverse of Nodes. A root gives its children, and an attribute its value.
+func (s NodeSet) Fragment(meter xmltree.Meter) (xmltree.Fragment, error) {
+	b := xmltree.NewBuilder(meter)
+	for _, n := range s {
+		if n.part == 0 {
+			n.CopyTo(b)
+		} else {
+			b.Text(n.String())
+		}
+	}
+	return b.Fragment()
+}
+
+// serialize writes nodes as XML.
+func serialize(i invocation) Value {
+	meter := i.frame.Limits().Meter
+	nodes, err := i.nodes().Fragment(meter)
+	if err != nil {
+		return i.fail(err)
+	}
+	text, err := xmltree.Append(nil, nodes, meter)
+	if err != nil {
+		return i.fail(err)
+	}
+	return String(text)
+}
+
 // distinctValues returns the first node that has each string value.
 func distinctValues(i invocation) Value {
 	var firsts NodeSet

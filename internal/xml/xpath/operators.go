@@ -1,7 +1,6 @@
 package xpath
 
 import (
-	"math"
 	"slices"
 
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -28,7 +27,7 @@ func (c *constant) eval(*evaluation, focus) Value { return c.value }
 func (v *variable) eval(e *evaluation, _ focus) Value {
 	value := e.frame.Variable(v.slot)
 	if value == nil {
-		return e.failf("$%s has no value: the instruction that sets it did not run", v.name)
+		return e.failf("$%s has no value: %w", v.name, ErrUnset)
 	}
 	if nodes, is := value.(NodeSet); is && len(nodes) > 0 && nodes[0].isReleased() {
 		return e.fail(xmltree.ErrReleased)
@@ -37,7 +36,7 @@ func (v *variable) eval(e *evaluation, _ focus) Value {
 }
 
 func (n *negation) eval(e *evaluation, f focus) Value {
-	return Number(-e.toNumber(n.operand.eval(e, f)))
+	return e.numeric(n.operand.eval(e, f)).negated().value()
 }
 
 func (b *binary) eval(e *evaluation, f focus) Value {
@@ -54,16 +53,8 @@ func (b *binary) eval(e *evaluation, f focus) Value {
 	switch b.operator {
 	case "|":
 		return b.union(e, e.nodeSet(left, "|"), e.nodeSet(right, "|"))
-	case "+":
-		return Number(e.toNumber(left) + e.toNumber(right))
-	case "-":
-		return Number(e.toNumber(left) - e.toNumber(right))
-	case "*":
-		return Number(e.toNumber(left) * e.toNumber(right))
-	case "div":
-		return Number(e.toNumber(left) / e.toNumber(right))
-	case "mod":
-		return Number(math.Mod(e.toNumber(left), e.toNumber(right)))
+	case "+", "-", "*", "div", "mod":
+		return e.calculate(b.operator, e.numeric(left), e.numeric(right)).value()
 	}
 	return Boolean(b.compare(e, f, left, right))
 }

@@ -14,6 +14,17 @@ const maxTerms = 2000
 // Compile parses an expression. Its error is a [*SyntaxError].
 func Compile(source string, names Names) (*Expr, error) {
 	p := parser{scanner: scanner{source: source}, names: names}
+	return p.compile()
+}
+
+// CompileDecimal is Compile for an expression whose numbers are decimals of 34 digits, and not
+// doubles. Halves round away from zero, and a division by zero is a failure.
+func CompileDecimal(source string, names Names) (*Expr, error) {
+	p := parser{scanner: scanner{source: source}, names: names, isDecimal: true}
+	return p.compile()
+}
+
+func (p *parser) compile() (*Expr, error) {
 	root := p.binary(0)
 	if p.rest() != "" {
 		p.expected("an operator")
@@ -21,7 +32,14 @@ func Compile(source string, names Names) (*Expr, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	return &Expr{source: source, root: root, hasPredicates: p.hasPredicates, hasUnion: p.hasUnion, readsDocument: readsDocument(root)}, nil
+	return &Expr{
+		source:        p.source,
+		root:          root,
+		hasPredicates: p.hasPredicates,
+		hasUnion:      p.hasUnion,
+		readsDocument: readsDocument(root),
+		isDecimal:     p.isDecimal,
+	}, nil
 }
 
 // parser is a recursive descent over the grammar of XPath 1.0. After an error its
@@ -33,6 +51,7 @@ type parser struct {
 	predicates    int // how many the parser is inside
 	hasPredicates bool
 	hasUnion      bool
+	isDecimal     bool
 }
 
 // operators are listed from the loosest binding to the tightest. Within a level,
@@ -250,8 +269,11 @@ func (p *parser) primary() term {
 	if text, is := p.literal(); is {
 		return &constant{String(text)}
 	}
-	if number, is := p.number(); is {
-		return &constant{number}
+	if digits, is := p.number(); is {
+		if p.isDecimal {
+			return &constant{exactly(digits).value()}
+		}
+		return &constant{Number(String(digits).Number())}
 	}
 	start := p.at
 	if p.take("(") {
@@ -287,12 +309,16 @@ func (p *parser) call(start int, prefix, local string) term {
 		c.arguments = append(c.arguments, p.binary(0))
 	}
 	var known bool
+	namespace := ""
 	if prefix == "" {
 		c.function, known = functions[local]
 	} else {
-		var extension Extension
-		extension, known = p.names.Function(p.namespace(start, prefix), local)
+		namespace = p.namespace(start, prefix)
 		c.name = prefix + ":" + local
+	}
+	if !known {
+		var extension Extension
+		extension, known = p.names.Function(namespace, local)
 		c.function = extension.function()
 	}
 	if !known {

@@ -261,8 +261,8 @@ func (e *evaluation) keep(nodes []Node, predicates []term) []Node {
 
 // selects reports whether a predicate's value keeps the node at a position.
 func selects(value Value, position int) bool {
-	if number, is := value.(Number); is {
-		return number == Number(position)
+	if isNumber(value) {
+		return value == Number(position)
 	}
 	return value.Boolean()
 }

@@ -98,15 +98,15 @@ func (st *stage) span(e *evaluation, nodes NodeSet) (from, to int, isKnown bool)
 
 // positions returns the range that b allows when it has that value.
 func (b bound) positions(e *evaluation, value Value) (least, greatest float64, isRange bool) {
-	_, isNumber := value.(Number)
+	_, isLong := value.(longDecimal)
 	_, isBoolean := value.(Boolean)
 	nodes, _ := value.(NodeSet)
 	switch {
-	case b.operator == "" && !isNumber && value.Boolean():
+	case b.operator == "" && !isNumber(value) && value.Boolean():
 		return 1, math.Inf(1), true
-	case b.operator == "" && !isNumber:
+	case b.operator == "" && !isNumber(value):
 		return 1, 0, true
-	case isBoolean || len(nodes) > 1:
+	case isBoolean || isLong || len(nodes) > 1:
 		return 0, 0, false
 	}
 	x := e.toNumber(value)

@@ -79,7 +79,9 @@ func roughHash(value Value) uint64 {
 		if len(value) > 0 {
 			return maphash.Comparable(hashSeed, [2]Node{value[0], value[len(value)-1]}) + uint64(len(value))
 		}
-	case Number, Boolean:
+	case longDecimal:
+		return roughHash(String(value))
+	case Number, Boolean, Flag:
 		return maphash.Comparable(hashSeed, math.Float64bits(value.Number()))
 	}
 	return 0

@@ -113,7 +113,7 @@ func (s *scanner) literal() (string, bool) {
 }
 
 // number takes digits with an optional point, and reports whether any came next.
-func (s *scanner) number() (Number, bool) {
+func (s *scanner) number() (string, bool) {
 	const digits = "0123456789"
 	rest := s.rest()
 	after := strings.TrimLeft(rest, digits)
@@ -121,8 +121,8 @@ func (s *scanner) number() (Number, bool) {
 	after = strings.TrimLeft(after, digits)
 	text := rest[:len(rest)-len(after)]
 	if text == "" || text == "." {
-		return 0, false
+		return "", false
 	}
 	s.at += len(text)
-	return Number(String(text).Number()), true
+	return text, true
 }

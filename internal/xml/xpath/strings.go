@@ -3,6 +3,7 @@ package xpath
 import (
 	"fmt"
 	"math"
+	"net/url"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -103,6 +104,15 @@ func translate(i invocation) Value {
 		return r
 	}
 	return String(strings.Map(lookUp, i.string(0)))
+}
+
+// encodeForURI escapes all but letters, digits and -_.~, so that the result can be any part of a URL.
+func encodeForURI(i invocation) Value {
+	text := i.string(0)
+	if !i.afford(3 * len(text)) {
+		return String("")
+	}
+	return String(strings.ReplaceAll(url.QueryEscape(text), "+", "%20"))
 }
 
 // lang tests the nearest xml:lang, so that "en" matches both "EN" and "en-GB".

@@ -1,30 +1,50 @@
 package xpath
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // fold is a function, such as sum(), that combines the numbers of nodes from first to last.
 type fold struct {
-	start   float64
-	combine func(total, next float64) float64
+	start   numeric
+	combine func(e *evaluation, total, next numeric) numeric
 	// rounds means that the order of the numbers can change the result.
 	rounds bool
 }
 
 var (
-	adding     = fold{combine: func(total, next float64) float64 { return total + next }, rounds: true}
-	minimizing = fold{start: math.Inf(1), combine: math.Min}
-	maximizing = fold{start: math.Inf(-1), combine: math.Max}
+	adding     = fold{combine: (*evaluation).add, rounds: true}
+	minimizing = fold{start: numeric{float: math.Inf(1)}, combine: lesser}
+	maximizing = fold{start: numeric{float: math.Inf(-1)}, combine: greater}
 )
+
+func (e *evaluation) add(a, b numeric) numeric { return e.calculate("+", a, b) }
+
+// lesser and greater give NaN if either number is.
+func lesser(_ *evaluation, a, b numeric) numeric {
+	if b.isNaN() || b.less(a) {
+		return b
+	}
+	return a
+}
+
+func greater(_ *evaluation, a, b numeric) numeric {
+	if b.isNaN() || a.less(b) {
+		return b
+	}
+	return a
+}
 
 // totals are the running results of a fold over a list, so that sum(preceding-sibling::a/q)
 // does not start again for each row.
 type totals struct {
-	before []float64 // before[i] is of the nodes before the ith
-	from   []float64 // from[i] is of the ith and later ones; nil if that could round differently
+	before []numeric // before[i] is of the nodes before the ith
+	from   []numeric // from[i] is of the ith and later ones; nil if that could round differently
 }
 
 // fold combines the nodes of the first argument.
-func (i invocation) fold(f fold) float64 {
+func (i invocation) fold(f fold) numeric {
 	nodes := i.nodes()
 	w := i.windowOn(nodes)
 	if w.isPartial() && (w.from == 0 || w.to == len(w.whole)) {
@@ -41,39 +61,39 @@ func (i invocation) fold(f fold) float64 {
 	}
 	total := f.start
 	i.each(nodes, func(text string) {
-		total = f.combine(total, i.parseNumber(text))
+		total = f.combine(i.evaluation, total, i.parseNumeric(text))
 	})
 	return total
 }
 
 func (e *evaluation) buildTotals(nodes NodeSet, f fold) *answer {
-	numbers := make([]float64, 0, len(nodes))
+	numbers := make([]numeric, 0, len(nodes))
 	e.each(nodes, func(text string) {
-		numbers = append(numbers, e.parseNumber(text))
+		numbers = append(numbers, e.parseNumeric(text))
 	})
-	t := &totals{before: make([]float64, len(numbers)+1)}
+	t := &totals{before: make([]numeric, len(numbers)+1)}
 	t.before[0] = f.start
 	for i, number := range numbers {
-		t.before[i+1] = f.combine(t.before[i], number)
+		t.before[i+1] = f.combine(e, t.before[i], number)
 	}
 	if !f.rounds || addsExactly(numbers) {
-		t.from = make([]float64, len(numbers)+1)
+		t.from = make([]numeric, len(numbers)+1)
 		t.from[len(numbers)] = f.start
 		for i := len(numbers) - 1; i >= 0; i-- {
-			t.from[i] = f.combine(t.from[i+1], numbers[i])
+			t.from[i] = f.combine(e, t.from[i+1], numbers[i])
 		}
 	}
-	return &answer{totals: t, size: 8 * (len(t.before) + len(t.from))}
+	return &answer{totals: t, size: int(unsafe.Sizeof(numeric{})) * (len(t.before) + len(t.from))}
 }
 
 // addsExactly reports whether the numbers are whole, and so small that no sum of them is rounded.
-func addsExactly(numbers []float64) bool {
+func addsExactly(numbers []numeric) bool {
 	total := 0.0
 	for _, number := range numbers {
-		if number != math.Trunc(number) {
+		if number.float != math.Trunc(number.float) || number.digits != "" {
 			return false
 		}
-		total += math.Abs(number)
+		total += math.Abs(number.float)
 	}
 	return total < 1<<53
 }

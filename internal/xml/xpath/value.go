@@ -7,7 +7,7 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-// Value is a String, a Number, a Boolean or a NodeSet. Its methods are XPath's
+// Value is a String, a Number, a Boolean, a Flag or a NodeSet. Its methods are XPath's
 // conversions.
 type Value interface {
 	String() string
@@ -25,6 +25,22 @@ type (
 	// NodeSet is in document order, has no repeats and is never changed.
 	NodeSet []Node
 )
+
+// Flag is a typed value that came as text. As a test it is a boolean, but it is compared with a
+// string as text, so that neither "$flag" nor "$flag = 'false'" means the opposite of what it says.
+type Flag bool
+
+func (f Flag) String() string  { return Boolean(f).String() }
+func (f Flag) Number() float64 { return Boolean(f).Number() }
+func (f Flag) Boolean() bool   { return bool(f) }
+
+func isNumber(value Value) bool {
+	switch value.(type) {
+	case Number, longDecimal:
+		return true
+	}
+	return false
+}
 
 func (s String) String() string { return string(s) }
 func (s String) Boolean() bool  { return s != "" }

@@ -6,7 +6,8 @@
 // [Node], a view of xmltree's nodes that adds a root, attributes and namespaces.
 //
 // Start reading at parser.go, then path.go, which evaluates location paths by walking the tree.
-// operators.go, comparisons.go and functions.go hold the other terms, and analysis.go finds
+// operators.go, comparisons.go and functions.go hold the other terms, decimal.go has the two kinds of
+// arithmetic, and analysis.go finds
 // what can be known before a run.
 //
 // # Work that repeats
@@ -25,6 +26,7 @@ package xpath
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
@@ -39,7 +41,7 @@ type Names interface {
 	Namespace(prefix string) string
 	// Variable returns the slot at which a Frame will hold the variable.
 	Variable(name string) (slot int, err error)
-	// Function finds a function whose name has a prefix.
+	// Function finds a function that XPath does not have. With no prefix, its namespace is empty.
 	Function(namespace, local string) (Extension, bool)
 }
 
@@ -47,7 +49,17 @@ type Names interface {
 type Extension struct {
 	MinArguments, MaxArguments int
 	Call                       func(frame Frame, arguments []Value) (Value, error)
+	// Check, unless nil, finds mistakes at compile time. An argument is nil unless it is a constant.
+	Check func(arguments []Value) error
+
+	isConditional bool
 }
+
+// If is a function of a test and two branches. It evaluates only the branch that it takes.
+var If = Extension{MinArguments: 3, MaxArguments: 3, isConditional: true}
+
+// ErrUnset is among the causes of a failure to read a variable that has no value.
+var ErrUnset = errors.New("the instruction that sets it did not run")
 
 // Frame is the state that an expression runs in.
 type Frame interface {
@@ -79,6 +91,7 @@ type Expr struct {
 	hasUnion      bool
 	readsDocument bool
 
+	isDecimal     bool // see CompileDecimal
 	lenient       bool // see Lenient
 	mayReuseNodes bool // see Transient
 }
