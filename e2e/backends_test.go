@@ -20,7 +20,7 @@ func TestBadBackendsGiveFaultsThatNameTheTask(t *testing.T) {
 		"/status":  answers(http.StatusNotFound, "text/xml", "<gone/>"),
 		"/rubbish": answersXML("<html><br></html>"),
 		"/empty":   answersXML(""),
-		"/binary":  answers(http.StatusOK, "image/png", "PNG"),
+		"/binary":  answers(http.StatusOK, "", "PNG"),
 		"/large":   answersXML("<a>" + strings.Repeat("x", 5000) + "</a>"),
 		"/loop":    func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/loop", http.StatusFound) },
 		"/reset":   func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
@@ -42,7 +42,7 @@ func TestBadBackendsGiveFaultsThatNameTheTask(t *testing.T) {
 	}
 	g := s.start(t)
 	for path, want := range map[string]string{
-		"/status": "404 Not Found", "/rubbish": "not XML", "/empty": "it is empty", "/binary": "image/png", "/large": "reply_body",
+		"/status": "404 Not Found", "/rubbish": "not XML", "/empty": "it is empty", "/binary": "no Content-Type", "/large": "reply_body",
 		"/loop": "redirected more than", "/reset": "connection", "/cut": "cut short", "/swollen": "reply_body",
 	} {
 		for _, route := range []string{path, path + "-direct", path + "-alias"} {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -16,7 +17,7 @@ import (
 var (
 	fence   = regexp.MustCompile("(?ms)^```(\\w+) ?([^\n]*)\n(.*?)^```$")
 	link    = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
-	curl    = regexp.MustCompile(`^curl 'http://127.0.0.1:8080([^']*)'((?: -H '[^']*')*)(?: (-d|--data-urlencode) ("[^"]*"|'[^']*'))?$`)
+	curl    = regexp.MustCompile(`^curl 'http://127.0.0.1:8080([^']*)'((?: -H '[^']*')*)(?: (-d|--data-urlencode) ("[^"]*"|'[^']*'))?(?: -X (\w+))?(?: -w '([^']*)')?$`)
 	header  = regexp.MustCompile(`-H '([^']*)'`)
 	traceID = regexp.MustCompile(`[0-9a-f]{32}`)
 )
@@ -79,7 +80,9 @@ func (g *gateway) runSessions(sessions string) {
 		if body != "" && !strings.Contains(parts[2], "Content-Type") {
 			headers = append(headers, "Content-Type: application/x-www-form-urlencoded")
 		}
-		got := g.send(t.Context(), method, parts[1], body, headers...).body
+		r := g.send(t.Context(), cmp.Or(parts[5], method), parts[1], body, headers...)
+		writeOut := strings.NewReplacer("%{http_code}", fmt.Sprint(r.status), "%header{location}", r.header.Get("Location"), `\n`, "")
+		got := strings.TrimSpace(r.body + "\n" + writeOut.Replace(parts[6]))
 		if traceID.ReplaceAllString(got, "") != traceID.ReplaceAllString(withoutDeclaration(want), "") {
 			t.Errorf("%s\n got %s\nwant %s", command, got, want)
 		}

@@ -113,3 +113,13 @@ func TestUnsafeServicesFailOverOnlyIfNothingWasSent(t *testing.T) {
 		g.get("/" + template + ".order").is("<result><v>done</v></result>")
 	}
 }
+
+func TestADeclinedPurchaseLeavesNoReservation(t *testing.T) {
+	g, backends := startExample(t, nil)
+	const form = "application/x-www-form-urlencoded"
+	g.post("/purchases", form, "product=Tape&quantity=3&card=4111111111111111").has(http.StatusCreated, `{"charged":3.30}`)
+	g.post("/purchases", form, "product=Tape&quantity=3&card=4000000000000002").has(http.StatusPaymentRequired, `"data":{"reason":"INSUFFICIENT_FUNDS"}`)
+	if left := backends.Checkout.Reservations(); !slices.Equal(left, []int{1}) {
+		t.Errorf("the reservations are %v", left)
+	}
+}

@@ -1,7 +1,9 @@
 package testenv
 
 import (
+	"cmp"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -56,11 +58,18 @@ func (answer operation) call(message io.Reader) (string, error) {
 	return answer(request.Body.Element)
 }
 
+// codedError is one whose fault has a code of its own.
+type codedError struct{ code, text string }
+
+func (e codedError) Error() string { return e.text }
+
 // writeFault blames the client for an error.
 func writeFault(w http.ResponseWriter, err error) {
-	w.WriteHeader(http.StatusInternalServerError)
+	coded, _ := errors.AsType[codedError](err)
+	code := cmp.Or(coded.code, "Client")
 	reason := html.EscapeString(err.Error())
-	fmt.Fprintf(w, envelope, "<s:Fault><faultcode>s:Client</faultcode><faultstring>"+reason+"</faultstring></s:Fault>")
+	w.WriteHeader(http.StatusInternalServerError)
+	fmt.Fprintf(w, envelope, "<s:Fault><faultcode>s:"+code+"</faultcode><faultstring>"+reason+"</faultstring></s:Fault>")
 }
 
 // rpcReply wraps outputs in an element that is named after the request.

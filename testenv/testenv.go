@@ -25,6 +25,10 @@ type Backends struct {
 	Rental *Rental
 	// Orders is orders.example, with handlers for it at handlers.example.
 	Orders *Orders
+	// CRM is crm.example.
+	CRM *CRM
+	// Checkout is stock.example and pay.example.
+	Checkout *Checkout
 
 	server *httptest.Server
 }
@@ -35,11 +39,13 @@ func Start() *Backends { return StartAt("127.0.0.1:0") }
 // StartAt serves the backends at an address, or on a free port if that address is taken.
 func StartAt(address string) *Backends {
 	b := &Backends{
-		Company: &Company{},
-		Shop:    &Shop{sessions: map[string]*session{}},
-		Geo:     &Geo{},
-		Rental:  newRental(),
-		Orders:  &Orders{},
+		Company:  &Company{},
+		Shop:     &Shop{sessions: map[string]*session{}},
+		Geo:      &Geo{},
+		Rental:   newRental(),
+		Orders:   &Orders{},
+		CRM:      newCRM(),
+		Checkout: &Checkout{reservations: map[int]bool{}},
 	}
 	mux := http.NewServeMux()
 	b.Company.register(mux)
@@ -47,6 +53,8 @@ func StartAt(address string) *Backends {
 	b.Geo.register(mux)
 	b.Rental.register(mux)
 	b.Orders.register(mux)
+	b.CRM.register(mux)
+	b.Checkout.register(mux)
 
 	b.server = httptest.NewUnstartedServer(mux)
 	if wanted, err := net.Listen("tcp", address); err == nil {

@@ -50,6 +50,13 @@ In another terminal, try:
   curl '%[1]s/atlanta' -H 'Accept: text/csv'  # an SQL join: 302 SOAP calls
   curl '%[1]s/sql' -d 'sql=select name, price from shop.prices order by price'
 
+A REST API in front of a SOAP service. Then a purchase that reserves and charges, and one that has to give the goods back:
+
+  curl '%[1]s/customers' -H 'Content-Type: application/json' -d '{"name": "Night Owl Music"}' -i
+  curl '%[1]s/customers'
+  curl '%[1]s/purchases' -d 'product=Tape&quantity=3&card=4111111111111111'
+  curl '%[1]s/purchases' -d 'product=Tape&quantity=3&card=4000000000000002'  # 402: declined
+
 Handlers authenticate, validate, enrich and audit an order on its way to a service that does none of that:
 
   curl '%[1]s/purchase' -H 'Content-Type: text/xml' -d '` + sampleOrder + `'

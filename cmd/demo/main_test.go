@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"regexp"
@@ -31,7 +32,9 @@ func TestEverySuggestionWorksAndIsDrawn(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if reply.Body.Close(); reply.StatusCode != http.StatusOK {
+			reply.Body.Close()
+			isAnnounced := strings.Contains(lines.Text(), fmt.Sprintf("# %d", reply.StatusCode))
+			if reply.StatusCode >= http.StatusMultipleChoices && !isAnnounced {
 				t.Errorf("%s: %s", curl[1], reply.Status)
 			}
 		}

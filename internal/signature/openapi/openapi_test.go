@@ -68,7 +68,7 @@ func TestGetIsOfferedOnlyForInputsThatFitInAURL(t *testing.T) {
 		{service.Field{Name: "secret", Secret: true}, false},
 		{service.Field{Name: "document", Type: service.Document}, false},
 	} {
-		op := Operation{Name: "op", Path: "/op", Signature: service.Signature{Inputs: []service.Field{c.input}}}
+		op := Operation{Name: "op", Path: "/op", Signature: service.Signature{Safe: true, Inputs: []service.Field{c.input}}}
 		text, err := Route{Operations: []Operation{op}}.JSON(t.Context())
 		if err != nil {
 			t.Fatal(err)

@@ -23,17 +23,17 @@ func (e *evaluation) add(a, b numeric) numeric { return e.calculate("+", a, b) }
 
 // lesser and greater give NaN if either number is.
 func lesser(_ *evaluation, a, b numeric) numeric {
+	if a.digits == "" && b.digits == "" {
+		return numeric{float: math.Min(a.float, b.float)}
+	}
 	if b.isNaN() || b.less(a) {
 		return b
 	}
 	return a
 }
 
-func greater(_ *evaluation, a, b numeric) numeric {
-	if b.isNaN() || a.less(b) {
-		return b
-	}
-	return a
+func greater(e *evaluation, a, b numeric) numeric {
+	return lesser(e, a.negated(), b.negated()).negated()
 }
 
 // totals are the running results of a fold over a list, so that sum(preceding-sibling::a/q)
