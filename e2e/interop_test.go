@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -39,17 +38,8 @@ func TestInteropClientsCallFromTheWSDL(t *testing.T) {
 }
 
 func startPHP(t *testing.T) string {
-	address := "127.0.0.1:" + freePort(t)
-	server := exec.CommandContext(t.Context(), "php", "-S", address, "testdata/server.php")
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Wait() })
-	eventually(t, "PHP is listening", func() bool {
-		connection, err := net.Dial("tcp", address)
-		return err == nil && connection.Close() == nil
-	})
-	return address
+	port := freePort(t)
+	return startServer(t, port, exec.CommandContext(t.Context(), "php", "-S", "127.0.0.1:"+port, "testdata/server.php"))
 }
 
 func TestInteropCallsPHPServer(t *testing.T) {

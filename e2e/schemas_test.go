@@ -14,7 +14,7 @@ import (
 func TestInteropOpenAPI(t *testing.T) {
 	g, _ := startExample(t, nil)
 	path := filepath.Join(g.dir, "openapi.json")
-	for _, route := range []string{"/api/", "/orders", "/sql", "/wsmed/"} {
+	for _, route := range []string{"/api/", "/orders", "/sql", "/wsmed/", "/customers", "/purchases"} {
 		if err := os.WriteFile(path, []byte(g.get(route+"?openapi").body), 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -105,7 +105,7 @@ func (r Resource) isCloserThan(other Resource) bool {
 // match is what a request's path has found among a route's resources.
 type match struct {
 	path []string
-	// resources has one for each method of the closest pattern.
+	// resources are all those whose patterns match.
 	resources []Resource
 }
 
@@ -116,26 +116,24 @@ func matchPath(resources []Resource, u *url.URL) (m match) {
 		m.path = append(m.path, text)
 	}
 	for _, r := range resources {
-		switch {
-		case !r.matches(m.path):
-		case len(m.resources) == 0 || r.isCloserThan(m.resources[0]):
-			m.resources = []Resource{r}
-		case r.HasPathsOf(m.resources[0]):
+		if r.matches(m.path) {
 			m.resources = append(m.resources, r)
 		}
 	}
 	return m
 }
 
-// resourceFor returns nil if the path has none for that method.
-func (m match) resourceFor(method string) *Resource {
+// resourceFor returns the closest that has a method, or nil.
+func (m match) resourceFor(method string) (closest *Resource) {
 	if method == http.MethodHead {
 		method = http.MethodGet
 	}
-	if i := slices.IndexFunc(m.resources, func(r Resource) bool { return r.Method == method }); i >= 0 {
-		return &m.resources[i]
+	for i, r := range m.resources {
+		if r.Method == method && (closest == nil || r.isCloserThan(*closest)) {
+			closest = &m.resources[i]
+		}
 	}
-	return nil
+	return closest
 }
 
 // withPathInputs returns a route's params, with the inputs that the path gives beside them.

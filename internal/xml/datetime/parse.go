@@ -34,7 +34,7 @@ func (p Picture) Parse(text string, zone *time.Location) (Value, error) {
 	r := &reading{rest: xmltree.TrimSpace(text), numbers: map[byte]int{}, zone: zone}
 	for i, m := range p {
 		// In [Y0001][M01][D01] only the widths say where a number ends.
-		isPacked := i+1 < len(p) && p[i+1].component != 0 && !p[i+1].isName() && !p[i+1].isZone()
+		isPacked := i+1 < len(p) && p[i+1].isNumber() || i > 0 && p[i-1].isNumber()
 		if !r.take(m, isPacked) {
 			return Value{}, fmt.Errorf("it does not fit the picture at %.12q", r.rest)
 		}

@@ -102,6 +102,8 @@ func parseMarker(text string) (marker, error) {
 func (m marker) isName() bool { return m.style[0] == 'N' || m.style[0] == 'n' }
 func (m marker) isZone() bool { return m.component == 'Z' || m.component == 'z' }
 
+func (m marker) isNumber() bool { return m.component != 0 && !m.isName() && !m.isZone() }
+
 func (m marker) allowsStyle() bool {
 	switch {
 	case m.isZone():

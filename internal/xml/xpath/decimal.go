@@ -172,13 +172,16 @@ func (e *evaluation) calculateExactly(operator string, left, right *apd.Decimal)
 // mostPlaces bounds the decimal places that a number can be rounded to.
 const mostPlaces = 400
 
-// quantize returns a decimal with just that many places. Fewer than none make tens, hundreds and so on.
-func (e *evaluation) quantize(n numeric, places int, rounding apd.Rounder) *apd.Decimal {
-	// Rounding makes no new digits, so it needs no bound on them.
-	context := apd.BaseContext.WithPrecision(longestOperand + mostPlaces)
-	context.Rounding = rounding
+// unbounded is for rounding, which makes no new digits and so needs no bound on them.
+var unbounded = apd.Context{
+	Precision: longestOperand + mostPlaces, MaxExponent: apd.MaxExponent, MinExponent: apd.MinExponent,
+	Rounding: apd.RoundHalfUp, Traps: apd.DefaultTraps,
+}
+
+// quantize rounds to just that many places. Fewer than none make tens, hundreds and so on.
+func (e *evaluation) quantize(n numeric, places int) *apd.Decimal {
 	result := new(apd.Decimal)
-	if _, err := context.Quantize(result, e.decimal(n), int32(-places)); err != nil {
+	if _, err := unbounded.Quantize(result, e.decimal(n), int32(-places)); err != nil {
 		e.failf("the number cannot be rounded to %d places", places)
 		return new(apd.Decimal)
 	}

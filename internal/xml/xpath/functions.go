@@ -4,8 +4,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/cockroachdb/apd/v3"
-
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -43,8 +41,8 @@ var functions = map[string]function{
 	// XPath 1.0: numbers.
 	"number":  {max: 1, onContext: true, result: kindNumber, run: toNumber},
 	"sum":     ofNodes(kindNumber, sum),
-	"floor":   toWhole(math.Floor, apd.RoundFloor),
-	"ceiling": toWhole(math.Ceil, apd.RoundCeiling),
+	"floor":   toWhole(math.Floor, unbounded.Floor),
+	"ceiling": toWhole(math.Ceil, unbounded.Ceil),
 	"round":   {min: 1, max: 2, result: kindNumber, run: roundTo},
 
 	// From XSLT, and from later versions of XPath.

@@ -19,13 +19,15 @@ func round(x float64) float64 {
 }
 
 // toWhole makes floor() or ceiling(), from how each kind of arithmetic does that.
-func toWhole(ofDouble func(float64) float64, rounding apd.Rounder) function {
+func toWhole(ofDouble func(float64) float64, ofDecimal func(result, x *apd.Decimal) (apd.Condition, error)) function {
 	run := func(i invocation) Value {
 		n := i.numeric(i.args[0])
 		if n.digits == "" {
 			return Number(ofDouble(n.float))
 		}
-		return exactly(i.quantize(n, 0, rounding).Text('f')).value()
+		result := new(apd.Decimal)
+		_, err := ofDecimal(result, i.decimal(n))
+		return i.fromDecimal(result, err).value()
 	}
 	return function{min: 1, max: 1, result: kindNumber, run: run}
 }
@@ -41,7 +43,7 @@ func roundTo(i invocation) Value {
 	case places != math.Trunc(places) || math.Abs(places) > 34:
 		return i.failf("round() needs a whole number of places from -34 to 34")
 	case i.expr.isDecimal && !n.isNaN():
-		return exactly(i.quantize(n, int(places), apd.RoundHalfUp).Text('f')).value()
+		return exactly(i.quantize(n, int(places)).Text('f')).value()
 	case places < 0:
 		return Number(round(n.float/math.Pow(10, -places)) * math.Pow(10, -places))
 	}
@@ -125,7 +127,7 @@ func formatNumber(i invocation) Value {
 func (e *evaluation) fixed(n numeric, places int) string {
 	switch {
 	case e.expr.isDecimal:
-		return strings.TrimPrefix(e.quantize(n, min(places, mostPlaces), apd.RoundHalfUp).Text('f'), "-")
+		return strings.TrimPrefix(e.quantize(n, min(places, mostPlaces)).Text('f'), "-")
 	case math.IsInf(n.float, 0):
 		return "Infinity"
 	}

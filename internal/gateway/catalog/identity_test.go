@@ -1,0 +1,198 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/service"
+)
+
+// api has sessions. /in opens one, /open needs none, and any other path needs its ticket and its cookie.
+type api struct {
+	mu       sync.Mutex
+	sessions map[string]string // whose each ticket is
+	log      []string
+}
+
+func (a *api) RoundTrip(r *http.Request) (*http.Response, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.log = append(a.log, r.URL.Path)
+	w := httptest.NewRecorder()
+	w.Header().Set("Content-Type", "text/xml")
+	ticket := r.URL.Query().Get("ticket")
+	cookie, _ := r.Cookie("sid")
+	switch {
+	case r.URL.Path == "/open":
+		fmt.Fprintf(w, "<v>%s</v>", r.Header.Get("X-User"))
+	case r.URL.Path == "/in" && r.URL.Query().Get("account") == "locked":
+		w.WriteHeader(http.StatusForbidden)
+	case r.URL.Path == "/in":
+		ticket = fmt.Sprint("ticket-", len(a.log))
+		a.sessions[ticket] = r.Header.Get("X-User") + r.URL.Query().Get("account")
+		w.Header().Set("Set-Cookie", "sid="+ticket)
+		fmt.Fprintf(w, "<ticket>%s</ticket>", ticket)
+	case r.URL.Path == "/never" || a.sessions[ticket] == "" || cookie == nil || cookie.Value != ticket:
+		w.WriteHeader(http.StatusUnauthorized)
+	default:
+		fmt.Fprintf(w, "<v>%s</v>", a.sessions[ticket])
+	}
+	return w.Result(), nil
+}
+
+// requests returns the paths that have been asked for since the last call.
+func (a *api) requests() string {
+	all := strings.Join(a.log, " ")
+	for i := range a.log {
+		a.log[i] = ""
+	}
+	return strings.TrimSpace(all)
+}
+
+func scriptWith(inputs, instructions, output string) string {
+	return `<script xmlns="http://www.csis.hku.hk/~wsipl"><source name="In">` + inputs + `</source><task name="T">` + instructions +
+		`</task><response name="T"><output name="` + output + `"/></response></script>`
+}
+
+func needsTicket(before, path string) string {
+	return scriptWith(`<input name="ticket"/>`, before+`<call style="HTTP" method="POST" url="http://a.test`+path+`?ticket={$ticket}"/>`, "v")
+}
+
+var byUser = []Header{{Name: "X-User", Value: "{user}", Varies: true}}
+
+func openAPI(t *testing.T, settings ...ServiceBlock) (*Snapshot, *api) {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"enter.wsipl":  scriptWith(`<input name="account" default=""/>`, `<call service="api.in"><param name="account" select="$account"/></call>`, "ticket"),
+		"api.in.wsipl": scriptWith(`<input name="account" default=""/>`, `<call style="HTTP" url="http://a.test/in?account={$account}"/>`, "ticket"),
+		"api.me.wsipl": needsTicket("", "/me"), "api.never.wsipl": needsTicket("", "/never"),
+		"api.twice.wsipl": needsTicket(`<call style="HTTP" method="POST" url="http://a.test/open"/>`, "/me"),
+		"api.quote.wsipl": scriptWith(`<input name="ticket"/>`, `<throw-exception code="409" message="{$ticket}"/>`, "v"),
+		"leaf.wsipl":      getting("http://a.test/open"), "middle.wsipl": calling("leaf"), "top.sql": "select v from middle",
+		"jar.wsipl":   strings.Replace(calling("leaf"), "<script", `<script cookies="true"`, 1),
+		"alike.wsipl": strings.Replace(calling("top"), `<response name="T"><output name="v"/>`, `<response name="T" like="top">`, 1),
+		"ofAlike.sql": "select v from alike",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	backend := &api{sessions: map[string]string{}}
+	c, err := Open(Config{Folders: []string{dir}, Transport: backend, Settings: settings, Metrics: NewMetrics(nil), Log: slog.New(slog.DiscardHandler)}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c.Snapshot(), backend
+}
+
+// callAs returns the reply's text, or its fault.
+func callAs(ctx context.Context, s *Snapshot, user, name, query string) string {
+	state := request.State{Client: &request.Client{Values: map[string]string{"{user}": user}}}
+	ctx, cancel := state.Begin(ctx, limits.Limits{})
+	defer cancel()
+	given, _ := url.ParseQuery(query)
+	reply, err := s.Lookup(name).Call(ctx, service.Request(given))
+	if err != nil {
+		return fault.From(err).Message
+	}
+	return cmp.Or(reply.Contents.Node().InnerText(), "nobody")
+}
+
+func TestACacheTellsClientsApartByTheHeadersOfAllThatItCalls(t *testing.T) {
+	for _, cached := range []string{"leaf", "middle", "top"} {
+		s, backend := openAPI(t,
+			ServiceBlock{Patterns: []string{"leaf"}, Settings: Settings{Headers: byUser}},
+			ServiceBlock{Patterns: []string{cached}, Settings: Settings{Cache: new(time.Hour)}})
+		for _, user := range []string{"ann", "bob", "", "ann", "bob", ""} {
+			if got := callAs(t.Context(), s, user, "top", ""); got != cmp.Or(user, "nobody") {
+				t.Errorf("with a cache on %s, %q got the reply for %s", cached, user, got)
+			}
+		}
+		if got := backend.requests(); got != "/open /open /open" {
+			t.Errorf("with a cache on %s: %s", cached, got)
+		}
+	}
+}
+
+func TestACacheIsNotUsedUnderACallersCookies(t *testing.T) {
+	s, backend := openAPI(t, ServiceBlock{Patterns: []string{"leaf"}, Settings: Settings{Cache: new(time.Hour)}})
+	for _, name := range []string{"jar", "leaf", "jar", "leaf"} {
+		callAs(t.Context(), s, "", name, "")
+	}
+	if got := backend.requests(); got != "/open /open /open" {
+		t.Error(got)
+	}
+}
+
+func TestALineBreakInAHeaderIsTheClientsFault(t *testing.T) {
+	s, backend := openAPI(t, ServiceBlock{Patterns: []string{"leaf"}, Settings: Settings{Headers: byUser}})
+	if got := callAs(t.Context(), s, "a\r\nX-Admin: 1", "leaf", ""); !strings.Contains(got, "X-User holds a line break") || backend.requests() != "" {
+		t.Error(got)
+	}
+}
+
+var loggedIn = ServiceBlock{Patterns: []string{"api.*"}, Settings: Settings{Headers: byUser, Login: &Login{Service: "enter"}}}
+
+func TestEachUserHasOneLoginAndRenewsItOnce(t *testing.T) {
+	s, backend := openAPI(t, loggedIn)
+	if inputs := s.Lookup("api.me").Signature().Inputs; len(inputs) > 0 {
+		t.Errorf("clients are asked for %v", inputs)
+	}
+	for range 2 {
+		var calls sync.WaitGroup
+		for i := range 24 {
+			user, account := fmt.Sprint("user", i%2), fmt.Sprint(i%3)
+			calls.Go(func() {
+				if got := callAs(t.Context(), s, user, "api.me", "ticket=mine&account="+account); got != user+account {
+					t.Errorf("%s%s got %s", user, account, got)
+				}
+			})
+		}
+		calls.Wait()
+		if logins := strings.Count(backend.requests(), "/in"); logins != 6 {
+			t.Errorf("%d logins for 6 accounts", logins)
+		}
+		clear(backend.sessions)
+	}
+}
+
+func TestWhenALoginDoesNotHelp(t *testing.T) {
+	const refused = "the backend answered 401 Unauthorized"
+	s, backend := openAPI(t, loggedIn)
+	for _, c := range []struct{ service, query, want, requests string }{
+		{"api.me", "account=locked", "the login failed: the backend answered 403 Forbidden", "/in"},
+		{"api.never", "", refused, "/in /never /in /never"},
+		{"api.quote", "", "[redacted]", "/in"},
+		// The session has ended by now, and the first write must not be made again.
+		{"api.twice", "", refused, "/open /me"},
+		{"api.twice", "", "ann", "/in /open /me"},
+	} {
+		clear(backend.sessions)
+		got := callAs(t.Context(), s, "ann", c.service, c.query)
+		if requests := backend.requests(); got != c.want || requests != c.requests {
+			t.Errorf("%s: got %q after %s", c.service, got, requests)
+		}
+	}
+}
+
+func TestAQueryCanReadAScriptThatIsLikeAQuery(t *testing.T) {
+	s, _ := openAPI(t, ServiceBlock{Patterns: []string{"leaf"}, Settings: Settings{Headers: byUser}})
+	if got := callAs(t.Context(), s, "ann", "ofAlike", ""); got != "ann" {
+		t.Error(got)
+	}
+}
