@@ -185,7 +185,7 @@ func (h *Handler) routeRequest(r *http.Request) httpapi.RouteRequest {
 
 	known.Params = make(map[string]string, len(h.Params))
 	for name, written := range h.Params {
-		value := fill(replacerOf(r), written)
+		value := fill(replacerOf(r), written, placeholdersOfParam(replacerOf(r), written))
 		known.Params[name] = value
 		if !comesFromURL(written) {
 			known.Secrets = append(known.Secrets, value)

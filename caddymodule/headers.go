@@ -38,13 +38,19 @@ func headerOf(name, written string) (h catalog.Header, err error) {
 	h.Varies = needsRequest(h.Value)
 	h.IsSecret = isSecret(h.Name, h.Value)
 	if h.Varies {
-		return h, nil
+		return h, checkGlobals(h.Value)
 	}
 	h.Value, err = expand(h.Value)
 	if err == nil && !httpguts.ValidHeaderFieldValue(h.Value) {
 		return h, errors.New("its value holds a line break or control character")
 	}
 	return h, err
+}
+
+// checkGlobals finds at load an empty placeholder that every request would have.
+func checkGlobals(text string) error {
+	_, err := expandAll(slices.DeleteFunc(anyPlaceholder.FindAllString(text, -1), needsRequest))
+	return err
 }
 
 // isSecret is not true of every header, since a user's name must still show in faults and events.

@@ -61,11 +61,10 @@ func withoutShorthands(text string) string {
 
 // fill returns a text with its placeholders filled in for one request. That is "" if one is unknown
 // or all are empty, since the text around them would pass for a value.
-func fill(replacer *caddy.Replacer, text string) string {
-	names := placeholder.FindAllString(text, -1)
-	hasValue := len(names) == 0
-	for _, name := range names {
-		value, isKnown := replacer.GetString(strings.Trim(name, "{}"))
+func fill(replacer *caddy.Replacer, text string, placeholders []string) string {
+	hasValue := len(placeholders) == 0
+	for _, p := range placeholders {
+		value, isKnown := replacer.GetString(strings.Trim(p, "{}"))
 		if !isKnown {
 			return ""
 		}
@@ -76,4 +75,12 @@ func fill(replacer *caddy.Replacer, text string) string {
 	}
 	// Once only: a second pass would expand {env.*} in the client's own text.
 	return replacer.ReplaceKnown(text, "")
+}
+
+// placeholdersOfParam takes an unknown word in braces for text, unless it is the whole value.
+func placeholdersOfParam(replacer *caddy.Replacer, text string) []string {
+	return slices.DeleteFunc(anyPlaceholder.FindAllString(text, -1), func(p string) bool {
+		_, isKnown := replacer.Get(strings.Trim(p, "{}"))
+		return !isKnown && p != text && !placeholder.MatchString(p)
+	})
 }

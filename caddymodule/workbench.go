@@ -22,9 +22,12 @@ func (a *App) goOffline() {
 	for i := range a.Settings {
 		a.Settings[i].Auth = nil
 		for name, written := range a.Settings[i].Headers {
-			if _, err := expand(written); err != nil && !needsRequest(written) {
-				a.Settings[i].Headers[name] = secrets.Masked
-			}
+			a.Settings[i].Headers[name] = anyPlaceholder.ReplaceAllStringFunc(written, func(p string) string {
+				if checkGlobals(p) != nil {
+					return secrets.Masked
+				}
+				return p
+			})
 		}
 		for name, written := range a.Settings[i].Params {
 			if _, err := expand(written); err != nil {

@@ -44,6 +44,25 @@ func TestHeadersCarryWhoIsCalling(t *testing.T) {
 	g.get("/quote?user=ann.example", "X-Token: t0ken-of-ann").has(http.StatusConflict, "[redacted]|ann.example|[redacted]|")
 }
 
+func TestPlaceholdersThatHaveNoDot(t *testing.T) {
+	g := setup{
+		files:   files{"s.wsipl": oneTask(getCall("/who")+`<w:compose><w:value-of select="concat(., '|', $a, '|', $b)"/></w:compose>`, `<w:input name="a" default="none"/><w:input name="b"/>`)},
+		pages:   pages{"/who": showsHeaders("X-Tenant")},
+		options: "service s {\nheader X-Tenant {tenant}/{method}\n}",
+		routes:  "map /mapped {query.t} {tenant} {\n1 one\n}\nweft s {\nparam a {tenant}\nparam b \"Dear {name}\"\n}",
+	}.start(t)
+	g.get("/mapped?t=1").is("<result>one/GET|one|Dear {name}</result>")
+	g.get("/other?a=mine").is("<result>|none|Dear {name}</result>")
+}
+
+func TestACacheKeepsJSONTypesApart(t *testing.T) {
+	echo := script(`<w:task name="T"><w:compose><w:copy-of select="/data/document/*"/></w:compose></w:task><w:response name="T" json="keep"/>`)
+	g := setup{files: files{"s.wsipl": echo}, options: "service s {\ncache 1m\n}"}.start(t)
+	for _, body := range []string{`{"a":1,"b":[2],"c":[]}`, `{"a":"1","b":"2"}`, `{"a":1,"b":[2],"c":[]}`} {
+		g.post("/s", "application/json", `{"d":`+body+`}`, acceptJSON).is(body)
+	}
+}
+
 func TestAFixedInputCannotComeFromTheClient(t *testing.T) {
 	var sent atomic.Value
 	g := setup{
@@ -104,7 +123,7 @@ func TestMistakesInRestConfig(t *testing.T) {
 		"both the path and a param":           {routes: "weft {\nrest GET /:id s\nparam id 1\n}"},
 		"errors takes caddy":                  {routes: "weft s {\nerrors json\n}"},
 		"not one that a service can set":      {options: "service s {\nheader Host a\n}"},
-		"NOT_SET":                             {options: "service s {\nheader X-Key {env.NOT_SET}\n}"},
+		"NOT_SET":                             {options: "service s {\nheader X-Key {env.NOT_SET}{method}\n}"},
 		"from 400 to 599":                     {options: "service s {\nfault * 600\n}"},
 		"is not a pattern":                    {options: "service s {\nfault [ 404\n}"},
 		"login: unknown service enter":        {options: "service s {\nlogin enter\n}"},

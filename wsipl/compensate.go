@@ -6,13 +6,16 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/fanout"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/request/undo"
+	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
 )
 
 // compensate registers a block, to be run if the script fails later, or whatever has called it.
@@ -53,7 +56,7 @@ const (
 // since what it undoes has been done.
 func (c *compensate) run(f *frame) error {
 	state := request.From(f.ctx)
-	kept := f.fork(fanout.Detach(context.WithoutCancel(f.ctx)))
+	kept := f.fork(backend.WithoutTally(fanout.Detach(context.WithoutCancel(f.ctx))))
 	kept.out = nil
 	kept.cache = nil
 
@@ -81,9 +84,8 @@ func (c *compensate) undo(f *frame) {
 	defer cancel()
 	ctx, span := tracing.Start(ctx, "compensate", c.spanAttributes)
 
-	f.ctx = ctx
 	f.run = f.run.under(request.From(ctx).Budget)
-	err := c.runBody(f)
+	err := c.runBody(ctx, f)
 	tracing.End(ctx, span, err)
 
 	name := f.run.signature.Name
@@ -95,7 +97,23 @@ func (c *compensate) undo(f *frame) {
 	}
 }
 
-func (c *compensate) runBody(f *frame) (err error) {
+// runBody allows for the script having failed just because its login has expired.
+func (c *compensate) runBody(ctx context.Context, kept *frame) (err error) {
 	defer fault.Recover(&err)
-	return c.body.run(f)
+	return backend.InSession(ctx, func(ctx context.Context, filled service.Contents) error {
+		given, err := inputs.Read(filled)
+		if err != nil {
+			return err
+		}
+		f := kept.fork(ctx)
+		for _, input := range f.run.script.inputs {
+			if len(given.Named(input.field.Name)) == 0 {
+				continue
+			}
+			if err := input.set(f, given); err != nil {
+				return err
+			}
+		}
+		return c.body.run(f)
+	})
 }

@@ -41,19 +41,16 @@ func (c *compiler) declareInputs() {
 	}
 }
 
-// value has an element for each value given, named after the input, so that copy-of can put it in a body.
-func (v *inputVariable) value(all inputs.List, meter xmltree.Meter) (xpath.Value, error) {
+// set gives the variable an element for each of its values. Those are named after the input, so
+// that copy-of can put them in a body.
+func (v *inputVariable) set(f *frame, all inputs.List) error {
 	field := v.field
 	given := all.Named(field.Name)
-	// As a node, a false one would pass every test.
-	if field.Type == service.Boolean && !field.Repeated && !field.Nillable && len(given) > 0 {
-		return xpath.Flag(given[0].Value == "true"), nil
-	}
 	notes := inputNotes
 	if field.Type == service.Binary {
 		notes = binaryNotes
 	}
-	b := xmltree.NewBuilder(meter)
+	b := xmltree.NewBuilder(f.run.budget)
 	for _, in := range given {
 		b.Start(xmltree.Name{Local: field.Name})
 		b.Note(notes)
@@ -63,7 +60,12 @@ func (v *inputVariable) value(all inputs.List, meter xmltree.Meter) (xpath.Value
 	}
 	elements, err := b.Fragment()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return xpath.Nodes(elements, meter)
+	nodesOf := xpath.Nodes
+	if field.Type == service.Boolean && len(given) == 1 && given[0].Value == "false" {
+		nodesOf = xpath.FalseNodes
+	}
+	f.variables[v.slot], err = nodesOf(elements, f.run.budget)
+	return err
 }

@@ -158,8 +158,12 @@ func (h *head) eval(f *frame, isHandler bool) (m service.Message, err error) {
 			return m, err
 		}
 	}
-	if m.HTTPHeader, err = evalReplyHeaders(f, h.headers); err != nil || h.soapHeader == nil {
+	m.HTTPHeader, err = evalReplyHeaders(f, h.headers)
+	if err != nil {
 		return m, err
+	}
+	if h.soapHeader == nil {
+		return m, nil
 	}
 	blocks, err := f.build(h.soapHeader)
 	m.Header = service.Contents(blocks)

@@ -67,8 +67,7 @@ func (b *bound) begin(ctx context.Context, header service.Contents, given inputs
 		if !input.isRead {
 			continue
 		}
-		r.start.variables[input.slot], err = input.value(given, r.budget)
-		if err != nil {
+		if err := input.set(&r.start, given); err != nil {
 			return nil, err
 		}
 	}

@@ -13,6 +13,7 @@ package wsipl
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -109,6 +110,12 @@ func (s *Script) Bind(env service.Environment) (service.Service, error) {
 		}
 		b.callees[call] = callee
 		b.signature.Safe = b.signature.Safe && callee.Signature().Safe
+		// Its faults may come through, and its replies' statuses never do.
+		for _, status := range callee.Signature().Statuses {
+			if status >= http.StatusBadRequest {
+				b.signature.Statuses = append(slices.Clip(b.signature.Statuses), status)
+			}
+		}
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err

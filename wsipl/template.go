@@ -2,11 +2,13 @@ package wsipl
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/internal/xml/xpath"
 )
@@ -105,12 +107,26 @@ type copyOf struct {
 	selection *xpath.Expr
 	// isWhole means that it selects "/", which passes the contents on without looking into them.
 	isWhole bool
+	// parents selects the nodes all of whose children it copies, or is nil. An empty list of JSON
+	// is one of those children, though it has no element to be selected by.
+	parents *xpath.Expr
 }
+
+// plainStep is one with no axis and no predicate.
+const plainStep = `(?:(?:\*:)?\pL[\pL\d_.:-]*|\*|\.\.?)`
+
+// allChildren matches a path of those that ends in /* or /node().
+var allChildren = regexp.MustCompile(`^\s*((?:[$/]?` + plainStep + `(?:/` + plainStep + `)*)?/)(?:\*|node\(\))\s*$`)
 
 func (c *compiler) copyOf(n *xmltree.Node) instruction {
 	c.expectEmpty(n)
 	selection := c.required(n, "select")
-	return copyOf{selection: transient(c.expression(selection)), isWhole: xmltree.TrimSpace(selection.Text) == "/"}
+	compiled := copyOf{selection: transient(c.expression(selection)), isWhole: xmltree.TrimSpace(selection.Text) == "/"}
+	if match := allChildren.FindStringSubmatchIndex(selection.Text); match != nil && compiled.selection != nil {
+		// Without its last slash, unless that is all of it.
+		compiled.parents = c.expressionAt(selection, match[2], max(match[2]+1, match[3]-1))
+	}
+	return compiled
 }
 
 func (c copyOf) run(f *frame) error {
@@ -133,7 +149,19 @@ func (c copyOf) run(f *frame) error {
 		}
 		n.CopyTo(f.out)
 	}
-	return nil
+	return c.copyEmptyLists(f)
+}
+
+func (c copyOf) copyEmptyLists(f *frame) error {
+	if c.parents == nil {
+		return nil
+	}
+	value, err := f.eval(c.parents)
+	parents, _ := value.(xpath.NodeSet)
+	for _, parent := range parents {
+		f.out.Note(jsonxml.EmptyLists(parent.Notes()))
+	}
+	return err
 }
 
 // element is a literal element or an element instruction.

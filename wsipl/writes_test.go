@@ -214,13 +214,14 @@ func TestInputsAsVariables(t *testing.T) {
 	given, _ := service.ParseXML([]byte(`<data ` + xsi + `><namevaluepair name="n">02</namevaluepair><namevaluepair name="tag">a</namevaluepair>
 		<namevaluepair name="urgent">0</namevaluepair><namevaluepair name="age" xsi:nil="true"/><document name="order"><item>x</item></document></data>`))
 	for source, want := range map[string]string{
-		withInputs(inputs, shows("concat($n * 2, count($tag), count($note), $order/item, $age/@*:nil)")):                                "410xtrue",
-		withInputs(inputs, shows("concat(w:if($urgent, 'y', 'n'), $urgent = 'false', $urgent = false(), $urgent)")):                     "ntruetruefalse",
-		withInputs(inputs, `<w:compose><w:copy-of select="$n | $tag | $note | $age"/></w:compose>`+shows("w:to-json(/)")):               `{"n":2,"tag":["a"],"age":null}`,
-		withInputs(inputs, `<w:while test="$n > 0" max="5"><w:variable name="n" select="$n - 1"/></w:while>`+shows("$n")):               "0",
-		withInputs(inputs, `<w:for-each select="$tag" parallel="true"><w:variable name="n" select="9"/></w:for-each>`+shows("$n")):      "2",
-		strings.Replace(withInputs(inputs, shows("$n")), "<w:task", `<w:variable name="n" select="$tag"/><w:task`, 1):                   "a",
-		withInputs(inputs, `<w:call service="patch"><w:param name="age" select="$age"/><w:param name="other" select="$age"/></w:call>`): "true 0",
+		withInputs(inputs, shows("concat($n * 2, count($tag), count($note), $order/item, $age/@*:nil)")):                                                         "410xtrue",
+		withInputs(inputs, shows("concat(w:if($urgent, 'y', 'n'), $urgent = 'false', $urgent = false(), $urgent)")):                                              "ntruetruefalse",
+		withInputs(inputs, `<w:compose><w:copy-of select="$n | $tag | $note | $age"/></w:compose>`+shows("w:to-json(/)")):                                        `{"n":2,"tag":["a"],"age":null}`,
+		withInputs(inputs, `<w:compose><w:copy-of select="$urgent"/></w:compose>`+shows("concat(w:to-json(/), count($urgent), boolean(/urgent), not($urgent))")): `{"urgent":false}1truetrue`,
+		withInputs(inputs, `<w:while test="$n > 0" max="5"><w:variable name="n" select="$n - 1"/></w:while>`+shows("$n")):                                        "0",
+		withInputs(inputs, `<w:for-each select="$tag" parallel="true"><w:variable name="n" select="9"/></w:for-each>`+shows("$n")):                               "2",
+		strings.Replace(withInputs(inputs, shows("$n")), "<w:task", `<w:variable name="n" select="$tag"/><w:task`, 1):                                            "a",
+		withInputs(inputs, `<w:call service="patch"><w:param name="age" select="$age"/><w:param name="other" select="$age"/></w:call>`):                          "true 0",
 	} {
 		patch := withInputs(`<w:input name="age" nillable="true"/><w:input name="other" default=""/>`, shows("concat($age/@*:nil, ' ', count($other))"))
 		s := &shop{t: t, scripts: map[string]string{"main": source, "patch": patch}}
@@ -267,8 +268,9 @@ func TestCookiesFilesAndKeptBodies(t *testing.T) {
 	boundary := regexp.MustCompile(`[0-9a-f]{60}`)
 	for source, want := range map[string]string{
 		visits: "cookie, a, b",
-		strings.Replace(visits, "<w:script", `<w:script cookies="true"`, 1):  "cookie, a sid=1, b sid=1",
-		oneTask(post("ok") + post("a", `body="json" json="keep"`)):           `ok, a {"id":8,"tags":["a"],"none":[]}`,
+		strings.Replace(visits, "<w:script", `<w:script cookies="true"`, 1): "cookie, a sid=1, b sid=1",
+		oneTask(post("ok") + post("a", `body="json" json="keep"`)):          `ok, a {"id":8,"tags":["a"],"none":[]}`,
+		oneTask(post("ok") + `<w:compose><a><w:copy-of select=" /* "/></a></w:compose>` + post("a", `body="json" json="keep"`, `<w:body><w:copy-of select="/a/node()"/></w:body>`)): `ok, a {"id":8,"tags":["a"],"none":[]}`,
 		oneTask(post("cookie", `reply="binary"`) + post("a", `body="json"`)): `cookie, a {"binary":{"@content-type":"text/xml","#text":"PG9rLz4="}}`,
 		oneTask(post("file") + post("a", `body="multipart"`, `<w:param name="f" select="/binary"/><w:param name="g" type="binary" value="aGk="/>
 			<w:param name="h" filename="a&quot;&#10;.csv" content-type="text/csv" value="1,2"/><w:param name="i" value="aGk="/>`)): "file, a " +

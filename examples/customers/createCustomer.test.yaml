@@ -1,7 +1,7 @@
 cases:
   - name: a new customer has an address
     body: '{"name": "Night Owl Music"}'
-    headers: {X-User: clerk}
+    placeholders: {http.auth.user.id: clerk}
     unwrap: true
     backends:
       - request: POST http://crm.example/soap

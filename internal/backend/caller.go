@@ -21,6 +21,8 @@ type Caller struct {
 	Session *Session
 	// Safe means that the service changes nothing, so its requests may be repeated.
 	Safe bool
+	// WritesByGet means that even its GETs may change something.
+	WritesByGet bool
 	// Faults give statuses to the backend's refusals.
 	Faults FaultRules
 	// Throttle holds each request until it is its turn.

@@ -140,7 +140,7 @@ func (c *Client) send(ctx context.Context, r Request, p proof) (reply *Reply, er
 	p.addHeader(req.Header)
 	jars := jarsOf(ctx, r)
 	jars.send(req, r.URL)
-	writesOf(ctx).count(!isRead(r.Method) && !callerOf(ctx).Safe)
+	counted := count(ctx, r.Method)
 	if state.Recorder != nil {
 		defer func() { state.Recorder.Exchange(ctx, exchangeOf(req, r.Body, reply)) }()
 	}
@@ -157,7 +157,7 @@ func (c *Client) send(ctx context.Context, r Request, p proof) (reply *Reply, er
 	if err != nil {
 		return nil, failure(ctx, r.URL, err)
 	}
-	reply = &Reply{Status: response.StatusCode, Header: response.Header, Body: body, URL: r.URL}
+	reply = &Reply{Status: response.StatusCode, Header: response.Header, Body: body, URL: r.URL, counted: counted}
 	reply.rules = callerOf(ctx).Faults
 	reply.secrets = state.Secrets
 	return reply, nil

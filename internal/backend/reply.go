@@ -24,6 +24,8 @@ type Reply struct {
 	// These are of the service and the request that have asked. Both may be nil.
 	rules   FaultRules
 	secrets *secrets.Set
+
+	counted counted
 }
 
 // MediaType returns the reply's type in lower case, and its charset.

@@ -2,7 +2,8 @@ package backend
 
 import (
 	"context"
-	"sync"
+
+	"github.com/weft/weft/service"
 )
 
 // Session is what one call has of a login that many share.
@@ -11,6 +12,27 @@ type Session struct {
 	ID string
 	// Cookies is the call's own copy, so what the backend sets later stays with that call.
 	Cookies *Jar
+	// Resume is [InSession] for this one.
+	Resume func(ctx context.Context, work SessionWork) error
+}
+
+// SessionWork is given a request that has the inputs which the login fills.
+type SessionWork func(ctx context.Context, filled service.Contents) error
+
+// InSession does more work for a call whose session may have ended since. If the caller has a login
+// and the work is refused, it logs in again and repeats the work, as it would for a call.
+func InSession(ctx context.Context, work SessionWork) error {
+	if s := callerOf(ctx).Session; s != nil {
+		return s.Resume(ctx, work)
+	}
+	return work(ctx, service.Contents{})
+}
+
+// WithSession returns a context whose caller has another session.
+func WithSession(ctx context.Context, s *Session) context.Context {
+	caller := *callerOf(ctx)
+	caller.Session = s
+	return WithCaller(ctx, &caller)
 }
 
 func (s *Session) id() string {
@@ -25,50 +47,4 @@ func (s *Session) cookies() *Jar {
 		return nil
 	}
 	return s.Cookies
-}
-
-// Writes counts the requests that may have changed something, so that a call which has lost its
-// login knows whether it can start again. It is safe for concurrent use.
-type Writes struct {
-	outer *Writes // may be nil
-
-	mu          sync.Mutex
-	sent        int
-	endsInWrite bool
-}
-
-type writesKey struct{}
-
-// CountWrites returns a context whose requests are counted, also those of services that are called under it.
-func CountWrites(ctx context.Context) (context.Context, *Writes) {
-	w := &Writes{outer: writesOf(ctx)}
-	return context.WithValue(ctx, writesKey{}, w), w
-}
-
-// WithoutWrites returns a context whose requests are not counted, for a login.
-func WithoutWrites(ctx context.Context) context.Context {
-	return context.WithValue(ctx, writesKey{}, (*Writes)(nil))
-}
-
-func writesOf(ctx context.Context) *Writes {
-	w, _ := ctx.Value(writesKey{}).(*Writes)
-	return w
-}
-
-func (w *Writes) count(isWrite bool) {
-	for ; w != nil; w = w.outer {
-		w.mu.Lock()
-		w.endsInWrite = isWrite
-		if isWrite {
-			w.sent++
-		}
-		w.mu.Unlock()
-	}
-}
-
-// AnyAccepted reports whether a write was sent other than the latest request, which was refused.
-func (w *Writes) AnyAccepted() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.sent > 1 || w.sent == 1 && !w.endsInWrite
 }

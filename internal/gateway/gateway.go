@@ -51,7 +51,8 @@ type Gateway struct {
 
 // Server is the web server around a gateway, which knows more of a request than it says itself.
 type Server interface {
-	ClientOf(r *http.Request) *request.Client
+	// ClientOf sets the given placeholders first.
+	ClientOf(r *http.Request, given map[string]string) *request.Client
 	// LogAccess adds to the request's line in the access log.
 	LogAccess(r *http.Request, summary Summary)
 }
@@ -69,6 +70,8 @@ type Arrival struct {
 	Header http.Header
 	// HTTP is nil unless a client has sent the request to the server, or a trial stands in for one.
 	HTTP *http.Request
+	// Placeholders are those that a trial sets, as the handlers before a route would have.
+	Placeholders map[string]string
 	// Now, unless zero, is the time that scripts see.
 	Now time.Time
 	// Params replace the client's inputs of the same names.
@@ -112,7 +115,7 @@ func (g *Gateway) Receive(ctx context.Context, a Arrival) *Request {
 	var asked *http.Request
 	if a.HTTP != nil && g.Server != nil {
 		asked = a.HTTP
-		state.Client = g.Server.ClientOf(asked)
+		state.Client = g.Server.ClientOf(asked, a.Placeholders)
 	}
 	if a.Recorder != nil {
 		state.Secrets = a.Recorder.Secrets()

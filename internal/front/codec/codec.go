@@ -60,6 +60,10 @@ type Codec struct {
 	Namespace string
 	// Unwrap is as in [jsonxml.Style], for requests too.
 	Unwrap bool
+	// NeedsInputs refuses a JSON object none of whose members is an input.
+	NeedsInputs bool
+	// PathInputs are the names of the request's params that its path has given.
+	PathInputs []string
 }
 
 // AnnouncedSOAP returns the version that a request's headers suggest, or "". It is the one to

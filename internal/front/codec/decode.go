@@ -8,11 +8,7 @@ import (
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/signature/inputs"
-	"github.com/weft/weft/internal/xml/charsets"
-	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/mediatype"
-	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // Body is a request's, with what the request says about it.
@@ -62,39 +58,6 @@ func (c *Codec) Decode(ctx context.Context, operations *gateway.Operations, body
 	return call, err
 }
 
-func (d *decoder) decodeJSON(charset string) (call gateway.Call, err error) {
-	call.Operation, err = d.operations.Choose(d.Operation)
-	if err != nil {
-		return call, err
-	}
-	object, err := d.parseJSON(charset)
-	if err != nil {
-		return call, fault.Or(err, fault.Input("the body is not JSON: %v", err))
-	}
-	declared := call.Operation.Signature().Inputs
-	if d.Unwrap {
-		object = jsonxml.Rewrap(object, inputs.Without(call.Operation.Signature(), d.state.Params).Inputs)
-	}
-	if object.Kind == jsonxml.Array {
-		b := xmltree.NewBuilder(d.state.Budget)
-		object.Build(b)
-		items, err := b.Fragment()
-		call.Inputs = inputs.List{{IsDocument: true, Content: items}}
-		return call, err
-	}
-	if object.Kind != jsonxml.Object {
-		return call, fault.Input("a JSON body must be an object or an array")
-	}
-	for _, member := range object.Parts {
-		given, err := inputs.FromJSON(member, jsonxml.FieldNamed(declared, member.Key), d.state.Budget)
-		if err != nil {
-			return call, err
-		}
-		call.Inputs = append(call.Inputs, given...)
-	}
-	return call, nil
-}
-
 func (d *decoder) decodeMultipart(boundary string) (call gateway.Call, err error) {
 	call.Operation, err = d.operations.Choose(d.Operation)
 	if err != nil {
@@ -102,12 +65,4 @@ func (d *decoder) decodeMultipart(boundary string) (call gateway.Call, err error
 	}
 	call.Inputs, err = decodeMultipart(d.Data, boundary, call.Operation.Signature().Inputs, d.state.Budget)
 	return call, err
-}
-
-func (d *decoder) parseJSON(charset string) (jsonxml.Value, error) {
-	text, err := charsets.Decode(d.Data, charset)
-	if err != nil {
-		return jsonxml.Value{}, err
-	}
-	return jsonxml.Decode(text, d.state.Budget.XML())
 }

@@ -72,7 +72,7 @@ func decodeMultipart(data []byte, boundary string, declared []service.Field, met
 	parts := multipart.NewReader(bytes.NewReader(data), boundary)
 	for {
 		part, err := parts.NextPart()
-		if err == io.EOF { // a wrapped EOF is a body cut short
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a body cut short
 			return given, nil
 		}
 		if err != nil {

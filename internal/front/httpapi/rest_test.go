@@ -46,7 +46,7 @@ func ask(route *Route, line, contentType string) *httptest.ResponseRecorder {
 	r.Header.Set("Content-Type", contentType)
 	r.Header.Set("Accept", "*/*")
 	w := httptest.NewRecorder()
-	route.Serve(w, r, RouteRequest{Address: &url.URL{Scheme: "http", Host: "gateway.test", Path: "/v1" + r.URL.Path}})
+	_ = route.Serve(w, r, RouteRequest{Address: &url.URL{Scheme: "http", Host: "gateway.test", Path: "/v1" + r.URL.Path}})
 	return w
 }
 
@@ -102,6 +102,45 @@ func TestLookingRunsOnlyWhatIsSafe(t *testing.T) {
 	} {
 		route.SafeGet = c.safeGet
 		if got := summary(ask(route, c.line, "")); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestBodiesOfTheWrongShapeAreRefused(t *testing.T) {
+	id := service.Field{Name: "id", Type: service.String}
+	taking := func(input service.Field) service.Service {
+		input.Type = service.Document
+		input.Optional = true
+		return gatewaytest.Service{
+			Declared: service.Signature{Inputs: []service.Field{id, input}},
+			Answer: func(_ context.Context, m service.Message) (service.Message, error) {
+				return service.Message{Contents: service.Join(m.Documents("v")...)}, nil
+			},
+		}
+	}
+	route := routeOf(t, map[string]service.Service{
+		"record": taking(service.Field{Name: "v", Fields: []service.Field{id, {Name: "name", Type: service.String}}}),
+		"list":   taking(service.Field{Name: "v", Fields: []service.Field{{Name: "tag", Type: service.String, Repeated: true}}}),
+		"any":    taking(service.Field{Name: "v"}),
+	}, "PUT /record/:id record", "PUT /list/:id list", "PUT /any/:id any")
+	for _, c := range []struct {
+		unwraps    bool
+		line, want string
+	}{
+		{true, `PUT /record/7 {"id":7,"name":"a"}`, `{"id":"7","name":"a"}`},
+		{true, `PUT /record/7 {"id":8,"name":"a"}`, "the body's id differs from the one in the path"},
+		{true, `PUT /record/7 []`, "the body must be an object"},
+		{true, `PUT /list/7 ["a"]`, `{"tag":"a"}`},
+		{true, `PUT /list/7 {"v":["a"]}`, `{"tag":"a"}`},
+		{true, `PUT /list/7 {"x":1}`, "the body must be an array"},
+		{true, `PUT /any/7 {"x":1}`, `{"x":"1"}`},
+		{true, `PUT /any/7 {"v":{"x":1}}`, `{"x":"1"}`},
+		{false, `PUT /any/7 [1]`, `{"item":"1"}`},
+		{false, `PUT /record/7 {"name":"a"}`, "the body has none of the inputs, which are v"},
+	} {
+		route.Unwrap = c.unwraps
+		if got := summary(ask(route, c.line, "application/json")); !strings.Contains(got, c.want) {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

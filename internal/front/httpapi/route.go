@@ -2,8 +2,9 @@
 //
 // Start reading at [Route.Serve]. Most requests call a service: package codec reads them
 // into a gateway.Call, and writes the reply in the form that the client asked for, unless
-// that is rows, which rows.go streams. In rest.go, a method and a path choose the service. A route also describes itself, in describe.go, and may
-// answer for weft.events and weft.publish, in events.go. weft.health is in health.go.
+// that is rows, which rows.go streams. In rest.go, a method and a path choose the service.
+// A route also describes itself, in describe.go, and may answer for weft.events and
+// weft.publish, in events.go. weft.health is in health.go.
 package httpapi
 
 import (
@@ -107,6 +108,8 @@ func (x *exchange) run(work func(context.Context) error) {
 	arrival := gateway.Arrival{Header: x.r.Header, HTTP: x.r, Params: x.Params, Secrets: x.Secrets}
 	if resource := x.match.resourceFor(x.r.Method); resource != nil {
 		arrival.Params = x.match.withPathInputs(resource, x.Params)
+		x.codec.NeedsInputs = true
+		x.codec.PathInputs = resource.Inputs()
 	}
 	x.request = x.Gateway.Receive(x.r.Context(), arrival)
 	defer x.request.End()

@@ -55,7 +55,7 @@ func TestRequestsAndRepliesOfEveryForm(t *testing.T) {
 		r.Header.Set("Content-Type", c.contentType)
 		r.Header.Set("Accept", c.accept)
 		w := httptest.NewRecorder()
-		route.Serve(w, r, RouteRequest{Address: &url.URL{Scheme: "http", Host: "gateway.test", Path: r.URL.Path}})
+		_ = route.Serve(w, r, RouteRequest{Address: &url.URL{Scheme: "http", Host: "gateway.test", Path: r.URL.Path}})
 
 		if w.Code != c.status || !strings.Contains(w.Body.String(), c.want) {
 			t.Errorf("%s: got %d %s\nwant %d with %s", c.request, w.Code, w.Body, c.status, c.want)
@@ -73,7 +73,7 @@ func TestAReplyWithNoContentHasNoBody(t *testing.T) {
 	}
 	g := gatewaytest.New(t, gatewaytest.Config{Services: map[string]service.Service{"delete": deleting}})
 	route := &Route{Gateway: g, Patterns: []string{"delete"}, Binding: g.Bind([]string{"delete"}, nil)}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { route.Serve(w, r, RouteRequest{}) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _ = route.Serve(w, r, RouteRequest{}) }))
 	defer server.Close()
 
 	response, err := http.Get(server.URL + "?text=a")

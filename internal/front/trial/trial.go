@@ -43,6 +43,8 @@ type Trial struct {
 	AlsoJSON bool
 	// Header is that of the client's request, for the placeholders of header settings.
 	Header http.Header
+	// Placeholders are more of those, such as http.auth.user.id. They need a Header, which may be empty.
+	Placeholders map[string]string
 	// Now, unless zero, is the time that scripts see.
 	Now time.Time
 	// Recorder, unless nil, watches the call, which must run under the recorder's context.
@@ -73,7 +75,7 @@ func (t Trial) Run(ctx context.Context, g *gateway.Gateway) (*Outcome, error) {
 		return nil, err
 	}
 
-	req := g.Receive(ctx, gateway.Arrival{ByAuthor: true, Recorder: t.Recorder, HTTP: t.request(), Now: t.Now})
+	req := g.Receive(ctx, gateway.Arrival{ByAuthor: true, Recorder: t.Recorder, HTTP: t.request(), Placeholders: t.Placeholders, Now: t.Now})
 	defer req.End()
 	c := &codec.Codec{Format: t.Format, Namespace: codec.DefaultNamespace, Unwrap: t.Unwrap}
 	o := new(Outcome)

@@ -33,6 +33,7 @@ func newAttempt(kind guard.Kind, settings Settings, visited *backend.Visited) *a
 		caller: backend.Caller{
 			Credentials: settings.Credentials,
 			Safe:        valueOr(settings.Safe, kind.Signature().Safe),
+			WritesByGet: !valueOr(settings.Safe, true),
 			Faults:      settings.Faults,
 			Throttle:    settings.Throttle,
 			Visited:     visited,

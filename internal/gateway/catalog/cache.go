@@ -23,6 +23,7 @@ import (
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/soap/envelope"
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -43,6 +44,7 @@ type cache struct {
 	routing    *routing
 	next       callFunc
 	isVerbatim bool
+	keepsJSON  bool
 	// varies is as in Settings.
 	varies []string
 	count  func(result string)
@@ -208,6 +210,13 @@ func (c *cache) keyOf(message service.Message, state request.State) (cacheKey, e
 	text := strconv.AppendQuote(nil, m.Action)
 	text = strconv.AppendBool(text, m.IsReply)
 	text = appendClient(text, state.Client, c.varies)
+	if c.keepsJSON { // 1 and "1" are the same as XML
+		asJSON, err := jsonxml.Style{Keep: true}.Marshal(m.Body, nil, meter)
+		if err != nil {
+			return cacheKey{}, err
+		}
+		text = append(text, asJSON...)
+	}
 	for _, part := range []xmltree.Fragment{frame, m.Header, m.Body} {
 		text = append(text, 0) // which XML cannot hold
 		text, err = xmltree.Append(text, part, meter)

@@ -56,6 +56,7 @@ func (e *Entry) decorate(kind guard.Kind, settings Settings, config *Config, eve
 			routing:    config.routing,
 			next:       next,
 			isVerbatim: signature.Verbatim,
+			keepsJSON:  signature.KeepsJSON,
 			varies:     settings.varies,
 			count:      config.Metrics.cacheCounter(signature.Name),
 		}

@@ -25,6 +25,7 @@ import (
 type api struct {
 	mu       sync.Mutex
 	sessions map[string]string // whose each ticket is
+	logins   int
 	log      []string
 }
 
@@ -40,12 +41,16 @@ func (a *api) RoundTrip(r *http.Request) (*http.Response, error) {
 	case r.URL.Path == "/open":
 		fmt.Fprintf(w, "<v>%s</v>", r.Header.Get("X-User"))
 	case r.URL.Path == "/in" && r.URL.Query().Get("account") == "locked":
-		w.WriteHeader(http.StatusForbidden)
+		w.WriteHeader(http.StatusUnauthorized)
 	case r.URL.Path == "/in":
-		ticket = fmt.Sprint("ticket-", len(a.log))
+		a.logins++
+		ticket = fmt.Sprint("ticket-", a.logins)
 		a.sessions[ticket] = r.Header.Get("X-User") + r.URL.Query().Get("account")
 		w.Header().Set("Set-Cookie", "sid="+ticket)
 		fmt.Fprintf(w, "<ticket>%s</ticket>", ticket)
+	case r.URL.Path == "/expire":
+		clear(a.sessions)
+		fmt.Fprint(w, "<v/>")
 	case r.URL.Path == "/never" || a.sessions[ticket] == "" || cookie == nil || cookie.Value != ticket:
 		w.WriteHeader(http.StatusUnauthorized)
 	default:
@@ -57,10 +62,8 @@ func (a *api) RoundTrip(r *http.Request) (*http.Response, error) {
 // requests returns the paths that have been asked for since the last call.
 func (a *api) requests() string {
 	all := strings.Join(a.log, " ")
-	for i := range a.log {
-		a.log[i] = ""
-	}
-	return strings.TrimSpace(all)
+	a.log = nil
+	return all
 }
 
 func scriptWith(inputs, instructions, output string) string {
@@ -72,6 +75,8 @@ func needsTicket(before, path string) string {
 	return scriptWith(`<input name="ticket"/>`, before+`<call style="HTTP" method="POST" url="http://a.test`+path+`?ticket={$ticket}"/>`, "v")
 }
 
+const undoing = `<compensate><call style="HTTP" method="DELETE" url="http://a.test/undo?ticket={$ticket}"/></compensate>`
+
 var byUser = []Header{{Name: "X-User", Value: "{user}", Varies: true}}
 
 func openAPI(t *testing.T, settings ...ServiceBlock) (*Snapshot, *api) {
@@ -82,6 +87,14 @@ func openAPI(t *testing.T, settings ...ServiceBlock) (*Snapshot, *api) {
 		"api.in.wsipl": scriptWith(`<input name="account" default=""/>`, `<call style="HTTP" url="http://a.test/in?account={$account}"/>`, "ticket"),
 		"api.me.wsipl": needsTicket("", "/me"), "api.never.wsipl": needsTicket("", "/never"),
 		"api.twice.wsipl": needsTicket(`<call style="HTTP" method="POST" url="http://a.test/open"/>`, "/me"),
+		"api.byGet.wsipl": needsTicket(`<call style="HTTP" url="http://a.test/open"/>`, "/me"),
+		"api.reads.wsipl": needsTicket(`<call style="HTTP" url="http://a.test/open"/>`, "/me"),
+		"api.late.wsipl":  strings.Replace(needsTicket(`<call style="HTTP" method="POST" url="http://a.test/open"/>`, "/me"), `"POST" url="http://a.test/me`, `"GET" url="http://a.test/me`, 1),
+		"api.outer.wsipl": needsTicket(`<call style="HTTP" method="POST" url="http://a.test/open"/><call service="locked"/>`, "/me"),
+		"locked.wsipl":    getting("http://a.test/me"),
+		"lockedOut.wsipl": scriptWith("", `<call style="HTTP" url="http://a.test/in?account=locked"/>`, "ticket"),
+		"api.saga.wsipl":  needsTicket(undoing+`<call style="HTTP" method="POST" url="http://a.test/expire"/>`, "/me"),
+		"api.early.wsipl": needsTicket(undoing, "/me"),
 		"api.quote.wsipl": scriptWith(`<input name="ticket"/>`, `<throw-exception code="409" message="{$ticket}"/>`, "v"),
 		"leaf.wsipl":      getting("http://a.test/open"), "middle.wsipl": calling("leaf"), "top.sql": "select v from middle",
 		"jar.wsipl":   strings.Replace(calling("leaf"), "<script", `<script cookies="true"`, 1),
@@ -171,21 +184,36 @@ func TestEachUserHasOneLoginAndRenewsItOnce(t *testing.T) {
 	}
 }
 
-func TestWhenALoginDoesNotHelp(t *testing.T) {
+func TestWhatFollowsAnExpiredSession(t *testing.T) {
 	const refused = "the backend answered 401 Unauthorized"
-	s, backend := openAPI(t, loggedIn)
 	for _, c := range []struct{ service, query, want, requests string }{
-		{"api.me", "account=locked", "the login failed: the backend answered 403 Forbidden", "/in"},
-		{"api.never", "", refused, "/in /never /in /never"},
-		{"api.quote", "", "[redacted]", "/in"},
-		// The session has ended by now, and the first write must not be made again.
+		{"api.me", "", "ann", "/me /in /me"},
+		{"api.me", "account=locked", "the login failed: " + refused, "/in"},
+		{"api.never", "", refused, "/never /in /never"},
+		{"api.quote", "", "[redacted]", ""},
+		{"api.reads", "", "ann", "/open /me /in /open /me"},
+		// A write that the backend has taken is not made again.
 		{"api.twice", "", refused, "/open /me"},
-		{"api.twice", "", "ann", "/in /open /me"},
+		{"api.byGet", "", refused, "/open /me"},
+		{"api.late", "", refused, "/open /me"},
+		{"api.outer", "", "the login failed: " + refused, "/open /in"},
+		// A compensation logs in for itself, and is no write of the call's.
+		{"api.saga", "", refused, "/expire /me /undo /in /undo"},
+		{"api.early", "", "ann", "/me /undo /in /undo /me"},
 	} {
+		s, backend := openAPI(t, loggedIn,
+			ServiceBlock{Patterns: []string{"api.byGet"}, Settings: Settings{Safe: new(false)}},
+			ServiceBlock{Patterns: []string{"locked"}, Settings: Settings{Login: &Login{Service: "lockedOut"}}})
+		callAs(t.Context(), s, "ann", "api.me", "")
 		clear(backend.sessions)
+		backend.requests()
+
 		got := callAs(t.Context(), s, "ann", c.service, c.query)
 		if requests := backend.requests(); got != c.want || requests != c.requests {
 			t.Errorf("%s: got %q after %s", c.service, got, requests)
+		}
+		if got := callAs(t.Context(), s, "ann", "api.me", ""); got != "ann" {
+			t.Errorf("after %s, the next call got %s", c.service, got)
 		}
 	}
 }

@@ -132,6 +132,9 @@ func (d describer) body(inputs []service.Field, isGeneric bool) *body {
 		Required: slices.ContainsFunc(inputs, func(f service.Field) bool { return !f.Optional }),
 		Content:  content{"application/json": {Schema: d.record(inputs, true)}},
 	}
+	if d.Unwrap && jsonxml.SoleDocument(inputs) != nil {
+		b.Content["application/json"] = media{Schema: &schema{Type: typeNames{"object", "array"}}}
+	}
 	if isGeneric {
 		b.Content["application/xml"] = media{}
 	}

@@ -53,7 +53,7 @@ func (c *Case) mixesKinds() bool {
 		return len(c.Events) > 0
 	}
 	partsOfCall := len(c.Inputs) + len(c.Body) + len(c.Backends) + len(c.Degraded) + c.Status +
-		len(c.Headers) + len(c.ReplyHeaders) + len(c.Now.value)
+		len(c.Headers) + len(c.Placeholders) + len(c.ReplyHeaders) + len(c.Now.value)
 	return len(c.Events) == 0 || partsOfCall > 0 || !c.JSON.IsZero()
 }
 

@@ -47,6 +47,8 @@ type Case struct {
 	Body    string            `yaml:"body,omitempty"`
 	// Headers are those of the client's request.
 	Headers map[string]string `yaml:"headers,omitempty"`
+	// Placeholders are those that Caddy would have set, such as http.auth.user.id.
+	Placeholders map[string]string `yaml:"placeholders,omitempty"`
 	// Now is the time that scripts see.
 	Now text `yaml:"now,omitempty"`
 	// Unwrap is as on a route.
@@ -181,7 +183,7 @@ var (
 	unknownField = regexp.MustCompile(`^field (.*) not found$`)
 	// fieldNames are the keys of all levels, for hints.
 	fieldNames = strings.Fields("service namespaces cases name inputs body backends rules events status degraded expect " +
-		"request containing sent times type headers charset soap file unreachable at fields now unwrap reply_headers sent_headers json")
+		"request containing sent times type headers charset soap file unreachable at fields placeholders now unwrap reply_headers sent_headers json")
 )
 
 // explain gives the library's messages the form of ours.

@@ -135,15 +135,16 @@ func play(ctx context.Context, g *gateway.Gateway, c *Case, recording *recorder.
 		given[name] = list
 	}
 	t := trial.Trial{
-		Service:  c.Service,
-		Inputs:   given,
-		Body:     []byte(c.Body),
-		Header:   headerOf(c.Headers),
-		Now:      c.now,
-		Format:   codec.XML,
-		Unwrap:   c.Unwrap,
-		AlsoJSON: !c.JSON.IsZero(),
-		Recorder: recording,
+		Service:      c.Service,
+		Inputs:       given,
+		Body:         []byte(c.Body),
+		Header:       headerOf(c.Headers),
+		Placeholders: c.Placeholders,
+		Now:          c.now,
+		Format:       codec.XML,
+		Unwrap:       c.Unwrap,
+		AlsoJSON:     !c.JSON.IsZero(),
+		Recorder:     recording,
 	}
 	outcome, err := t.Run(ctx, offline)
 	offline.Catalog.Config().Chains.Detached.Wait()

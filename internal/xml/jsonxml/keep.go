@@ -14,8 +14,8 @@ const (
 	noteLiteral = "literal"
 	noteArray   = "array"
 	noteObject  = "object"
-	// noteEmptyList is followed by the key of a member that has left no element.
-	noteEmptyList = "empty list "
+	// noteEmptyLists is followed by the names of the members that have left no element.
+	noteEmptyLists = "empty lists "
 )
 
 // sharedNotes are made once, so that a note costs an element nothing. They are by the note on its content.
@@ -67,23 +67,35 @@ func isLiteral(text string) bool {
 	return !strings.ContainsAny(text, "\"[{ \t\r\n") && json.Valid([]byte(text))
 }
 
-// emptyLists writes the members that were empty arrays, unless something else has taken their keys.
-func (w *writer) emptyLists(notes xmltree.Notes, written []member) {
-	var taken map[string]bool
+// EmptyLists returns the notes that make an object of just the members that were empty arrays.
+func EmptyLists(notes xmltree.Notes) (found xmltree.Notes) {
 	for note := range notes.All() {
-		key, is := strings.CutPrefix(note, noteEmptyList)
-		if !is {
-			continue
+		if strings.HasPrefix(note, noteEmptyLists) {
+			found = found.OfContent(noteObject).OfContent(note)
 		}
-		if taken == nil {
-			taken = map[string]bool{}
-			for _, m := range written {
-				taken[KeyOf(m.name)] = true
-			}
+	}
+	return found
+}
+
+// emptyLists writes those members, unless something else has taken their keys.
+func (w *writer) emptyLists(notes xmltree.Notes, written []member) {
+	var names []string
+	for note := range notes.All() {
+		if list, is := strings.CutPrefix(note, noteEmptyLists); is {
+			names = slices.AppendSeq(names, strings.FieldsSeq(list))
 		}
-		if !taken[key] {
-			taken[key] = true
-			w.key(key)
+	}
+	if len(names) == 0 {
+		return
+	}
+	taken := map[string]bool{}
+	for _, m := range written {
+		taken[m.name] = true
+	}
+	for _, name := range names {
+		if !taken[name] {
+			taken[name] = true
+			w.key(KeyOf(name))
 			w.out.WriteString("[]")
 		}
 	}

@@ -189,12 +189,13 @@ func (v Value) Build(b *xmltree.Builder) {
 
 func (v Value) buildContent(b *xmltree.Builder) {
 	b.Text(v.Text)
+	var emptyLists []string
 	for _, part := range v.Parts {
 		switch {
 		case v.Kind == Array:
 			part.buildElement(b, "item", true)
 		case part.Kind == Array && len(part.Parts) == 0:
-			b.Note(xmltree.Notes{}.OfContent(noteEmptyList + part.Key))
+			emptyLists = append(emptyLists, ElementName(part.Key))
 		case part.Kind == Array:
 			name := ElementName(part.Key)
 			for _, item := range part.Parts {
@@ -203,6 +204,10 @@ func (v Value) buildContent(b *xmltree.Builder) {
 		default:
 			part.buildElement(b, ElementName(part.Key), false)
 		}
+	}
+	// One note for all, since whatever looks for an attribute has to pass each note.
+	if len(emptyLists) > 0 {
+		b.Note(xmltree.Notes{}.OfContent(noteEmptyLists + strings.Join(emptyLists, " ")))
 	}
 }
 

@@ -3,6 +3,7 @@ package jsonxml
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -125,6 +126,19 @@ func TestOnlyUndeclaredValuesAreKeptAndOnlyWhenAsked(t *testing.T) {
 	}
 	if got := written(Style{Keep: true}, parsed, []service.Field{{Name: "a"}, {Name: "c"}}); got != `{"a":"1","b":[2]}` {
 		t.Error(got)
+	}
+}
+
+// Each note is one more step for whatever looks for an attribute.
+func TestAnElementHasFewNotesHoweverManyListsAreEmpty(t *testing.T) {
+	parsed, _ := Parse(`{`+strings.Repeat(`"a":[],`, 100)+`"b":[]}`, xmltree.Limits{})
+	b := xmltree.NewBuilder(xmltree.Unmetered)
+	for range 100 {
+		b.Append(parsed)
+	}
+	merged, _ := b.Fragment()
+	if notes := slices.Collect(merged.Notes().All()); len(notes) != 2 || written(Style{Keep: true}, merged, nil) != `{"a":[],"b":[]}` {
+		t.Errorf("got %d notes", len(notes))
 	}
 }
 

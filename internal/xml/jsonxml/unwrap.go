@@ -74,9 +74,7 @@ func (w *writer) unwrapped(nodes []*xmltree.Node, inner *service.Field) {
 // It changes the parts of v. A value that has its wrapper already keeps it.
 func Rewrap(v Value, fields []service.Field) Value {
 	if inner := Wrapped(fields); inner != nil && v.needsWrapper(inner, Innermost(fields)) {
-		member := v
-		member.Key = inner.Name
-		v = Value{Key: v.Key, Kind: Object, Parts: []Value{member}}
+		v = v.Under(inner.Name)
 	}
 	if v.Kind != Object {
 		return v
@@ -100,6 +98,27 @@ func (v Value) needsWrapper(inner, innermost *service.Field) bool {
 	if innermost.Repeated {
 		return v.Kind == Array
 	}
-	hasWrapper := len(v.Parts) == 1 && v.Parts[0].Key == inner.Name && FieldNamed(innermost.Fields, inner.Name) == nil
+	hasWrapper := v.HasOnly(inner.Name) && FieldNamed(innermost.Fields, inner.Name) == nil
 	return v.Kind == Object && !hasWrapper
+}
+
+// HasOnly reports whether v is an object with that one member.
+func (v Value) HasOnly(key string) bool {
+	return v.Kind == Object && len(v.Parts) == 1 && v.Parts[0].Key == key
+}
+
+// Under returns an object that takes v's place, and has v as its one member.
+func (v Value) Under(key string) Value {
+	member := v
+	member.Key = key
+	return Value{Key: v.Key, Kind: Object, Parts: []Value{member}}
+}
+
+// SoleDocument returns the one input that there is, if that is any XML. It is how a script
+// declares a record, so an unwrapped body is its content.
+func SoleDocument(inputs []service.Field) *service.Field {
+	if len(inputs) == 1 && inputs[0].Type == service.Document && soleValue(inputs) == nil {
+		return &inputs[0]
+	}
+	return nil
 }

@@ -29,7 +29,7 @@ func (notes Notes) OfContent(text string) Notes {
 	return notes.with(a)
 }
 
-func (notes Notes) with(a Attr) Notes { return Notes{slices.Clip(append(slices.Clip(notes.attrs), a))} }
+func (notes Notes) with(a Attr) Notes { return Notes{append(slices.Clip(notes.attrs), a)} }
 
 // All yields the text of each note.
 func (notes Notes) All() iter.Seq[string] {
@@ -84,8 +84,13 @@ func (b *Builder) Note(notes Notes) {
 		*to = slices.Clip(notes.attrs)
 		return
 	}
-	b.spend(len(notes.attrs) * attrSize)
-	*to = append(*to, notes.attrs...)
+	for _, a := range notes.attrs {
+		// A loop may put many like fragments into one element.
+		if !slices.Contains((*to)[max(0, len(*to)-fewAttributes):], a) {
+			b.spend(attrSize)
+			*to = append(*to, a)
+		}
+	}
 }
 
 // DropNotes removes them from a tree that nothing else shares.

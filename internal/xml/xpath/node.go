@@ -21,6 +21,9 @@ type document struct {
 	// source is where tops came from, and knows whether they may still be read.
 	source xmltree.Fragment
 
+	// isFalse is as in FalseNodes.
+	isFalse bool
+
 	building sync.Once
 	buildErr error
 }
@@ -62,6 +65,8 @@ func (n Node) source() xmltree.Fragment {
 	}
 	return n.document.source
 }
+
+func (n Node) isFalse() bool { return n.document != nil && n.document.isFalse && n.Element() != nil }
 
 func (n Node) isReleased() bool { return n.source().Err() != nil }
 
@@ -184,6 +189,17 @@ func (n Node) String() string {
 		return bound[prefixes[-n.part-1]]
 	}
 	return xmltree.Text(n.tree)
+}
+
+// Notes returns those of an element or a root.
+func (n Node) Notes() xmltree.Notes {
+	if element := n.Element(); element != nil {
+		return xmltree.NotesOf(element)
+	}
+	if n.tree == nil {
+		return n.source().Notes()
+	}
+	return xmltree.Notes{}
 }
 
 // CopyTo adds the node to what b is building. A root gives its children.

@@ -16,6 +16,16 @@ func Nodes(f xmltree.Fragment, meter xmltree.Meter) (NodeSet, error) {
 	return nodes, err
 }
 
+// FalseNodes is Nodes for one element that is known to be the boolean false. It can be copied and
+// counted as any other, but as a test it is false, where XPath would have any node pass.
+func FalseNodes(f xmltree.Fragment, meter xmltree.Meter) (NodeSet, error) {
+	nodes, err := Nodes(f, meter)
+	for _, n := range nodes {
+		n.document.isFalse = true
+	}
+	return nodes, err
+}
+
 // Fragment is the reverse of Nodes. A root gives its children, and an attribute its value.
 func (s NodeSet) Fragment(meter xmltree.Meter) (xmltree.Fragment, error) {
 	b := xmltree.NewBuilder(meter)

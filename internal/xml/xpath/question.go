@@ -81,7 +81,7 @@ func roughHash(value Value) uint64 {
 		}
 	case longDecimal:
 		return roughHash(String(value))
-	case Number, Boolean, Flag:
+	case Number, Boolean:
 		return maphash.Comparable(hashSeed, math.Float64bits(value.Number()))
 	}
 	return 0

@@ -7,7 +7,7 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-// Value is a String, a Number, a Boolean, a Flag or a NodeSet. Its methods are XPath's
+// Value is a String, a Number, a Boolean or a NodeSet. Its methods are XPath's
 // conversions.
 type Value interface {
 	String() string
@@ -25,14 +25,6 @@ type (
 	// NodeSet is in document order, has no repeats and is never changed.
 	NodeSet []Node
 )
-
-// Flag is a typed value that came as text. As a test it is a boolean, but it is compared with a
-// string as text, so that neither "$flag" nor "$flag = 'false'" means the opposite of what it says.
-type Flag bool
-
-func (f Flag) String() string  { return Boolean(f).String() }
-func (f Flag) Number() float64 { return Boolean(f).Number() }
-func (f Flag) Boolean() bool   { return bool(f) }
 
 func isNumber(value Value) bool {
 	switch value.(type) {
@@ -83,7 +75,7 @@ func (b Boolean) Number() float64 {
 	return 0
 }
 
-func (s NodeSet) Boolean() bool   { return len(s) > 0 }
+func (s NodeSet) Boolean() bool   { return len(s) > 1 || len(s) == 1 && !s[0].isFalse() }
 func (s NodeSet) Number() float64 { return String(s.String()).Number() }
 func (s NodeSet) String() string {
 	if len(s) == 0 {
