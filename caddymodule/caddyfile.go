@@ -54,7 +54,7 @@ func parseHandler(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, err
 	return h, err
 }
 
-// parseApp reads the global option, which docs/gateway.md describes.
+// parseApp reads the global option, which docs/gateway.md and docs/backends.md describe.
 func parseApp(d *caddyfile.Dispenser, earlier any) (any, error) {
 	d.Next()
 	if earlier != nil {

@@ -81,6 +81,19 @@ func TestAFixedInputCannotComeFromTheClient(t *testing.T) {
 	}
 }
 
+func TestASOAPClientGetsHeaderBlocksAndNoOtherStatus(t *testing.T) {
+	g := setup{files: files{"s.wsipl": script(`<w:task name="T"><w:compose><n>1</n></w:compose></w:task>
+		<w:response name="T" status="204"><w:soap-header><seen><w:value-of select="/n"/></seen></w:soap-header>
+		<w:header name="Content-Type" value="application/hal+json"/></w:response>`)}}.start(t)
+	r := g.post("/s", "text/xml", envelope(soap11, "<s/>")).has(http.StatusOK, "<soap:Header><seen>1</seen></soap:Header>", "<n>1</n>")
+	if got := r.header.Get("Content-Type"); !strings.HasPrefix(got, "text/xml") {
+		t.Error(got)
+	}
+	if r := g.get("/s", acceptJSON).has(http.StatusNoContent); r.body != "" || r.header.Get("Content-Type") != "" {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestErrorsGoToCaddy(t *testing.T) {
 	g := setup{
 		files:  files{"s.wsipl": oneTask(`<w:throw-exception code="409" message="no {$why}"><w:header name="X-Why" value="busy"/></w:throw-exception>`, `<w:input name="why"/>`)},
