@@ -57,7 +57,8 @@ type Handler struct {
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 
-	route *httpapi.Route
+	route  *httpapi.Route
+	params []routeParam
 	// own, unless nil, is a built-in that has the route to itself.
 	own http.Handler
 }
@@ -72,6 +73,9 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	app, err := appFor(ctx)
 	if err != nil {
 		return err
+	}
+	for name, text := range h.Params {
+		h.params = append(h.params, newRouteParam(name, text))
 	}
 	patterns := h.Services
 	var resources []httpapi.Resource
@@ -184,10 +188,10 @@ func (h *Handler) routeRequest(r *http.Request) httpapi.RouteRequest {
 	}
 
 	known.Params = make(map[string]string, len(h.Params))
-	for name, written := range h.Params {
-		value := fill(replacerOf(r), written, placeholdersOfParam(replacerOf(r), written))
-		known.Params[name] = value
-		if !comesFromURL(written) {
+	for _, p := range h.params {
+		value := p.value(replacerOf(r))
+		known.Params[p.name] = value
+		if p.isSecret {
 			known.Secrets = append(known.Secrets, value)
 		}
 	}
@@ -215,12 +219,6 @@ func addressOf(r *http.Request) *url.URL {
 		address.Host = host
 	}
 	return address
-}
-
-// comesFromURL reports whether a param is one placeholder for a part of the
-// request's URL. The client knows that already, so faults need not hide it.
-func comesFromURL(written string) bool {
-	return strings.HasPrefix(written, "{http.request.uri") && strings.IndexByte(written, '}') == len(written)-1
 }
 
 var (

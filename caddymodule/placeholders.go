@@ -77,10 +77,39 @@ func fill(replacer *caddy.Replacer, text string, placeholders []string) string {
 	return replacer.ReplaceKnown(text, "")
 }
 
-// placeholdersOfParam takes an unknown word in braces for text, unless it is the whole value.
-func placeholdersOfParam(replacer *caddy.Replacer, text string) []string {
-	return slices.DeleteFunc(anyPlaceholder.FindAllString(text, -1), func(p string) bool {
-		_, isKnown := replacer.Get(strings.Trim(p, "{}"))
-		return !isKnown && p != text && !placeholder.MatchString(p)
-	})
+// routeParam is a param of a route, read once at load.
+type routeParam struct {
+	name, text string
+	// placeholders are sure to be such. A word in braces with no dot is one only if a request has
+	// set it, or if it is the whole text.
+	placeholders, words []string
+	isSecret            bool
+}
+
+func newRouteParam(name, text string) routeParam {
+	p := routeParam{name: name, text: text, isSecret: !comesFromURL(text)}
+	for _, found := range anyPlaceholder.FindAllString(text, -1) {
+		if found == text || placeholder.MatchString(found) {
+			p.placeholders = append(p.placeholders, found)
+		} else {
+			p.words = append(p.words, found)
+		}
+	}
+	return p
+}
+
+func (p routeParam) value(replacer *caddy.Replacer) string {
+	placeholders := slices.Clip(p.placeholders)
+	for _, word := range p.words {
+		if _, isSet := replacer.Get(strings.Trim(word, "{}")); isSet {
+			placeholders = append(placeholders, word)
+		}
+	}
+	return fill(replacer, p.text, placeholders)
+}
+
+// comesFromURL reports whether a param is one placeholder for a part of the
+// request's URL. The client knows that already, so faults need not hide it.
+func comesFromURL(written string) bool {
+	return strings.HasPrefix(written, "{http.request.uri") && strings.IndexByte(written, '}') == len(written)-1
 }

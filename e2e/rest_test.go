@@ -11,9 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/weft/weft/testenv"
 )
 
 func postTo(path string) string {
@@ -401,4 +404,77 @@ func TestAGeneratedClientWrites(t *testing.T) {
 	if output, err := run.CombinedOutput(); string(output) != want {
 		t.Errorf("%v: %s", err, output)
 	}
+}
+
+func TestRetryAfterReachesTheClientIfThereIsNoTimeToWait(t *testing.T) {
+	var calls atomic.Int64
+	g := setup{
+		files: files{"s.wsipl": oneTask(getCall("/busy"))},
+		pages: pages{"/busy": func(w http.ResponseWriter, _ *http.Request) {
+			calls.Add(1)
+			w.Header().Set("Retry-After", "3600")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}},
+		options: "service s {\nretries 3\n}",
+	}.start(t)
+	if got := g.get("/s").has(http.StatusBadGateway).header.Get("Retry-After"); got != "3600" || calls.Load() != 1 {
+		t.Errorf("got %q after %d calls", got, calls.Load())
+	}
+}
+
+func TestAFaultIsKnownByItsNameInTheWSDL(t *testing.T) {
+	description := strings.NewReplacer(
+		"crm.example", "backend.test",
+		`<output message="tns:getCustomerResponse"/>`, `<output message="tns:getCustomerResponse"/><fault name="Gone" message="tns:removeCustomer"/>`,
+	).Replace(read(t, "../testenv/wsdl/crm.wsdl"))
+	const fault = "<s:Fault><faultcode>s:Server</faultcode><faultstring>no</faultstring><detail><removeCustomer/></detail></s:Fault>"
+	g := setup{
+		files:   files{"crm.wsdl": description},
+		pages:   pages{"/soap": answers(http.StatusInternalServerError, "text/xml", envelope(soap11, fault))},
+		options: "service crm.* {\nfault Gone 410\n}",
+	}.start(t)
+	g.get("/getCustomer?id=1").has(http.StatusGone)
+	g.get("/listCustomers").has(http.StatusBadGateway)
+}
+
+func TestASitesLoginsAreKeptApartByHeaders(t *testing.T) {
+	g := setup{
+		files: files{"site.widl": `<WIDL BASEURL="http://backend.test"><SERVICE NAME="in" URL="/in"/><SERVICE NAME="me" URL="/me" LOGIN="in" OUTPUT="o"/>
+			<OUTPUT NAME="o"><VARIABLE NAME="v" XPATH="//v"/></OUTPUT></WIDL>`},
+		pages: pages{
+			"/in": func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Set-Cookie", "of="+r.Header.Get("X-User"))
+				answersXML("<ok/>")(w, r)
+			},
+			"/me": func(w http.ResponseWriter, r *http.Request) { answersXML("<v>"+r.Header.Get("Cookie")+"</v>")(w, r) },
+		},
+		options: "service site.* {\nheader X-User {header.X-Who}\n}",
+	}.start(t)
+	for _, user := range []string{"ann", "bob", "ann"} {
+		g.get("/me", "X-Who: "+user).is("<result><v>of=" + user + "</v></result>")
+	}
+}
+
+func TestACompensationIsTracedAndHasItsOwnLimit(t *testing.T) {
+	hang, _, _ := hangs()
+	g := setup{
+		files:   files{"s.wsipl": oneTask(`<w:compensate>` + postTo("/hang") + `</w:compensate><w:throw-exception code="409"/>`)},
+		pages:   pages{"/hang": hang},
+		options: "limits {\ncompensation_timeout 50ms\n}",
+		routes:  "tracing\nweft /* *",
+	}.start(t)
+	r, spans := g.traced("/s")
+	r.has(http.StatusConflict)
+	if !slices.ContainsFunc(spans, func(s testenv.Span) bool { return s.Name == "compensate" && s.Failed }) {
+		t.Errorf("got the spans %v", spans)
+	}
+	g.awaitLog("the compensation passed its timeout of 50ms")
+}
+
+func TestLintAndGraphKnowScriptsThatWrite(t *testing.T) {
+	t.Parallel()
+	source := oneTask(`<w:compensate>`+postTo("/undo")+`</w:compensate><w:variable name="total" select="$price * 3"/>`, `<w:input name="price" type="decimal"/>`)
+	g := setup{files: files{"s.wsipl": source}, options: "upstream other.test {\nto 127.0.0.1:1\nheader_up X-User {header.X-Who}\n}"}.folder(t)
+	g.command("lint").has(0, `add arithmetic="decimal"`, "header_up cannot see")
+	g.command("graph", "s").has(0, "to compensate: POST backend.test/undo")
 }

@@ -152,7 +152,7 @@ func (c *compiler) compileHandler(n *xmltree.Node, g graph) {
 		statusSlot:  c.declare(n, "exception-status"),
 		messageSlot: c.declare(n, "exception-message"),
 		taskSlot:    c.declare(n, "exception-task"),
-		detailSlot:  c.declare(n, "exception-detail"),
+		detailSlot:  c.declareDetail(n),
 	}
 	h.body = c.conditionalBlock(n)
 	h.calls = c.calls
@@ -176,6 +176,16 @@ func (c *compiler) compileHandler(n *xmltree.Node, g graph) {
 		t.handler = h
 		g[t.index] = append(g[t.index], c.inclusions...)
 	}
+}
+
+// declareDetail leaves the name to a script that has a global called so.
+func (c *compiler) declareDetail(n *xmltree.Node) (slot int) {
+	const name = "exception-detail"
+	if _, isOwn := c.globals[name]; !isOwn {
+		return c.declare(n, name)
+	}
+	c.script.slots++
+	return c.script.slots - 1
 }
 
 // findTask returns nil after reporting an unknown name.

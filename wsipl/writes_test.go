@@ -153,6 +153,7 @@ func TestErrorsAsData(t *testing.T) {
 	secret := strings.Replace(caught(post("declined?{$card}"), `<w:compose><w:copy-of select="$exception-detail/card"/></w:compose>`),
 		"<w:task", `<w:source name="In"><w:input name="card" secret="true" default="4111111111"/></w:source><w:task`, 1)
 	for source, want := range map[string]string{
+		strings.Replace(caught(post("declined"), shows("$exception-detail")), "<w:task", `<w:variable name="exception-detail" select="'own'"/><w:task`, 1): "own",
 		caught(post("declined"), all):                                      "402 /declined FUNDS",
 		caught(post("broken"), all):                                        "400 /broken ",
 		caught(post("ok")+post("gone"), all):                               "0  ",
