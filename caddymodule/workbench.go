@@ -107,10 +107,12 @@ func runCommand(from *source) *cobra.Command {
 
 func testCommand(from *source) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "test [FILE-or-FOLDER]... | --record SERVICE [name=value]...",
+		Use:   "test [--live] [FILE-or-FOLDER]... | --record SERVICE [name=value]...",
 		Short: "Runs the cases in *.test.yaml files offline, or records one from a live call",
 	}
 	records := command.Flags().Bool("record", false, "call the service, and add that as a case")
+	live := command.Flags().Bool("live", false, "run the cases that have live: true, against the real backends")
+	command.MarkFlagsMutuallyExclusive("record", "live")
 	body := command.Flags().String("body", "", "with --record, "+bodyUsage)
 	headers := command.Flags().StringArray("header", nil, "with --record, "+headerUsage)
 	record := from.withApp(func(command *cobra.Command, app *App, args []string) error {
@@ -134,12 +136,15 @@ func testCommand(from *source) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if *live {
+			return usertest.RunLive(command.Context(), os.Stdout, app.gateway, files)
+		}
 		return usertest.Run(command.Context(), os.Stdout, app.gateway, files)
 	})
 	command.RunE = func(command *cobra.Command, args []string) error {
 		switch {
 		case !*records:
-			from.isOffline = true
+			from.isOffline = !*live
 			return play(command, args)
 		case len(args) == 0:
 			return errors.New("--record needs a service")
@@ -173,10 +178,27 @@ func genCommand(from *source) *cobra.Command {
 
 func inspectCommand(from *source) *cobra.Command {
 	var wanted cli.Inspect
-	command := &cobra.Command{Use: "inspect URL-or-FILE [REFERENCE]", Short: "Shows a page's tables and forms, or what a reference selects", Args: cobra.RangeArgs(1, 2)}
+	command := &cobra.Command{
+		Use:   "inspect [--login SERVICE [name=value]...] URL-or-FILE [REFERENCE]",
+		Short: "Shows a page's tables and forms, or what a reference selects",
+	}
 	command.Flags().BoolVar(&wanted.Draft, "widl", false, "write a WIDL definition to start from")
 	command.Flags().StringVar(&wanted.URL, "url", "", "where a file came from")
+	command.Flags().StringVar(&wanted.Login, "login", "", "a service that logs in first, and is given each name=value")
+
+	loggedIn := from.withApp(func(command *cobra.Command, app *App, _ []string) error {
+		wanted.Gateway = app.gateway
+		wanted.Transport = app.gateway.Catalog.Config().Transport
+		return wanted.Run(command.Context(), os.Stdout)
+	})
 	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := wanted.SetArguments(args); err != nil {
+			return err
+		}
+		if wanted.Login != "" {
+			return loggedIn(command, args)
+		}
+		// The definitions are not loaded, since a broken one may be why this is run.
 		app, ctx, err := from.read()
 		if err != nil {
 			return err
@@ -184,10 +206,6 @@ func inspectCommand(from *source) *cobra.Command {
 		wanted.Transport, err = loadUpstreams(ctx, app.Upstreams)
 		if err != nil {
 			return err
-		}
-		wanted.Source = args[0]
-		if len(args) > 1 {
-			wanted.Reference = args[1]
 		}
 		return wanted.Run(command.Context(), os.Stdout)
 	}

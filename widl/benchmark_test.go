@@ -48,7 +48,7 @@ func benchmarkReading(b *testing.B, output *binding, reply *backend.Reply) {
 	for b.Loop() {
 		start := time.Now()
 		ctx, cancel := request.Ensure(b.Context())
-		parsed, err := page.Parse(ctx, reply, "utf-8")
+		parsed, err := page.Parse(ctx, reply, page.Options{Charset: "utf-8"})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -1,30 +1,27 @@
 package widl
 
 import (
-	"errors"
+	"net/http"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/weft/weft/internal/lang/page"
-	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
 )
 
-// These apply where MAXPAGES is absent, and where a Retry condition and its service both lack RETRIES.
-const (
-	defaultMaxPages = 20
-	defaultRetries  = 3
-)
+// defaultRetries applies where a Retry condition and its service both lack RETRIES.
+const defaultRetries = 3
 
 // binding is an output binding: how to tell what kind of page came, and what to take from it.
 type binding struct {
 	node       *xmltree.Node
 	conditions []condition
 	variables  []*variable
-	next       page.Query // the link to the next page, or nil
-	maxPages   int
+	empty      page.Query // what a page with no results shows, or nil
+	delimiter  rune
+	paging     paging
 	rebind     *binding // tried if a variable cannot be found
 }
 
@@ -45,6 +42,7 @@ type condition struct {
 	// These explain the condition in a fault.
 	reason     page.Query
 	reasonText string
+	status     int // zero for the usual one
 
 	rebind  *binding   // takes the page in place of a fault
 	chain   *operation // runs after a binding that succeeds
@@ -59,6 +57,7 @@ type variable struct {
 	constant string
 	depth    int // 1 for a list, 2 for a list of lists
 	nullOK   bool
+	empty    page.Query // as a binding's, for one list
 	mask     *regexp.Regexp
 	format   valueFormat
 	fields   []*variable // of a record
@@ -79,10 +78,13 @@ func (c *compiler) outputBinding(b *binding, e element) {
 	*b = binding{
 		node:      e.node,
 		variables: c.variables(children, named),
-		next:      c.reference(e.get("NEXT"), named),
-		maxPages:  c.Count(e.get("MAXPAGES"), 1, defaultMaxPages),
+		empty:     c.reference(e.get("EMPTY"), named),
+		delimiter: c.delimiter(e.get("DELIMITER")),
+		paging:    c.paging(e, named),
 		rebind:    lookup(c, e.get("REBIND"), "output binding", c.outputs),
 	}
+	c.onlyWith(e, b.counted() >= 0, "a RECORD or a list", "PAGE", "TOTAL", "EMPTY")
+
 	for _, n := range children {
 		if kindOf(n) != "CONDITION" {
 			continue
@@ -119,10 +121,17 @@ func (c *compiler) condition(e element, named regions) condition {
 		query:      c.query(e, named),
 		reason:     c.reference(e.get("REASONREF"), named),
 		reasonText: e.get("REASONTEXT").Text,
+		status:     c.Count(e.get("STATUS"), 1, 0),
 		rebind:     lookup(c, e.get("REBIND"), "output binding", c.outputs),
 		chain:      lookup(c, e.get("SERVICE"), "SERVICE", c.operations),
 		wait:       c.Duration(e.get("WAIT")),
 		retries:    c.Count(e.get("RETRIES"), 0, -1),
+	}
+	if cond.status != 0 && (cond.status < http.StatusBadRequest || cond.status > 599) {
+		c.ValueErrorf(e.get("STATUS"), 0, "STATUS must be from 400 to 599")
+	}
+	if cond.chain != nil {
+		cond.chain.isChained = true
 	}
 	if match := e.get("MATCH"); match.Given() {
 		var err error
@@ -162,6 +171,7 @@ func (c *compiler) variables(elements []*xmltree.Node, named regions) (variables
 // record compiles a list whose fields are looked for in each of its entries.
 func (c *compiler) record(e element, named regions) *variable {
 	v := &variable{name: c.name(e), query: c.query(e, named), depth: 1, nullOK: c.Flag(e.get("NULLOK"))}
+	v.empty = c.emptyQuery(e, named, v)
 	v.fields = c.variables(c.children(e.node, "VARIABLE", "RECORD"), named)
 	if len(v.fields) == 0 {
 		c.Errorf(e.node, "the RECORD %s has no VARIABLE", v.name)
@@ -173,7 +183,11 @@ func (c *compiler) record(e element, named regions) *variable {
 func (c *compiler) variable(e element, named regions) *variable {
 	c.expectEmpty(e.node)
 	v := &variable{name: c.name(e), nullOK: c.Flag(e.get("NULLOK")), constant: e.get("VALUE").Text}
-	v.format, v.depth = c.valueFormat(e)
+	kind, depth := c.valueType(e.get("TYPE"))
+	v.format = c.valueFormat(e, kind)
+	v.depth = depth
+	v.mask = c.mask(e.get("MASK"))
+	v.empty = c.emptyQuery(e, named, v)
 	if !e.get("VALUE").Given() || len(e.queryAttributes()) > 0 {
 		v.query = c.query(e, named)
 	}
@@ -183,66 +197,21 @@ func (c *compiler) variable(e element, named regions) *variable {
 	if v.depth == 2 && (v.query == nil || v.query.Lists() < 2) {
 		c.ValueErrorf(e.get("TYPE"), 0, "a list of lists needs a REFERENCE with two list steps, such as tr[].td[]")
 	}
-	if mask := e.get("MASK"); mask.Given() {
-		var err error
-		if v.mask, err = regexp.Compile(mask.Text); err != nil {
-			c.ValueErrorf(mask, 0, "%v", err)
-		}
+	if v.isFile() && (v.depth > 0 || v.mask != nil || !page.IsWhole(v.query) || isInRecord(e.node)) {
+		c.ValueErrorf(e.get("TYPE"), 0, `a File is the reply itself: one value, with REFERENCE="doc" and no MASK; `+
+			"to download what a page links to, chain to a SERVICE with FOLLOW")
 	}
 	return v
 }
 
-// queryAttributes returns the names of the attributes of e that say where on a page to look.
-func (e element) queryAttributes() (given []string) {
-	for _, name := range []string{"REFERENCE", "REF", "XPATH", "CSS"} {
-		if e.get(name).Given() {
-			given = append(given, name)
-		}
-	}
-	return given
-}
+func (v *variable) isFile() bool { return v.format.Type == service.Binary }
 
-// query compiles whichever one of the query attributes an element has.
-func (c *compiler) query(e element, named regions) page.Query {
-	given := e.queryAttributes()
-	if len(given) != 1 {
-		c.Errorf(e.node, "%s needs exactly one of REFERENCE, XPATH and CSS", e.node.Data)
-		return nil
-	}
-	v := e.get(given[0])
-	switch given[0] {
-	case "XPATH":
-		inRecord := kindOf(e.node.Parent) == "RECORD"
-		query, err := page.ParseXPath(v.Text, inRecord)
-		return c.checkQuery(v, query, err)
-	case "CSS":
-		query, err := page.ParseCSS(v.Text)
-		return c.checkQuery(v, query, err)
-	default:
-		return c.reference(v, named)
-	}
-}
+func isInRecord(n *xmltree.Node) bool { return kindOf(n.Parent) == "RECORD" }
 
-// reference compiles an object reference. It returns nil for an absent attribute.
-func (c *compiler) reference(v source.Value, named regions) page.Query {
-	if !v.Given() {
-		return nil
-	}
-	query, err := page.ParseReference(v.Text, named)
-	return c.checkQuery(v, query, err)
-}
-
-// checkQuery takes the result of parsing v. It returns nil after reporting an error.
-func (c *compiler) checkQuery(v source.Value, query page.Query, err error) page.Query {
-	if err == nil {
-		return query
-	}
-	offset := 0
-	if syntax, is := errors.AsType[*page.SyntaxError](err); is {
-		offset = syntax.Offset
-	}
-	c.ValueErrorf(v, offset, "%s: %v", strings.ToUpper(v.Name()), err)
-	return nil
+// emptyQuery reads the EMPTY of a list. Inside a RECORD, a list with no match is empty anyway.
+func (c *compiler) emptyQuery(e element, named regions, v *variable) page.Query {
+	c.onlyWith(e, v.depth > 0 && !isInRecord(e.node), "a list that is in no RECORD", "EMPTY")
+	return c.reference(e.get("EMPTY"), named)
 }
 
 // alternatives lists the bindings that b may hand a page to.
@@ -266,4 +235,21 @@ func (b *binding) chain() *operation {
 		}
 	}
 	return nil
+}
+
+// counted returns the index of the variable whose entries are the rows of a page: the first
+// RECORD, or else the first list. It is -1 if there is none.
+func (b *binding) counted() int {
+	if i := slices.IndexFunc(b.variables, func(v *variable) bool { return v.fields != nil }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(b.variables, func(v *variable) bool { return v.depth > 0 })
+}
+
+// wantsOnlyFile reports whether b takes a reply as it is, and looks into it only for signs of trouble.
+func (b *binding) wantsOnlyFile() bool {
+	readsPage := func(v *variable) bool { return v.query != nil && !v.isFile() && !page.IsAddress(v.query) }
+	needsPage := func(cond condition) bool { return cond.kind == onSuccess && !page.IsAddress(cond.query) }
+	return slices.ContainsFunc(b.variables, (*variable).isFile) &&
+		!slices.ContainsFunc(b.variables, readsPage) && !slices.ContainsFunc(b.conditions, needsPage)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +21,7 @@ type compiler struct {
 	*source.File
 	definition *Definition
 	base       *url.URL // the BASEURL, or nil
+	asBrowser  bool
 
 	// These hold what the file declares, by names in lower case.
 	operations map[string]*operation
@@ -33,21 +33,37 @@ type compiler struct {
 type operation struct {
 	signature service.Signature
 	node      *xmltree.Node
+	asBrowser bool // the file has MODE="browser"
 
-	method       string
+	method string
+	// address is nil for a step, which starts from the page that the service before it has received.
 	address      *backend.Address
 	placeholders []*input // the input for each %name% in the address
+	isChained    bool     // a condition names it
 	inputs       []input
 	reads        []string // the names of its inputs, and of those of the services that it chains to
 	output       *binding
 
-	form           page.Query // if not nil, the inputs go into this form on the page at the address
-	login          *operation
+	form        page.Query // if not nil, the inputs go into this form
+	button      page.Query // of the form, or nil for the usual one
+	pressesNone bool
+	follow      page.Query // if not nil, the link or frame that a step goes to
+
+	login *operation
+	// logins is how many a login service may have for one account, or sharedLogin.
+	logins int
+
 	charset        string
+	delimiter      rune
 	user, password string
 	timeout        time.Duration
 	retries        int
 }
+
+func (op *operation) isStep() bool { return op.address == nil }
+
+// mayWrite reports whether the service's own request is of a kind that changes things.
+func (op *operation) mayWrite() bool { return op.method != http.MethodGet || op.form != nil }
 
 // compile declares every name, then fills in the bindings and services, and last works out
 // the signatures.
@@ -90,15 +106,14 @@ func compile(file *source.File) *Definition {
 		c.Errorf(file.Root, "the file has no SERVICE")
 	}
 	if c.Err() == nil { // describe follows links that a mistake may have left unset
-		for _, op := range c.definition.operations {
-			c.describe(op)
-		}
+		c.describeAll()
 	}
 	return c.definition
 }
 
 // header reads the attributes of the root.
 func (c *compiler) header(e element) {
+	c.asBrowser = e.get("MODE").Given() && c.Choice(e.get("MODE"), "browser") == "browser"
 	if template := e.get("TEMPLATE"); template.Text != "" {
 		c.definition.template = template.Text
 		if !xmltree.IsName(template.Text) {
@@ -136,6 +151,11 @@ func (c *compiler) operation(op *operation, e element) {
 	*op = operation{
 		signature: service.Signature{Name: source.Name(c.Path) + "." + c.name(e)},
 		node:      e.node,
+		asBrowser: c.asBrowser,
+		isChained: op.isChained,
+		follow:    c.reference(e.get("FOLLOW"), nil),
+		logins:    c.logins(e.get("LOGINS")),
+		delimiter: c.delimiter(e.get("DELIMITER")),
 		method:    c.Choice(e.get("METHOD"), http.MethodGet, http.MethodPost),
 		output:    cmp.Or(lookup(c, e.get("OUTPUT"), "output binding", c.outputs), &binding{}),
 		form:      c.reference(e.get("FORM"), nil),
@@ -152,57 +172,30 @@ func (c *compiler) operation(op *operation, e element) {
 	if _, err := page.Encode("", op.charset); err != nil { // only an unknown charset fails
 		c.ValueErrorf(e.get("CHARSET"), 0, "%v", err)
 	}
-	if address := c.required(e, "URL"); address.Given() {
-		c.address(op, address)
+	op.pressesNone = strings.EqualFold(strings.TrimSpace(e.get("PRESS").Text), "none")
+	if !op.pressesNone {
+		op.button = c.reference(e.get("PRESS"), nil)
 	}
+	if e.get("URL").Given() {
+		c.address(op, e.get("URL"))
+	}
+	c.checkOperation(op, e)
 }
 
-// placeholderMark stands for a %name% while a URL is resolved, which would mangle a %.
-const placeholderMark = "0weftgap0"
+// checkOperation reports attributes that do not go together.
+func (c *compiler) checkOperation(op *operation, e element) {
+	hasURL := e.get("URL").Given()
+	hasForm := e.get("FORM").Given()
+	isStep := op.isChained && (hasForm || e.get("FOLLOW").Given())
+	if !hasURL && !isStep {
+		c.Errorf(e.node, "%s needs the attribute URL, unless a CONDITION chains to it and it has a FORM or FOLLOW", e.node.Data)
+	}
+	c.onlyWith(e, !hasURL && !hasForm && op.method == http.MethodGet, "a Get service with no URL and no FORM", "FOLLOW")
+	c.onlyWith(e, hasForm, "a FORM", "PRESS")
+	c.onlyWith(e, !e.get("LOGIN").Given(), "to be on the service that logs in, which LOGIN names", "LOGINS")
 
-// placeholderSyntax needs three characters, since %AB% may be the start of two escapes.
-var placeholderSyntax = regexp.MustCompile(`%([A-Za-z_][\w-]{2,})%`)
-
-// address compiles the URL of a service whose inputs are known.
-func (c *compiler) address(op *operation, v source.Value) {
-	text := op.markPlaceholders(strings.TrimSpace(v.Text))
-	if unknown := placeholderSyntax.FindStringSubmatch(text); unknown != nil {
-		// If the URL can be unescaped, the signs were escapes after all.
-		if _, err := url.PathUnescape(text); err != nil {
-			c.ValueErrorf(v, max(0, strings.Index(v.Text, unknown[0])), `no input named %s has USAGE="Internal"`, unknown[1])
-			return
-		}
+	isUpload := func(in input) bool { return in.Type == service.Binary }
+	if slices.ContainsFunc(op.inputs, isUpload) && !op.mayWrite() {
+		c.Errorf(e.node, `a File input needs a FORM or METHOD="Post"`)
 	}
-	if relative, err := url.Parse(text); err == nil && !relative.IsAbs() && c.base != nil {
-		text = c.base.ResolveReference(relative).String()
-	}
-
-	texts := strings.Split(text, placeholderMark)
-	address, err := backend.NewAddress(texts)
-	if err != nil || len(texts) != len(op.placeholders)+1 {
-		c.ValueErrorf(v, 0, "URL must start with http:// or https://, or be relative to a BASEURL")
-		return
-	}
-	address.EmptySegments = slices.ContainsFunc(op.placeholders, func(in *input) bool { return in.Optional })
-	op.address = address
-	if address.Origin != nil {
-		c.definition.origins = append(c.definition.origins, address.Origin)
-	}
-}
-
-// markPlaceholders puts placeholderMark in the place of each %name% that names an Internal
-// input, and adds that input to op.placeholders.
-func (op *operation) markPlaceholders(text string) string {
-	for at := 0; at < len(text); at++ {
-		for i := range op.inputs {
-			in := &op.inputs[i]
-			placeholder := "%" + in.Name + "%"
-			end := at + len(placeholder)
-			if in.usage == usageInternal && end <= len(text) && strings.EqualFold(text[at:end], placeholder) {
-				text = text[:at] + placeholderMark + text[end:]
-				op.placeholders = append(op.placeholders, in)
-			}
-		}
-	}
-	return text
 }

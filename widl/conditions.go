@@ -1,10 +1,8 @@
 package widl
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/weft/weft/internal/lang/page"
 	"github.com/weft/weft/internal/request/fault"
@@ -15,6 +13,8 @@ import (
 type reading struct {
 	binding *binding           // the one that took it, after any REBIND
 	values  []xmltree.Fragment // by variable
+	rows    int                // see binding.counted
+	isEmpty bool               // the page shows the binding's EMPTY
 	// again, if not nil, is a Retry or Login condition that was met instead.
 	again *condition
 }
@@ -42,7 +42,7 @@ func (b *binding) read(p *page.Page, statusFault error, listsOnly bool, meter xm
 		case cond.rebind != nil:
 			return cond.rebind.read(p, nil, listsOnly, meter)
 		default:
-			return reading{}, fault.Backend("%s", cond.explain(p))
+			return reading{}, cond.fault(p, "")
 		}
 	}
 	if statusFault != nil {
@@ -54,8 +54,9 @@ func (b *binding) read(p *page.Page, statusFault error, listsOnly bool, meter xm
 // readVariables hands the page to the binding's REBIND, if it has one, when a variable is missing.
 func (b *binding) readVariables(p *page.Page, listsOnly bool, meter xmltree.Meter) (reading, error) {
 	r := reading{binding: b, values: make([]xmltree.Fragment, len(b.variables))}
+	r.isEmpty = shows(p, b.empty)
 	for i, v := range b.variables {
-		if listsOnly && v.depth == 0 {
+		if listsOnly && v.depth == 0 || v.depth > 0 && (r.isEmpty || shows(p, v.empty)) {
 			continue
 		}
 		value, err := extract(p, v, meter)
@@ -64,13 +65,50 @@ func (b *binding) readVariables(p *page.Page, listsOnly bool, meter xmltree.Mete
 		case isMissing && b.rebind != nil:
 			return b.rebind.read(p, nil, listsOnly, meter)
 		case isMissing:
-			return reading{}, fault.Backend("%v", missing)
+			return reading{}, fault.Because(missing, fault.Backend("%v", p.Explain(missing)))
 		case err != nil:
 			return reading{}, err
 		}
 		r.values[i] = value
 	}
+	if i := b.counted(); i >= 0 {
+		for range r.values[i].Top() {
+			r.rows++
+		}
+	}
 	return r, nil
+}
+
+// shows reports whether a page shows what an EMPTY selects, which may be nil. Many pages
+// have their words for no results always, and hide them.
+func shows(p *page.Page, empty page.Query) (isShown bool) {
+	if empty == nil {
+		return false
+	}
+	// A miss leaves isShown false. If the deadline has passed, the next search says so.
+	_ = p.Find(empty, page.Match{}, func(m page.Match) bool {
+		isShown = m.IsFound() && !m.False && !p.IsHidden(m)
+		return !isShown
+	})
+	return isShown
+}
+
+// firstMet returns the first condition of one of the kinds that a page meets, or nil.
+func (b *binding) firstMet(p *page.Page, kinds ...string) (*condition, error) {
+	for i := range b.conditions {
+		cond := &b.conditions[i]
+		if !slices.Contains(kinds, cond.kind) {
+			continue
+		}
+		met, err := cond.met(p)
+		if err != nil {
+			return nil, err
+		}
+		if met {
+			return cond, nil
+		}
+	}
+	return nil, nil
 }
 
 // met reports whether anything that the condition selects satisfies it.
@@ -84,13 +122,13 @@ func (c *condition) met(p *page.Page) (met bool, err error) {
 
 // accepts tests one match. Without a MATCH, anything will do but an XPath result that is false.
 func (c *condition) accepts(p *page.Page, m page.Match) bool {
-	if m.Lacks != "" || m.Vacant {
+	if !m.IsFound() {
 		return false
 	}
 	if c.pattern == nil {
 		return !m.False
 	}
-	return c.pattern.MatchString(p.Text(m))
+	return p.Fits(m, c.pattern)
 }
 
 // unlessMiss drops an error that only says that a query found nothing.
@@ -99,25 +137,4 @@ func unlessMiss(err error) error {
 		return nil
 	}
 	return err
-}
-
-// maxReason keeps a REASONREF that selects a whole page out of the fault.
-const maxReason = 500
-
-// explain says why the condition stopped the binding, in the page's words if it can.
-func (c *condition) explain(p *page.Page) string {
-	var words []string
-	if c.reasonText != "" {
-		words = append(words, c.reasonText)
-	}
-	if c.reason != nil {
-		if m, err := p.First(c.reason, page.Match{}); err == nil && p.Text(m) != "" {
-			words = append(words, fmt.Sprintf("%.*s", maxReason, p.Text(m)))
-		}
-	}
-	verb := "meets"
-	if c.kind == onSuccess {
-		verb = "does not meet"
-	}
-	return cmp.Or(strings.Join(words, ": "), fmt.Sprintf("the page %s the %s condition on %s", verb, c.kind, c.query))
 }

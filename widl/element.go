@@ -2,6 +2,7 @@ package widl
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,19 +14,27 @@ import (
 // attributes lists the elements of the language and what each may carry, beside
 // COMMENT. A VARIABLE is listed by the kind of binding that it is in.
 var attributes = map[string][]string{
-	"WIDL": {"NAME", "TEMPLATE", "BASEURL", "VERSION", "OBJMODEL"},
+	"WIDL": {"NAME", "TEMPLATE", "BASEURL", "VERSION", "OBJMODEL", "MODE"},
 	"SERVICE": {
-		"NAME", "URL", "METHOD", "INPUT", "OUTPUT", "AUTHUSER", "AUTHPASS", "TIMEOUT", "RETRIES", "CHARSET", "FORM", "LOGIN",
+		"NAME", "URL", "METHOD", "INPUT", "OUTPUT", "AUTHUSER", "AUTHPASS", "TIMEOUT", "RETRIES", "CHARSET", "DELIMITER",
+		"FORM", "PRESS", "FOLLOW", "LOGIN", "LOGINS",
 	},
-	"INPUT":           {"NAME", "TYPE"},
-	"OUTPUT":          {"NAME", "TYPE", "NEXT", "MAXPAGES", "REBIND"},
-	"input VARIABLE":  {"NAME", "TYPE", "FORMNAME", "VALUE", "OPTIONS", "NULLOK", "SECRET", "USAGE"},
-	"output VARIABLE": {"NAME", "TYPE", "REFERENCE", "REF", "XPATH", "CSS", "VALUE", "NULLOK", "MASK", "DECIMAL", "FORMAT"},
+	"INPUT": {"NAME", "TYPE"},
+	"OUTPUT": {
+		"NAME", "TYPE", "REBIND", "EMPTY", "DELIMITER", "NEXT", "PAGE", "FROM", "STEP", "MAXPAGES", "TOTAL", "TOTALMASK",
+	},
+	"input VARIABLE": {
+		"NAME", "TYPE", "FORMNAME", "VALUE", "OPTIONS", "NULLOK", "SECRET", "USAGE", "ADD", "DECIMAL", "FORMAT", "MONTHS", "ZONE",
+	},
+	"output VARIABLE": {
+		"NAME", "TYPE", "REFERENCE", "REF", "XPATH", "CSS", "VALUE", "NULLOK", "MASK", "NULLS", "EMPTY",
+		"DECIMAL", "FORMAT", "MONTHS", "ZONE",
+	},
 	"CONDITION": {
-		"TYPE", "REFERENCE", "REF", "XPATH", "CSS", "MATCH", "REASONREF", "REASONTEXT", "REBIND", "SERVICE", "WAIT", "RETRIES",
+		"TYPE", "REFERENCE", "REF", "XPATH", "CSS", "MATCH", "REASONREF", "REASONTEXT", "STATUS", "REBIND", "SERVICE", "WAIT", "RETRIES",
 	},
 	"REGION": {"NAME", "START", "END"},
-	"RECORD": {"NAME", "REFERENCE", "REF", "XPATH", "CSS", "NULLOK"},
+	"RECORD": {"NAME", "REFERENCE", "REF", "XPATH", "CSS", "NULLOK", "EMPTY"},
 }
 
 // maxWarnings bounds those of one file.
@@ -77,13 +86,39 @@ func (c *compiler) element(n *xmltree.Node, kind string) element {
 			c.ValueErrorf(v, 0, "%s is given twice", name)
 		case slices.Contains(attributes[kind], name):
 			e.attributes[name] = v
-		case len(c.definition.warnings) < maxWarnings:
+		default:
 			hint := spelling.Hint(name, slices.Values(attributes[kind]))
-			warning := c.Place(n).Errorf("the attribute %s means nothing on this %s and is ignored%s", a.Name.Local, kind, hint)
-			c.definition.warnings = append(c.definition.warnings, warning)
+			c.warnf(n, "the attribute %s means nothing on this %s and is ignored%s", a.Name.Local, kind, hint)
 		}
 	}
 	return e
+}
+
+func (c *compiler) warnf(n *xmltree.Node, format string, args ...any) {
+	if len(c.definition.warnings) < maxWarnings {
+		c.definition.warnings = append(c.definition.warnings, c.Place(n).Errorf(format, args...))
+	}
+}
+
+// onlyWith reports each of the attributes that is given without what it needs.
+func (c *compiler) onlyWith(e element, isMet bool, needed string, names ...string) {
+	for _, name := range names {
+		if e.get(name).Given() && !isMet {
+			c.ValueErrorf(e.get(name), 0, "%s needs %s", name, needed)
+		}
+	}
+}
+
+// mask compiles a regular expression. It returns nil for an absent attribute.
+func (c *compiler) mask(v source.Value) *regexp.Regexp {
+	if !v.Given() {
+		return nil
+	}
+	compiled, err := regexp.Compile(v.Text)
+	if err != nil {
+		c.ValueErrorf(v, 0, "%v", err)
+	}
+	return compiled
 }
 
 // required returns an attribute, and reports a problem if it is absent.

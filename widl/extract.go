@@ -1,14 +1,11 @@
 package widl
 
 import (
-	"errors"
 	"fmt"
-	"unicode/utf8"
+	"slices"
 
 	"github.com/weft/weft/internal/lang/page"
-	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/xml/xmltree"
-	"github.com/weft/weft/service"
 )
 
 // extraction writes the values of variables on one page as elements.
@@ -31,13 +28,13 @@ type tally struct {
 type missingError struct {
 	variable *variable
 	why      error
+	// isWholeList means that the page has no rows for a list, and not that a row lacks something.
+	isWholeList bool
 }
 
 func (m *missingError) Error() string {
 	return fmt.Sprintf("the page has no %s (%s): %v", m.variable.name, m.variable.query, m.why)
 }
-
-var errMask = errors.New("its MASK does not match")
 
 // extract returns the elements of one top-level variable.
 func extract(p *page.Page, v *variable, meter xmltree.Meter) (xmltree.Fragment, error) {
@@ -81,13 +78,16 @@ func (x *extraction) tally(v *variable) *tally {
 func (x *extraction) variable(v *variable, from page.Match, inRecord bool) (err error) {
 	switch {
 	case v.query == nil:
-		return x.value(v, v.name, v.constant, true)
+		return x.text(v, v.name, v.constant, nil, true)
+	case v.isFile():
+		x.file(v)
+		return nil
 	case v.depth > 0:
 		err = x.list(v, from)
 	default:
 		var first page.Match
 		if first, err = x.page.First(v.query, from); err == nil {
-			return x.value(v, v.name, x.page.Text(first), inRecord)
+			return x.value(v, v.name, first, inRecord)
 		}
 	}
 	miss, missed := err.(*page.Miss) //nolint:errorlint // a wrapped one is a field's
@@ -97,7 +97,7 @@ func (x *extraction) variable(v *variable, from page.Match, inRecord bool) (err 
 	// One row may lack a field that other rows have. checkTallies sees whether any has it.
 	mayLack := v.nullOK || inRecord && !miss.Everywhere
 	if !mayLack {
-		return &missingError{variable: v, why: miss}
+		return &missingError{variable: v, why: miss, isWholeList: v.depth > 0 && !inRecord}
 	}
 	if v.depth == 0 {
 		x.null(v, v.name, miss)
@@ -135,7 +135,7 @@ func (x *extraction) list(v *variable, from page.Match) error {
 		case v.fields != nil:
 			failure = x.record(v, m)
 		default:
-			failure = x.value(v, name, x.page.Text(m), true)
+			failure = x.values(v, name, m)
 		}
 		return failure == nil && x.out.Err() == nil
 	})
@@ -152,7 +152,7 @@ func (x *extraction) list(v *variable, from page.Match) error {
 func (x *extraction) checkHeadings(record *variable, empty page.Match) error {
 	for _, field := range record.fields {
 		if err := x.page.CheckHeading(field.query, empty); err != nil && !field.nullOK && !record.nullOK {
-			return &missingError{variable: field, why: err}
+			return &missingError{variable: field, why: err, isWholeList: true}
 		}
 	}
 	return nil
@@ -160,6 +160,9 @@ func (x *extraction) checkHeadings(record *variable, empty page.Match) error {
 
 // record writes one entry of a RECORD.
 func (x *extraction) record(v *variable, row page.Match) error {
+	if slices.ContainsFunc(v.fields, func(field *variable) bool { return x.page.SpansTable(row, field.query) }) {
+		return nil
+	}
 	x.tally(v).found++
 	x.out.Start(xmltree.Name{Local: v.name})
 	defer x.out.End()
@@ -169,45 +172,4 @@ func (x *extraction) record(v *variable, row page.Match) error {
 		}
 	}
 	return nil
-}
-
-// value writes one value: its text is cut by the MASK, and then read as its type. In a list,
-// a blank that does not fit is a null and not a mistake.
-func (x *extraction) value(v *variable, name, text string, inList bool) error {
-	if !utf8.ValidString(text) {
-		return fault.Backend("%s is not UTF-8, though the page says that it is; set CHARSET on the SERVICE", v.name)
-	}
-	if v.mask != nil {
-		groups := v.mask.FindStringSubmatch(text)
-		mayLack := v.nullOK || inList && text == ""
-		if groups == nil && !mayLack {
-			return &missingError{variable: v, why: fmt.Errorf("%w %.60q", errMask, text)}
-		}
-		if groups == nil {
-			x.null(v, name, errMask)
-			return nil
-		}
-		text = groups[min(1, len(groups)-1)] // the first group, or else the whole match
-	}
-	x.tally(v).found++
-	if text == "" && v.format.kind != service.String && (inList || v.nullOK) {
-		x.null(v, name, nil)
-		return nil
-	}
-	typed, fits := v.format.read(text)
-	if !fits {
-		return fault.Backend("%s should be %s, but the page has %.60q", v.name, v.format.description, text)
-	}
-	x.out.Leaf(name, typed)
-	return nil
-}
-
-// null writes an element with xsi:nil, and counts it against v.
-func (x *extraction) null(v *variable, name string, why error) {
-	t := x.tally(v)
-	t.lacking++
-	t.why = why
-	x.out.Start(xmltree.Name{Local: name})
-	x.out.Nil()
-	x.out.End()
 }

@@ -2,17 +2,16 @@ package widl
 
 import (
 	"cmp"
-	"net/http"
-	"net/url"
+	"errors"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/lang/page"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -30,6 +29,8 @@ type input struct {
 	formName string // what the site calls it
 	usage    string
 	fixed    []string // its VALUE, or nil
+	mayAdd   bool     // to a form that has no such field
+	format   valueFormat
 }
 
 func (c *compiler) inputBinding(parent *xmltree.Node) (declared []input) {
@@ -45,6 +46,15 @@ func (c *compiler) input(e element, earlier []input) (in input) {
 	kind, depth := c.valueType(e.get("TYPE"))
 	in.Field = service.Field{Type: kind, Repeated: depth > 0, Optional: c.Flag(e.get("NULLOK")), Secret: c.Flag(e.get("SECRET"))}
 	in.usage = c.Choice(e.get("USAGE"), usageDefault, usageHeader, usageInternal)
+	in.mayAdd = c.Flag(e.get("ADD"))
+	if e.get("FORMAT").Given() && !isDate(kind) {
+		c.warnf(e.node, `FORMAT is ignored, since it needs TYPE="Date" or "DateTime"`)
+		delete(e.attributes, "FORMAT")
+	}
+	in.format = c.valueFormat(e, kind)
+	if kind == service.Binary && (in.usage != usageDefault || e.get("VALUE").Given()) {
+		c.ValueErrorf(e.get("TYPE"), 0, "a File is uploaded as a field, and so has no VALUE or USAGE")
+	}
 
 	if value := e.get("VALUE"); value.Given() {
 		// Callers never see a fixed input, so its name may repeat and need not be an XML name.
@@ -76,61 +86,51 @@ func (in *input) values(given inputs.List) []string {
 	return given.Values(in.Name)
 }
 
-// prepared is an operation with its inputs put in place.
-type prepared struct {
-	*operation
-	submission page.Submission
-	// header goes only to the origin of the operation's own URL.
-	header http.Header
-}
-
-// prepare puts each input where its USAGE says.
-func (op *operation) prepare(given inputs.List) (p *prepared, err error) {
-	p = &prepared{
-		operation:  op,
-		submission: page.Submission{Method: op.method, Charset: op.charset},
-		header:     http.Header{},
+// written returns the values as the site writes them. A fixed VALUE is written so already.
+func (in *input) written(given inputs.List) ([]string, error) {
+	if in.fixed != nil {
+		return in.fixed, nil
 	}
-	if op.user != "" {
-		carrier := http.Request{Header: p.header} // net/http writes this header only into a request
-		carrier.SetBasicAuth(op.user, op.password)
-	}
-	for i := range op.inputs {
-		in := &op.inputs[i]
-		for _, value := range in.values(given) {
-			switch in.usage {
-			case usageDefault:
-				p.submission.Fields = append(p.submission.Fields, page.Field{Name: in.formName, Value: value})
-			case usageHeader:
-				if !httpguts.ValidHeaderFieldValue(value) {
-					return nil, fault.Input("the input %s holds a line break or control character", in.Name)
-				}
-				p.header.Add(in.formName, value)
-			}
+	values := given.Values(in.Name)
+	for i, value := range values {
+		var err error
+		// A caller's value has been checked, so one that fails has come from a page.
+		if values[i], err = in.format.Write(value); err != nil {
+			return nil, fault.Backend("the page's %s cannot be written by its FORMAT: %v", in.Name, err)
 		}
 	}
-	p.submission.URL, err = op.fillAddress(given)
-	return p, err
+	return values, nil
 }
 
-// fillAddress returns the URL with a value, in the site's charset, for each placeholder.
-func (op *operation) fillAddress(given inputs.List) (*url.URL, error) {
-	parts := make([]string, len(op.placeholders))
-	for i, in := range op.placeholders {
-		values := in.values(given)
-		if len(values) > 1 {
-			return nil, fault.Input("the input %s takes one value, and was given %d", in.Name, len(values))
+// entry returns what the input enters into a form.
+func (in *input) entry(given inputs.List, meter xmltree.Meter) (e page.Entry, err error) {
+	e.Name = in.formName
+	if in.Type == service.Binary {
+		e.Files, err = in.files(given, meter)
+		return e, err
+	}
+	e.Values, err = in.written(given)
+	e.IsBoolean = in.Type == service.Boolean && !slices.ContainsFunc(e.Values, func(value string) bool {
+		return value != "true" && value != "false"
+	})
+	return e, err
+}
+
+func (in *input) files(given inputs.List, meter xmltree.Meter) (files []page.File, err error) {
+	for _, value := range given.Named(in.Name) {
+		file := value.File()
+		data, err := file.Bytes(meter)
+		if errors.Is(err, types.ErrNotBase64) {
+			return nil, fault.Backend("the page's %s is no File", in.Name)
 		}
-		encoded, err := page.Encode(strings.Join(values, ""), op.charset)
 		if err != nil {
 			return nil, err
 		}
-		parts[i] = encoded
+		if err := meter.Spend(len(data)); err != nil { // for the copy in the request
+			return nil, err
+		}
+		// A site takes a part with no name for no file.
+		files = append(files, page.File{Name: cmp.Or(file.BaseName(), in.Name), ContentType: file.MediaType(), Data: data})
 	}
-	return op.address.Fill(parts)
-}
-
-// sameOrigin reports whether r may carry the operation's headers, which can hold credentials.
-func (p *prepared) sameOrigin(r backend.Request) bool {
-	return backend.Origin(r.URL) == backend.Origin(p.submission.URL)
+	return files, nil
 }

@@ -2,11 +2,16 @@ package widl
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/logins"
+	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/guard"
+	"github.com/weft/weft/internal/source"
 )
 
 // KeepLoginsOf makes the file's services share the logins of one that was bound earlier, from a
@@ -28,24 +33,98 @@ func (v *visit) account(ctx context.Context) *logins.Account[backend.Jar] {
 	return v.logins.Find(credentials)
 }
 
-// renewLogin replaces a session that the site has stopped accepting. A visit does so only once.
-func (v *visit) renewLogin(ctx context.Context) error {
-	v.renewed = true
+// sharedLogin is the operation's logins for LOGINS="shared".
+const sharedLogin = 0
+
+// logins reads the attribute LOGINS.
+func (c *compiler) logins(v source.Value) int {
+	text := strings.TrimSpace(v.Text)
+	if !v.Given() {
+		return 1
+	}
+	if strings.EqualFold(text, "shared") {
+		return sharedLogin
+	}
+	count, err := strconv.Atoi(text)
+	if err != nil || count < 1 {
+		c.ValueErrorf(v, 0, `LOGINS must be a number from 1 up, or "shared"`)
+	}
+	return count
+}
+
+// hasOwnLogin reports whether the visit has a login that no other call may use meanwhile.
+func (v *visit) hasOwnLogin() bool { return v.lease != nil && v.first.login.logins != sharedLogin }
+
+// takeLogin waits for a login, and logs in if that has no session.
+func (v *visit) takeLogin(ctx context.Context) (err error) {
+	account := v.account(ctx)
+	if most := v.first.login.logins; most == sharedLogin {
+		v.lease = account.Share()
+	} else if v.lease, err = account.Borrow(ctx, most); err != nil {
+		return err
+	}
 	return v.logIn(ctx)
+}
+
+// returnLogin hands the visit's own login to the next call.
+func (v *visit) returnLogin() {
+	switch {
+	case !v.hasOwnLogin():
+	case v.session == nil, v.inDoubt:
+		// What the site does late with an abandoned request must not show on the next caller's pages.
+		v.lease.Return(nil)
+	default:
+		v.lease.Return(v.session.Renewed(v.jar))
+	}
 }
 
 // logIn takes up a session other than the one that the visit has. The visit gets its own copy of
 // the cookies, so what the site sets later stays with that caller.
-func (v *visit) logIn(ctx context.Context) error {
-	session, err := v.account(ctx).Session(ctx, v.session, func(ctx context.Context) (*backend.Jar, error) {
+func (v *visit) logIn(ctx context.Context) (err error) {
+	v.session, err = v.lease.Session(ctx, v.session, func(ctx context.Context) (*backend.Jar, error) {
 		signIn := &visit{site: v.site, first: v.first.login, inputs: v.inputs, jar: new(backend.Jar)}
 		_, err := signIn.run(ctx)
+		if err != nil && signIn.refused {
+			err = logins.Refused(err)
+		}
 		return signIn.jar, err
 	})
 	if err != nil {
 		return err
 	}
-	v.session = session
-	v.jar = session.Clone()
+	v.jar = v.session.Clone()
+	v.inDoubt = false
+	return nil
+}
+
+// These follow a new login. What had been reached meant something only to the old session.
+var (
+	errRestartChain = errors.New("logged in again, after the first service")
+	errRestartPages = errors.New("logged in again, after the first page")
+)
+
+// logInAgain answers a page that asks for a login. A visit does so only once. If it returns
+// nil, the service may ask for its first page again.
+func (v *visit) logInAgain(ctx context.Context, p *prepared, got loaded) error {
+	if v.lease == nil {
+		v.refused = got.request != nil // a login's own form has come back
+	}
+	if v.lease == nil || v.renewed || v.lease.IsFutile() {
+		return got.again.fault(got.page, "the site asks for a login: ")
+	}
+	// A step cannot go on from the old session's page, and starting again could write twice.
+	if p.isStep() && v.wrote {
+		v.lease.Forget(v.session)
+		v.session = nil
+		return fault.Backend("the login ended before %s, and the forms before it are not sent twice", p.signature.Name)
+	}
+
+	v.renewed = true
+	if err := v.logIn(ctx); err != nil {
+		return err
+	}
+	if p.previous != nil && !v.wrote {
+		return errRestartChain
+	}
 	return nil
 }

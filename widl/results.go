@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/weft/weft/internal/lang/page"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -12,12 +13,15 @@ import (
 
 // results are the values of a service, gathered over its pages.
 type results struct {
-	values map[string][]xmltree.Fragment // by variable, with a fragment for each page
-	chain  *operation                    // the service to run next, or nil
+	service *prepared
+	page    *page.Page                    // the last
+	values  map[string][]xmltree.Fragment // by variable, with a fragment for each page
+	chain   *operation                    // the service to run next, or nil
 }
 
 // add takes in one page. Lists grow, and a single value stays as the first page gave it.
-func (r *results) add(read reading) {
+func (r *results) add(read loaded) {
+	r.page = read.page
 	for i, v := range read.binding.variables {
 		if v.depth > 0 || r.values[v.name] == nil {
 			r.values[v.name] = append(r.values[v.name], read.values[i])
@@ -50,7 +54,7 @@ func (r *results) inputsFor(next *operation, earlier inputs.List, meter xmltree.
 			}
 			for _, n := range nodes {
 				if !xmltree.IsNil(n) {
-					given = append(given, inputs.Input{Name: name, Value: xmltree.Text(n)})
+					given = append(given, inputs.Input{Name: name, Value: xmltree.Text(n), Element: n})
 				}
 			}
 		}

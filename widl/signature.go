@@ -1,21 +1,47 @@
 package widl
 
 import (
-	"net/http"
 	"reflect"
 	"slices"
 
 	"github.com/weft/weft/service"
 )
 
+// describeAll works out the signatures, and leaves in the definition the services that can be called.
+func (c *compiler) describeAll() {
+	c.definition.operations = slices.DeleteFunc(c.definition.operations, (*operation).isStep)
+	// A service takes on the inputs of its login, so those come first.
+	for _, op := range c.definition.operations {
+		if op.login == nil {
+			c.describe(op)
+		}
+	}
+	for _, op := range c.definition.operations {
+		if op.login != nil {
+			c.describe(op)
+		}
+	}
+}
+
 // describe works out an operation's signature from everything that a call of it
 // can reach, and checks that those parts fit together.
 func (c *compiler) describe(op *operation) {
 	d := describer{compiler: c, root: op, visited: map[*binding]bool{}}
 	op.signature.Safe = true
-	d.addInputs(op.inputs, false)
+	for _, in := range op.inputs {
+		if in.fixed == nil {
+			d.addInput(in.Field)
+		}
+	}
 	if op.login != nil {
-		d.addInputs(op.login.inputs, true)
+		for _, field := range op.login.signature.Inputs {
+			field.Secret = true
+			d.addInput(field)
+		}
+		d.addStatuses(op.login.signature.Statuses...)
+		if op.login.isStep() {
+			c.Errorf(op.node, "the LOGIN service %s needs a URL", op.login.signature.Name)
+		}
 		if op.login.login != nil {
 			c.Errorf(op.node, "the LOGIN service %s cannot have a LOGIN itself", op.login.signature.Name)
 		}
@@ -34,28 +60,33 @@ type describer struct {
 	visited map[*binding]bool
 }
 
-// addInputs adds to root's signature those that a caller can set. An input that a service
-// shares with its login is listed once, by the stricter of the two declarations.
-func (d *describer) addInputs(declared []input, secret bool) {
+// addInput adds to root's signature. An input that a service shares with its login is listed
+// once, by the stricter of the two declarations.
+func (d *describer) addInput(declared service.Field) {
 	signature := &d.root.signature
-	for _, in := range declared {
-		if in.fixed != nil {
-			continue
+	i := slices.IndexFunc(signature.Inputs, func(f service.Field) bool { return f.Name == declared.Name })
+	if i < 0 {
+		i = len(signature.Inputs)
+		signature.Inputs = append(signature.Inputs, declared)
+	}
+	field := &signature.Inputs[i]
+	field.Secret = field.Secret || declared.Secret
+	field.Optional = field.Optional && declared.Optional
+}
+
+// addStatuses adds those of conditions to root's signature. It ignores a zero.
+func (d *describer) addStatuses(statuses ...int) {
+	signature := &d.root.signature
+	for _, status := range statuses {
+		if at, has := slices.BinarySearch(signature.Statuses, status); !has && status != 0 {
+			signature.Statuses = slices.Insert(signature.Statuses, at, status)
 		}
-		i := slices.IndexFunc(signature.Inputs, func(f service.Field) bool { return f.Name == in.Name })
-		if i < 0 {
-			i = len(signature.Inputs)
-			signature.Inputs = append(signature.Inputs, in.Field)
-		}
-		field := &signature.Inputs[i]
-		field.Secret = field.Secret || secret
-		field.Optional = field.Optional && in.Optional
 	}
 }
 
 // operation follows op, given the names of the values that can fill its inputs.
 func (d *describer) operation(op *operation, available []string) {
-	if op.method != http.MethodGet || op.form != nil {
+	if op.mayWrite() {
 		d.root.signature.Safe = false
 	}
 	if op.login != nil && op.login != d.root.login {
@@ -63,7 +94,12 @@ func (d *describer) operation(op *operation, available []string) {
 	}
 	for _, in := range op.inputs {
 		d.root.reads = append(d.root.reads, in.Name)
-		if in.fixed == nil && !in.Optional && !slices.Contains(available, in.Name) {
+		switch {
+		case in.fixed != nil, slices.Contains(available, in.Name):
+		case op.isStep(): // a caller gives the fields of all a wizard's pages at once
+			d.addInput(in.Field)
+			available = append(slices.Clip(available), in.Name)
+		case !in.Optional:
 			d.Errorf(d.root.node, "%s chains to %s, but has no input or output named %s for it",
 				d.root.signature.Name, op.signature.Name, in.Name)
 		}
@@ -81,6 +117,9 @@ func (d *describer) binding(b *binding, available []string, rebinds []*binding) 
 		return
 	}
 	d.visited[b] = true
+	for _, cond := range b.conditions {
+		d.addStatuses(cond.status)
+	}
 	for _, other := range b.alternatives() {
 		d.binding(other, available, append(rebinds, b))
 	}
@@ -111,11 +150,31 @@ func (d *describer) addOutputs(b *binding) {
 // fieldsOf describes variables as the outputs of a signature.
 func fieldsOf(variables []*variable) (fields []service.Field) {
 	for _, v := range variables {
-		field := service.Field{Name: v.name, Type: v.format.kind, Repeated: v.depth > 0, Fields: fieldsOf(v.fields)}
+		field := service.Field{Name: v.name, Type: v.format.Type, Repeated: v.depth > 0, Fields: fieldsOf(v.fields)}
 		if v.depth == 2 {
 			field.Fields = []service.Field{{Name: "item", Type: field.Type, Repeated: true, Inline: true}}
 		}
 		fields = append(fields, field)
 	}
 	return fields
+}
+
+// leavesForLater reports whether an input is one that a later form of a wizard takes.
+func (op *operation) leavesForLater(name string) bool {
+	visited := map[*binding]bool{}
+	var reaches func(b *binding) bool
+	reaches = func(b *binding) bool {
+		if visited[b] {
+			return false
+		}
+		visited[b] = true
+		if next := b.chain(); next != nil && next != op {
+			takesIt := slices.ContainsFunc(next.inputs, func(in input) bool { return in.Name == name && in.fixed == nil })
+			if next.isStep() && takesIt || reaches(next.output) {
+				return true
+			}
+		}
+		return slices.ContainsFunc(b.alternatives(), reaches)
+	}
+	return reaches(op.output)
 }

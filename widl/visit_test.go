@@ -55,7 +55,7 @@ func TestFormsAreSubmittedAsABrowserWould(t *testing.T) {
 		`<form action="http://other.invalid/"></form>`: "fault: allow",
 		`<p>no form`: "fault: the page has no FORM",
 	} {
-		got := site(t, `<SERVICE NAME="s" URL="/" FORM="doc.form[0]" INPUT="i" OUTPUT="o"/><INPUT NAME="i"><VARIABLE NAME="q"/></INPUT>`+readsP,
+		got := site(t, `<SERVICE NAME="s" URL="/" FORM="doc.form[0]" INPUT="i" OUTPUT="o"/><INPUT NAME="i"><VARIABLE NAME="q" ADD="true"/></INPUT>`+readsP,
 			func(w http.ResponseWriter, r *http.Request) {
 				body, _ := io.ReadAll(r.Body)
 				if r.URL.Path == "/go" {
@@ -179,7 +179,7 @@ func TestPages(t *testing.T) {
 		"<a href='/'>Next":               `{"first":1,"v":[1,2]}`,
 		"<a href='?p=2'>Next":            `{"first":1,"v":[1,2,3]}s.s`,
 		"<a href='//other.invalid'>Next": "fault: allow",
-		"<a href='javascript:go()'>Next": "fault: not an http or https address",
+		"<a href='ftp://files/2'>Next":   "fault: not an http or https address",
 	} {
 		got := site(t, `<SERVICE NAME="s" URL="/" OUTPUT="o"/><OUTPUT NAME="o" NEXT="a['Next']" MAXPAGES="3">
 			<VARIABLE NAME="first" REF="li" TYPE="Integer"/><VARIABLE NAME="v" REF="ul.li[]" TYPE="Integer[]"/></OUTPUT>`,

@@ -8,7 +8,8 @@
 // a visit, which acts as a browser with cookies of its own: it logs in if it must,
 // fetches a page, and has the binding test the page and extract its variables. It
 // may then go on to the next page, or to another service. To read the source, start
-// at compile in compile.go and at visit.run in visit.go.
+// at compile in compile.go and at visit.run in visit.go. From there a call goes down
+// through pages.go, attempt.go and fetch.go, and its page to conditions.go and extract.go.
 package widl
 
 import (
@@ -52,8 +53,8 @@ func (d *Definition) Template() string { return d.template }
 // Warnings lists what was ignored in the file, such as unknown attributes.
 func (d *Definition) Warnings() []error { return d.warnings }
 
-// Bind returns the file's services in its order. They share the logins that they
-// make, with each other alone.
+// Bind returns the file's services in its order, but for the steps that have no URL. They
+// share the logins that they make, with each other alone.
 func (d *Definition) Bind(env service.Environment) []service.Service {
 	s := &site{client: backend.NewClient(env, d.origins), logins: logins.New[backend.Jar]()}
 	services := make([]service.Service, len(d.operations))

@@ -61,8 +61,8 @@ func readReply(ctx context.Context, answer *backend.Reply) (contents xmltree.Fra
 
 // readFile returns a reply's body as one binary element.
 func readFile(answer *backend.Reply, meter xmltree.Meter) (_ xmltree.Fragment, err error) {
-	_, disposition := mediatype.Parse(answer.Header.Get("Content-Disposition"))
-	file := types.File{Name: disposition["filename"], ContentType: answer.Header.Get("Content-Type")}
+	filename, _ := answer.Disposition()
+	file := types.File{Name: filename, ContentType: answer.Header.Get("Content-Type")}
 	file.Name = file.BaseName()
 	b := xmltree.NewBuilder(meter)
 	b.Start(xmltree.Name{Local: types.BinaryElement})

@@ -2,11 +2,8 @@ package backend
 
 import (
 	"bytes"
-	"compress/gzip"
-	"compress/zlib"
 	"io"
 	"net/http"
-	"strings"
 
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
@@ -18,28 +15,6 @@ func readBody(response *http.Response, budget *limits.Budget) ([]byte, error) {
 		return nil, err
 	}
 	return Decompress(body, response.Header, budget)
-}
-
-// Decompress undoes a reply's Content-Encoding, within the request's limits.
-func Decompress(body []byte, header http.Header, budget *limits.Budget) (_ []byte, err error) {
-	if len(body) == 0 {
-		return body, nil
-	}
-	var expanded io.Reader
-	switch coding := strings.ToLower(header.Get("Content-Encoding")); coding {
-	case "gzip", "x-gzip":
-		expanded, err = gzip.NewReader(bytes.NewReader(body))
-	case "deflate":
-		expanded, err = zlib.NewReader(bytes.NewReader(body))
-	case "br", "zstd":
-		return nil, fault.Backend("the backend's reply is compressed with %s, which was not asked for", coding)
-	default: // old servers put a charset or "none" here
-		return body, nil
-	}
-	if err != nil {
-		return nil, fault.Because(err, fault.Backend("the backend's reply cannot be decompressed"))
-	}
-	return ReadAll(expanded, -1, budget)
 }
 
 // Buffered is a response body that ReadAll has already read and charged for.

@@ -157,7 +157,8 @@ func (c *Client) send(ctx context.Context, r Request, p proof) (reply *Reply, er
 	if err != nil {
 		return nil, failure(ctx, r.URL, err)
 	}
-	reply = &Reply{Status: response.StatusCode, Header: response.Header, Body: body, URL: r.URL, counted: counted}
+	reply = &Reply{Status: response.StatusCode, Header: response.Header, Body: body, Method: r.Method, URL: r.URL, counted: counted}
+	reply.IsSecure = response.TLS != nil
 	reply.rules = callerOf(ctx).Faults
 	reply.secrets = state.Secrets
 	return reply, nil

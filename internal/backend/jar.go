@@ -7,7 +7,9 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/net/publicsuffix"
 )
@@ -20,32 +22,58 @@ type Jar struct {
 	received []cookieUpdate
 }
 
-// cookieUpdate is the cookies that one reply set. A cookiejar.Jar cannot be copied, so a
+// cookieUpdate is a cookie that a reply has set. A cookiejar.Jar cannot be copied, so a
 // new jar is made by replaying these.
 type cookieUpdate struct {
-	from    *url.URL
-	cookies []*http.Cookie
+	from   *url.URL
+	cookie *http.Cookie
+}
+
+// cookieKey is equal for a cookie and one that replaces it.
+type cookieKey struct{ host, domain, path, name string }
+
+func (u cookieUpdate) key() cookieKey {
+	return cookieKey{host: u.from.Host, domain: u.cookie.Domain, path: u.cookie.Path, name: u.cookie.Name}
+}
+
+// deletes reports whether the update takes its cookie away.
+func (u cookieUpdate) deletes() bool {
+	c := u.cookie
+	return c.MaxAge < 0 || c.MaxAge == 0 && !c.Expires.IsZero() && c.Expires.Before(time.Now())
 }
 
 // Clone returns a jar that starts with the same cookies, and then goes its own way.
-func (j *Jar) Clone() *Jar {
+func (j *Jar) Clone() *Jar { return j.Renewed(new(Jar)) }
+
+// Renewed returns a jar with the same cookies, but with the values that they have in a later
+// jar. So a login follows a site that changes its session id, and gains nothing else.
+func (j *Jar) Renewed(later *Jar) *Jar {
+	latest := map[cookieKey]cookieUpdate{}
+	for _, update := range later.updates() {
+		latest[update.key()] = update
+	}
+
+	renewed := new(Jar)
+	for _, update := range j.updates() {
+		newer, found := latest[update.key()]
+		if found && !newer.deletes() && !update.deletes() {
+			update = newer
+		}
+		renewed.set(update.from, update.cookie)
+	}
+	return renewed
+}
+
+func (j *Jar) updates() []cookieUpdate {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	clone := new(Jar)
-	for _, update := range j.received {
-		clone.set(update.from, update.cookies)
-	}
-	return clone
+	return slices.Clip(j.received)
 }
 
 // Values returns those of all the cookies that the jar has been given.
 func (j *Jar) Values() (values []string) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, update := range j.received {
-		for _, cookie := range update.cookies {
-			values = append(values, cookie.Value)
-		}
+	for _, update := range j.updates() {
+		values = append(values, strings.Trim(update.cookie.Value, `"`))
 	}
 	return values
 }
@@ -66,14 +94,14 @@ func (j *Jar) at(u *url.URL) *cookiejar.Jar {
 	return j.byPort[port]
 }
 
-func (j *Jar) set(u *url.URL, cookies []*http.Cookie) {
-	if j == nil || len(cookies) == 0 {
+func (j *Jar) set(u *url.URL, cookie *http.Cookie) {
+	if j == nil {
 		return
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.at(u).SetCookies(u, cookies)
-	j.received = append(j.received, cookieUpdate{from: u, cookies: cookies})
+	j.at(u).SetCookies(u, []*http.Cookie{cookie})
+	j.received = append(j.received, cookieUpdate{from: u, cookie: cookie})
 }
 
 func (j *Jar) get(u *url.URL) []*http.Cookie {
@@ -114,9 +142,7 @@ func (j jars) send(req *http.Request, u *url.URL) {
 			cookies = append(cookies, cookie)
 		}
 	}
-	for _, cookie := range cookies {
-		req.AddCookie(cookie)
-	}
+	addCookies(req.Header, cookies)
 }
 
 // receive keeps the cookies that the reply from u has set.
@@ -124,17 +150,18 @@ func (j jars) receive(response *http.Response, u *url.URL) {
 	if j == (jars{}) {
 		return
 	}
-	cookies := response.Cookies()
-	// An upstream has added TLS, and will again. That holds for this host alone.
-	if u.Scheme == "http" && response.TLS != nil {
-		for _, cookie := range cookies {
-			if cookie.Secure {
-				cookie.Secure = false
-				cookie.Domain = ""
-			}
+	for _, line := range response.Header["Set-Cookie"] {
+		cookie := parseSetCookie(line)
+		if cookie == nil {
+			continue
 		}
+		// An upstream has added TLS, and will again. That holds for this host alone.
+		if cookie.Secure && u.Scheme == "http" && response.TLS != nil {
+			cookie.Secure = false
+			cookie.Domain = ""
+		}
+		j.own.set(u, cookie)
+		j.around.set(u, cookie)
+		j.login.set(u, cookie)
 	}
-	j.own.set(u, cookies)
-	j.around.set(u, cookies)
-	j.login.set(u, cookies)
 }

@@ -18,8 +18,11 @@ type Reply struct {
 	Status int
 	Header http.Header
 	Body   []byte
-	// URL is where it came from, after redirects.
-	URL *url.URL
+	// Method and URL are those of the request that it answers, which is the last after redirects.
+	Method string
+	URL    *url.URL
+	// IsSecure means that it came over TLS, which an upstream may have added to an http URL.
+	IsSecure bool
 
 	// These are of the service and the request that have asked. Both may be nil.
 	rules   FaultRules
@@ -96,4 +99,11 @@ func (r *Reply) Fault(format string, args ...any) *service.Fault {
 // Unreadable blames this reply for err, unless err is a fault already.
 func (r *Reply) Unreadable(format string, err error) error {
 	return fault.Or(err, fault.Transient(r.Fault("the backend's reply is not %s: %v", format, err)))
+}
+
+// Disposition returns the name that the reply gives itself as a file, which may be empty,
+// and whether a browser would save it and not show it.
+func (r *Reply) Disposition() (filename string, isAttachment bool) {
+	kind, params := mediatype.Parse(r.Header.Get("Content-Disposition"))
+	return params["filename"], kind == "attachment"
 }

@@ -3,7 +3,6 @@ package backend
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -48,7 +47,7 @@ func (r Request) accepts(reply *Reply) bool { return slices.Contains(r.Accepted,
 
 // redirected returns the request that follows a redirect.
 func (r Request) redirected(reply *Reply) (Request, error) {
-	target, err := r.URL.Parse(reply.Header.Get("Location"))
+	target, err := locate(r.URL, reply.Header.Get("Location"))
 	if err != nil {
 		return r, reply.Fault("the backend redirected to an address that is not a URL")
 	}
@@ -128,17 +127,4 @@ func AddContext(ctx context.Context, header http.Header) {
 	if state.MessageID != "" {
 		header.Set(MessageIDHeader, state.MessageID)
 	}
-}
-
-// EscapeStrays percent-encodes the bytes of a query that browsers encode and net/url leaves alone.
-func EscapeStrays(query string) string {
-	var out strings.Builder
-	for _, c := range []byte(query) {
-		if c <= ' ' || c > '~' || c == '"' || c == '<' || c == '>' {
-			fmt.Fprintf(&out, "%%%02X", c)
-		} else {
-			out.WriteByte(c)
-		}
-	}
-	return out.String()
 }

@@ -66,3 +66,11 @@ func (t *timer) end() {
 	t.hasEnded = true
 	t.alarm.Stop()
 }
+
+// Pause makes the timeouts of work that is ahead stand still, until resume is called. It is for
+// a wait which the fan-out has caused, and which a plain loop would not have had.
+func Pause(ctx context.Context) (resume func()) {
+	t := scopeOf(ctx).timer
+	t.count(+1, 0)
+	return func() { t.count(-1, 0) }
+}

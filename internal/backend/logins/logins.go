@@ -1,21 +1,25 @@
-// Package logins lets calls share a login to a backend, and renew it once for all of them.
+// Package logins keeps the logins to a backend, so that calls need not each make one.
 //
 // [Accounts] finds an [Account] by all that its login would send, so one caller never gets
-// another's session. [Account.Session] then logs in only if it has to.
+// another's session. A call then takes a [Lease]: [Account.Share] gives it the login that all
+// calls use at once, and [Account.Borrow] one that it has to itself. [Lease.Session] logs in
+// only if it has to. Start reading there, in lease.go.
 package logins
 
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/semaphore"
 
+	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/fanout"
-	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/request/tracing"
 )
 
 // maxAccounts bounds the sets of credentials whose logins are kept.
@@ -38,63 +42,80 @@ func (all *Accounts[S]) Find(credentials []byte) *Account[S] {
 	return a
 }
 
-// Account is one set of credentials, and how its latest login ended.
+// Account is one set of credentials, and its logins.
 type Account[S any] struct {
-	lock   chan struct{} // held during a login; a channel, so that a cancelled call can stop waiting
-	latest atomic.Pointer[outcome[S]]
+	// lock is held during a login, so that a wrong password is tried once however many calls
+	// have come. It is a channel, so that a cancelled call can stop waiting.
+	lock chan struct{}
+	// failure is that of the latest login, or nil.
+	failure atomic.Pointer[failure]
+	// unproven counts the logins since a session was last seen to work.
+	unproven  atomic.Int64
+	lastLogin atomic.Pointer[time.Time]
+
+	shared login[S]
+
+	mu sync.Mutex
+	// places has one for each login that may be borrowed. The first to wait is the first to go.
+	places *semaphore.Weighted
+	// idle is a stack, so that a second login is made only when calls overlap.
+	idle []*login[S]
 }
 
-type outcome[S any] struct {
-	session *S
-	err     error
+// login holds its session, or nil until it has one.
+type login[S any] struct{ session atomic.Pointer[S] }
+
+// Share returns the login that all calls use at once.
+func (a *Account[S]) Share() *Lease[S] {
+	return &Lease[S]{account: a, login: &a.shared, knownFailure: a.failure.Load()}
 }
 
-// Session returns the latest session, unless that is the stale one, which may be nil. Then it
-// calls logIn. Calls that wait for a login share its failure too, since many attempts would lock the account.
-func (a *Account[S]) Session(ctx context.Context, stale *S, logIn func(context.Context) (*S, error)) (*S, error) {
-	latest := a.latest.Load()
-	if latest != nil && latest.err == nil && latest.session != stale {
-		return latest.session, nil
+// Borrow waits for a login that no other call is using. The account has up to most of them,
+// which must be the same in every call. The caller must call [Lease.Return].
+func (a *Account[S]) Borrow(ctx context.Context, most int) (*Lease[S], error) {
+	lease := &Lease[S]{account: a, knownFailure: a.failure.Load()}
+	a.mu.Lock()
+	if a.places == nil {
+		a.places = semaphore.NewWeighted(int64(most))
 	}
-	latest, err := a.replace(ctx, latest, logIn)
-	if err != nil {
-		return nil, err
+	a.mu.Unlock()
+
+	if !a.places.TryAcquire(1) {
+		if err := a.waitForPlace(ctx); err != nil {
+			return nil, err
+		}
 	}
-	if latest.err != nil {
-		f := fault.From(latest.err)
-		f.Message = "the login failed: " + f.Message
-		return nil, f
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if last := len(a.idle) - 1; last >= 0 {
+		lease.login = a.idle[last]
+		a.idle = a.idle[:last]
+	} else {
+		lease.login = new(login[S])
 	}
-	return latest.session, nil
+	return lease, nil
 }
 
-// Forget makes the next call log in, unless one has done so since the stale session.
-func (a *Account[S]) Forget(stale *S) {
-	if latest := a.latest.Load(); latest != nil && latest.session == stale {
-		a.latest.CompareAndSwap(latest, nil)
+func (a *Account[S]) waitForPlace(ctx context.Context) (err error) {
+	ctx, span := tracing.Start(ctx, "wait for login")
+	defer func() { tracing.End(ctx, span, err) }()
+	resume := fanout.Pause(ctx)
+	defer resume()
+
+	if a.places.Acquire(ctx, 1) == nil {
+		return nil
 	}
+	// Nothing was sent, and this says nothing of the backend's health.
+	f := fault.Ended(ctx)
+	f.Message += ", while other calls were using its login"
+	f.Transient = false
+	return fault.Because(backend.ErrThrottled, f)
 }
 
-// replace returns the outcome that follows an earlier one.
-func (a *Account[S]) replace(ctx context.Context, earlier *outcome[S], logIn func(context.Context) (*S, error)) (*outcome[S], error) {
-	select {
-	case a.lock <- struct{}{}:
-		defer func() { <-a.lock }()
-	case <-ctx.Done():
-		return nil, fault.Ended(ctx)
-	}
-	if latest := a.latest.Load(); latest != earlier && latest != nil {
-		return latest, nil // another call logged in while this one waited
-	}
-	session, err := logIn(fanout.Hurry(ctx))
-	if err != nil && (ctx.Err() != nil || errors.Is(err, limits.ErrPassed)) {
-		return nil, err // this caller's trouble, not the account's
-	}
-	fresh := &outcome[S]{session: session}
-	if err != nil {
-		// Masked now, since the other callers that get it do not know this one's secrets.
-		fresh.err = request.From(ctx).Secrets.Redact(err)
-	}
-	a.latest.Store(fresh)
-	return fresh, nil
+func (a *Account[S]) takeBack(l *login[S]) {
+	a.mu.Lock()
+	a.idle = append(a.idle, l)
+	a.mu.Unlock()
+	a.places.Release(1)
 }

@@ -89,9 +89,10 @@ func (c *sessionCall) logIn(ctx context.Context) (*session, error) {
 // inSession does some work in the account's session. If that has expired, it does the work once
 // more in a new one.
 func (c *sessionCall) inSession(ctx context.Context, work func(context.Context, *session) error) (err error) {
+	lease := c.account.Share()
 	var current *session
 	for isRepeat := false; ; isRepeat = true {
-		current, err = c.account.Session(ctx, current, c.logIn)
+		current, err = lease.Session(ctx, current, c.logIn)
 		if err != nil {
 			return err
 		}
@@ -102,7 +103,7 @@ func (c *sessionCall) inSession(ctx context.Context, work func(context.Context, 
 		}
 		// Starting again would repeat a write that the backend has taken.
 		if isRepeat || tally.MayHaveWritten(backend.RefusalIn(err)) {
-			c.account.Forget(current)
+			lease.Forget(current)
 			return err
 		}
 	}

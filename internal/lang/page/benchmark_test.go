@@ -27,7 +27,7 @@ func BenchmarkSelectors(b *testing.B) {
 			b.Run(fmt.Sprint(c.name, "/", rows), func(b *testing.B) {
 				for b.Loop() {
 					ctx, cancel := request.Ensure(b.Context())
-					p, err := Parse(ctx, reply, "utf-8")
+					p, err := Parse(ctx, reply, Options{Charset: "utf-8"})
 					if err != nil {
 						b.Fatal(err)
 					}

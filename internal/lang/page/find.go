@@ -2,10 +2,8 @@ package page
 
 import (
 	"slices"
-	"strings"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 
 	"github.com/weft/weft/internal/request/fault"
 )
@@ -49,6 +47,9 @@ type Match struct {
 	property string     // text, value, source or an attribute's name; empty for the node's value
 	span     *span      // the region that it was found in, if any
 }
+
+// IsFound reports whether the match is a part of the page, and does not just keep a place.
+func (m Match) IsFound() bool { return m.node != nil }
 
 // Find visits the matches in order until visit says no. It returns a [*Miss] if
 // the page lacks something that the query takes for granted.
@@ -105,37 +106,26 @@ func (p *Page) first(q Query, from Match) (found Match, err error) {
 	return found, err
 }
 
-// Text returns the text, value or other property that a match stands for.
-func (p *Page) Text(m Match) string {
-	text, _ := finder{page: p, span: m.span}.property(m.node, m.property)
-	return text
-}
-
 // IsLines reports whether a query selects lines of text, and not parts of the tree.
 func IsLines(q Query) bool {
 	r, is := q.(*reference)
 	return is && slices.ContainsFunc(r.steps, func(s step) bool { return s.move == toLines })
 }
 
-// IsDeadLink reports whether a match is an anchor that leads to no other page.
-func (p *Page) IsDeadLink(m Match) bool {
-	if m.node.DataAtom != atom.A || m.property != "" && m.property != "href" {
-		return false
-	}
-	href := strings.TrimSpace(attributeOr(m.node, "href", ""))
-	return href == "" || href[0] == '#'
-}
-
-// Link returns a match's text, or its href if the query named no property.
-func (p *Page) Link(m Match) string {
-	if m.property == "" && has(m.node, "href") {
-		m.property = "href"
-	}
-	return p.Text(m)
-}
-
 // finder looks at a page, or at a region of it.
 type finder struct {
 	page *Page
 	span *span // nil for the whole page
+}
+
+// IsWhole reports whether a query is just doc.
+func IsWhole(q Query) bool {
+	r, is := q.(*reference)
+	return is && r.fromDoc && len(r.steps) == 0 && r.property == ""
+}
+
+// IsAddress reports whether a query is doc.url.
+func IsAddress(q Query) bool {
+	r, is := q.(*reference)
+	return is && r.fromDoc && len(r.steps) == 0 && r.property == "url"
 }

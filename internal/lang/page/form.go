@@ -5,23 +5,57 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 
-	"github.com/weft/weft/internal/xml/htmltree"
+	"github.com/weft/weft/internal/request/fault"
 )
 
-// ownerMark is an attribute given to each form, and to each control that the
-// parser met while that form was open.
-const ownerMark = "data-weft-form"
+// Filling is what a person does to a form.
+type Filling struct {
+	Entries []Entry
+	// Button, unless nil, selects the one to press. Otherwise it is the one that an entry
+	// names, or else the first.
+	Button Query
+	// PressesNone submits the form as a script would.
+	PressesNone bool
+}
 
-// Form finds a form and fills it in. The inputs replace the fields of their
-// names, or are added; one that names a submit button presses that button.
-func (p *Page) Form(q Query, inputs []Field) (*Submission, error) {
+// Entry is what is entered for all the controls of one name.
+type Entry struct {
+	Name   string
+	Values []string
+	// IsBoolean means that the values are true or false, and not text.
+	IsBoolean bool
+	Files     []File
+	// IfLacking says what to do if the form has no field of that name.
+	IfLacking Lack
+}
+
+// Lack is a way to deal with an entry that a form has no field for.
+type Lack uint8
+
+// The ways. LackReport adds the entry too.
+const (
+	LackReport Lack = iota
+	LackAdd
+	LackSkip
+)
+
+// Filled is a form that has been filled in.
+type Filled struct {
+	*Submission
+	// Lacking are the names of the entries that the form has no field for. They have been added at its end.
+	Lacking []string
+	// Names are those of the form's own fields.
+	Names []string
+}
+
+// Form finds a form and fills it in.
+func (p *Page) Form(q Query, filling Filling) (*Filled, error) {
 	marked, err := p.withOwners()
 	if err != nil {
 		return nil, err
@@ -35,22 +69,130 @@ func (p *Page) Form(q Query, inputs []Field) (*Submission, error) {
 		return nil, &Miss{Step: q.String() + " as a form"}
 	}
 
-	controls := marked.controlsOf(form)
-	button := pressedButton(controls, inputs)
-	s := marked.emptySubmission(form, button)
-	for _, control := range controls {
-		s.Fields = marked.appendFields(s.Fields, control, control == button, s.Charset)
+	var button *html.Node
+	if filling.Button != nil {
+		if button, err = marked.buttonOf(form, filling.Button); err != nil {
+			return nil, err
+		}
 	}
-	s.Fields = override(s.Fields, inputs)
-	return s, nil
+	s, names, err := marked.submit(form, filling, button)
+	if err != nil {
+		return nil, err
+	}
+
+	filled := &Filled{Submission: s, Names: names}
+	for _, entry := range filling.Entries {
+		if entry.IfLacking == LackReport && !slices.Contains(names, entry.Name) {
+			filled.Lacking = append(filled.Lacking, entry.Name)
+		}
+	}
+	return filled, nil
+}
+
+// buttonOf returns the first submit button of a form that a query selects.
+func (p *Page) buttonOf(form *html.Node, q Query) (button *html.Node, err error) {
+	err = p.Find(q, Match{}, func(m Match) bool {
+		if m.node != nil && isSubmitButton(m.node) && belongsTo(m.node, form) && !isDisabled(m.node) {
+			button = m.node
+		}
+		return button == nil
+	})
+	if err == nil && button == nil {
+		err = &Miss{Step: q.String() + " as a button of the form"}
+	}
+	return button, err
+}
+
+// submit returns the request for a form of a marked page, and the names of the form's fields.
+// A nil button leaves the choice to the filling.
+func (p *Page) submit(form *html.Node, filling Filling, button *html.Node) (_ *Submission, names []string, _ error) {
+	controls := p.controlsOf(form)
+	if button == nil && !filling.PressesNone {
+		button = pressedButton(controls, filling.Entries)
+	}
+	s := p.emptySubmission(form, button)
+
+	state := newFormState(controls, button, s.Charset)
+	names = state.names()
+	for _, entry := range filling.Entries {
+		if err := state.enter(entry); err != nil {
+			return nil, nil, err
+		}
+	}
+	s.Fields = state.fields()
+
+	if s.encoding != encodingMultipart {
+		if i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.File != nil && f.File.Name != "" }); i >= 0 {
+			return nil, nil, fault.Backend("the form is not multipart/form-data, and so would lose the file for %s", s.Fields[i].Name)
+		}
+	}
+	return s, names, nil
+}
+
+// pressedButton returns the button that an entry names, by its value too if several share the
+// name. Or else it returns the first, unless the form is sent as a post-back.
+func pressedButton(controls []*html.Node, entries []Entry) *html.Node {
+	var named, first *html.Node
+	isPostBack := false
+	for _, n := range controls {
+		name := attributeOr(n, "name", "")
+		if name == eventTarget {
+			isPostBack = attributeOr(n, "value", "") != ""
+		}
+		if !isSubmitButton(n) {
+			continue
+		}
+		entry := entryNamed(entries, name)
+		switch {
+		case entry == nil:
+			first = cmp.Or(first, n)
+		case entry.isFalse():
+		case slices.Contains(entry.Values, attributeOr(n, "value", "")):
+			return n
+		default:
+			named = cmp.Or(named, n)
+		}
+	}
+
+	if entry := entryNamed(entries, eventTarget); entry != nil {
+		isPostBack = strings.Join(entry.Values, "") != ""
+	}
+	if isPostBack {
+		return named
+	}
+	return cmp.Or(named, first)
+}
+
+func entryNamed(entries []Entry, name string) *Entry {
+	for i := range entries {
+		if entries[i].Name == name {
+			return &entries[i]
+		}
+	}
+	return nil
+}
+
+func (e *Entry) isFalse() bool { return e.IsBoolean && slices.Equal(e.Values, []string{"false"}) }
+
+func (e *Entry) isEmpty() bool { return slices.Equal(e.Values, []string{""}) }
+
+// fields returns the entry as it is sent where no control has a say.
+func (e *Entry) fields() (fields []Field) {
+	for _, value := range e.Values {
+		fields = append(fields, Field{Name: e.Name, Value: value})
+	}
+	for i := range e.Files {
+		fields = append(fields, Field{Name: e.Name, File: &e.Files[i]})
+	}
+	return fields
 }
 
 // emptySubmission works out where and how a form is sent. The button may be nil.
 func (p *Page) emptySubmission(form, button *html.Node) *Submission {
-	s := &Submission{Method: http.MethodGet, URL: p.URL, Charset: formCharset(form, p.Charset), replacesQuery: true}
+	s := &Submission{Method: http.MethodGet, URL: p.URL, Charset: formCharset(form, p.Charset), replacesQuery: true, AsBrowser: p.asBrowser}
 	if strings.EqualFold(formSetting(form, button, "method"), http.MethodPost) {
 		s.Method = http.MethodPost
-		s.multipart = strings.EqualFold(formSetting(form, button, "enctype"), "multipart/form-data")
+		s.encoding = encodings[strings.ToLower(formSetting(form, button, "enctype"))]
 	}
 	if action := strings.TrimSpace(formSetting(form, button, "action")); action != "" {
 		var err error
@@ -69,193 +211,6 @@ func formSetting(form, button *html.Node, name string) string {
 	return attributeOr(form, name, "")
 }
 
-// withOwners marks the source and reads it again. A form opened inside a table holds none
-// of its controls in the tree, and the parser does not say which were its.
-func (p *Page) withOwners() (*Page, error) {
-	marked, err := htmltree.ParseString(p.ctx, markOwners(p.Source))
-	if err != nil {
-		return nil, err
-	}
-	marked.Charset = p.Charset
-	return &Page{Page: *marked, URL: p.URL, ctx: p.ctx}, nil
-}
-
-// markOwners adds ownerMark to the tags of forms and their controls, with the form's number.
-func markOwners(source string) string {
-	var (
-		out    strings.Builder
-		forms  int
-		inForm bool
-		at     int
-	)
-	z := html.NewTokenizer(strings.NewReader(source))
-	for {
-		kind := z.Next()
-		if kind == html.ErrorToken {
-			return out.String() + source[at:]
-		}
-		raw := source[at : at+len(z.Raw())]
-		at += len(raw)
-		name, _ := z.TagName()
-		tag := atom.Lookup(name)
-		switch {
-		case kind == html.EndTagToken:
-			inForm = inForm && tag != atom.Form
-		case tag == atom.Noscript:
-			z.NextIsNotRawText() // no script runs here, so its content is markup
-		case tag == atom.Form && !inForm: // the parser ignores a form inside another
-			forms++
-			inForm = true
-			raw = withOwnerMark(raw, len(name), forms)
-		case inForm && isControl(tag):
-			raw = withOwnerMark(raw, len(name), forms)
-		}
-		out.WriteString(raw)
-	}
-}
-
-// withOwnerMark puts the mark straight after the name in a start tag.
-func withOwnerMark(tag string, nameLength, form int) string {
-	afterName := len("<") + nameLength
-	return tag[:afterName] + " " + ownerMark + `="` + strconv.Itoa(form) + `" ` + tag[afterName:]
-}
-
-func isControl(tag atom.Atom) bool {
-	return tag == atom.Input || tag == atom.Select || tag == atom.Textarea || tag == atom.Button
-}
-
-// controlsOf returns a form's controls that are not disabled.
-func (p *Page) controlsOf(form *html.Node) (controls []*html.Node) {
-	for n := range p.Root.Descendants() {
-		if isControl(n.DataAtom) && belongsTo(n, form) && !isInert(n) {
-			controls = append(controls, n)
-		}
-	}
-	return controls
-}
-
-// belongsTo goes by a control's form attribute, or else its ownerMark, or else its place in the tree.
-func belongsTo(control, form *html.Node) bool {
-	if id, given := attribute(control, "form"); given {
-		return id != "" && id == attributeOr(form, "id", "")
-	}
-	if mark, given := attribute(control, ownerMark); given {
-		return mark == attributeOr(form, ownerMark, "")
-	}
-	for outer := range control.Ancestors() {
-		if outer == form {
-			return true
-		}
-	}
-	return false
-}
-
-// isInert reports whether a control is disabled, or only part of a template.
-func isInert(control *html.Node) bool {
-	for outer := range control.Ancestors() {
-		if outer.DataAtom == atom.Template || outer.DataAtom == atom.Fieldset && has(outer, "disabled") {
-			return true
-		}
-	}
-	return has(control, "disabled")
-}
-
-// inputType returns a control's type in lower case, or the name of a select or textarea.
-func inputType(n *html.Node) string {
-	kind := strings.ToLower(attributeOr(n, "type", ""))
-	switch {
-	case n.DataAtom == atom.Button && kind != "reset" && kind != "button":
-		return "submit"
-	case n.DataAtom == atom.Select || n.DataAtom == atom.Textarea:
-		return n.Data
-	}
-	return kind
-}
-
-// pressedButton returns the button that an input names, by its value too if several
-// share the name, or else the first.
-func pressedButton(controls []*html.Node, inputs []Field) *html.Node {
-	var named, first *html.Node
-	for _, n := range controls {
-		if kind := inputType(n); kind != "submit" && kind != "image" {
-			continue
-		}
-		for _, in := range inputs {
-			if in.Name != attributeOr(n, "name", "") {
-				continue
-			}
-			if in.Value == attributeOr(n, "value", "") {
-				return n
-			}
-			named = cmp.Or(named, n)
-		}
-		first = cmp.Or(first, n)
-	}
-	return cmp.Or(named, first)
-}
-
-// appendFields adds what one control submits, by the rules that browsers follow.
-func (p *Page) appendFields(fields []Field, n *html.Node, isPressed bool, charsetName string) []Field {
-	f := finder{page: p}
-	name := attributeOr(n, "name", "")
-	kind := inputType(n)
-	switch {
-	case kind == "image" && isPressed:
-		// An image submits where it was clicked.
-		prefix := strings.TrimPrefix(name+".", ".")
-		return append(fields, Field{Name: prefix + "x", Value: "0"}, Field{Name: prefix + "y", Value: "0"})
-	case name == "", kind == "reset", kind == "button", kind == "image", kind == "submit" && !isPressed:
-		return fields
-	case kind == "submit" && n.DataAtom == atom.Input:
-		return append(fields, Field{Name: name, Value: attributeOr(n, "value", "Submit")})
-	case kind == "submit":
-		return append(fields, Field{Name: name, Value: attributeOr(n, "value", "")})
-	case (kind == "checkbox" || kind == "radio") && !has(n, "checked"):
-		return fields
-	case kind == "radio": // of several that are checked, the last wins
-		fields = slices.DeleteFunc(fields, func(other Field) bool { return other.isRadio && other.Name == name })
-		return append(fields, Field{Name: name, Value: f.value(n), isRadio: true})
-	case kind == "file":
-		return append(fields, Field{Name: name, isFile: true})
-	case kind == "select":
-		for _, option := range chosenOptions(n) {
-			fields = append(fields, Field{Name: name, Value: f.value(option)})
-		}
-	case kind == "hidden" && strings.EqualFold(name, "_charset_"):
-		return append(fields, Field{Name: name, Value: charsetName})
-	default:
-		return append(fields, Field{Name: name, Value: f.value(n)})
-	}
-	return fields
-}
-
-// chosenOptions returns the options that a select submits if nobody touches it.
-func chosenOptions(menu *html.Node) (chosen []*html.Node) {
-	var first *html.Node
-	for n := range menu.Descendants() {
-		if n.DataAtom != atom.Option {
-			continue
-		}
-		if has(n, "selected") {
-			chosen = append(chosen, n)
-		} else if first == nil && !isDisabledOption(n) {
-			first = n
-		}
-	}
-	switch {
-	case has(menu, "multiple"): // all that are selected, and perhaps none
-	case len(chosen) > 0:
-		chosen = chosen[len(chosen)-1:]
-	case first != nil && countAttribute(menu, "size") <= 1: // a drop-down always shows something
-		chosen = append(chosen, first)
-	}
-	return slices.DeleteFunc(chosen, isDisabledOption)
-}
-
-func isDisabledOption(n *html.Node) bool {
-	return has(n, "disabled") || n.Parent.DataAtom == atom.Optgroup && has(n.Parent, "disabled")
-}
-
 // formCharset returns the first known charset that the form accepts, or else the page's.
 func formCharset(form *html.Node, ofPage string) string {
 	for _, label := range strings.Fields(strings.ReplaceAll(attributeOr(form, "accept-charset", ""), ",", " ")) {
@@ -272,22 +227,4 @@ func submissionCharset(name string) string {
 		return "utf-8"
 	}
 	return name
-}
-
-// override puts the inputs in the place of the fields of their names, and adds the other
-// inputs at the end. Places are kept because some servers go by order.
-func override(fields, inputs []Field) (merged []Field) {
-	pending := map[string][]Field{}
-	for _, in := range inputs {
-		pending[in.Name] = append(pending[in.Name], in)
-	}
-	for _, field := range slices.Concat(fields, inputs) {
-		if replacements, isInput := pending[field.Name]; isInput {
-			merged = append(merged, replacements...)
-			pending[field.Name] = nil // still an input, so later fields of this name are dropped
-		} else {
-			merged = append(merged, field)
-		}
-	}
-	return merged
 }

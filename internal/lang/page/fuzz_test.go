@@ -24,14 +24,14 @@ func FuzzReference(f *testing.F) {
 		}
 		ctx, cancel := request.Ensure(t.Context())
 		defer cancel()
-		p, unreadable := Parse(ctx, &backend.Reply{Body: []byte(source), URL: &url.URL{}}, "")
+		p, unreadable := Parse(ctx, &backend.Reply{Body: []byte(source), URL: &url.URL{}}, Options{})
 		if err != nil || unreadable != nil {
 			return
 		}
 		first, err := p.First(q, Match{})
 		if err == nil {
 			p.Text(first)
-			_, err = p.Form(q, nil)
+			_, err = p.Form(q, Filling{})
 		}
 		if _, missed := errors.AsType[*Miss](err); err != nil && !missed {
 			t.Error(err)

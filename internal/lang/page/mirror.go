@@ -199,7 +199,9 @@ func (p *Page) evaluate(x *xpath.Expr, from *html.Node) ([]*html.Node, error) {
 	found := make([]*html.Node, len(nodes))
 	for i, n := range nodes {
 		found[i] = m.originals[n]
-		if found[i] == nil {
+		if owner, name, is := n.Attribute(); is {
+			found[i] = p.looseAttribute(m.originals[owner], name.Local, n.String())
+		} else if found[i] == nil {
 			found[i] = looseText(n.String())
 		}
 	}

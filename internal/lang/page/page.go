@@ -1,9 +1,11 @@
 // Package page finds things in a fetched page: by object reference, XPath or CSS
 // selector, and the fields that a form would submit. Package widl is built on it.
 //
-// [Parse] reads a reply into a tree of html.Node, whether it is HTML, XML or text.
+// [Parse] reads a reply into a tree of html.Node, whether it is HTML, XML, JSON, CSV or text.
 // [ParseReference], [ParseXPath] and [ParseCSS] each compile a [Query], and [Page.Find]
-// runs one. A search tells a list that is empty from a page that has changed, which is
+// runs one. [Page.Form] and [Page.Click] give the request that a browser would make next.
+//
+// A search tells a list that is empty from a page that has changed, which is
 // a [Miss]. Start reading at Page.Find in find.go, and then at search.walk in search.go,
 // which takes the steps of an object reference.
 package page
@@ -17,11 +19,8 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/weft/weft/internal/backend"
-	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/xml/htmltree"
-	"github.com/weft/weft/internal/xml/mediatype"
-	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/internal/xml/xpath"
 )
 
@@ -30,8 +29,20 @@ import (
 type Page struct {
 	htmltree.Page
 	URL *url.URL
+	// Reply is the one that the page was read from.
+	Reply *backend.Reply
 
-	isXML   bool
+	medium medium
+	// isXML means that HTML's rules do not apply to the tree, which is of XML or JSON.
+	isXML bool
+	// asBrowser is [Options.AsBrowser].
+	asBrowser bool
+	// whyBare, unless nil, is why the tree lacks what the reply has.
+	whyBare error
+	// emptyLists are the names of JSON's empty arrays, and nulls its nulls.
+	emptyLists map[string]bool
+	nulls      map[*html.Node]bool
+
 	ctx     context.Context
 	steps   int  // taken since ctx was last asked
 	stopped bool // ctx has ended, so searches give up
@@ -41,8 +52,10 @@ type Page struct {
 	scratch  *limits.Budget // pays for what Release gives back
 
 	// The rest are caches, each filled when a search first needs it.
-	base       *url.URL           // what links are relative to
-	positions  map[*html.Node]int // in document order
+	base       *backend.Link             // what links are relative to
+	marked     *Page                     // see withOwners
+	hrefOwners map[*html.Node]*html.Node // of the loose text that a path makes of an href
+	positions  map[*html.Node]int        // in document order
 	columns    map[columnKey]*column
 	lastColumn *column // saves a lookup in columns for each row
 	regions    map[*Region]*span
@@ -51,55 +64,6 @@ type Page struct {
 	mirrors    map[mirrorKey]*mirror                       // nil for one that there was no memory for
 	firsts     map[Query]firstResult
 	css        cssMemory
-}
-
-// Parse reads a reply as HTML, unless its type says XML or plain text. A charset
-// that is not empty overrides the one that the reply gives.
-func Parse(ctx context.Context, reply *backend.Reply, charset string) (*Page, error) {
-	p := &Page{URL: reply.URL, ctx: ctx}
-	mediaType, declared := reply.MediaType()
-	if charset == "" {
-		charset = declared
-	}
-	p.isXML = mediatype.IsXML(mediaType) && mediaType != "application/xhtml+xml"
-	if p.isXML {
-		document, err := xmltree.Parse(reply.Body, charset, request.From(ctx).Budget.XML())
-		if err != nil {
-			return nil, reply.Unreadable("XML", err)
-		}
-		p.Root = fromXML(document.Root.Parent, html.DocumentNode)
-		p.Charset = "utf-8"
-		return p, nil
-	}
-	parse := htmltree.Parse
-	if mediaType == "text/plain" {
-		parse = htmltree.ParseText
-	}
-	parsed, err := parse(ctx, reply.Body, charset)
-	if err != nil {
-		return nil, reply.Unreadable("HTML", err)
-	}
-	p.Page = *parsed
-	return p, nil
-}
-
-// fromXML copies an XML tree. It drops prefixes, and leaves atoms unset so that HTML's
-// rules for tables and controls do not apply.
-func fromXML(source *xmltree.Node, kind html.NodeType) *html.Node {
-	n := &html.Node{Type: kind, Data: source.Data}
-	for _, a := range source.Attr {
-		if _, declares := xmltree.Declares(a); !declares {
-			n.Attr = append(n.Attr, html.Attribute{Key: a.Name.Local, Val: a.Value})
-		}
-	}
-	for child := range xmltree.Children(source) {
-		if xmltree.IsElement(child) {
-			n.AppendChild(fromXML(child, html.ElementNode))
-		} else if xmltree.IsText(child) {
-			n.AppendChild(fromXML(child, html.TextNode))
-		}
-	}
-	return n
 }
 
 // stepsPerCheck is how far a search goes between looks at its context, which are not free.
@@ -127,48 +91,6 @@ func (p *Page) position(n *html.Node) int {
 	return p.positions[n]
 }
 
-// urlNoise removes what browsers ignore inside a URL.
-var urlNoise = strings.NewReplacer("\t", "", "\r", "", "\n", "")
-
-// Resolve makes a link absolute, as a browser does.
-func (p *Page) Resolve(link string) (*url.URL, error) {
-	if p.base == nil {
-		p.base = p.findBase()
-	}
-	link = urlNoise.Replace(strings.TrimSpace(link))
-	link, fragment, hasFragment := strings.Cut(link, "#")
-	link, query, hasQuery := strings.Cut(link, "?")
-	link = strings.ReplaceAll(link, `\`, "/")
-	if hasQuery {
-		// A query goes in the page's charset. The &#NNN; for a character that the charset
-		// lacks must not be taken for a separator and a fragment.
-		encoded, err := Encode(query, submissionCharset(p.Charset))
-		if err != nil {
-			return nil, err
-		}
-		link += "?" + backend.EscapeStrays(strings.ReplaceAll(encoded, "&#", "%26%23"))
-	}
-	if hasFragment {
-		link += "#" + fragment
-	}
-	return p.base.Parse(link)
-}
-
-// findBase returns the href of the first base element that has one, or else the page's own URL.
-func (p *Page) findBase() *url.URL {
-	for n := range p.Root.Descendants() {
-		if n.DataAtom != atom.Base || !has(n, "href") {
-			continue
-		}
-		base, err := p.URL.Parse(strings.TrimSpace(attributeOr(n, "href", "")))
-		if err != nil {
-			break
-		}
-		return base
-	}
-	return p.URL
-}
-
 // attribute looks a name up in any letter case.
 func attribute(n *html.Node, name string) (value string, found bool) {
 	for i := range n.Attr {
@@ -189,4 +111,21 @@ func attributeOr(n *html.Node, name, absent string) string {
 func has(n *html.Node, name string) bool {
 	_, found := attribute(n, name)
 	return found
+}
+
+// Under makes later searches obey another context, and returns p.
+func (p *Page) Under(ctx context.Context) *Page {
+	p.ctx = ctx
+	p.stopped = false
+	p.marked = nil
+	return p
+}
+
+func (p *Page) elements(kind atom.Atom) (all []*html.Node) {
+	for n := range p.Root.Descendants() {
+		if n.DataAtom == kind {
+			all = append(all, n)
+		}
+	}
+	return all
 }

@@ -16,7 +16,7 @@ func parseHTML(t *testing.T, markup string) *Page {
 	ctx, cancel := request.Ensure(t.Context())
 	t.Cleanup(cancel)
 	address := &url.URL{Scheme: "http", Host: "site.invalid", Path: "/dir/page"}
-	p, err := Parse(ctx, &backend.Reply{Body: []byte(markup), URL: address}, "utf-8")
+	p, err := Parse(ctx, &backend.Reply{Body: []byte(markup), URL: address}, Options{Charset: "utf-8"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -123,11 +123,11 @@ func TestSelectors(t *testing.T) {
 func TestSurvey(t *testing.T) {
 	p := parseHTML(t, partsPage+`<form action=go><input type=radio name=r value=1><input type=radio name=r value=2>
 		<select name=s><option>x<option value=y>Y</select><input name=off disabled></form>`)
-	const wantTables = "[{doc.table[0] 4 1 [{column['Name'] Name Nut} {column['Price'] Price 1}] false}]"
+	const wantTables = "[{doc.table[0] 4 doc.table[0].tr[1-end] [{column['Name'] Name Nut { false  []}} {column['Price'] Price 1 {Integer false  []}}]}]"
 	if got := fmt.Sprint(p.Tables()); got != wantTables {
 		t.Errorf("got %s, want %s", got, wantTables)
 	}
-	const wantForms = "[{doc.form[0] GET go [{r radio [1 2]} {s select [x y]}]}]"
+	const wantForms = "[{doc.form[0] GET go [{r radio [1 2] false} {s select [x y] false}]}]"
 	forms, err := p.Forms()
 	if err != nil || fmt.Sprint(forms) != wantForms {
 		t.Errorf("got %v, %v, want %s", forms, err, wantForms)

@@ -55,7 +55,7 @@ func (p *Page) region(r *Region) *span {
 // locate finds the two ends of a region. If one is absent, the span holds only a miss.
 func (p *Page) locate(r *Region) *span {
 	start, err := p.First(r.Start, Match{})
-	if err != nil {
+	if err != nil || start.node.Parent == nil && start.node != p.Root {
 		return &span{miss: &Miss{Step: r.Start.String() + ", the START of the region " + r.Name}}
 	}
 	s := &span{

@@ -44,6 +44,9 @@ func (r *reference) find(p *Page, from Match, visit func(Match) bool) error {
 		s.span = nil
 		s.anchored = false
 	}
+	if p.medium == mediumFile && !IsAddress(r) {
+		return &Miss{Step: r.source, Everywhere: true}
+	}
 	if r.Lists() > 1 {
 		s.seen = map[*html.Node]bool{} // div[].a[] reaches a link through each div around it
 	}
@@ -95,6 +98,9 @@ func (s *search) walkEntry(entry *html.Node, i int) bool {
 	if entry == nil {
 		return s.lack(s.steps[i].source, true)
 	}
+	if s.page.spansTable(entry, s.steps[i+1:]) {
+		return true
+	}
 	if s.seen != nil && i == s.lastList {
 		if s.seen[entry] {
 			return true
@@ -124,6 +130,9 @@ func (s *search) emptyList(holder *html.Node, i int, inList bool) bool {
 // only if what holds the list was found, or a redesigned page would pass for one.
 func (s *search) mayBeEmpty(i int) bool {
 	step := &s.steps[i]
+	if len(step.names) == 1 && s.page.emptyLists[step.names[0]] {
+		return true
+	}
 	holderFound := i > 0 || s.anchored
 	// A table, or something picked by its text on the way to the list, is a landmark of the page.
 	isLandmark := slices.Contains(step.names, "table") || step.pattern != nil && i != s.lastList
@@ -142,13 +151,17 @@ func (s *search) lack(step string, keepPlace bool) bool {
 // yield visits the node that the steps led to, or the child of it that the property names.
 func (s *search) yield(n *html.Node, inList bool) bool {
 	m := Match{Row: s.row, node: n, property: s.reference.property, span: s.span}
-	if s.fallback != nil && !has(n, m.property) {
+	if m.property == "checked" && isCheckable(n) {
+		m.False = !has(n, m.property)
+	} else if m.property == "url" && n == s.page.Root {
+		m = s.address(m)
+	} else if s.fallback != nil && !has(n, m.property) {
 		m.node, _ = s.one(n, s.fallback)
 		if m.node == nil {
 			return s.lack(s.fallback.source, inList)
 		}
 		m.property = ""
-	} else if s.page.isXML && !has(n, m.property) {
+	} else if s.page.isXML && !has(n, m.property) && !s.page.isWhole(n) {
 		// In XML, value and text are common names for elements.
 		for child := range n.ChildNodes() {
 			if child.Type == html.ElementNode && strings.EqualFold(child.Data, m.property) {
@@ -159,4 +172,15 @@ func (s *search) yield(n *html.Node, inList bool) bool {
 		}
 	}
 	return s.visit(m)
+}
+
+// address returns the match for doc.url. A document that has an element of that name gives
+// that instead, as it would for any other name.
+func (s *search) address(m Match) Match {
+	m.property = ""
+	m.node, _ = s.one(s.page.Root, s.fallback)
+	if m.node == nil || s.page.medium == mediumJSON {
+		m.node = looseText(s.page.Address())
+	}
+	return m
 }

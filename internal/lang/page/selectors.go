@@ -1,6 +1,7 @@
 package page
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
@@ -45,6 +46,28 @@ var (
 	cssChildRow = regexp.MustCompile(`(^|[^*\s])\s*>\s*tr\b`)             // #rows > tr
 	cssTableRow = regexp.MustCompile(`(^|[\s>,])table[^\s>]*\s*>\s*tr\b`) // table.parts > tr
 )
+
+// selectorPrefix says that what follows is no object reference.
+var selectorPrefix = regexp.MustCompile(`^(?i)\s*(css|xpath):`)
+
+// ParseQuery reads an object reference, or a selector that has css: or xpath: before it. The
+// regions are as for [ParseReference], and inRow as for [ParseXPath].
+func ParseQuery(source string, regions map[string]*Region, inRow bool) (q Query, err error) {
+	prefix := selectorPrefix.FindStringSubmatch(source)
+	if prefix == nil {
+		return ParseReference(source, regions)
+	}
+	rest := source[len(prefix[0]):]
+	if strings.EqualFold(prefix[1], "css") {
+		q, err = ParseCSS(rest)
+	} else {
+		q, err = ParseXPath(rest, inRow)
+	}
+	if syntax, is := errors.AsType[*SyntaxError](err); is {
+		syntax.Offset += len(prefix[0])
+	}
+	return q, err
+}
 
 // ParseCSS reads a CSS selector.
 func ParseCSS(source string) (Query, error) {

@@ -2,6 +2,7 @@ package page
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -29,6 +30,10 @@ func (f finder) one(n *html.Node, s *step) (found *html.Node, possible bool) {
 		toSkip--
 		return found == nil || wantsLast
 	})
+	// JSON has no body, but doc.body.text is a usual way to ask for all of a reply.
+	if found == nil && f.page.isWhole(n) && (slices.Equal(s.names, []string{"body"}) || slices.Equal(s.names, []string{"html"})) {
+		found = n
+	}
 	return found, true
 }
 
@@ -124,7 +129,7 @@ func (r indexRange) within(count int) (first, last int) {
 
 // candidates visits what a step counts among, in document order.
 func (f finder) candidates(n *html.Node, s *step, visit func(*html.Node) bool) {
-	if s.move == toLines && (!f.page.isXML || !hasElement(n)) {
+	if s.move == toLines && (!f.page.isXML || !hasElement(n) || f.page.isWhole(n)) {
 		for _, line := range f.lines(n) {
 			if !visit(&html.Node{Type: html.TextNode, Data: line}) {
 				break

@@ -4,55 +4,180 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/weft/weft/internal/lang/notation"
 )
 
 // Table describes a table for somebody who is writing a definition.
 type Table struct {
 	Reference string
 	Rows      int
-	// FirstRow is the index of the first row of data.
-	FirstRow int
-	Columns  []Column
-	// IsLayout means that it only arranges the page: it holds other tables, or has one row or column.
-	IsLayout bool
+	// Records, unless empty, selects the rows of data, and the references of Columns start at one of them.
+	Records string
+	// Columns are the values of a table with no Records if it sets labels beside values. A
+	// table with neither only arranges the page.
+	Columns []Column
 }
 
-// Column describes a column of a table. Its reference starts at a row.
-type Column struct{ Reference, Heading, Sample string }
+// Column describes a column of a table, or one value that has a label.
+type Column struct {
+	Reference, Heading, Sample string
+	notation.Proposal
+}
 
-// sampleRows is how many of a table's rows are looked at to find its columns.
-const sampleRows = 32
+// surveyed is a table while it is looked at.
+type surveyed struct {
+	Table
+	node   *html.Node
+	number int
+	rows   [][]*html.Node // the cells of each
+}
 
 // Tables describes the tables of the page, in its order.
 func (p *Page) Tables() (tables []Table) {
-	holders := map[*html.Node]bool{} // the nodes that have a table inside
 	all := p.elements(atom.Table)
+	holders := map[*html.Node]bool{} // the nodes that have a table inside
 	for _, n := range all {
 		for outer := n.Parent; outer != nil && !holders[outer]; outer = outer.Parent {
 			holders[outer] = true
 		}
 	}
+
 	for i, n := range all {
-		t := Table{Reference: fmt.Sprintf("doc.table[%d]", i)}
-		var top [][]*html.Node // the cells of its first rows
+		t := surveyed{Table: Table{Reference: fmt.Sprintf("doc.table[%d]", i)}, node: n, number: i + 1}
+		isLayout := false
 		for row := range p.grid(n) {
-			t.Rows++
-			if t.Rows <= sampleRows {
-				top = append(top, cellsOf(row))
-			}
+			cells := cellsOf(row)
+			t.rows = append(t.rows, cells)
+			// A grid keeps its pager in a table of its own.
+			isLayout = isLayout || holders[row] && !p.isPager(cells)
 		}
-		if !holders[n] {
-			p.findColumns(&t, top)
+		t.Rows = len(t.rows)
+		if !isLayout && t.Rows > 1 && !p.findLabels(&t) {
+			p.findColumns(&t)
 		}
-		t.IsLayout = len(t.Columns) < 2 || t.Rows < 2
-		tables = append(tables, t)
+		tables = append(tables, t.Table)
 	}
 	return tables
+}
+
+// wildcards matches what must be escaped in a quoted pattern.
+var wildcards = regexp.MustCompile(`[*?%'\\]`)
+
+func quoted(text string) string { return "['" + wildcards.ReplaceAllString(text, `\$0`) + "']" }
+
+// findColumns guesses a table's headings and its rows of data.
+func (p *Page) findColumns(t *surveyed) {
+	// Rows of one cell above the rest are a caption.
+	first := slices.IndexFunc(t.rows, func(cells []*html.Node) bool { return len(cells) > 1 && !p.isPager(cells) })
+	if first < 0 {
+		return
+	}
+	var headings []string
+	start := first
+	if first+1 < len(t.rows) && (p.medium == mediumCSV || p.isHeadingRow(t.rows[first], t.rows[first+1])) {
+		headings = p.texts(t.rows[first])
+		start++
+		for start+1 < len(t.rows) && isMarkedAsHeadings(t.rows[start]) {
+			start++
+		}
+	}
+	data := slices.DeleteFunc(slices.Clone(t.rows[start:]), p.isNoRecord)
+	if len(data) == 0 {
+		return
+	}
+
+	// The widest row, as the first may only head a section.
+	widest := slices.MaxFunc(data, func(a, b []*html.Node) int { return len(a) - len(b) })
+	isAligned := len(headings) == len(widest) && start == first+1
+	readsByHeading := false
+	for i, sample := range p.texts(widest) {
+		c := Column{Reference: fmt.Sprintf("td|th[%d]", i), Sample: sample}
+		if isAligned {
+			c.Heading = headings[i]
+		}
+		// By its heading, a column is still found when the site adds another. The heading
+		// must be a cell that findHeading looks at.
+		isDistinct := c.Heading != "" && slices.Index(headings, c.Heading) == i
+		if isDistinct && (first == 0 || t.rows[first][i].DataAtom == atom.Th) {
+			c.Reference = "column" + quoted(c.Heading)
+			readsByHeading = true
+		}
+		c.Proposal = p.proposeFor(c.Reference, data)
+		t.Columns = append(t.Columns, c)
+	}
+	t.Records = p.recordsOf(t, start, len(widest), readsByHeading)
+}
+
+func (p *Page) isNoRecord(cells []*html.Node) bool {
+	return len(cells) == 1 && countAttribute(cells[0], "colspan") > 1 || p.isPager(cells)
+}
+
+// recordsOf returns a query for the rows from start on that leaves out pagers and the like.
+func (p *Page) recordsOf(t *surveyed, start, width int, readsByHeading bool) string {
+	mostCells := 0 // of a row that a plain reference would wrongly take
+	for _, cells := range t.rows[start:] {
+		isSkipped := readsByHeading && len(cells) == 1 && countAttribute(cells[0], "colspan") >= width
+		if p.isNoRecord(cells) && !isSkipped {
+			mostCells = max(mostCells, len(cells))
+		}
+	}
+	rows := fmt.Sprintf("xpath:((//table)[%d]/*/tr)[position() > %d]", t.number, start)
+	switch {
+	case mostCells == 0:
+		return fmt.Sprintf("%s.tr[%d-end]", t.Reference, start)
+	case mostCells < width:
+		return fmt.Sprintf("%s[count(td|th) > %d]", rows, mostCells)
+	}
+	// Only its text tells such a pager from data.
+	return rows + "[count(td|th) > 1][not(.//a) or normalize-space(translate(., '0123456789', '')) != '']"
+}
+
+// proposeFor returns a type that all the rows' cells fit, at a reference from a row.
+func (p *Page) proposeFor(reference string, rows [][]*html.Node) notation.Proposal {
+	q, err := ParseReference(reference, nil)
+	if err != nil {
+		return notation.Proposal{}
+	}
+	var cells []Match
+	for _, row := range rows {
+		if len(row) == 0 {
+			continue
+		}
+		if m, err := p.First(q, Match{node: row[0].Parent}); err == nil {
+			cells = append(cells, m)
+		}
+	}
+	return p.propose(cells...)
+}
+
+func (p *Page) propose(cells ...Match) notation.Proposal {
+	samples := make([]string, len(cells))
+	runsTogether := false
+	for i, m := range cells {
+		samples[i] = p.Text(m)
+		runsTogether = runsTogether || p.RunsTogether(m, samples[i], 0, len(samples[i]))
+		// A box that has a value of its own is there to select its row.
+		if box := p.soleBox(m); box != nil && saysOnlyYes(box) {
+			samples[i] = strconv.FormatBool(has(box, "checked"))
+		}
+	}
+	proposal := notation.Guess(samples)
+	if runsTogether && proposal.Format == "" {
+		return notation.Proposal{}
+	}
+	return proposal
+}
+
+func saysOnlyYes(box *html.Node) bool {
+	truth, _ := notation.ReadBoolean(attributeOr(box, "value", "on"))
+	return truth || has(box, "disabled")
 }
 
 func cellsOf(row *html.Node) (cells []*html.Node) {
@@ -62,54 +187,6 @@ func cellsOf(row *html.Node) (cells []*html.Node) {
 		}
 	}
 	return cells
-}
-
-func (p *Page) elements(kind atom.Atom) (all []*html.Node) {
-	for n := range p.Root.Descendants() {
-		if n.DataAtom == kind {
-			all = append(all, n)
-		}
-	}
-	return all
-}
-
-// wildcards matches what must be escaped in a quoted pattern.
-var wildcards = regexp.MustCompile(`[*?%'\\]`)
-
-// findColumns guesses a table's headings and its first row of data from its top rows.
-func (p *Page) findColumns(t *Table, top [][]*html.Node) {
-	// Rows of one cell above the rest are a caption.
-	first := slices.IndexFunc(top, func(cells []*html.Node) bool { return len(cells) > 1 })
-	if first < 0 {
-		return
-	}
-	var headings []string
-	t.FirstRow = first
-	if first+1 < len(top) && p.isHeadingRow(top[first], top[first+1]) {
-		headings = p.texts(top[first])
-		t.FirstRow++
-		for t.FirstRow+1 < len(top) && isMarkedAsHeadings(top[t.FirstRow]) {
-			t.FirstRow++
-		}
-	}
-
-	// The widest row, as the first may only head a section.
-	widest := slices.MaxFunc(top[t.FirstRow:], func(a, b []*html.Node) int { return len(a) - len(b) })
-	samples := p.texts(widest)
-	isAligned := len(headings) == len(samples) && t.FirstRow == first+1
-	for i, sample := range samples {
-		c := Column{Reference: fmt.Sprintf("td|th[%d]", i), Sample: sample}
-		if isAligned {
-			c.Heading = headings[i]
-		}
-		// By its heading, a column is still found when the site adds another. The heading
-		// must be a cell that headingIndex looks at.
-		isDistinct := c.Heading != "" && slices.Index(headings, c.Heading) == i
-		if isDistinct && (first == 0 || top[first][i].DataAtom == atom.Th) {
-			c.Reference = "column['" + wildcards.ReplaceAllString(c.Heading, `\$0`) + "']"
-		}
-		t.Columns = append(t.Columns, c)
-	}
 }
 
 // isHeadingRow reports whether cells are marked as headings, or are words above numbers.
@@ -136,64 +213,4 @@ func (p *Page) texts(cells []*html.Node) (all []string) {
 		all = append(all, finder{page: p}.text(cell))
 	}
 	return all
-}
-
-// Form describes a form for somebody who is writing a definition.
-type Form struct {
-	Reference, Method, Action string
-	Controls                  []Control
-}
-
-// Control describes all the controls of one name in a form.
-type Control struct {
-	Name, Type string
-	// Values are the choices, or else the one that it starts with.
-	Values []string
-}
-
-// Forms describes the forms of the page, in its order.
-func (p *Page) Forms() (forms []Form, err error) {
-	marked, err := p.withOwners()
-	if err != nil {
-		return nil, err
-	}
-	for i, n := range marked.elements(atom.Form) {
-		forms = append(forms, Form{
-			Reference: fmt.Sprintf("doc.form[%d]", i),
-			Method:    strings.ToUpper(attributeOr(n, "method", "get")),
-			Action:    attributeOr(n, "action", ""),
-			Controls:  marked.describeControls(n),
-		})
-	}
-	return forms, nil
-}
-
-func (p *Page) describeControls(form *html.Node) (controls []Control) {
-	for _, n := range p.controlsOf(form) {
-		name := attributeOr(n, "name", "")
-		if name == "" {
-			continue
-		}
-		same := slices.IndexFunc(controls, func(other Control) bool { return other.Name == name })
-		if same >= 0 {
-			controls[same].Values = append(controls[same].Values, p.choices(n)...)
-		} else {
-			controls = append(controls, Control{Name: name, Type: inputType(n), Values: p.choices(n)})
-		}
-	}
-	return controls
-}
-
-// choices returns the options of a select, and the one value of any other control.
-func (p *Page) choices(control *html.Node) (values []string) {
-	f := finder{page: p}
-	if control.DataAtom != atom.Select {
-		return []string{f.value(control)}
-	}
-	for n := range control.Descendants() {
-		if n.DataAtom == atom.Option {
-			values = append(values, f.value(n))
-		}
-	}
-	return values
 }

@@ -22,27 +22,71 @@ type columnKey struct {
 // cellBeneath returns a row's cell under a heading, and whether the table has
 // such a heading at all.
 func (f finder) cellBeneath(row *html.Node, s *step) (cell *html.Node, headed bool) {
-	if row.DataAtom != atom.Tr || !isSection(row.Parent) {
+	if !isRow(row) {
 		return nil, false
 	}
-	p := f.page
+	c := f.page.columnOf(row, s)
+	return c.cellIn(f.page, row), c.index >= 0
+}
+
+func isRow(n *html.Node) bool { return n.DataAtom == atom.Tr && isSection(n.Parent) }
+
+// columnOf returns the column that a step names, in the table of a row.
+func (p *Page) columnOf(row *html.Node, s *step) *column {
 	key := columnKey{table: row.Parent.Parent, step: s}
-	if p.lastColumn == nil || p.lastColumn.key != key {
-		if p.columns[key] == nil {
-			if p.columns == nil {
-				p.columns = map[columnKey]*column{}
-			}
-			p.columns[key] = &column{key: key, index: p.headingIndex(key.table, s)}
-		}
-		p.lastColumn = p.columns[key]
+	if p.lastColumn != nil && p.lastColumn.key == key {
+		return p.lastColumn
 	}
-	return p.lastColumn.cellIn(p, row), p.lastColumn.index >= 0
+	if p.columns[key] == nil {
+		if p.columns == nil {
+			p.columns = map[columnKey]*column{}
+		}
+		c := &column{key: key}
+		c.index, c.tableWidth = p.findHeading(key.table, s)
+		p.columns[key] = c
+	}
+	p.lastColumn = p.columns[key]
+	return p.lastColumn
+}
+
+// SpansTable reports whether a match is a row that is no record for a query that reads a column of
+// it by heading. Such a row is one cell across the table, as a pager or the title of a group is.
+func (p *Page) SpansTable(row Match, q Query) bool {
+	r, is := q.(*reference)
+	return is && r.isRelative() && p.spansTable(row.node, r.steps)
+}
+
+func (p *Page) spansTable(row *html.Node, steps []step) bool {
+	if !p.asBrowser || len(steps) == 0 || steps[0].move != toColumn || !isRow(row) {
+		return false
+	}
+	width := soleCellWidth(row)
+	if width < 2 {
+		return false
+	}
+	c := p.columnOf(row, &steps[0])
+	return c.index >= 0 && width >= c.tableWidth
+}
+
+// soleCellWidth returns the columns that a row's only cell covers, or zero if it has not just one.
+func soleCellWidth(row *html.Node) (width int) {
+	for n := range row.ChildNodes() {
+		if isCell(n) && width > 0 {
+			return 0
+		}
+		if isCell(n) {
+			width = max(1, countAttribute(n, "colspan"))
+		}
+	}
+	return width
 }
 
 // column is what lies under the first heading that matches.
 type column struct {
 	key   columnKey
 	index int // -1 if none does
+	// tableWidth is the number of columns at the heading's row.
+	tableWidth int
 	// While rows are asked for in order, the table is laid out only as far as row.
 	row   *html.Node
 	slots []slot
@@ -110,7 +154,7 @@ func (p *Page) checkHeading(table *html.Node, steps []step) error {
 		return nil
 	}
 	for range p.grid(table) { // a table with no rows at all is an empty list
-		if p.headingIndex(table, &steps[0]) < 0 {
+		if index, _ := p.findHeading(table, &steps[0]); index < 0 {
 			return &Miss{Step: steps[0].source, Everywhere: true}
 		}
 		break
@@ -118,21 +162,26 @@ func (p *Page) checkHeading(table *html.Node, steps []step) error {
 	return nil
 }
 
-// headingIndex returns the column of the first heading that matches the step, or -1.
-// A heading is any th, or any cell of the first row.
-func (p *Page) headingIndex(table *html.Node, s *step) int {
+// findHeading returns the column of the first heading that matches the step, or -1, and the
+// width of its row. A heading is any th, or any cell of the first row.
+func (p *Page) findHeading(table *html.Node, s *step) (index, width int) {
 	isFirstRow := true
 	for row, slots := range p.grid(table) {
 		for i, slot := range slots {
 			startsHere := slot.rows > 0 && slot.cell.Parent == row && (i == 0 || slots[i-1].cell != slot.cell)
 			isHeading := startsHere && (isFirstRow || slot.cell.DataAtom == atom.Th)
 			if isHeading && s.pattern.MatchString(finder{page: p}.text(slot.cell)) {
-				return i
+				for _, other := range slots {
+					if other.rows > 0 {
+						width++
+					}
+				}
+				return i, width
 			}
 		}
 		isFirstRow = isFirstRow && len(slots) == 0
 	}
-	return -1
+	return -1, 0
 }
 
 // slot is a column at one row. It is empty unless rows, which counts this row

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,6 +14,28 @@ import (
 func isUnseen(n *html.Node) bool {
 	return n.DataAtom == atom.Script || n.DataAtom == atom.Style || n.DataAtom == atom.Template ||
 		n.DataAtom == atom.Iframe || n.DataAtom == atom.Noframes || n.DataAtom == atom.Noembed
+}
+
+// display finds each display property in an inline style.
+var display = regexp.MustCompile(`(?i)(?:^|;)\s*display\s*:\s*([\w-]+)`)
+
+// isHidden reports whether an element's own attributes hide it. Style sheets are not applied.
+func isHidden(n *html.Node) bool {
+	if len(n.Attr) == 0 {
+		return false
+	}
+	// The last one counts, and overrides the hidden attribute.
+	if style, given := attribute(n, "style"); given {
+		if found := display.FindAllStringSubmatch(style, -1); found != nil {
+			return strings.EqualFold(found[len(found)-1][1], "none")
+		}
+	}
+	return has(n, "hidden")
+}
+
+// leavesOut reports whether n's text is no part of its ancestors'.
+func (p *Page) leavesOut(n *html.Node) bool {
+	return isUnseen(n) || p.asBrowser && !p.isXML && isHidden(n)
 }
 
 // isPreformatted reports whether a browser keeps the line breaks in n's text.
@@ -58,6 +81,9 @@ type layout struct {
 
 // lines returns the text of n as a browser would break it.
 func (f finder) lines(n *html.Node) []string {
+	if f.page.isWhole(n) && f.page.medium != mediumText {
+		return splitLines(f.page.Source)
+	}
 	l := layout{finder: f}
 	preformatted := f.page.isXML
 	for outer := n.Parent; outer != nil; outer = outer.Parent {
@@ -92,7 +118,7 @@ func (l *layout) add(n *html.Node, preformatted bool) {
 			l.line.WriteByte('\t')
 		}
 		for child := n.FirstChild; child != nil; child = child.NextSibling {
-			if !isUnseen(child) {
+			if !l.page.leavesOut(child) {
 				l.add(child, preformatted || isPreformatted(n))
 			}
 		}
@@ -114,8 +140,11 @@ func (l *layout) endBlock() {
 
 // text returns the visible text of n on one line.
 func (f finder) text(n *html.Node) string {
+	if f.page.isWhole(n) {
+		return collapse(f.page.Source)
+	}
 	// A cell often holds one text inside a few wrappers, which needs no layout.
-	for f.span == nil && n.FirstChild != nil && n.FirstChild == n.LastChild && !isUnseen(n.FirstChild) {
+	for f.span == nil && n.FirstChild != nil && n.FirstChild == n.LastChild && !f.page.leavesOut(n.FirstChild) {
 		n = n.FirstChild
 	}
 	if n.Type == html.TextNode {
@@ -124,58 +153,23 @@ func (f finder) text(n *html.Node) string {
 	return collapse(strings.Join(f.lines(n), " "))
 }
 
-// value is what a control would submit, and the text of anything else.
-func (f finder) value(n *html.Node) string {
-	switch n.DataAtom {
-	case atom.Input:
-		if kind := inputType(n); kind == "checkbox" || kind == "radio" {
-			return attributeOr(n, "value", "on")
-		}
-		return attributeOr(n, "value", "")
-	case atom.Textarea:
-		if n.FirstChild == nil {
-			return ""
-		}
-		return n.FirstChild.Data
-	case atom.Select:
-		if chosen := chosenOptions(n); len(chosen) > 0 {
-			return f.value(chosen[0])
-		}
-		return ""
-	case atom.Option, atom.Button:
-		if value, given := attribute(n, "value"); given {
-			return value
-		}
+var anyLineEnd = regexp.MustCompile(`\r\n?|\n`)
+
+func splitLines(text string) []string {
+	lines := anyLineEnd.Split(text, -1)
+	if last := len(lines) - 1; last >= 0 && lines[last] == "" {
+		return lines[:last]
 	}
-	return f.text(n)
+	return lines
 }
 
-// property returns what the last name of a reference asks for. Links are made absolute.
-func (f finder) property(n *html.Node, name string) (value string, found bool) {
-	switch name {
-	case "":
-		return f.value(n), true
-	case "text":
-		return f.text(n), true
-	case "value":
-		if f.page.isXML && has(n, name) {
-			break // to the attribute
-		}
-		return f.value(n), true
-	case "source":
-		if n.Type == html.TextNode {
-			return n.Data, true
-		}
-		var markup strings.Builder
-		err := html.Render(&markup, n)
-		return markup.String(), err == nil
-	}
-	value, found = attribute(n, name)
-	if found && (name == "href" || name == "src") {
-		if absolute, err := f.page.Resolve(value); err == nil {
-			absolute.User = nil // a password in the page's URL must not reach the reply
-			value = absolute.String()
+// rawText returns all the text in n, with its spaces as they are.
+func rawText(n *html.Node) string {
+	var text strings.Builder
+	for inner := range n.Descendants() {
+		if inner.Type == html.TextNode && !isUnseen(inner.Parent) {
+			text.WriteString(inner.Data)
 		}
 	}
-	return value, found
+	return text.String()
 }

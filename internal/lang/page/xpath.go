@@ -125,7 +125,7 @@ func (p *Page) selectLikeAntchfx(x *xpath.Expr, plain *antchfx.Expr, from *html.
 	if hasAttributes {
 		p.sortHits(hits)
 	}
-	return nodesOf(hits), nil
+	return p.nodesOf(hits), nil
 }
 
 // hit is a node that a path has selected, or one of that node's attributes.
@@ -148,7 +148,7 @@ func (p *Page) selectNodes(compiled *antchfx.Expr, from *html.Node) []*html.Node
 		hits = append(hits, h)
 	}
 	p.sortHits(hits)
-	return nodesOf(hits)
+	return p.nodesOf(hits)
 }
 
 // sortHits puts hits in document order, and an element's attributes in the order of their names.
@@ -162,11 +162,11 @@ func (p *Page) sortHits(hits []hit) {
 }
 
 // nodesOf drops repeats from sorted hits, and makes each attribute loose text.
-func nodesOf(hits []hit) []*html.Node {
+func (p *Page) nodesOf(hits []hit) []*html.Node {
 	nodes := make([]*html.Node, 0, len(hits))
 	for _, h := range slices.Compact(hits) {
 		if h.attribute != "" {
-			h.node = looseText(h.value)
+			h.node = p.looseAttribute(h.node, h.attribute, h.value)
 		}
 		nodes = append(nodes, h.node)
 	}
@@ -175,6 +175,18 @@ func nodesOf(hits []hit) []*html.Node {
 
 // looseText makes a node, outside any tree, for a result that is not one of the page's.
 func looseText(text string) *html.Node { return &html.Node{Type: html.TextNode, Data: text} }
+
+// looseAttribute is looseText for an attribute. It remembers whose an href is, as a click goes by the whole link.
+func (p *Page) looseAttribute(owner *html.Node, name, value string) *html.Node {
+	n := looseText(value)
+	if name == "href" && owner != nil && !p.isXML {
+		if p.hrefOwners == nil {
+			p.hrefOwners = map[*html.Node]*html.Node{}
+		}
+		p.hrefOwners[n] = p.original(owner)
+	}
+	return n
+}
 
 func rootOf(n *html.Node) *html.Node {
 	for n.Parent != nil {

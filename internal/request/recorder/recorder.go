@@ -135,6 +135,7 @@ func (r *Recorder) Exchange(ctx context.Context, x *Exchange) {
 	if r == nil {
 		return
 	}
+	r.keepTokensSecret(x)
 	r.note(ctx, len(x.Body)+len(x.ReplyBody), func(n *notes) {
 		n.exchanges = append(n.exchanges, x)
 		r.exchanges = append(r.exchanges, x)

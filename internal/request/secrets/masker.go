@@ -56,6 +56,9 @@ var (
 	escapeAll       = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "'", "&apos;")
 )
 
+// asBrowser turns what package url writes in a query into what a browser does.
+var asBrowser = strings.NewReplacer("%2A", "*", "~", "%7E")
+
 // spellingsOf returns the forms in which a value may have been sent, or be quoted back.
 func spellingsOf(value string) []string {
 	inQuery := url.QueryEscape(value)
@@ -66,6 +69,8 @@ func spellingsOf(value string) []string {
 		value,
 		inQuery,
 		strings.ReplaceAll(inQuery, "+", "%20"),
+		asBrowser.Replace(inQuery),
+		asBrowser.Replace(url.QueryEscape(legacy)),
 		url.PathEscape(value),
 		legacy,
 		url.QueryEscape(legacy),

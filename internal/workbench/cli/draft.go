@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/url"
 	"slices"
+	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/weft/weft/internal/lang/page"
 	"github.com/weft/weft/internal/request/recorder"
-	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 var attributeEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;")
@@ -19,27 +17,45 @@ var attributeEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quo
 // linesVariable reads a page as plain lines, for want of anything better.
 const linesVariable = `    <VARIABLE NAME="line" TYPE="String[]" REFERENCE="doc.line[]" NULLOK="true"/>`
 
-// skippedControls are the types of control that a person does not type into.
-var skippedControls = []string{"hidden", "submit", "reset", "button", "image", "file"}
+// skippedControls are the types of control that a person does not fill in.
+var skippedControls = []string{"hidden", "submit", "reset", "button", "image"}
+
+// controlTypes have the TYPE for each type of control that takes more than any text.
+var controlTypes = map[string]string{"checkbox": "Boolean", "file": "File", "date": "Date", "number": "Decimal"}
 
 // draft is the text of a WIDL file for one page.
 type draft struct {
 	text    strings.Builder
 	address string
+	login   draftLogin
+	// names are those of the services and bindings.
+	names draftNames
 }
 
-// writeDraft writes a service that reads the page's tables, and one for each of its forms.
-// It leaves every value a string, and optional: what a cell means is for the author to say.
-func writeDraft(out io.Writer, address *url.URL, tables []page.Table, forms []page.Form) error {
-	d := &draft{address: address.String()}
-	d.line("<!-- A draft. Keep what you need, rename it, give it a TYPE, and drop NULLOK where a value must be there. -->")
-	d.line("<WIDL>")
-	d.addPage(tables)
+// writeDraft writes a service that reads the page's tables, and one for each of its forms. It
+// leaves every value optional: what must be there is for the author to say.
+func writeDraft(out io.Writer, p *page.Page, forms []page.Form, login draftLogin) error {
+	d := &draft{address: p.URL.String(), login: login, names: draftNames{}}
+	for _, name := range login.names {
+		d.names[strings.ToLower(name)] = true
+	}
+	d.comment("A draft. Keep what you need, rename it, check each TYPE, and drop NULLOK where a value must be there.")
+	for _, remark := range p.Remarks() {
+		d.comment(remark)
+	}
+	d.line(`<WIDL MODE="browser"` + attribute("BASEURL", login.baseURL) + `>`)
+	for _, element := range login.elements {
+		d.line("  " + element)
+	}
+	d.addPage(p)
+
+	answer := d.names.add("answer", "")
 	for i, form := range forms {
-		d.addForm(fmt.Sprint("submit", i), form)
+		d.addForm(d.names.add(fmt.Sprint("submit", i), ""), form, answer)
 	}
 	if len(forms) > 0 {
-		d.line(`  <OUTPUT NAME="answer">`)
+		d.line(`  <OUTPUT NAME="` + answer + `">`)
+		d.addLoginCondition()
 		d.line(linesVariable)
 		d.line(`  </OUTPUT>`)
 	}
@@ -48,90 +64,122 @@ func writeDraft(out io.Writer, address *url.URL, tables []page.Table, forms []pa
 	return err
 }
 
-// line adds one. The values come from the page, so they are escaped for an attribute.
-func (d *draft) line(format string, values ...string) {
-	escaped := make([]any, len(values))
-	for i, value := range values {
-		escaped[i] = attributeEscaper.Replace(recorder.Printable(value))
-	}
-	fmt.Fprintf(&d.text, format+"\n", escaped...)
+func (d *draft) line(text string) { d.text.WriteString(text + "\n") }
+
+// comment adds one, whose text may come from the page.
+func (d *draft) comment(text string) {
+	d.line("<!-- " + strings.ReplaceAll(recorder.Printable(text), "--", "-%2D") + " -->")
 }
 
-// addPage adds the service that reads the page: a list of records for each table of data.
-func (d *draft) addPage(tables []page.Table) {
-	d.line(`  <SERVICE NAME="page" URL="%s" OUTPUT="contents"/>`, d.address)
-	d.line(`  <OUTPUT NAME="contents">`)
+// attribute returns one with a space before it, or "" if it has no value. The value may come from the page.
+func attribute(name, value string) string {
+	if value == "" {
+		return ""
+	}
+	return " " + name + `="` + attributeEscaper.Replace(recorder.Printable(value)) + `"`
+}
+
+// service returns the start of a SERVICE for the page.
+func (d *draft) service(name string) string {
+	return "  <SERVICE" + attribute("NAME", name) + attribute("URL", d.address) + attribute("LOGIN", d.login.service)
+}
+
+func (d *draft) addLoginCondition() {
+	if d.login.condition != "" {
+		d.line("    " + d.login.condition)
+	}
+}
+
+// addPage adds the service that reads the page: a list of records for each table of data, and a
+// variable for each value that has a label.
+func (d *draft) addPage(p *page.Page) {
+	contents := d.names.add("contents", "")
+	d.line(d.service(d.names.add("page", "")) + attribute("OUTPUT", contents) + "/>")
+
+	tables := slices.DeleteFunc(p.Tables(), func(t page.Table) bool { return len(t.Columns) == 0 })
+	paging := ""
+	if slices.ContainsFunc(tables, func(t page.Table) bool { return t.Records != "" }) {
+		paging = pagingAttributes(p.Pager())
+	}
+	d.line(`  <OUTPUT` + attribute("NAME", contents) + paging + `>`)
+	defer d.line(`  </OUTPUT>`)
+	d.addLoginCondition()
+	if p.IsFile() {
+		d.line(`    <VARIABLE NAME="file" TYPE="File" REFERENCE="doc"/>`)
+		return
+	}
+
 	d.line(`    <VARIABLE NAME="title" REFERENCE="doc.title" NULLOK="true"/>`)
-	tables = slices.DeleteFunc(tables, func(t page.Table) bool { return t.IsLayout })
 	names := draftNames{"title": true}
 	for _, t := range tables {
-		d.addTable(names.add("row", ""), t)
+		if t.Records == "" {
+			d.addColumns("    ", t.Columns, names)
+			continue
+		}
+		d.line(`    <RECORD` + attribute("NAME", names.add("row", "")) + attribute("REFERENCE", t.Records) + `>`)
+		d.addColumns("      ", t.Columns, draftNames{})
+		d.line(`    </RECORD>`)
 	}
 	if len(tables) == 0 {
 		d.line(linesVariable)
 	}
-	d.line(`  </OUTPUT>`)
 }
 
-// addTable adds a record for a table's rows. Its variables are named after the headings.
-func (d *draft) addTable(name string, t page.Table) {
-	rows := fmt.Sprintf("%s.tr[%d-end]", t.Reference, t.FirstRow)
-	d.line(`    <RECORD NAME="%s" REFERENCE="%s">`, name, rows)
-	names := draftNames{}
-	for i, c := range t.Columns {
-		variable := names.add(c.Heading, fmt.Sprint("column", i))
-		d.line(`      <VARIABLE NAME="%s" REFERENCE="%s" NULLOK="true"/>`, variable, c.Reference)
+func pagingAttributes(pager page.Pager) string {
+	text := attribute("NEXT", pager.Next) + attribute("PAGE", pager.Field)
+	if pager.Field != "" && pager.From != 1 {
+		text += attribute("FROM", strconv.Itoa(pager.From))
 	}
-	d.line(`    </RECORD>`)
+	if pager.Step > 1 {
+		text += attribute("STEP", strconv.Itoa(pager.Step))
+	}
+	return text
+}
+
+// addColumns adds a variable for each, named after its heading.
+func (d *draft) addColumns(indent string, columns []page.Column, names draftNames) {
+	for i, c := range columns {
+		text := attribute("NAME", names.add(c.Heading, fmt.Sprint("column", i))) + attribute("TYPE", c.Type)
+		if c.DecimalComma {
+			text += attribute("DECIMAL", ",")
+		}
+		text += attribute("FORMAT", c.Format) + attribute("NULLS", strings.Join(c.Nulls, " "))
+		d.line(indent + "<VARIABLE" + text + attribute("REFERENCE", c.Reference) + ` NULLOK="true"/>`)
+	}
 }
 
 // addForm adds a service that submits a form, with an input for each control that a person would fill in.
-func (d *draft) addForm(name string, form page.Form) {
+func (d *draft) addForm(name string, form page.Form, answer string) {
+	fields := d.names.add(name+" fields", "")
 	d.line("")
-	d.line(`  <SERVICE NAME="%s" URL="%s" FORM="%s" INPUT="%[1]sFields" OUTPUT="answer"/>`, name, d.address, form.Reference)
-	d.line(`  <INPUT NAME="%sFields">`, name)
+	d.line(d.service(name) + attribute("FORM", form.Reference) + attribute("INPUT", fields) + attribute("OUTPUT", answer) + "/>")
+	d.line(`  <INPUT NAME="` + fields + `">`)
+	// An input with the name of one of the login's would be given the same value.
 	names := draftNames{}
+	for _, taken := range d.login.inputs {
+		names[strings.ToLower(taken)] = true
+	}
 	for _, c := range form.Controls {
 		if slices.Contains(skippedControls, c.Type) {
 			continue
 		}
-		secret := ""
+		text := attribute("NAME", names.add(c.Name, "field")) + attribute("FORMNAME", c.Name) + attribute("TYPE", inputTypeOf(c))
+		text += ` NULLOK="true"`
 		if c.Type == "password" {
-			secret = ` SECRET="true"`
+			text += ` SECRET="true"`
 		}
-		variable := names.add(c.Name, "field")
-		d.line(`    <VARIABLE NAME="%s" FORMNAME="%s" NULLOK="true"`+secret+`/>`, variable, c.Name)
+		d.line("    <VARIABLE" + text + "/>")
 	}
 	d.line(`  </INPUT>`)
 }
 
-// draftNames are the names in use. They are in lower case, as SQL would not tell them apart.
-type draftNames map[string]bool
-
-// add returns a new name that is made of the text, or else of the fallback.
-func (taken draftNames) add(text, fallback string) string {
-	base := camelCase(text)
-	if !xmltree.IsName(base) {
-		base = cmp.Or(fallback, "value")
+// inputTypeOf returns "" for one string.
+func inputTypeOf(c page.Control) string {
+	switch {
+	case !c.IsList:
+		return controlTypes[c.Type]
+	case c.Type == "checkbox":
+		return "String[]"
 	}
-	name := base
-	for n := 2; taken[strings.ToLower(name)]; n++ {
-		name = fmt.Sprint(base, n)
-	}
-	taken[strings.ToLower(name)] = true
-	return name
-}
-
-// camelCase makes a name such as lastTrade of a heading such as "Last trade:". It takes up to four words.
-func camelCase(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	var name string
-	for i, word := range words[:min(len(words), 4)] {
-		runes := []rune(strings.ToLower(word))
-		if i > 0 {
-			runes[0] = unicode.ToUpper(runes[0])
-		}
-		name += string(runes)
-	}
-	return name
+	return cmp.Or(controlTypes[c.Type], "String") + "[]"
 }

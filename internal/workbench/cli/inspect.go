@@ -10,14 +10,15 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
-	"text/tabwriter"
-	"unicode/utf8"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/front/trial"
+	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/lang/page"
 	"github.com/weft/weft/internal/request"
-	"github.com/weft/weft/internal/request/recorder"
 )
 
 // Inspect is a look at a page, for an author who is writing WIDL for it.
@@ -31,22 +32,52 @@ type Inspect struct {
 	// URL, unless empty, is where a file came from.
 	URL       string
 	Transport http.RoundTripper
+
+	// Login, unless empty, is a service of the Gateway that runs first, with LoginInputs. The
+	// page is fetched with the cookies that it got.
+	Login       string
+	LoginInputs url.Values
+	Gateway     *gateway.Gateway
 }
 
-// Run reads the page as a WIDL service would.
+// loginInput tells name=value from a URL, a file or a reference.
+var loginInput = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*=`)
+
+// SetArguments reads "URL-or-FILE [REFERENCE]". With a Login, any name=value among them is an input for that.
+func (i *Inspect) SetArguments(arguments []string) (err error) {
+	var pairs, others []string
+	for _, argument := range arguments {
+		if i.Login != "" && loginInput.MatchString(argument) {
+			pairs = append(pairs, argument)
+		} else {
+			others = append(others, argument)
+		}
+	}
+	if len(others) < 1 || len(others) > 2 {
+		return errors.New("give a URL or a file, and at most one reference")
+	}
+	i.Source = others[0]
+	if len(others) > 1 {
+		i.Reference = others[1]
+	}
+	i.LoginInputs, err = ParseInputs(pairs)
+	return err
+}
+
+// Run reads the page as a WIDL service with MODE="browser" would.
 func (i Inspect) Run(ctx context.Context, out io.Writer) error {
 	if i.Draft && i.Reference != "" {
 		return errors.New("give either a reference or --widl")
 	}
-	ctx, cancel := request.Ensure(ctx)
-	defer cancel()
-	reply, err := i.fetch(ctx)
-	if err != nil {
-		return withCause(err)
-	}
-	p, err := page.Parse(ctx, reply, "")
+	jar, err := i.logIn(ctx)
 	if err != nil {
 		return err
+	}
+	ctx, cancel := request.Ensure(ctx)
+	defer cancel()
+	p, err := i.load(ctx, jar)
+	if err != nil {
+		return withCause(err)
 	}
 	if i.Reference != "" {
 		return printMatches(out, p, i.Reference)
@@ -55,23 +86,63 @@ func (i Inspect) Run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if i.Draft {
-		return writeDraft(out, p.URL, p.Tables(), forms)
+	if !i.Draft {
+		return describePage(out, p, forms)
 	}
-	return describePage(out, p, forms)
+
+	var login draftLogin
+	if i.Login != "" {
+		if login, err = copyLogin(i.Gateway.Catalog.Snapshot().Lookup(i.Login)); err != nil {
+			return err
+		}
+	}
+	return writeDraft(out, p, forms, login)
 }
 
-// fetch gets the page from the web if Source is a URL, and else from a file.
-func (i Inspect) fetch(ctx context.Context) (*backend.Reply, error) {
-	address, err := url.Parse(i.Source)
-	if err != nil || !backend.IsWeb(address) {
-		return i.readFile(ctx)
+// logIn returns the cookies to fetch the page with.
+func (i Inspect) logIn(ctx context.Context) (*backend.Jar, error) {
+	jar := new(backend.Jar)
+	if i.Login == "" {
+		return jar, nil
 	}
-	reply, err := unrestrictedClient(i.Transport).Do(ctx, backend.Request{Method: http.MethodGet, URL: address})
+	call := trial.Trial{Service: i.Login, Inputs: i.LoginInputs, Format: codec.XML}
+	outcome, err := call.Run(backend.WithJar(ctx, jar), i.Gateway)
 	if err != nil {
 		return nil, err
 	}
-	return reply, reply.StatusFault()
+	if outcome.Fault != nil {
+		return nil, fmt.Errorf("the login failed: %w", withCause(outcome.Fault))
+	}
+	return jar, nil
+}
+
+// load gets the page from the web if Source is a URL, and else from a file.
+func (i Inspect) load(ctx context.Context, jar *backend.Jar) (*page.Page, error) {
+	options := page.Options{AsBrowser: true}
+	address, err := url.Parse(i.Source)
+	if err != nil || !backend.IsWeb(address) {
+		reply, err := i.readFile(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return page.Parse(ctx, reply, options)
+	}
+
+	get := func(_ *page.Page, target *url.URL) (*page.Page, error) {
+		reply, err := unrestrictedClient(i.Transport).Do(ctx, backend.Request{Method: http.MethodGet, URL: target, Jar: jar})
+		if err != nil {
+			return nil, err
+		}
+		if err := reply.StatusFault(); err != nil {
+			return nil, err
+		}
+		return page.Parse(ctx, reply, options)
+	}
+	first, err := get(nil, address)
+	if err != nil {
+		return nil, err
+	}
+	return first.FollowRefreshes(get)
 }
 
 // readFile returns a file as if a backend had sent it.
@@ -104,81 +175,12 @@ func contentTypeOf(path string) string {
 		return "text/xml"
 	case ".txt":
 		return "text/plain"
+	case ".csv":
+		return "text/csv"
+	case ".json":
+		return "application/json"
+	case ".xhtml":
+		return "application/xhtml+xml"
 	}
 	return "text/html"
-}
-
-// printMatches writes one a line, or a row a line for a list of lists. It fails if none has a value.
-func printMatches(out io.Writer, p *page.Page, reference string) error {
-	query, err := page.ParseReference(reference, nil)
-	if syntax, is := errors.AsType[*page.SyntaxError](err); is {
-		column := utf8.RuneCountInString(reference[:syntax.Offset]) + 1
-		return fmt.Errorf("%w\n%s", err, pointAt(reference, column))
-	}
-
-	var lines []string
-	row := -1
-	// Without any value, the error names the step of the reference that found nothing.
-	hasValue := false
-	miss := &page.Miss{Step: reference}
-	err = p.Find(query, page.Match{}, func(m page.Match) bool {
-		text := ""
-		if m.Lacks != "" {
-			miss.Step = m.Lacks
-		} else if !m.Vacant {
-			text = recorder.Printable(p.Text(m))
-			hasValue = true
-		}
-
-		if query.Lists() > 1 && m.Row == row {
-			lines[len(lines)-1] += "\t" + text
-		} else {
-			lines = append(lines, text)
-			row = m.Row
-		}
-		return true
-	})
-	if err != nil {
-		return err
-	}
-	if !hasValue {
-		return miss
-	}
-	_, err = fmt.Fprintln(out, strings.Join(lines, "\n"))
-	return err
-}
-
-// shorten makes a text from a page fit in a column.
-func shorten(text string) string {
-	const width = 48
-	text = recorder.Printable(text)
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:width-1]) + "…"
-	}
-	return text
-}
-
-// describePage lists a page's tables and forms, with the references that reach them.
-func describePage(out io.Writer, p *page.Page, forms []page.Form) error {
-	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(columns, "charset %s\n", p.Charset)
-	for _, t := range p.Tables() {
-		if t.IsLayout {
-			fmt.Fprintf(columns, "\n%s: %d rows, for layout\n", t.Reference, t.Rows)
-			continue
-		}
-		fmt.Fprintf(columns, "\n%s: %d rows, with data in %[1]s.tr[%[3]d-end]\n", t.Reference, t.Rows, t.FirstRow)
-		for _, c := range t.Columns {
-			fmt.Fprintf(columns, "  %s\t%s\n", recorder.Printable(c.Reference), shorten(c.Sample))
-		}
-	}
-	for _, form := range forms {
-		fmt.Fprintf(columns, "\n%s: %s %s\n", form.Reference, shorten(form.Method), recorder.Printable(form.Action))
-		for _, c := range form.Controls {
-			kind := cmp.Or(c.Type, "text")
-			values := strings.Join(c.Values, ", ")
-			fmt.Fprintf(columns, "  %s\t%s\t%s\n", recorder.Printable(c.Name), shorten(kind), shorten(values))
-		}
-	}
-	return columns.Flush()
 }

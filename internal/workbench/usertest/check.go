@@ -29,7 +29,7 @@ func (c *Case) check(snapshot *catalog.Snapshot, found *problems) {
 		found.add(c.Name, "a case of rules has rules, events and expect, and nothing of a call")
 	case c.Rules == "" && snapshot != nil && snapshot.Lookup(c.Service) == nil:
 		found.add(c.Name, "unknown service %s%s", c.Service, snapshot.Hint(c.Service))
-	case len(c.Expect) == 0 && c.Status == 0 && len(c.Backends) == 0 && len(c.ReplyHeaders) == 0 && c.JSON.IsZero():
+	case len(c.Expect) == 0 && c.Status == 0 && len(c.Backends) == 0 && len(c.ReplyHeaders) == 0 && c.JSON.IsZero() && !c.Live:
 		found.add(c.Name, "the case checks nothing; give it expect or status")
 	}
 	c.compileExpectations(found)
@@ -54,7 +54,7 @@ func (c *Case) mixesKinds() bool {
 	}
 	partsOfCall := len(c.Inputs) + len(c.Body) + len(c.Backends) + len(c.Degraded) + c.Status +
 		len(c.Headers) + len(c.Placeholders) + len(c.ReplyHeaders) + len(c.Now.value)
-	return len(c.Events) == 0 || partsOfCall > 0 || !c.JSON.IsZero()
+	return len(c.Events) == 0 || partsOfCall > 0 || c.Live || !c.JSON.IsZero()
 }
 
 // compileExpectations keeps one for each of Expect, nil if it has a mistake, so that their indexes agree.

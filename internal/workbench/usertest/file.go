@@ -51,6 +51,8 @@ type Case struct {
 	Placeholders map[string]string `yaml:"placeholders,omitempty"`
 	// Now is the time that scripts see.
 	Now text `yaml:"now,omitempty"`
+	// Live means that test --live runs it against the real backends.
+	Live bool `yaml:"live,omitempty"`
 	// Unwrap is as on a route.
 	Unwrap   bool            `yaml:"unwrap,omitempty"`
 	Backends []*backendReply `yaml:"backends,omitempty"`
@@ -183,7 +185,7 @@ var (
 	unknownField = regexp.MustCompile(`^field (.*) not found$`)
 	// fieldNames are the keys of all levels, for hints.
 	fieldNames = strings.Fields("service namespaces cases name inputs body backends rules events status degraded expect " +
-		"request containing sent times type headers charset soap file unreachable at fields placeholders now unwrap reply_headers sent_headers json")
+		"request containing sent times type headers charset soap file unreachable at fields placeholders now unwrap reply_headers sent_headers json live")
 )
 
 // explain gives the library's messages the form of ours.

@@ -78,6 +78,9 @@ func Record(ctx context.Context, messages io.Writer, g *gateway.Gateway, t trial
 	}
 
 	path = filepath.Join(filepath.Dir(entry.Path()), t.Service+".test.yaml")
+	if err := c.moveLongBodies(filepath.Dir(path), t.Service); err != nil {
+		return "", err
+	}
 	return path, appendCase(path, c)
 }
 
@@ -251,9 +254,11 @@ func replyOf(x recorder.Exchange) *backendReply {
 
 // expectBody has the reply ask for as much of a request's body as is the same in each run.
 func (b *backendReply) expectBody(contentType string, body []byte) {
-	mediaType, _, _ := strings.Cut(contentType, ";")
+	mediaType, params := mediatype.Parse(contentType)
 	switch {
-	case !utf8.Valid(body), strings.HasPrefix(contentType, "multipart/"): // whose boundary is new each time
+	case !utf8.Valid(body), params["boundary"] != "" && len(body) > longestInline:
+	case params["boundary"] != "": // which is new each time
+		b.Sent = wildcardSecrets(strings.ReplaceAll(string(body), params["boundary"], "*"))
 	case mediatype.IsXML(mediaType) && bytes.Contains(body, []byte("Envelope")):
 		b.Containing = wildcardSecrets(aroundBody.ReplaceAllString(string(body), ""))
 	default:

@@ -81,6 +81,9 @@ func (m marker) fraction(t time.Time) string {
 }
 
 func (m marker) name(t time.Time) string {
+	if m.months != nil {
+		return m.months[t.Month()-1]
+	}
 	name := t.Format("PM")
 	switch m.component {
 	case 'M':

@@ -92,22 +92,24 @@ func (r *reading) takeNumber(m marker, isPacked bool) bool {
 	return err == nil
 }
 
-// takeName tries what Format would write for each value, in any letter case.
+// takeName tries what Format would write for each value, in any letter case. It takes the
+// longest that fits, since one month's name may start with another's.
 func (r *reading) takeName(m marker) bool {
+	longest := 0
 	for i := range 12 {
 		t := time.Date(2001, time.Month(i+1), 1, 2*i, 0, 0, 0, time.UTC) // its months start on all seven days
 		name := m.name(t)
-		if len(r.rest) < len(name) || !strings.EqualFold(r.rest[:len(name)], name) {
+		if len(name) <= longest || len(r.rest) < len(name) || !strings.EqualFold(r.rest[:len(name)], name) {
 			continue
 		}
-		r.rest = r.rest[len(name):]
+		longest = len(name)
 		r.numbers[m.component] = numberOf(m.component, t)
 		if m.component == 'P' {
 			r.numbers['P'] = t.Hour() / 12 * 12
 		}
-		return true
 	}
-	return false
+	r.rest = r.rest[longest:]
+	return longest > 0
 }
 
 var offsetParts = regexp.MustCompile(`^(?:GMT|UTC)?(?:([+-])(\d\d?)(?::?([0-5]\d))?|Z)?`)

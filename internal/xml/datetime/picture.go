@@ -24,6 +24,8 @@ type marker struct {
 	modifier string
 	// least and most are its width. A most of zero is no bound.
 	least, most int
+	// months, unless nil, are the twelve names to use in place of English.
+	months []string
 }
 
 // usualStyles are by component, for all that there are.
@@ -71,6 +73,17 @@ func ParsePicture(text string) (p Picture, err error) {
 		return nil, errNoComponent
 	}
 	return p, nil
+}
+
+// WithMonths returns the picture with twelve other names, which are written as they are given.
+func (p Picture) WithMonths(names []string) Picture {
+	p = slices.Clone(p)
+	for i := range p {
+		if p[i].component == 'M' {
+			p[i].months = names
+		}
+	}
+	return p
 }
 
 var errNoComponent = errors.New("the picture has no component; write one such as [Y0001]-[M01]-[D01]")

@@ -1,9 +1,11 @@
 package htmltree
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/antchfx/htmlquery"
 	"golang.org/x/net/html"
@@ -33,21 +35,37 @@ func Parse(ctx context.Context, data []byte, label string) (*Page, error) {
 		return page, err
 	}
 	// DetermineEncoding reads 1,024 bytes. A browser starts again at a later meta.
-	_, declared := charset.Lookup(page.declaredCharset())
+	_, declared := charset.Lookup(cmp.Or(page.declaredCharset(), xmltree.DeclaredCharset(data)))
 	if declared != "" && declared != name && !strings.HasPrefix(declared, "utf-16") {
 		return parseAs(ctx, data, declared)
 	}
 	return page, nil
 }
 
-// ParseText reads plain text as a browser shows it: as a page with one pre.
+// ParseText reads plain text as a browser shows it: as a page with one pre. Its Source is the text.
 func ParseText(ctx context.Context, data []byte, label string) (*Page, error) {
-	name, _ := charsetOf(data, label)
-	text, err := charsets.Decode(data, name)
+	text, name, err := DecodeText(data, label)
 	if err != nil {
 		return nil, err
 	}
-	return ParseString(ctx, "<pre>\n"+html.EscapeString(strings.ReplaceAll(text, "\r\n", "\n")))
+	page, err := ParseString(ctx, "<pre>\n"+html.EscapeString(strings.ReplaceAll(text, "\r\n", "\n")))
+	if err != nil {
+		return nil, err
+	}
+	page.Source = text
+	page.Charset = name
+	return page, nil
+}
+
+// DecodeText reads a reply that has no markup to name its charset in, and returns that too.
+func DecodeText(data []byte, label string) (text, name string, err error) {
+	name, certain := charsetOf(data, label)
+	// DetermineEncoding reads 1,024 bytes, and an export's first accent may come far later.
+	if !certain && utf8.Valid(data) {
+		name = "utf-8"
+	}
+	text, err = charsets.Decode(data, name)
+	return text, name, err
 }
 
 func charsetOf(data []byte, label string) (name string, certain bool) {

@@ -73,7 +73,7 @@ func Parse(data []byte, label string, limits Limits) (*Document, error) {
 
 func decode(data []byte, label string) (string, error) {
 	if label == "" {
-		label = declaredCharset(data)
+		label = DeclaredCharset(data)
 	}
 	text, err := charsets.Decode(data, label)
 	if err != nil {
@@ -85,8 +85,8 @@ func decode(data []byte, label string) (string, error) {
 // isCopy reports whether text that was read from data takes memory of its own.
 func isCopy(text string, data []byte) bool { return unsafe.StringData(text) != unsafe.SliceData(data) }
 
-// declaredCharset returns the encoding that the XML declaration names, or "".
-func declaredCharset(data []byte) string {
+// DeclaredCharset returns the encoding that the XML declaration names, or "".
+func DeclaredCharset(data []byte) string {
 	head := bytes.TrimSpace(data[:min(len(data), 256)])
 	if !bytes.HasPrefix(head, []byte("<?xml")) {
 		return ""
