@@ -26,11 +26,13 @@ type Shop struct {
 
 	mu       sync.Mutex
 	sessions map[string]*session // by the cookie SID
+	returns  int                 // how many have been filed
 }
 
 type session struct {
 	expires time.Time
-	state   string // must come back in the search form
+	state   string // must come back in each form
+	notice  string // waits for the next page that shows one
 }
 
 const (
@@ -75,6 +77,8 @@ func (s *Shop) register(mux *http.ServeMux) {
 	mux.Handle("GET shop.example/login", s.serve(signInPage))
 	mux.Handle("POST shop.example/login", s.serve(s.signIn))
 	mux.Handle("shop.example/orders", s.serve(s.orders))
+	mux.Handle("GET shop.example/returns", s.serve(s.returnForm))
+	mux.Handle("POST shop.example/returns", s.serve(s.fileReturn))
 	mux.Handle("GET mirror.example/p/{n}", s.serve(mirrorPage))
 }
 

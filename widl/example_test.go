@@ -19,7 +19,7 @@ func Example() {
 	defer site.Close()
 
 	definition, err := widl.Parse("stocks.widl", []byte(`
-		<WIDL NAME="stocks" BASEURL="`+site.URL+`">
+		<WIDL NAME="stocks" MODE="browser" BASEURL="`+site.URL+`">
 		  <SERVICE NAME="quote" URL="/q" METHOD="Post" INPUT="in" OUTPUT="out"/>
 		  <INPUT NAME="in"><VARIABLE NAME="symbol" FORMNAME="s"/></INPUT>
 		  <OUTPUT NAME="out">

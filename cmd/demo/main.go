@@ -46,6 +46,7 @@ In another terminal, try:
   curl '%[1]s/offer?product=DVD'        # a script that joins the two
   curl '%[1]s/api/weather?days=2' -H 'Accept: application/json'
   curl '%[1]s/orders?customer=Caf%%C3%%A9+M%%C3%%BCller'  # a login, a form and three pages
+  curl '%[1]s/returns' -d 'order=1002&received=2025-11-20&reason=Damaged'  # a write, through the site's form
   curl '%[1]s/api/?wsdl'
   curl '%[1]s/atlanta' -H 'Accept: text/csv'  # an SQL join: 302 SOAP calls
   curl '%[1]s/sql' -d 'sql=select name, price from shop.prices order by price'

@@ -11,10 +11,10 @@ import (
 
 // Proposal is a notation as the attributes of a WIDL variable give it.
 type Proposal struct {
-	Type         string
-	DecimalComma bool
-	Format       string
-	Nulls        []string
+	Type           string
+	DecimalComma   bool
+	Format, Months string
+	Nulls          []string
 }
 
 // These are what Guess looks for.
@@ -87,8 +87,25 @@ func guessDate(values []string) (found Proposal) {
 			}
 		}
 	}
+	if found.Type != "" {
+		return found
+	}
+
+	var d Dates
+	if d.SetFormats(newspaperFormat, strings.Fields(newspaperMonths)) == nil && allFit(values, Notation{Type: service.DateTime, Dates: d}) {
+		found = Proposal{Type: "DateTime", Format: newspaperFormat, Months: newspaperMonths}
+		if strings.Count(values[0], ",") == 1 {
+			found.Type = "Date"
+		}
+	}
 	return found
 }
+
+// These are how American newspapers, and Django, write a date.
+const (
+	newspaperFormat = "mmm d, yyyy, h:nn AM/PM|mmm d, yyyy, h AM/PM|mmm d, yyyy"
+	newspaperMonths = "Jan. Feb. March April May June July Aug. Sept. Oct. Nov. Dec."
+)
 
 func allFit(values []string, n Notation) bool {
 	return !slices.ContainsFunc(values, func(value string) bool {

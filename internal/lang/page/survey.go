@@ -164,7 +164,10 @@ func (p *Page) propose(cells ...Match) notation.Proposal {
 		samples[i] = p.Text(m)
 		runsTogether = runsTogether || p.RunsTogether(m, samples[i], 0, len(samples[i]))
 		// A box that has a value of its own is there to select its row.
-		if box := p.soleBox(m); box != nil && saysOnlyYes(box) {
+		if box := p.soleBox(m); box != nil {
+			if !saysOnlyYes(box) {
+				return notation.Proposal{}
+			}
 			samples[i] = strconv.FormatBool(has(box, "checked"))
 		}
 	}

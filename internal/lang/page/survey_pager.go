@@ -23,7 +23,7 @@ type Pager struct {
 
 var (
 	// nextWords are what a link to the next page says, and nextSigns what one without words has.
-	nextWords = regexp.MustCompile(`(?i)^\W*(next|older|weiter|nächste|suivante?|siguiente|volgende)` +
+	nextWords = regexp.MustCompile(`(?i)^\W*(next|older|less recent|weiter|nächste|suivante?|siguiente|volgende)` +
 		`( (page|entries|results|records|seite|\d+))?\W*$`)
 	nextSigns = regexp.MustCompile(`^[>›»→]$`)
 	// pagerText is all that a row of a pager says.
@@ -87,13 +87,13 @@ func (p *Page) Pager() Pager {
 			return Pager{Next: reference}
 		case nextWords.MatchString(title):
 			return Pager{Next: fmt.Sprintf("css:%s[title=%q]", n.Data, title)}
-		case nextSigns.MatchString(label) && bySign.Next == "": // the second is often for the last page
+		case nextSigns.MatchString(label) && bySign.Next == "" && (has(n, "href") || has(n, "name")):
 			bySign.Next = reference
 		case label == "2" && byNumber == Pager{}:
 			byNumber = p.pagerOfNumbers(n)
 		}
 	}
-	// A sign alone may as well lead to the last page.
+	// A sign alone may as well lead to the last page, which is also why the first one counts.
 	return cmp.Or(byNumber, bySign)
 }
 

@@ -117,11 +117,23 @@ func (d *draft) addPage(p *page.Page) {
 			continue
 		}
 		d.line(`    <RECORD` + attribute("NAME", names.add("row", "")) + attribute("REFERENCE", t.Records) + `>`)
+		if paging != "" {
+			allowDashes(t.Columns)
+		}
 		d.addColumns("      ", t.Columns, draftNames{})
 		d.line(`    </RECORD>`)
 	}
 	if len(tables) == 0 {
 		d.line(linesVariable)
+	}
+}
+
+// allowDashes lets typed columns have the usual sign for no value, which a later page may be the first to show.
+func allowDashes(columns []page.Column) {
+	for i, c := range columns {
+		if c.Type != "" && !slices.Contains(c.Nulls, "-") {
+			columns[i].Nulls = append(columns[i].Nulls, "-")
+		}
 	}
 }
 
@@ -143,7 +155,7 @@ func (d *draft) addColumns(indent string, columns []page.Column, names draftName
 		if c.DecimalComma {
 			text += attribute("DECIMAL", ",")
 		}
-		text += attribute("FORMAT", c.Format) + attribute("NULLS", strings.Join(c.Nulls, " "))
+		text += attribute("FORMAT", c.Format) + attribute("MONTHS", c.Months) + attribute("NULLS", strings.Join(c.Nulls, " "))
 		d.line(indent + "<VARIABLE" + text + attribute("REFERENCE", c.Reference) + ` NULLOK="true"/>`)
 	}
 }
