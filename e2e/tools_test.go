@@ -196,8 +196,8 @@ func TestADraftRuns(t *testing.T) {
 	g.command("inspect", address, "doc.table[9]").has(1, "nothing matches table[9]")
 	g.command("inspect", address, "doc.table[0").has(1, "^")
 	g.write("d.widl", strings.SplitAfter(g.command("inspect", address, "--widl").has(0, `SECRET="true"`).body, "</WIDL>")[0])
-	g.command("run", "d.page", "--json").has(0, `"row":[{"itS5Up":"1","name":"Café","name2":"x","column3":"y"}],"row2":[{"column0":"a","column1":"b"},{"column0":"c","column1":null}]`)
-	g.command("run", "d.page", "--json").has(0, `{"column0":"C90","column1":"1","column2":"2"}],"row4":[{"column0":"Name","column1":"Bob"},`)
+	g.command("run", "d.page", "--json").has(0, `"row":[{"itS5Up":1,"name":"Café","name2":"x","column3":"y"}],"row2":[{"column0":"a","column1":"b"},{"column0":"c","column1":null}]`)
+	g.command("run", "d.page", "--json").has(0, `{"column0":"C90","column1":1,"column2":2}],"name":"Bob","age":42}`)
 	g.command("run", "d.submit0", "theUser=me").has(0, "<line>me1</line>")
 	g.command("graph", "d.submit0").has(0, "flowchart LR", `(["submit doc.form[0]"])`)
 }

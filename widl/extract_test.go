@@ -19,9 +19,17 @@ import (
 // that it returns gives the reply as JSON, or the fault.
 func site(t *testing.T, content string, handler http.HandlerFunc) func(query string) string {
 	t.Helper()
+	return siteWith(t, "", content, handler)
+}
+
+const browserMode = `MODE="browser"`
+
+// siteWith is site with more attributes for the root.
+func siteWith(t *testing.T, attributes, content string, handler http.HandlerFunc) func(query string) string {
+	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	definition, err := widl.Parse("s.widl", []byte(`<WIDL BASEURL="`+server.URL+`">`+content+`</WIDL>`))
+	definition, err := widl.Parse("s.widl", []byte(`<WIDL `+attributes+` BASEURL="`+server.URL+`">`+content+`</WIDL>`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -194,21 +202,33 @@ func withOutput(content string) string {
 }
 
 var broken = map[string]string{
-	withOutput(`<VARIABLE NAME="v" REF="doc.td[x]"/>`):          `2:32: REF: "x" is not an index`,
-	withOutput(`<VARIABLE NAME="v" REF="td['a]"/>`):             `2:27: REF: this [ or the pattern in it is never closed`,
-	withOutput(`<VARIABLE NAME="v" REF="td[/(/]"/>`):            `2:28: REF: error parsing regexp`,
-	withOutput(`<VARIABLE NAME="v" REF="td..text"/>`):           `2:28: REF: expected a step`,
-	withOutput(`<VARIABLE NAME="v" XPATH="//td junk"/>`):        `2:32: XPATH: expected an operator`,
-	withOutput(`<REGION NAME="r" START="pre.line[1]"/>`):        `2:1: a REGION starts and ends at elements`,
-	withOutput(`<VARIABLE NAME="v" CSS="td >"/>`):               `2:25: CSS: `,
-	withOutput(`<VARIABLE NAME="v" REF="p" TYPE="Float"/>`):     `2:34: TYPE is "Float", and must be one of`,
-	withOutput(`<VARIABLE NAME="v" REF="p" MASK="("/>`):         `2:34: error parsing regexp`,
-	withOutput(`<VARIABLE NAME="v"/>`):                          `2:1: VARIABLE needs exactly one of`,
-	withOutput(`<VARIABL/>`):                                    `2:1: VARIABL cannot stand in OUTPUT; did you mean VARIABLE?`,
-	withOutput(`<CONDITION REF="p" REBIND="o"/>`):               `1:52: REBIND leads back`,
-	withOutput(`<CONDITION REF="p" SERVICE="t"/>`):              `2:29: there is no SERVICE named "t"`,
-	`<widl><service name="s" url="/p"/></widl>`:                 `1:30: URL must start with http`,
-	`<widl><service name="s" url="http://h/%region%/"/></widl>`: `1:39: no input named region`,
+	withOutput(`<VARIABLE NAME="v" REF="doc.td[x]"/>`):                                 `2:32: REF: "x" is not an index`,
+	withOutput(`<VARIABLE NAME="v" REF="td['a]"/>`):                                    `2:27: REF: this [ or the pattern in it is never closed`,
+	withOutput(`<VARIABLE NAME="v" REF="td[/(/]"/>`):                                   `2:28: REF: error parsing regexp`,
+	withOutput(`<VARIABLE NAME="v" REF="td..text"/>`):                                  `2:28: REF: expected a step`,
+	withOutput(`<VARIABLE NAME="v" XPATH="//td junk"/>`):                               `2:32: XPATH: expected an operator`,
+	withOutput(`<REGION NAME="r" START="pre.line[1]"/>`):                               `2:1: a REGION starts and ends at elements`,
+	withOutput(`<VARIABLE NAME="v" CSS="td >"/>`):                                      `2:25: CSS: `,
+	withOutput(`<VARIABLE NAME="v" REF="p" TYPE="Float"/>`):                            `2:34: TYPE is "Float", and must be one of`,
+	withOutput(`<VARIABLE NAME="v" REF="p" MASK="("/>`):                                `2:34: error parsing regexp`,
+	withOutput(`<VARIABLE NAME="v"/>`):                                                 `2:1: VARIABLE needs exactly one of`,
+	withOutput(`<VARIABL/>`):                                                           `2:1: VARIABL cannot stand in OUTPUT; did you mean VARIABLE?`,
+	withOutput(`<CONDITION REF="p" REBIND="o"/>`):                                      `1:52: REBIND leads back`,
+	withOutput(`<CONDITION REF="p" SERVICE="t"/>`):                                     `2:29: there is no SERVICE named "t"`,
+	withOutput(`<VARIABLE NAME="v" REF="xpath://td junk"/>`):                           `2:36: REF: expected an operator`,
+	withOutput(`<VARIABLE NAME="v" REF="a.href" TYPE="File"/>`):                        `2:39: a File is the reply itself`,
+	withOutput(`<VARIABLE NAME="v" REF="p" TYPE="DateTime" FORMAT="dd.mm.yy hh:mm"/>`): `2:52: FORMAT needs one day`,
+	withOutput(`<VARIABLE NAME="v" REF="p" TYPE="DateTime" ZONE="Berlin"/>`):           `2:50: "Berlin" is not a time zone`,
+	withOutput(`<VARIABLE NAME="v" REF="p" TYPE="Date" MONTHS="Jan Feb"/>`):            `2:48: MONTHS needs twelve names`,
+	withOutput(`<VARIABLE NAME="v" REF="p" EMPTY="b"/>`):                               `2:35: EMPTY needs a list`,
+	withOutput(`<CONDITION REF="p" STATUS="200"/>`):                                    `2:28: STATUS must be from 400 to 599`,
+	`<widl mode="browsers"><service name="s" url="http://h"/></widl>`:                  `1:13: mode is "browsers"`,
+	`<widl><service name="s" form="form"/></widl>`:                                     `1:7: service needs the attribute URL, unless`,
+	`<widl><service name="s" url="http://h" logins="0"/></widl>`:                       `1:48: LOGINS must be a number`,
+	`<widl><service name="s" url="http://h" follow="a"/></widl>`:                       `1:48: FOLLOW needs a Get service with no URL`,
+	`<widl><output name="o" page="p"/></widl>`:                                         `1:30: PAGE needs a RECORD or a list`,
+	`<widl><service name="s" url="/p"/></widl>`:                                        `1:30: URL must start with http`,
+	`<widl><service name="s" url="http://h/%region%/"/></widl>`:                        `1:39: no input named region`,
 }
 
 func TestLoadErrors(t *testing.T) {

@@ -1,15 +1,22 @@
 package widl
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/retry"
 	"github.com/weft/weft/service"
 )
 
@@ -63,4 +70,160 @@ func TestCallersShareAFailedLoginWithItsSecretsMasked(t *testing.T) {
 			t.Errorf("%d logins, want one for both callers", count)
 		}
 	})
+}
+
+// sessionSite gives each login a session, and takes a second over each page.
+type sessionSite struct {
+	mu       sync.Mutex
+	logins   int
+	busy     map[string]bool // by cookie
+	overlaps int
+	served   []string
+	// loginStatus, unless zero, is the answer to a login.
+	loginStatus int
+}
+
+func (s *sessionSite) RoundTrip(r *http.Request) (*http.Response, error) {
+	response := &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody}
+	cookie := r.Header.Get("Cookie")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r.URL.Path == "/in" {
+		s.logins++
+		response.StatusCode = cmp.Or(s.loginStatus, http.StatusOK)
+		response.Header.Set("Set-Cookie", fmt.Sprint("s=", s.logins))
+		return response, nil
+	}
+
+	if s.busy[cookie] {
+		s.overlaps++
+	}
+	s.busy[cookie] = true
+	s.served = append(s.served, r.FormValue("q")+" "+cookie)
+	s.mu.Unlock()
+	err := retry.Sleep(r.Context(), time.Second)
+	s.mu.Lock()
+	s.busy[cookie] = false
+
+	switch r.FormValue("q") {
+	case "rotate":
+		response.Header["Set-Cookie"] = []string{"s=rotated", "search=private"}
+	case "forbidden":
+		response.StatusCode = http.StatusUnauthorized
+	}
+	return response, err
+}
+
+// startSessionSite returns a function that calls the site as a user, and gives the fault or "".
+func startSessionSite(t *testing.T, logins string) (*sessionSite, func(ctx context.Context, user, q string) string) {
+	t.Helper()
+	definition, err := Parse("s.widl", []byte(`<WIDL BASEURL="http://site.invalid">
+		<SERVICE NAME="find" URL="/find" LOGIN="in" INPUT="q"/><INPUT NAME="q"><VARIABLE NAME="q"/></INPUT>
+		<SERVICE NAME="in" URL="/in" INPUT="who" `+logins+`/><INPUT NAME="who"><VARIABLE NAME="user"/></INPUT></WIDL>`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	remote := &sessionSite{busy: map[string]bool{}}
+	find := definition.Bind(service.Environment{Transport: remote})[0]
+	return remote, func(ctx context.Context, user, q string) string {
+		if _, err := find.Call(ctx, service.Request(url.Values{"user": {user}, "q": {q}})); err != nil {
+			return err.Error()
+		}
+		return ""
+	}
+}
+
+func TestALoginServesOneCallAtATime(t *testing.T) {
+	for attribute, want := range map[string]string{
+		"":                "6s, 1 logins, 0 overlaps",
+		`LOGINS="3"`:      "2s, 3 logins, 0 overlaps",
+		`LOGINS="9"`:      "1s, 6 logins, 0 overlaps",
+		`LOGINS="Shared"`: "1s, 1 logins, 5 overlaps",
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			remote, call := startSessionSite(t, attribute)
+			start := time.Now()
+			var callers sync.WaitGroup
+			for n := range 6 {
+				callers.Go(func() {
+					if problem := call(t.Context(), "alice", fmt.Sprint(n)); problem != "" {
+						t.Error(problem)
+					}
+				})
+				synctest.Wait()
+			}
+			callers.Wait()
+			if got := fmt.Sprintf("%v, %d logins, %d overlaps", time.Since(start), remote.logins, remote.overlaps); got != want {
+				t.Errorf("%s: got %s, want %s", attribute, got, want)
+			}
+			if attribute == "" && !slices.IsSorted(remote.served) {
+				t.Errorf("served in the order %q", remote.served)
+			}
+		})
+	}
+}
+
+func TestAWaitForALoginEndsAtTheDeadlineAndHoldsUpNoOtherUser(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		remote, call := startSessionSite(t, "")
+		go call(t.Context(), "alice", "slow")
+		synctest.Wait()
+		go call(t.Context(), "robert", "other")
+
+		start := time.Now()
+		hurried, cancel := context.WithTimeout(t.Context(), time.Second/2)
+		defer cancel()
+		problem := call(hurried, "alice", "hurried")
+		if !strings.Contains(problem, "while other calls were using its login") || time.Since(start) != time.Second/2 {
+			t.Errorf("after %v: %s", time.Since(start), problem)
+		}
+		call(t.Context(), "alice", "patient")
+		if got := strings.Join(remote.served, ", "); got != "slow s=1, other s=2, patient s=1" {
+			t.Error(got)
+		}
+	})
+}
+
+func TestWhatTheNextCallGetsOfASession(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		remote, call := startSessionSite(t, `LOGINS="2"`)
+		call(t.Context(), "alice", "rotate")
+		hurried, cancel := context.WithTimeout(t.Context(), time.Second/2)
+		defer cancel()
+		call(hurried, "alice", "abandoned")
+		call(t.Context(), "alice", "next")
+		if got := strings.Join(remote.served, ", "); got != "rotate s=1, abandoned s=rotated, next s=2" {
+			t.Error(got)
+		}
+	})
+}
+
+func TestBadCredentialsAreNotTriedAgainForAMinute(t *testing.T) {
+	for _, c := range []struct {
+		name, attribute, q string
+		loginStatus        int
+		// These count the logins after three calls, and after one more a minute later.
+		soon, later int
+	}{
+		{name: "refused", loginStatus: http.StatusForbidden, soon: 1, later: 2},
+		{name: "refused, shared", attribute: `LOGINS="shared"`, loginStatus: http.StatusForbidden, soon: 1, later: 2},
+		{name: "an outage", loginStatus: http.StatusServiceUnavailable, soon: 3, later: 4},
+		{name: "never accepted", q: "forbidden", soon: 2, later: 3},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			remote, call := startSessionSite(t, c.attribute)
+			remote.loginStatus = c.loginStatus
+			for range 3 {
+				if call(t.Context(), "alice", c.q) == "" {
+					t.Errorf("%s: the call succeeded", c.name)
+				}
+			}
+			soon := remote.logins
+			time.Sleep(time.Minute)
+			call(t.Context(), "alice", c.q)
+			if soon != c.soon || remote.logins != c.later {
+				t.Errorf("%s: %d and then %d logins, want %d and %d", c.name, soon, remote.logins, c.soon, c.later)
+			}
+		})
+	}
 }

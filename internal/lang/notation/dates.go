@@ -105,10 +105,9 @@ var newspaperTimes = strings.NewReplacer("a.m.", "AM", "p.m.", "PM", "A.M.", "AM
 func (d *Dates) read(text string, kind service.Type) (string, bool) {
 	text = collapse(text)
 	formats := d.formats
-	if formats == nil && kind == service.DateTime {
-		if value, err := datetime.Parse(strings.Replace(text, " ", "T", 1)); err == nil && len(text) > len("2006-01-02+07:00") {
-			return d.inZone(value).String(), true
-		}
+	if formats == nil && kind == service.DateTime && preciseTime.MatchString(text) {
+		value, err := datetime.Parse(strings.Replace(text, " ", "T", 1))
+		return d.inZone(value).String(), err == nil
 	}
 	if formats == nil {
 		formats = usualFormats[kind].formats
@@ -131,14 +130,17 @@ func (d *Dates) read(text string, kind service.Type) (string, bool) {
 	return "", false
 }
 
+// preciseTime matches a time of ISO 8601 that has a fraction or an offset, as no FORMAT can.
+var preciseTime = regexp.MustCompile(`\d\d:\d\d:\d\d[.Z+-]`)
+
 // usualFormats are for a variable with no FORMAT.
 var usualFormats = map[service.Type]Dates{
-	service.Date:     mustFormat("yyyy-mm-dd"),
-	service.DateTime: mustFormat("yyyy-mm-ddThh:nn:ss|yyyy-mm-ddThh:nn|yyyy-mm-dd hh:nn"),
+	service.Date:     mustFormat("yyyy-mm-dd", nil),
+	service.DateTime: mustFormat("yyyy-mm-ddThh:nn:ss|yyyy-mm-ddThh:nn|yyyy-mm-dd hh:nn:ss|yyyy-mm-dd hh:nn", nil),
 }
 
-func mustFormat(text string) (d Dates) {
-	if err := d.SetFormats(text, nil); err != nil {
+func mustFormat(text string, months []string) (d Dates) {
+	if err := d.SetFormats(text, months); err != nil {
 		panic(err)
 	}
 	return d

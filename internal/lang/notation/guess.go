@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/weft/weft/service"
@@ -22,7 +23,7 @@ var (
 	usualNulls = []string{"-", "–", "—", "N/A", "n/a", "(None)", "NULL"}
 	usualDays  = []string{"yyyy-mm-dd", "yyyy/mm/dd", "dd.mm.yyyy", "dd/mm/yyyy", "mm/dd/yyyy", "dd-mm-yyyy", "mm-dd-yyyy",
 		"d mmm yyyy", "d mmmm yyyy", "d-mmm-yyyy", "mmm d, yyyy", "mmmm d, yyyy"}
-	usualTimes = []string{"", " hh:nn", " hh:nn:ss", "Thh:nn:ss", " h:nn AM/PM", " h:nn:ss AM/PM"}
+	usualTimes = []string{" hh:nn", " hh:nn:ss", "Thh:nn:ss", " h:nn AM/PM", " h:nn:ss AM/PM"}
 
 	// code matches digits that are more likely a code or a telephone number than a quantity.
 	code = regexp.MustCompile(`^0\d|^\+|^[\d ]+ \d+$|\d{16}`)
@@ -65,41 +66,54 @@ func guessScalar(values []string) Proposal {
 		return Proposal{Type: "Decimal"}
 	case allFit(values, Notation{Type: service.Decimal, DecimalComma: true}):
 		return Proposal{Type: "Decimal", DecimalComma: true}
-	case allFit(values, Notation{Type: service.Boolean}):
+	case allFit(values, Notation{Type: service.Boolean}) && !isOneLetter(values):
 		return Proposal{Type: "Boolean"}
 	}
 	return Proposal{}
 }
 
-func guessDate(values []string) (found Proposal) {
-	for _, day := range usualDays {
-		for _, clock := range usualTimes {
-			if !allFit(values, Notation{Type: service.DateTime, Dates: mustFormat(day + clock)}) {
-				continue
-			}
-			// May fits both mmm and mmmm, and means the same by either.
-			if found.Type != "" && !strings.Contains(day, "mmm") {
-				return Proposal{}
-			}
-			found = Proposal{Type: "DateTime", Format: day + clock}
-			if clock == "" {
-				found.Type = "Date"
-			}
-		}
-	}
-	if found.Type != "" {
-		return found
-	}
+// isOneLetter reports whether the values are all just Y, or all just N, which may stand for anything.
+func isOneLetter(values []string) bool {
+	return len(values[0]) == 1 && !slices.ContainsFunc(values, func(value string) bool { return value != values[0] })
+}
 
-	var d Dates
-	if d.SetFormats(newspaperFormat, strings.Fields(newspaperMonths)) == nil && allFit(values, Notation{Type: service.DateTime, Dates: d}) {
-		found = Proposal{Type: "DateTime", Format: newspaperFormat, Months: newspaperMonths}
-		if strings.Count(values[0], ",") == 1 {
-			found.Type = "Date"
+func guessDate(values []string) (found Proposal) {
+	for _, c := range usualDates() {
+		if !allFit(values, c.notation) {
+			continue
 		}
+		if found.Type == "" {
+			found = c.Proposal
+		} else if !strings.Contains(c.Format, "mmm") { // May fits mmm and mmmm, and means the same by either
+			return Proposal{}
+		}
+	}
+	if found.Months != "" && strings.Count(values[0], ",") == 1 {
+		found.Type = "Date"
 	}
 	return found
 }
+
+// candidate is a proposal that can be tried.
+type candidate struct {
+	Proposal
+	notation Notation
+}
+
+// usualDates returns each of the usual days with each of the usual times.
+var usualDates = sync.OnceValue(func() (all []candidate) {
+	add := func(p Proposal, months []string) {
+		all = append(all, candidate{p, Notation{Type: service.DateTime, Dates: mustFormat(p.Format, months)}})
+	}
+	for _, day := range usualDays {
+		add(Proposal{Type: "Date", Format: day}, nil)
+		for _, clock := range usualTimes {
+			add(Proposal{Type: "DateTime", Format: day + clock}, nil)
+		}
+	}
+	add(Proposal{Type: "DateTime", Format: newspaperFormat, Months: newspaperMonths}, strings.Fields(newspaperMonths))
+	return all
+})
 
 // These are how American newspapers, and Django, write a date.
 const (

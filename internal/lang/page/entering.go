@@ -67,7 +67,8 @@ func check(boxes []*control, e Entry) bool {
 	index := indexChoices(offered)
 	for _, value := range e.Values {
 		switch found := index.find(value, e.IsBoolean); {
-		case e.IsBoolean && isLoneBox:
+		// Sent as text, a false would check the box on most sites.
+		case isLoneBox && (value == "true" || value == "false") && (e.IsBoolean || len(found) == 0):
 			wanted[offered[0].value] = value == "true"
 		case len(found) == 1:
 			wanted[found[0]] = true

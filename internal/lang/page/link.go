@@ -120,7 +120,11 @@ func (p *Page) Refresh() *url.URL {
 		return nil
 	}
 	target, err := p.Resolve(link)
-	if err != nil || !backend.IsWeb(target) || Key(target) == Key(p.URL) {
+	if err != nil || !backend.IsWeb(target) {
+		return nil
+	}
+	// After a POST, a GET of the same address is another page.
+	if Key(target) == Key(p.URL) && p.Reply.Method != http.MethodPost {
 		return nil
 	}
 	return target
@@ -167,7 +171,7 @@ func (p *Page) Target(q Query) (*url.URL, error) {
 		return nil, err
 	}
 	link := p.Text(m)
-	if m.property == "" && m.node.Type == html.ElementNode && !p.isXML {
+	if (m.property == "" || m.property == "href") && m.node.Type == html.ElementNode && !p.isXML {
 		link = attributeOr(cmp.Or(anchorAt(m.node), m.node), "href", attributeOr(m.node, "src", ""))
 	}
 	target, err := p.Resolve(link)

@@ -123,7 +123,7 @@ func TestSelectors(t *testing.T) {
 func TestSurvey(t *testing.T) {
 	p := parseHTML(t, partsPage+`<form action=go><input type=radio name=r value=1><input type=radio name=r value=2>
 		<select name=s><option>x<option value=y>Y</select><input name=off disabled></form>`)
-	const wantTables = "[{doc.table[0] 4 doc.table[0].tr[1-end] [{column['Name'] Name Nut { false  []}} {column['Price'] Price 1 {Integer false  []}}]}]"
+	const wantTables = "[{doc.table[0] 4 doc.table[0].tr[1-end] [{column['Name'] Name Nut { false   []}} {column['Price'] Price 1 {Integer false   []}}]}]"
 	if got := fmt.Sprint(p.Tables()); got != wantTables {
 		t.Errorf("got %s, want %s", got, wantTables)
 	}

@@ -151,17 +151,18 @@ func (s *search) lack(step string, keepPlace bool) bool {
 // yield visits the node that the steps led to, or the child of it that the property names.
 func (s *search) yield(n *html.Node, inList bool) bool {
 	m := Match{Row: s.row, node: n, property: s.reference.property, span: s.span}
-	if m.property == "checked" && isCheckable(n) {
+	switch {
+	case m.property == "checked" && isCheckable(n):
 		m.False = !has(n, m.property)
-	} else if m.property == "url" && n == s.page.Root {
+	case m.property == "url" && n == s.page.Root:
 		m = s.address(m)
-	} else if s.fallback != nil && !has(n, m.property) {
+	case s.fallback != nil && !has(n, m.property):
 		m.node, _ = s.one(n, s.fallback)
 		if m.node == nil {
 			return s.lack(s.fallback.source, inList)
 		}
 		m.property = ""
-	} else if s.page.isXML && !has(n, m.property) && !s.page.isWhole(n) {
+	case s.page.isXML && !has(n, m.property) && !s.page.isWhole(n):
 		// In XML, value and text are common names for elements.
 		for child := range n.ChildNodes() {
 			if child.Type == html.ElementNode && strings.EqualFold(child.Data, m.property) {

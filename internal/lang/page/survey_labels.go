@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/weft/weft/internal/lang/notation"
 )
 
 // findLabels describes a table whose rows each have a label and a value, or two such pairs.
@@ -59,25 +61,29 @@ func (p *Page) areLabels(labels, values []*html.Node) bool {
 		seen[text] = true
 		isMarked = isMarked && (text == "" || labels[i].DataAtom == atom.Th || strings.HasSuffix(text, ":") || isBold(labels[i]))
 	}
-	if isMarked && !(isBold(labels[0]) && isBold(values[0])) {
+	startsWithHeadings := isBold(labels[0]) && isBold(values[0])
+	if isMarked && !startsWithHeadings {
 		return true
 	}
 
 	// Under a heading, the values of a column are of one type. Those beside labels are of several.
-	kinds := map[string]bool{}
-	for _, value := range values[1:] {
-		kind := p.propose(Match{node: value}).Type
-		kinds[strings.Replace(kind, "Integer", "Decimal", 1)] = true
+	if len(labels) > mostUnmarkedLabels || p.hasDigit(labels) {
+		return false
 	}
-	return !p.hasDigit(labels) && len(kinds) > 1 && p.propose(matchesOf(values[1:])...).Type == ""
+	below := p.texts(values[1:])
+	counts := map[string]int{}
+	for _, text := range below {
+		kind := strings.Replace(notation.Guess([]string{text}).Type, "Integer", "Decimal", 1)
+		counts[kind]++
+		if kind != "" && 2*counts[kind] > len(below) {
+			return false
+		}
+	}
+	return len(counts) > 1 && notation.Guess(below).Type == ""
 }
 
-func matchesOf(nodes []*html.Node) (matches []Match) {
-	for _, n := range nodes {
-		matches = append(matches, Match{node: n})
-	}
-	return matches
-}
+// mostUnmarkedLabels is the length past which a table of two plain columns is taken for a list.
+const mostUnmarkedLabels = 30
 
 // isBold reports whether a cell starts with bold text or a label.
 func isBold(cell *html.Node) bool {
