@@ -71,6 +71,8 @@ type App struct {
 	isCommand bool
 	// isOffline means that there may be no backends, and no secrets.
 	isOffline bool
+	// writesDraft means that an empty definition may be the file that the output is going to.
+	writesDraft bool
 	// sharedKeys are those that the app holds in shared.
 	sharedKeys []any
 	// servers are those that have a route or a filter of this app.
@@ -164,6 +166,7 @@ func (a *App) folders() ([]string, error) {
 func (a *App) catalogConfig(ctx caddy.Context) (config catalog.Config, err error) {
 	config.Log = a.gateway.Log
 	config.Metrics = catalog.NewMetrics(ctx.GetMetricsRegistry())
+	config.SkipsEmptyFiles = a.writesDraft
 	config.Folders, err = a.folders()
 	if err != nil {
 		return config, err

@@ -36,7 +36,8 @@ type source struct {
 	folders         []string
 	config, adapter string
 	// isOffline means that the command calls no backend.
-	isOffline bool
+	isOffline   bool
+	writesDraft bool
 }
 
 // read returns the app's config, and a context to provision it in that starts nothing.
@@ -52,6 +53,7 @@ func (s *source) read() (*App, caddy.Context, error) {
 		return nil, ctx, err
 	}
 	app.isCommand = true
+	app.writesDraft = s.writesDraft
 	if len(s.folders) > 0 {
 		app.Services = s.folders
 	}

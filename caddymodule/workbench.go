@@ -196,6 +196,7 @@ func inspectCommand(from *source) *cobra.Command {
 			return err
 		}
 		if wanted.Login != "" {
+			from.writesDraft = wanted.Draft
 			return loggedIn(command, args)
 		}
 		// The definitions are not loaded, since a broken one may be why this is run.

@@ -139,3 +139,29 @@ func TestARecordingHasLongPagesInFilesAndNoTokens(t *testing.T) {
 		}
 	}
 }
+
+func TestADraftLogsIn(t *testing.T) {
+	t.Parallel()
+	g := setup{
+		files: files{
+			"site.widl": `<WIDL BASEURL="http://backend.test"><SERVICE NAME="page" URL="/in" METHOD="Post" INPUT="who" OUTPUT="contents"/>
+				<INPUT NAME="who"><VARIABLE NAME="user"/></INPUT><OUTPUT NAME="contents"><CONDITION REF="b"/></OUTPUT></WIDL>`,
+		},
+		pages: pages{
+			"/in": func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Set-Cookie", "user="+r.FormValue("user"))
+				answers(http.StatusOK, "text/html", "<b>Welcome")(w, r)
+			},
+			"/me": func(w http.ResponseWriter, r *http.Request) {
+				answers(http.StatusOK, "text/html", "<table><tr><th>Cookie<td>"+r.Header.Get("Cookie")+"<tr><th>Visits<td>7</table>"+
+					"<form><input type=file name=f><input type=submit value=Cancel><input type=submit value=Save></form>")(w, r)
+			},
+		},
+	}.folder(t)
+	g.command("inspect", "--login", "site.page", "user=ann", "http://backend.test/me", "css:td").has(0, "user=ann\n7\n")
+
+	g.write("draft.widl", "") // as a shell leaves it before the command runs
+	draft := g.command("inspect", "--login", "site.page", "user=ann", "http://backend.test/me", "--widl").has(0, `TYPE="File"`, `This presses "Cancel"`)
+	g.write("draft.widl", strings.SplitAfter(draft.body, "</WIDL>")[0])
+	g.command("run", "draft.page2", "user=bob", "--json").has(0, `"cookie":"user=bob","visits":7`)
+}

@@ -29,6 +29,8 @@ type loaded struct {
 	reading
 	// request is the one that got it, before any redirect.
 	request *page.Submission
+	// isFirst means that the request is the service's own, and not one for a later page.
+	isFirst bool
 }
 
 // pageBackoff is the wait before a page is asked for again, unless a condition gives one.
@@ -100,6 +102,7 @@ func (v *visit) attempt(ctx context.Context, p *prepared, next *move) (got loade
 	}
 
 	got.request = next.Submission
+	got.isFirst = isFirst
 	if got.page, err = v.fetch(ctx, p, *next); err != nil {
 		return got, err
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/lang/page"
-	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -65,7 +64,7 @@ func (b *binding) readVariables(p *page.Page, listsOnly bool, meter xmltree.Mete
 		case isMissing && b.rebind != nil:
 			return b.rebind.read(p, nil, listsOnly, meter)
 		case isMissing:
-			return reading{}, fault.Because(missing, fault.Backend("%v", p.Explain(missing)))
+			return reading{}, missing.fault(p)
 		case err != nil:
 			return reading{}, err
 		}
@@ -91,6 +90,18 @@ func shows(p *page.Page, empty page.Query) (isShown bool) {
 		return !isShown
 	})
 	return isShown
+}
+
+// seesRefusal reports whether a page that is about to refresh shows a Failure, which the
+// next page would hide. A computed test is left out, as one such as not(//table) holds of any stub.
+func (b *binding) seesRefusal(p *page.Page) bool {
+	return slices.ContainsFunc(b.conditions, func(cond condition) bool {
+		if cond.kind != onFailure || page.IsComputed(cond.query) {
+			return false
+		}
+		met, _ := cond.met(p) // if the deadline has passed, the next request says so
+		return met
+	})
 }
 
 // firstMet returns the first condition of one of the kinds that a page meets, or nil.

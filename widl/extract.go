@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/lang/page"
+	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -34,6 +35,19 @@ type missingError struct {
 
 func (m *missingError) Error() string {
 	return fmt.Sprintf("the page has no %s (%s): %v", m.variable.name, m.variable.query, m.why)
+}
+
+// noListError is the fault for a page that has no rows at all for a list.
+type noListError struct{ error }
+
+func (e noListError) Unwrap() error { return e.error }
+
+func (m *missingError) fault(p *page.Page) error {
+	f := fault.Backend("%v", p.Explain(m))
+	if m.isWholeList {
+		return noListError{f}
+	}
+	return f
 }
 
 // extract returns the elements of one top-level variable.

@@ -25,8 +25,16 @@ func (v *visit) fetch(ctx context.Context, p *prepared, next move) (*page.Page, 
 		return current, nil
 	}
 	return current.FollowRefreshes(func(from *page.Page, target *url.URL) (*page.Page, error) {
+		if p.output.seesRefusal(from) {
+			return nil, nil
+		}
 		return v.fetchOnce(ctx, p, move{Submission: page.Get(target), from: from})
 	})
+}
+
+// isFromProxy reports whether a status is that of a proxy which has given up on the site behind it.
+func isFromProxy(status int) bool {
+	return status >= http.StatusBadGateway && status != http.StatusServiceUnavailable
 }
 
 // fetchOnce makes one request with the visit's cookies, and follows its redirects.
@@ -40,7 +48,7 @@ func (v *visit) fetchOnce(ctx context.Context, p *prepared, next move) (*page.Pa
 	reply, err := v.client.Do(ctx, req)
 	if !errors.Is(err, backend.ErrNotSent) {
 		v.sent = true
-		v.inDoubt = v.inDoubt || err != nil
+		v.inDoubt = v.inDoubt || err != nil || isFromProxy(reply.Status)
 	}
 	if err != nil {
 		return nil, err

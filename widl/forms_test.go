@@ -8,6 +8,7 @@ import (
 	"mime"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -54,6 +55,10 @@ func TestFillingAForm(t *testing.T) {
 		{menu, text, "a=Twice", "fault: 2 options of the field a are labelled"},
 		{"><select name=a multiple><option selected>1</select>", list, "a=", `""`},
 		{"><input type=submit name=a value=Drop><input type=submit name=b value=Keep>", boolean, "a=false", `"b=Keep"`},
+		{"><input type=submit name=b value=Save><input type=submit name=a value=Drop>", text, "a=", `"b=Save"`},
+		{"><input type=checkbox name=a checked>", `<VARIABLE NAME="a" TYPE="Boolean" VALUE="no"/>`, "", `""`},
+		{"><select name=a><option value=1>x</select><select name=a><option value=2>x</select>", list, "a=x&a=x", `"a=1&a=2"`},
+		{"><input type=number name=a value=1,5>", "", "", `"a=1%2C5"`},
 		{"><input type=submit name=b><input type=submit name=a value=Save>", boolean, "a=true", `"a=Save"`},
 		{"><input type=hidden name=__EVENTTARGET value=grid><input type=submit name=b>", "", "", `"__EVENTTARGET=grid"`},
 		{"><fieldset disabled><legend><input name=a></legend><input name=b></fieldset>", "", "", `"a="`},
@@ -68,6 +73,67 @@ func TestFillingAForm(t *testing.T) {
 	}
 }
 
+func TestBrowserModeRefusesWhatNoPersonCouldEnter(t *testing.T) {
+	got := submitted(t, browserMode, "><input type=radio name=a value=Ja><input type=radio name=a value=Nein>", `<VARIABLE NAME="a" TYPE="Boolean"/>`, "a=false")
+	expect(t, "a Boolean", got, "fault: no choice of the field a says false")
+	got = submitted(t, browserMode, "><input type=submit name=a value=Delete><input type=submit name=a value=Save>", `<VARIABLE NAME="a"/>`, "a=save")
+	expect(t, "a button", got, `fault: none of the buttons named a has the value "save"`)
+}
+
+func TestARefreshHidesNoRefusal(t *testing.T) {
+	for answer, want := range map[string]string{"<b>Name is taken</b>": "fault: Name is taken", "Saved": `"list"`} {
+		got := siteWith(t, browserMode, `<SERVICE NAME="s" URL="/" METHOD="Post" OUTPUT="o"/><OUTPUT NAME="o">
+			<CONDITION TYPE="Failure" REF="b" REASONREF="b"/><CONDITION TYPE="Failure" XPATH="not(//p)"/>`+variable(`REF="p"`)+`</OUTPUT>`,
+			func(w http.ResponseWriter, r *http.Request) {
+				if r.Method == http.MethodGet {
+					write(w, "<p>list")
+					return
+				}
+				w.Header().Set("Refresh", "5;url=/")
+				write(w, answer)
+			})("")
+		expect(t, answer, got, want)
+	}
+}
+
+// TestAWriteIsRepeatedOnlyIfTheLoginStoodInItsWay has the first session end at the POST, which leads through some addresses.
+func TestAWriteIsRepeatedOnlyIfTheLoginStoodInItsWay(t *testing.T) {
+	for _, c := range []struct {
+		service, trail string
+		posts          int64
+	}{
+		{`METHOD="Post"`, "", 2}, {`METHOD="Post"`, "/home", 2}, {`METHOD="Post"`, "/Login.aspx /portal", 2}, {`METHOD="Post"`, "/done /in", 1},
+		{`FORM="form"`, "", 2}, {`FORM="form"`, "/in", 2}, {`FORM="form"`, "/done", 1},
+	} {
+		var logins, posts atomic.Int64
+		trail := append([]string{"/"}, strings.Fields(c.trail)...)
+		call := site(t, `<SERVICE NAME="s" URL="/" LOGIN="in" OUTPUT="o" `+c.service+`/><SERVICE NAME="in" URL="/in" METHOD="Post"/>
+			<OUTPUT NAME="o"><CONDITION TYPE="Login" REF="h1"/></OUTPUT>`,
+			func(w http.ResponseWriter, r *http.Request) {
+				at := slices.Index(trail, r.URL.Path)
+				switch r.Method + r.URL.Path {
+				case "POST/in":
+					logins.Add(1)
+					return
+				case "GET/":
+					write(w, "<form method=post></form>")
+					return
+				case "POST/":
+					posts.Add(1)
+				}
+				if logins.Load() == 1 && at+1 < len(trail) {
+					http.Redirect(w, r, trail[at+1], http.StatusFound)
+				} else if logins.Load() == 1 {
+					write(w, "<h1>Sign in")
+				}
+			})
+		if got := call(""); posts.Load() != c.posts || strings.Contains(got, "not sent twice") != (c.posts == 1) {
+			t.Errorf("%s %s: %d posts, and %s", c.service, c.trail, posts.Load(), got)
+		}
+		expect(t, "the next call", call(""), "{}")
+	}
+}
+
 func TestAFieldThatTheFormLacks(t *testing.T) {
 	const form = "><input name=email><input name=mail disabled><input type=submit name=go value=1>"
 	const input = `<VARIABLE NAME="mail" NULLOK="true"`
@@ -78,7 +144,7 @@ func TestAFieldThatTheFormLacks(t *testing.T) {
 }
 
 const wizard = `<SERVICE NAME="start" URL="/" FORM="form" LOGIN="in" AUTHUSER="u" INPUT="a" OUTPUT="second"/><SERVICE NAME="in" URL="/in"/>
-	<INPUT NAME="a"><VARIABLE NAME="name"/><VARIABLE NAME="town"/></INPUT>
+	<INPUT NAME="a"><VARIABLE NAME="name"/></INPUT>
 	<OUTPUT NAME="second"><CONDITION CSS="[name=town]" SERVICE="finish"/></OUTPUT>
 	<SERVICE NAME="finish" FORM="form" INPUT="b" OUTPUT="frames"/><INPUT NAME="b"><VARIABLE NAME="town"/><VARIABLE NAME="zip"/></INPUT>
 	<OUTPUT NAME="frames"><CONDITION CSS="frame" SERVICE="show"/></OUTPUT>

@@ -104,15 +104,12 @@ func (in *input) written(given inputs.List) ([]string, error) {
 
 // entry returns what the input enters into a form.
 func (in *input) entry(given inputs.List, meter xmltree.Meter) (e page.Entry, err error) {
-	e.Name = in.formName
+	e = page.Entry{Name: in.formName, IsBoolean: in.Type == service.Boolean, IsFixed: in.fixed != nil, MayAdd: in.mayAdd}
 	if in.Type == service.Binary {
 		e.Files, err = in.files(given, meter)
 		return e, err
 	}
 	e.Values, err = in.written(given)
-	e.IsBoolean = in.Type == service.Boolean && !slices.ContainsFunc(e.Values, func(value string) bool {
-		return value != "true" && value != "false"
-	})
 	return e, err
 }
 

@@ -2,10 +2,12 @@ package widl
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/logins"
@@ -60,22 +62,35 @@ func (v *visit) takeLogin(ctx context.Context) (err error) {
 	account := v.account(ctx)
 	if most := v.first.login.logins; most == sharedLogin {
 		v.lease = account.Share()
-	} else if v.lease, err = account.Borrow(ctx, most); err != nil {
+	} else if v.lease, err = account.Borrow(ctx, most, 2*v.pace.usual()); err != nil {
 		return err
 	}
+	v.loginTaken = time.Now()
 	return v.logIn(ctx)
 }
 
 // returnLogin hands the visit's own login to the next call.
 func (v *visit) returnLogin() {
-	switch {
-	case !v.hasOwnLogin():
-	case v.session == nil, v.inDoubt:
-		// What the site does late with an abandoned request must not show on the next caller's pages.
-		v.lease.Return(nil)
-	default:
-		v.lease.Return(v.session.Renewed(v.jar))
+	if !v.hasOwnLogin() {
+		return
 	}
+	v.pace.note(time.Since(v.loginTaken))
+	// What the site does late with an abandoned request must not show on the next caller's pages.
+	if v.session == nil || v.inDoubt {
+		v.lease.Return(nil)
+		return
+	}
+	v.lease.Return(v.session.Renewed(v.jar))
+}
+
+// pace is how long the calls of one service hold a login. It rises at once, and falls slowly.
+type pace struct{ nanoseconds atomic.Int64 }
+
+func (p *pace) usual() time.Duration { return time.Duration(p.nanoseconds.Load()) }
+
+// note may lose one of two calls that end together, which an estimate can bear.
+func (p *pace) note(held time.Duration) {
+	p.nanoseconds.Store(int64(max(held, (3*p.usual()+held)/4)))
 }
 
 // logIn takes up a session other than the one that the visit has. The visit gets its own copy of
@@ -84,7 +99,8 @@ func (v *visit) logIn(ctx context.Context) (err error) {
 	v.session, err = v.lease.Session(ctx, v.session, func(ctx context.Context) (*backend.Jar, error) {
 		signIn := &visit{site: v.site, first: v.first.login, inputs: v.inputs, jar: new(backend.Jar)}
 		_, err := signIn.run(ctx)
-		if err != nil && signIn.refused {
+		// A STATUS such as 503 is how an author marks a page that is no verdict on the credentials.
+		if err != nil && signIn.refused && !isOutage(fault.From(err).Status) {
 			err = logins.Refused(err)
 		}
 		return signIn.jar, err
@@ -97,34 +113,6 @@ func (v *visit) logIn(ctx context.Context) (err error) {
 	return nil
 }
 
-// These follow a new login. What had been reached meant something only to the old session.
-var (
-	errRestartChain = errors.New("logged in again, after the first service")
-	errRestartPages = errors.New("logged in again, after the first page")
-)
-
-// logInAgain answers a page that asks for a login. A visit does so only once. If it returns
-// nil, the service may ask for its first page again.
-func (v *visit) logInAgain(ctx context.Context, p *prepared, got loaded) error {
-	if v.lease == nil {
-		v.refused = got.request != nil // a login's own form has come back
-	}
-	if v.lease == nil || v.renewed || v.lease.IsFutile() {
-		return got.again.fault(got.page, "the site asks for a login: ")
-	}
-	// A step cannot go on from the old session's page, and starting again could write twice.
-	if p.isStep() && v.wrote {
-		v.lease.Forget(v.session)
-		v.session = nil
-		return fault.Backend("the login ended before %s, and the forms before it are not sent twice", p.signature.Name)
-	}
-
-	v.renewed = true
-	if err := v.logIn(ctx); err != nil {
-		return err
-	}
-	if p.previous != nil && !v.wrote {
-		return errRestartChain
-	}
-	return nil
+func isOutage(status int) bool {
+	return status >= http.StatusInternalServerError && status != http.StatusBadGateway
 }

@@ -108,6 +108,8 @@ func (s *sessionSite) RoundTrip(r *http.Request) (*http.Response, error) {
 	switch r.FormValue("q") {
 	case "rotate":
 		response.Header["Set-Cookie"] = []string{"s=rotated", "search=private"}
+	case "proxied":
+		response.StatusCode = http.StatusGatewayTimeout
 	case "forbidden":
 		response.StatusCode = http.StatusUnauthorized
 	}
@@ -191,8 +193,9 @@ func TestWhatTheNextCallGetsOfASession(t *testing.T) {
 		hurried, cancel := context.WithTimeout(t.Context(), time.Second/2)
 		defer cancel()
 		call(hurried, "alice", "abandoned")
+		call(t.Context(), "alice", "proxied")
 		call(t.Context(), "alice", "next")
-		if got := strings.Join(remote.served, ", "); got != "rotate s=1, abandoned s=rotated, next s=2" {
+		if got := strings.Join(remote.served, ", "); got != "rotate s=1, abandoned s=rotated, proxied s=2, next s=3" {
 			t.Error(got)
 		}
 	})
@@ -226,4 +229,28 @@ func TestBadCredentialsAreNotTriedAgainForAMinute(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestUnderOverloadCallsAreRefusedUnsentAndNotCutOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		remote, call := startSessionSite(t, "")
+		var answered atomic.Int64
+		var callers sync.WaitGroup
+		for range 120 { // in the time that the site needs for 96
+			callers.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+				defer cancel()
+				if problem := call(ctx, "alice", "q"); problem == "" {
+					answered.Add(1)
+				} else if !strings.Contains(problem, "nothing was sent") {
+					t.Error(problem)
+				}
+			})
+			time.Sleep(800 * time.Millisecond)
+		}
+		callers.Wait()
+		if answered.Load() < 96 || int(answered.Load()) != len(remote.served) || remote.logins != 1 {
+			t.Errorf("%d calls were answered of %d that were sent, with %d logins", answered.Load(), len(remote.served), remote.logins)
+		}
+	})
 }

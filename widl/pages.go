@@ -189,8 +189,7 @@ func (l *listing) endsWith(err error) bool {
 	if refusal := backend.RefusalIn(err); refusal != nil {
 		return refusal.Reply().Status == http.StatusNotFound
 	}
-	missing, isMissing := errors.AsType[*missingError](err)
-	if !isMissing || !missing.isWholeList || l.counter.empty != nil {
+	if _, hasNoList := errors.AsType[noListError](err); !hasNoList || l.counter.empty != nil {
 		return false
 	}
 	// An error page has no list either. But no rows can follow a page that was not full.

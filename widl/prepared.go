@@ -89,11 +89,6 @@ func (p *prepared) addEntry(in *input, given inputs.List, meter xmltree.Meter) e
 	if err != nil || len(entry.Values)+len(entry.Files) == 0 {
 		return err
 	}
-	if in.mayAdd {
-		entry.IfLacking = page.LackAdd
-	} else if in.fixed == nil && p.leavesForLater(in.Name) {
-		entry.IfLacking = page.LackSkip
-	}
 
 	// Several variables may fill one name, as with a group of boxes.
 	same := slices.IndexFunc(p.entries, func(other page.Entry) bool { return other.Name == entry.Name })

@@ -158,23 +158,3 @@ func fieldsOf(variables []*variable) (fields []service.Field) {
 	}
 	return fields
 }
-
-// leavesForLater reports whether an input is one that a later form of a wizard takes.
-func (op *operation) leavesForLater(name string) bool {
-	visited := map[*binding]bool{}
-	var reaches func(b *binding) bool
-	reaches = func(b *binding) bool {
-		if visited[b] {
-			return false
-		}
-		visited[b] = true
-		if next := b.chain(); next != nil && next != op {
-			takesIt := slices.ContainsFunc(next.inputs, func(in input) bool { return in.Name == name && in.fixed == nil })
-			if next.isStep() && takesIt || reaches(next.output) {
-				return true
-			}
-		}
-		return slices.ContainsFunc(b.alternatives(), reaches)
-	}
-	return reaches(op.output)
-}

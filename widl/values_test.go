@@ -44,10 +44,14 @@ func TestDigitsThatThePageSetsApart(t *testing.T) {
 		"12<sup>50</sup>": apart, "<s>20</s><b>15</b>": apart, "1<br>200": apart, "<s>20</s> <b>150</b>": apart, "<b>1</b><b>2</b>": apart,
 		"<span>12</span><span>50</span>": apart, "<div>1</div><div>200</div>": apart, "<pre>1\n200</pre>": apart, "1,200<sup>1</sup>": "fault: v should be",
 		"<b>1</b>,200": "1200", "<mark>47</mark>11": "4711", "4<b>7</b>11": "4711", "<span>$</span><span>12</span>.<sup>50</sup>": "12.50",
+		"<b>20</b> 150": apart, "<font color=red>12</font>34": "1234", "<span class=search_hit>12</span>34": "1234", "1<span>&thinsp;</span>200": "1200",
 		"1\n200": "1200", "1<!-- -->200<br>": "1200",
 	} {
 		expect(t, cell, scrape(t, htmlType, "<div>"+cell, variable(`REF="div" TYPE="Decimal"`)), want)
 	}
+	const lines = "<p>1<br>2<br>12<sup>50</sup>"
+	expect(t, "plain lines", scrape(t, htmlType, lines, variable(`REF="line[0-1]" TYPE="Decimal[]"`)), "[1,2]")
+	expect(t, "a line", scrape(t, htmlType, lines, variable(`REF="line[2]" TYPE="Decimal"`)), apart)
 	const priced = "<p>No. 7: 12<sup>50</sup>"
 	expect(t, "a mask over the seam", scrape(t, htmlType, priced, variable(`REF="p" TYPE="Decimal" MASK=": (\d+)"`)), apart)
 	expect(t, "a mask beside it", scrape(t, htmlType, priced, variable(`REF="p" TYPE="Decimal" MASK="\d+"`)), "7")
@@ -91,6 +95,16 @@ func TestOtherMedia(t *testing.T) {
 		{"application/json", data, `REF="doc.gone[]" TYPE="String[]"`, "fault: nothing matches gone[]"},
 		{"application/json", data, `XPATH="/rows/n" TYPE="Integer[]"`, "[1,2]"},
 		{"application/json", "<p>an error page", `REF="p"`, `"an error page"`},
+		{"application/json", `{"error": 1}`, `XPATH="contains(., 'error')"`, `"true"`},
+		{"application/json", `{"a": 1}`, `CSS="body"`, `"{\"a\": 1}"`},
+		{"application/json", `{"body": 1}`, `XPATH="//body"`, `"1"`},
+		{"text/csv", "a,b\n1,2", `XPATH="normalize-space(//body)"`, `"a,b 1,2"`},
+		{"text/csv", "a\r1\r2\r\x1a", `REF="table.tr[1-end].column['a']" TYPE="Integer[]"`, "[1,2]"},
+		{"text/csv", "5\" nail,1\n\"Big\" box,2\nbolt,3", `REF="table.tr[]" TYPE="String[]"`, "fault: on line 2, it is not clear"},
+		{"text/tab-separated-values", "\"a\t1\n5\"\t2", `REF="table.tr[]" TYPE="String[]"`, "fault: on line 1, it is not clear"},
+		{"application/vnd.ms-excel", "Notice: x\n<table><tr><td>1</table>", `REF="td"`, `"1"`},
+		{"application/xhtml+xml", `<?xml version="1.1"?><html><script/><table><form><tr><td>1</td></tr></form><tr><form><td>2</td></form></tr></table></html>`,
+			`REF="table.tr[].td[0]" TYPE="Integer[]"`, "[1,2]"},
 		{"text/plain", "a <b>\r\nc", `REF="doc.source"`, `"a <b>\r\nc"`},
 		{"text/calendar", "BEGIN\nEND", `REF="doc.line[1]"`, `"END"`},
 		{"application/octet-stream", " <td>x</td><p>a page", `REF="p"`, `"a page"`},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/fanout"
@@ -28,9 +29,11 @@ type visit struct {
 	jar    *backend.Jar
 
 	// These are set if first has a LOGIN. The jar starts as a copy of the session.
-	lease   *logins.Lease[backend.Jar]
-	session *backend.Jar
-	renewed bool // it has logged in again already
+	lease      *logins.Lease[backend.Jar]
+	session    *backend.Jar
+	renewed    bool // it has logged in again already
+	loginTaken time.Time
+	pace       *pace
 
 	sent    bool // the site may have acted on a request, logins aside
 	wrote   bool // an earlier service of the chain may have changed something
@@ -41,8 +44,9 @@ type visit struct {
 }
 
 // call answers one call of a service, in a visit of its own.
-func (s *site) call(ctx context.Context, op *operation, given inputs.List) (service.Message, error) {
-	v := &visit{site: s, first: op, inputs: given, safe: backend.MayRepeat(ctx, op.signature.Safe), jar: new(backend.Jar)}
+func (b bound) call(ctx context.Context, given inputs.List) (service.Message, error) {
+	v := &visit{site: b.site, first: b.operation, inputs: given, jar: new(backend.Jar), pace: b.pace}
+	v.safe = backend.MayRepeat(ctx, b.operation.signature.Safe)
 	defer v.returnLogin()
 
 	contents, err := v.run(ctx)

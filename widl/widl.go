@@ -59,7 +59,7 @@ func (d *Definition) Bind(env service.Environment) []service.Service {
 	s := &site{client: backend.NewClient(env, d.origins), logins: logins.New[backend.Jar]()}
 	services := make([]service.Service, len(d.operations))
 	for i, op := range d.operations {
-		services[i] = guard.Standalone(bound{site: s, operation: op})
+		services[i] = guard.Standalone(bound{site: s, operation: op, pace: new(pace)})
 	}
 	return services
 }
@@ -74,12 +74,13 @@ type site struct {
 type bound struct {
 	site      *site
 	operation *operation
+	pace      *pace
 }
 
 func (b bound) Signature() service.Signature { return b.operation.signature }
 
 func (b bound) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
-	return b.site.call(ctx, b.operation, call.Inputs)
+	return b.call(ctx, call.Inputs)
 }
 
 // Outline draws the service for its author: the login, if any, and then the page.

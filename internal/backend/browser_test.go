@@ -34,8 +34,9 @@ func TestCookiesGoBackByteForByte(t *testing.T) {
 	}
 	for want, lines := range map[string][]string{
 		"a=2; b=1": {"a=1", "b=1", "a=2"},
-		"":         {"a=1", "a=deleted; expires=Thu, 01-Jan-70 00:00:01 GMT", "nameless", "=1", "b=1; Secure", "c=1; Path=/other"},
-		"a=1":      {"a=1; Path=/my%20app"},
+		"": {"a=1", "a=deleted; expires=Thu, 01-Jan-70 00:00:01 GMT", "d=1; expires=Thursday, 01-Jan-1970 00:00:01 GMT", "e=1; expires=Thu Jan 01 1970 00:00:00 GMT+0100",
+			"nameless", "=1", "b=1; Secure", "c=1; Path=/other"},
+		"a=1": {"a=1; Path=/my%20app"},
 	} {
 		if got := cookiesAfter(t, "/my%20app/page", lines...); got != want {
 			t.Errorf("%q gave %q, want %q", lines, got, want)
@@ -44,14 +45,14 @@ func TestCookiesGoBackByteForByte(t *testing.T) {
 }
 
 func TestARenewedJarGainsOnlyNewValues(t *testing.T) {
-	u := &url.URL{Scheme: "http", Host: "site.invalid"}
+	u := &url.URL{Scheme: "http", Host: "site.invalid", Path: "/login"}
 	give := func(j *Jar, lines ...string) {
 		jars{own: j}.receive(&http.Response{Header: http.Header{"Set-Cookie": lines}}, u)
 	}
 	login := new(Jar)
 	give(login, "sid=1", "kept=1", "flash=welcome", "flash=; Max-Age=0")
 	call := login.Clone()
-	give(call, "sid=2", "kept=; Max-Age=0", "flash=saved", "search=private")
+	give(call, "sid=2; Path=/; Domain=site.invalid", "kept=; Max-Age=0", "flash=saved", "search=private")
 
 	if got := fmt.Sprint(login.Renewed(call).get(u)); got != "[sid=2 kept=1]" {
 		t.Error(got)

@@ -9,6 +9,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,13 +68,19 @@ func NewClient(env service.Environment, written []*url.URL) *Client {
 // success here; see [Reply.StatusFault].
 func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 	p := c.proofFor(ctx, r.URL)
+	var firstRedirect *url.URL
 	for hop := 0; ; hop++ {
 		reply, err := c.paced(ctx, r, p)
 		if err != nil && hop > 0 {
 			return nil, AfterSending(err)
 		}
-		if err != nil || !reply.redirects() || r.accepts(reply) {
-			return reply, err
+		if err != nil {
+			return nil, err
+		}
+		if !reply.redirects() || r.accepts(reply) {
+			reply.FirstRedirect = firstRedirect
+			reply.Redirects = hop
+			return reply, nil
 		}
 		if hop == maxRedirects {
 			return nil, reply.Fault("the backend redirected more than %d times", maxRedirects)
@@ -82,6 +89,7 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 		if err != nil {
 			return nil, err
 		}
+		firstRedirect = cmp.Or(firstRedirect, r.URL)
 		// They stay dropped, even if a later redirect leads back.
 		if Origin(r.URL) != Origin(reply.URL) {
 			p = proof{}

@@ -2,10 +2,11 @@ package backend
 
 import (
 	"net/http"
-	"net/mail"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // parseSetCookie reads a Set-Cookie header by section 5.2 of RFC 6265, or returns nil.
@@ -30,11 +31,30 @@ func parseSetCookie(line string) *http.Cookie {
 	if path, err := url.PathUnescape(cookie.Path); err == nil {
 		cookie.Path = path
 	}
-	// Old servers delete a cookie with a date such as 01-Jan-70, which is in the form of mail.
 	if cookie.Expires.IsZero() && cookie.RawExpires != "" {
-		cookie.Expires, _ = mail.ParseDate(strings.ReplaceAll(cookie.RawExpires, "-", " ")) // or else it lasts
+		cookie.Expires = parseCookieDate(cookie.RawExpires)
 	}
 	return cookie
+}
+
+var (
+	cookieClock  = regexp.MustCompile(`\d\d?:\d\d?:\d\d?`)
+	cookieMonth  = regexp.MustCompile(`(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
+	cookieNumber = regexp.MustCompile(`\d+`)
+)
+
+// parseCookieDate takes the parts of a date in any order, after section 5.1.1. Old servers delete
+// a cookie with one such as 01-Jan-70, which package http does not read. It returns zero for none.
+func parseCookieDate(text string) time.Time {
+	clock := cookieClock.FindString(text)
+	dayAndYear := cookieNumber.FindAllString(strings.Replace(text, clock, " ", 1), 2)
+	parts := strings.Join(append(dayAndYear, cookieMonth.FindString(text), clock), " ")
+	for _, layout := range []string{"2 2006 Jan 15:4:5", "2 06 Jan 15:4:5"} {
+		if date, err := time.Parse(layout, parts); err == nil {
+			return date
+		}
+	}
+	return time.Time{}
 }
 
 // addCookies writes names and values byte for byte, after any that the header has.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -30,10 +31,12 @@ type cookieUpdate struct {
 }
 
 // cookieKey is equal for a cookie and one that replaces it.
-type cookieKey struct{ host, domain, path, name string }
+type cookieKey struct{ host, path, name string }
 
 func (u cookieUpdate) key() cookieKey {
-	return cookieKey{host: u.from.Host, domain: u.cookie.Domain, path: u.cookie.Path, name: u.cookie.Name}
+	// With no path of its own, a cookie is for the folder of its page.
+	folder := cmp.Or(u.cookie.Path, path.Dir(cmp.Or(u.from.Path, "/")))
+	return cookieKey{host: u.from.Host, path: folder, name: u.cookie.Name}
 }
 
 // deletes reports whether the update takes its cookie away.

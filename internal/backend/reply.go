@@ -21,6 +21,9 @@ type Reply struct {
 	// Method and URL are those of the request that it answers, which is the last after redirects.
 	Method string
 	URL    *url.URL
+	// FirstRedirect is where the request was first sent on to, or nil, and Redirects how often.
+	FirstRedirect *url.URL
+	Redirects     int
 	// IsSecure means that it came over TLS, which an upstream may have added to an http URL.
 	IsSecure bool
 

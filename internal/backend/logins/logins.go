@@ -9,6 +9,8 @@ package logins
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -72,7 +74,10 @@ func (a *Account[S]) Share() *Lease[S] {
 
 // Borrow waits for a login that no other call is using. The account has up to most of them,
 // which must be the same in every call. The caller must call [Lease.Return].
-func (a *Account[S]) Borrow(ctx context.Context, most int) (*Lease[S], error) {
+//
+// It stops waiting when less time is left than the call needs, but never before half has gone.
+// Otherwise a long queue would start every call just in time to be cut off after its write.
+func (a *Account[S]) Borrow(ctx context.Context, most int, needed time.Duration) (*Lease[S], error) {
 	lease := &Lease[S]{account: a, knownFailure: a.failure.Load()}
 	a.mu.Lock()
 	if a.places == nil {
@@ -81,7 +86,7 @@ func (a *Account[S]) Borrow(ctx context.Context, most int) (*Lease[S], error) {
 	a.mu.Unlock()
 
 	if !a.places.TryAcquire(1) {
-		if err := a.waitForPlace(ctx); err != nil {
+		if err := a.waitForPlace(ctx, needed); err != nil {
 			return nil, err
 		}
 	}
@@ -97,19 +102,26 @@ func (a *Account[S]) Borrow(ctx context.Context, most int) (*Lease[S], error) {
 	return lease, nil
 }
 
-func (a *Account[S]) waitForPlace(ctx context.Context) (err error) {
+func (a *Account[S]) waitForPlace(ctx context.Context, needed time.Duration) (err error) {
 	ctx, span := tracing.Start(ctx, "wait for login")
 	defer func() { tracing.End(ctx, span, err) }()
 	resume := fanout.Pause(ctx)
 	defer resume()
 
-	if a.places.Acquire(ctx, 1) == nil {
+	waiting := ctx
+	if deadline, has := ctx.Deadline(); has {
+		var cancel context.CancelFunc
+		waiting, cancel = context.WithDeadline(ctx, deadline.Add(-min(needed, time.Until(deadline)/2)))
+		defer cancel()
+	}
+	if a.places.Acquire(waiting, 1) == nil {
 		return nil
 	}
+	if errors.Is(context.Cause(ctx), context.Canceled) {
+		return fault.Ended(ctx)
+	}
 	// Nothing was sent, and this says nothing of the backend's health.
-	f := fault.Ended(ctx)
-	f.Message += ", while other calls were using its login"
-	f.Transient = false
+	f := fault.New(http.StatusGatewayTimeout, "the call's time ran out while other calls were using its login, and nothing was sent")
 	return fault.Because(backend.ErrThrottled, f)
 }
 

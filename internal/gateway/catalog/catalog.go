@@ -36,9 +36,11 @@ import (
 
 // Config is what a catalog is made from.
 type Config struct {
-	Folders   []string
-	Transport http.RoundTripper
-	Allow     func(*url.URL) bool
+	Folders []string
+	// SkipsEmptyFiles is for a command whose output a shell is about to write into one of the folders.
+	SkipsEmptyFiles bool
+	Transport       http.RoundTripper
+	Allow           func(*url.URL) bool
 	// UpstreamConfig, unless nil, returns a text that changes whenever the way to an origin does.
 	UpstreamConfig func(origin *url.URL) string
 	// Settings are applied in order, so later ones win.

@@ -106,6 +106,9 @@ func (c *Catalog) load(previous *Snapshot) (err error) {
 }
 
 func (l *loading) addFile(listed fileState, earlier *file) error {
+	if listed.size == 0 && l.config.SkipsEmptyFiles {
+		return nil
+	}
 	f, err := compile(listed, earlier)
 	if err != nil {
 		return err

@@ -25,6 +25,7 @@ var (
 		"d mmm yyyy", "d mmmm yyyy", "d-mmm-yyyy", "mmm d, yyyy", "mmmm d, yyyy"}
 	usualTimes = []string{" hh:nn", " hh:nn:ss", "Thh:nn:ss", " h:nn AM/PM", " h:nn:ss AM/PM"}
 
+	year = regexp.MustCompile(`\d{4}`)
 	// code matches digits that are more likely a code or a telephone number than a quantity.
 	code = regexp.MustCompile(`^0\d|^\+|^[\d ]+ \d+$|\d{16}`)
 )
@@ -46,7 +47,7 @@ func Guess(samples []string) Proposal {
 		return Proposal{}
 	}
 	p := guessScalar(values)
-	if p.Type == "" {
+	if p.Type == "" && year.MatchString(values[0]) {
 		p = guessDate(values)
 	}
 	if p.Type != "" {

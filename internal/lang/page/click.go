@@ -43,10 +43,10 @@ func (p *Page) Click(q Query) (Click, error) {
 	href := attributeOr(n, "href", "")
 	script, isScript := scriptIn(href)
 	switch {
-	case !isScript && !leadsNowhere(href):
-		return p.clickAddress(href)
 	case isSwitchedOff(n):
 		return Click{}, nil
+	case !isScript && !leadsNowhere(href) && !p.isDecoy(n):
+		return p.clickAddress(href)
 	}
 	if event, found := postBackIn(attributeOr(n, "onclick", "") + ";" + script); found {
 		return p.postBack(event)
@@ -54,7 +54,7 @@ func (p *Page) Click(q Query) (Click, error) {
 	if isSubmitButton(n) {
 		return p.press(q)
 	}
-	return Click{NeedsScript: isScript || mayRunScript(n)}, nil
+	return Click{NeedsScript: isScript || mayRunScript(n) || hasHandler(n.Parent)}, nil
 }
 
 // clickable returns the first match. For a.href that may be an anchor with no href, which a script may work.
@@ -69,6 +69,9 @@ func (p *Page) clickable(q Query) (Match, error) {
 	bare.fallback = nil
 	return p.First(&bare, Match{})
 }
+
+// addressLike tells page2.html from Next.
+var addressLike = regexp.MustCompile(`^\S*([/?]|\w\.\w)\S*$`)
 
 // clickedElement returns the element that takes a click on a match. It is nil if the match is an address.
 func (p *Page) clickedElement(m Match) *html.Node {
@@ -86,7 +89,7 @@ func (p *Page) clickedElement(m Match) *html.Node {
 		return target
 	}
 	// A hidden field, an option or plain text may hold the address.
-	isPlain := !mayRunScript(n) && strings.ContainsAny(p.Text(m), "/?") && !strings.Contains(p.Text(m), " ")
+	isPlain := !mayRunScript(n) && addressLike.MatchString(p.Text(m))
 	if isPlain || n.DataAtom == atom.Option || n.DataAtom == atom.Input && inputType(n) == "hidden" {
 		return nil
 	}
@@ -146,15 +149,34 @@ func scriptIn(link string) (script string, found bool) {
 	return script, true
 }
 
+// A parent's class must be the word itself, as one such as prev-disabled is about another link.
+var (
+	disabledClass = regexp.MustCompile(`(?i)(^|\s)(aspNet|is-|ui-state-|next[-_]?)?disabled(\s|$)`)
+	disabledWord  = regexp.MustCompile(`(^|\s)disabled(\s|$)`)
+)
+
 // isSwitchedOff reports whether a link or button is marked as one that does nothing, as on a last page.
 func isSwitchedOff(n *html.Node) bool {
-	hasClass := func(n *html.Node) bool {
-		return strings.Contains(strings.ToLower(attributeOr(n, "class", "")), "disabled")
-	}
 	if isControl(n.DataAtom) {
 		return isDisabled(n)
 	}
-	return has(n, "disabled") || attributeOr(n, "aria-disabled", "") == "true" || hasClass(n) || hasClass(n.Parent)
+	return has(n, "disabled") || attributeOr(n, "aria-disabled", "") == "true" ||
+		disabledClass.MatchString(attributeOr(n, "class", "")) || disabledWord.MatchString(attributeOr(n.Parent, "class", ""))
+}
+
+// isDecoy reports whether a link is to its own page, and has a handler that goes elsewhere in its place.
+func (p *Page) isDecoy(n *html.Node) bool {
+	if !hasHandler(n) || !strings.Contains(attributeOr(n, "onclick", ""), "return false") {
+		return false
+	}
+	target, err := p.Resolve(attributeOr(n, "href", ""))
+	return err == nil && Key(target) == Key(p.URL)
+}
+
+func hasHandler(n *html.Node) bool {
+	return slices.ContainsFunc([]string{"onclick", "onmousedown", "onmouseup"}, func(event string) bool {
+		return !idleHandler.MatchString(attributeOr(n, event, ""))
+	})
 }
 
 // idleHandler matches a handler that only keeps a click from doing anything.
@@ -162,14 +184,12 @@ var idleHandler = regexp.MustCompile(`(?i)^\s*(javascript:)?\s*(return\s+false|v
 
 // mayRunScript reports whether an element that leads nowhere by itself shows signs of a script.
 func mayRunScript(n *html.Node) bool {
-	isScripted := func(a html.Attribute) bool {
-		isHandler := a.Key == "onclick" || a.Key == "onmousedown" || a.Key == "onmouseup"
-		return isHandler && !idleHandler.MatchString(a.Val) ||
-			strings.HasPrefix(a.Key, "data-") || strings.HasSuffix(a.Key, "-click") || strings.HasSuffix(a.Key, "@click")
+	isForScripts := func(a html.Attribute) bool {
+		return strings.HasPrefix(a.Key, "data-") || strings.HasSuffix(a.Key, "-click") || strings.HasSuffix(a.Key, "@click")
 	}
 	href := strings.TrimSpace(attributeOr(n, "href", ""))
 	isButton := n.DataAtom == atom.Button || inputType(n) == "button"
-	return isButton || len(href) > 1 && href != "#top" || slices.ContainsFunc(n.Attr, isScripted)
+	return isButton || len(href) > 1 && href != "#top" || hasHandler(n) || slices.ContainsFunc(n.Attr, isForScripts)
 }
 
 // press submits the form of the button that a query selects.
@@ -190,56 +210,4 @@ func (p *Page) press(q Query) (Click, error) {
 		}
 	}
 	return Click{NeedsScript: true}, nil
-}
-
-// These fields tell ASP.NET which control was used.
-const (
-	eventTarget   = "__EVENTTARGET"
-	eventArgument = "__EVENTARGUMENT"
-)
-
-type postBackEvent struct{ target, argument string }
-
-// A string in a script. Its quotes have a backslash if the call is itself in a string.
-const scriptString = `\s*\\?['"]((?:[^'"\\]|\\[^'"])*)\\?['"]\s*`
-
-var (
-	postBackCall = regexp.MustCompile(`(?:__doPostBack|WebForm_PostBackOptions)\(` + scriptString + `,` + scriptString)
-	scriptEscape = regexp.MustCompile(`\\(.)`)
-)
-
-func postBackIn(script string) (event postBackEvent, found bool) {
-	call := postBackCall.FindStringSubmatch(script)
-	if call == nil {
-		return event, false
-	}
-	event.target = scriptEscape.ReplaceAllString(call[1], "$1")
-	event.argument = scriptEscape.ReplaceAllString(call[2], "$1")
-	return event, true
-}
-
-// postBack submits the page's server form, which is the one with ASP.NET's own fields, or else its first.
-func (p *Page) postBack(event postBackEvent) (Click, error) {
-	marked, err := p.withOwners()
-	if err != nil {
-		return Click{}, err
-	}
-	forms := marked.elements(atom.Form)
-	if len(forms) == 0 {
-		return Click{NeedsScript: true}, nil
-	}
-	chosen := 0
-	for n := range marked.Root.Descendants() {
-		if name := attributeOr(n, "name", ""); n.DataAtom == atom.Input && (name == eventTarget || name == "__VIEWSTATE") {
-			chosen = max(0, slices.IndexFunc(forms, func(form *html.Node) bool { return belongsTo(n, form) }))
-			break
-		}
-	}
-
-	filling := Filling{PressesNone: true, Entries: []Entry{
-		{Name: eventTarget, Values: []string{event.target}},
-		{Name: eventArgument, Values: []string{event.argument}},
-	}}
-	s, _, err := marked.submit(forms[chosen], filling, nil)
-	return Click{Submission: s, Event: event.target + " " + event.argument}, err
 }

@@ -30,6 +30,11 @@ func (p *Page) parseCSV(options Options) error {
 	b := treeBuilder{meter: request.From(p.ctx).Budget}
 	body := b.addHTML(b.addHTML(p.Root, atom.Html), atom.Body)
 
+	// DOS ends a file with Ctrl-Z, and the old Mac OS its lines with CR.
+	text = strings.TrimSuffix(text, "\x1a")
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	delimiter := ','
 	if mediaType, _ := p.Reply.MediaType(); mediaType == tabSeparated {
 		delimiter = '\t'
@@ -69,6 +74,9 @@ func addTable(b *treeBuilder, body *html.Node, text string, delimiter rune, allo
 		if errors.Is(err, io.EOF) {
 			break
 		}
+		if err == nil {
+			err = checkQuoting(reader, fields)
+		}
 		if err != nil {
 			body.RemoveChild(table)
 			return err
@@ -76,6 +84,20 @@ func addTable(b *treeBuilder, body *html.Node, text string, delimiter rune, allo
 		row := b.addHTML(rows, atom.Tr)
 		for i := 0; i < len(fields) && b.err == nil; i++ {
 			b.addText(b.addHTML(row, atom.Td), fields[i])
+		}
+	}
+	return nil
+}
+
+// checkQuoting refuses a field that a stray quote may have made out of several.
+func checkQuoting(reader *csv.Reader, fields []string) error {
+	for i, field := range fields {
+		// Many files with tabs have no quoting at all.
+		hasTabs := reader.Comma == '\t' && strings.Contains(field, "\t")
+		hasLines := strings.Contains(field, "\n")
+		if hasTabs || reader.LazyQuotes && hasLines {
+			line, _ := reader.FieldPos(i)
+			return fmt.Errorf("on line %d, it is not clear where a quoted field ends", line)
 		}
 	}
 	return nil

@@ -13,30 +13,43 @@ import (
 func (s *formState) enter(e Entry) error {
 	named := s.byName[e.Name]
 	if len(named) == 0 {
-		if e.IfLacking != LackSkip {
-			s.add(&control{name: e.Name, fields: e.fields()})
-		}
+		s.add(&control{name: e.Name, fields: e.fields()})
 		return nil
 	}
 	ofKind := func(kinds ...string) []*control {
 		return slices.DeleteFunc(slices.Clone(named), func(c *control) bool { return !slices.Contains(kinds, c.kind) })
 	}
+	boxes := ofKind("checkbox", "radio")
+	buttons := ofKind("submit", "image")
+	menus := ofKind("select")
 
+	switch {
 	// A hidden field that shares a box's name stays, to tell the site that the box was cleared.
-	if boxes := ofKind("checkbox", "radio"); len(boxes) > 0 && check(boxes, e) {
+	case len(boxes) > 0 && check(boxes, e):
 		return nil
-	}
-	if buttons := ofKind("submit", "image"); len(buttons) == len(named) && keepsOwnValue(buttons, e) {
+	case len(boxes) > 0 && e.IsBoolean && s.asBrowser:
+		return noYesOrNo(e)
+	case len(buttons) == len(named) && keepsOwnValue(buttons, e):
 		return nil
-	}
-	if menus := ofKind("select"); len(menus) == 1 && len(e.Files) == 0 {
-		return choose(menus[0], named, e)
-	}
-	if len(ofKind("file")) == len(named) {
+	case len(buttons) == len(named) && len(buttons) > 1 && s.asBrowser:
+		return fault.Input("none of the buttons named %s has the value %.60q", e.Name, strings.Join(e.Values, ", "))
+	case len(menus) == 1 && len(e.Files) == 0:
+		// A hidden field beside a multiple select tells the site that none is chosen, so that one stays.
+		if !has(menus[0].node, "multiple") {
+			replace(named, nil)
+		}
+		return s.choose(menus[0], e)
+	case len(menus) == len(named) && len(menus) == len(e.Values):
+		return s.chooseEach(menus, e)
+	case len(ofKind("file")) == len(named):
 		e = asFiles(e)
 	}
 	replace(named, e.fields())
 	return nil
+}
+
+func noYesOrNo(e Entry) error {
+	return fault.Backend("no choice of the field %s says %s in a way that Weft knows; make its input a String", e.Name, e.Values[0])
 }
 
 // replace gives each control one of the fields if there are as many, or else the first one all.
@@ -66,10 +79,13 @@ func check(boxes []*control, e Entry) bool {
 	wanted := map[string]bool{}
 	index := indexChoices(offered)
 	for _, value := range e.Values {
-		switch found := index.find(value, e.IsBoolean); {
+		found := index.find(value, e.IsBoolean)
+		truth, saysYesOrNo := notation.ReadBoolean(value)
 		// Sent as text, a false would check the box on most sites.
-		case isLoneBox && (value == "true" || value == "false") && (e.IsBoolean || len(found) == 0):
-			wanted[offered[0].value] = value == "true"
+		isBoolean := e.IsBoolean && saysYesOrNo || len(found) == 0 && (value == "true" || value == "false")
+		switch {
+		case isLoneBox && isBoolean:
+			wanted[offered[0].value] = truth
 		case len(found) == 1:
 			wanted[found[0]] = true
 		case mayClear && (value == "" || e.isFalse()):
@@ -90,13 +106,23 @@ func check(boxes []*control, e Entry) bool {
 func keepsOwnValue(buttons []*control, e Entry) bool {
 	i := slices.IndexFunc(buttons, func(c *control) bool { return c.isPressed })
 	if i < 0 {
-		return e.isFalse()
+		return e.isFalse() || e.isLeftBlank()
 	}
-	return e.IsBoolean || e.isEmpty() || buttons[i].kind == "image" || slices.Equal(e.Values, []string{buttons[i].ownValue()})
+	return e.IsBoolean || buttons[i].kind == "image" || slices.Equal(e.Values, []string{buttons[i].ownValue()})
 }
 
-// choose selects the options that an entry asks for. The named controls are all those with the menu's name.
-func choose(menu *control, named []*control, e Entry) error {
+// chooseEach gives each of several menus of one name its value.
+func (s *formState) chooseEach(menus []*control, e Entry) error {
+	for i, menu := range menus {
+		if err := s.choose(menu, Entry{Name: e.Name, Values: e.Values[i : i+1], IsBoolean: e.IsBoolean}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// choose selects the options that an entry asks for.
+func (s *formState) choose(menu *control, e Entry) error {
 	var offered []choice
 	for _, option := range optionsOf(menu.node) {
 		offered = append(offered, choice{value: optionValue(option), label: optionLabel(option)})
@@ -112,13 +138,11 @@ func choose(menu *control, named []*control, e Entry) error {
 		case len(found) > 1:
 			return fault.Input("%d options of the field %s are labelled %.60q; give the value of one: %.200s",
 				len(found), e.Name, value, strings.Join(found, ", "))
+		case e.IsBoolean && s.asBrowser:
+			return noYesOrNo(e)
 		case value != "" || !isMultiple:
 			values = append(values, value)
 		}
-	}
-	// A hidden field beside a multiple select tells the site that none is chosen, so that one stays.
-	if !isMultiple {
-		replace(named, nil)
 	}
 	menu.set(values...)
 	return nil
@@ -171,11 +195,11 @@ func indexChoices(choices []choice) choiceIndex {
 
 // find returns the values that a text may mean.
 func (x choiceIndex) find(text string, isBoolean bool) []string {
-	switch {
-	case x.values[text]:
+	if x.values[text] {
 		return []string{text}
-	case isBoolean:
-		return x.byTruth[text == "true"]
+	}
+	if truth, fits := notation.ReadBoolean(text); fits && isBoolean {
+		return x.byTruth[truth]
 	}
 	return x.byLabel[collapse(text)]
 }

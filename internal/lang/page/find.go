@@ -129,3 +129,9 @@ func IsAddress(q Query) bool {
 	r, is := q.(*reference)
 	return is && r.fromDoc && len(r.steps) == 0 && r.property == "url"
 }
+
+// IsComputed reports whether a query gives a string, a number or a boolean, and no part of the page.
+func IsComputed(q Query) bool {
+	s, is := q.(*selector)
+	return is && s.computes
+}

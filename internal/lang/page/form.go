@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 
+	"github.com/weft/weft/internal/lang/notation"
 	"github.com/weft/weft/internal/request/fault"
 )
 
@@ -28,22 +29,14 @@ type Filling struct {
 type Entry struct {
 	Name   string
 	Values []string
-	// IsBoolean means that the values are true or false, and not text.
+	// IsBoolean means that the values say yes or no, in any words that a choice may have.
 	IsBoolean bool
 	Files     []File
-	// IfLacking says what to do if the form has no field of that name.
-	IfLacking Lack
+	// IsFixed means that the values are the definition's, and not a caller's.
+	IsFixed bool
+	// MayAdd means that the form need not have such a field.
+	MayAdd bool
 }
-
-// Lack is a way to deal with an entry that a form has no field for.
-type Lack uint8
-
-// The ways. LackReport adds the entry too.
-const (
-	LackReport Lack = iota
-	LackAdd
-	LackSkip
-)
 
 // Filled is a form that has been filled in.
 type Filled struct {
@@ -82,7 +75,7 @@ func (p *Page) Form(q Query, filling Filling) (*Filled, error) {
 
 	filled := &Filled{Submission: s, Names: names}
 	for _, entry := range filling.Entries {
-		if entry.IfLacking == LackReport && !slices.Contains(names, entry.Name) {
+		if !entry.MayAdd && !slices.Contains(names, entry.Name) {
 			filled.Lacking = append(filled.Lacking, entry.Name)
 		}
 	}
@@ -112,7 +105,7 @@ func (p *Page) submit(form *html.Node, filling Filling, button *html.Node) (_ *S
 	}
 	s := p.emptySubmission(form, button)
 
-	state := newFormState(controls, button, s.Charset)
+	state := newFormState(controls, button, s)
 	names = state.names()
 	for _, entry := range filling.Entries {
 		if err := state.enter(entry); err != nil {
@@ -149,6 +142,7 @@ func pressedButton(controls []*html.Node, entries []Entry) *html.Node {
 		case entry.isFalse():
 		case slices.Contains(entry.Values, attributeOr(n, "value", "")):
 			return n
+		case entry.isLeftBlank():
 		default:
 			named = cmp.Or(named, n)
 		}
@@ -172,9 +166,13 @@ func entryNamed(entries []Entry, name string) *Entry {
 	return nil
 }
 
-func (e *Entry) isFalse() bool { return e.IsBoolean && slices.Equal(e.Values, []string{"false"}) }
+func (e *Entry) isFalse() bool {
+	truth, fits := notation.ReadBoolean(strings.Join(e.Values, " "))
+	return e.IsBoolean && fits && !truth
+}
 
-func (e *Entry) isEmpty() bool { return slices.Equal(e.Values, []string{""}) }
+// isLeftBlank reports whether a caller has given the entry no text, as a form does for a field that is not filled in.
+func (e *Entry) isLeftBlank() bool { return !e.IsFixed && slices.Equal(e.Values, []string{""}) }
 
 // fields returns the entry as it is sent where no control has a say.
 func (e *Entry) fields() (fields []Field) {

@@ -11,8 +11,9 @@ import (
 // formState is a form while it is being filled in.
 type formState struct {
 	// controls are in the order of the page, and then come the entries that have none.
-	controls []*control
-	byName   map[string][]*control
+	controls  []*control
+	byName    map[string][]*control
+	asBrowser bool
 }
 
 // control is one of a form's, with what it would submit.
@@ -24,8 +25,8 @@ type control struct {
 	fields    []Field
 }
 
-func newFormState(nodes []*html.Node, button *html.Node, charsetName string) *formState {
-	s := &formState{byName: map[string][]*control{}}
+func newFormState(nodes []*html.Node, button *html.Node, to *Submission) *formState {
+	s := &formState{byName: map[string][]*control{}, asBrowser: to.AsBrowser}
 	checkedRadios := map[string]*control{}
 	for _, n := range nodes {
 		c := &control{node: n, name: attributeOr(n, "name", ""), kind: inputType(n), isPressed: n == button}
@@ -35,7 +36,7 @@ func newFormState(nodes []*html.Node, button *html.Node, charsetName string) *fo
 		if c.name == "" || c.kind == "reset" || c.kind == "button" {
 			continue
 		}
-		c.set(c.untouchedValues(charsetName)...)
+		c.set(c.untouchedValues(to)...)
 		s.add(c)
 
 		switch direction := attributeOr(n, "dirname", ""); {
@@ -118,7 +119,7 @@ func (c *control) ownValue() string {
 }
 
 // untouchedValues returns what the control submits as the page has it, by the rules that browsers follow.
-func (c *control) untouchedValues(charsetName string) (values []string) {
+func (c *control) untouchedValues(to *Submission) (values []string) {
 	switch c.kind {
 	case "image", "file":
 	case "submit", "checkbox", "radio":
@@ -133,7 +134,11 @@ func (c *control) untouchedValues(charsetName string) (values []string) {
 		return []string{rawText(c.node)}
 	default:
 		if c.kind == "hidden" && strings.EqualFold(c.name, "_charset_") {
-			return []string{standardName(charsetName)}
+			return []string{standardName(to.Charset)}
+		}
+		// Tidying can empty a field, which would erase what an older definition has been keeping.
+		if !to.AsBrowser {
+			return []string{attributeOr(c.node, "value", "")}
 		}
 		return []string{sanitizedValue(c.node)}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -102,14 +103,17 @@ func mediumOf(mediaType string, reply *backend.Reply, options Options) medium {
 	return found
 }
 
+// markup matches the start of a page, which a script's warning may come before.
+var markup = regexp.MustCompile(`(?i)^\s*<|<(html|body|table)\b`)
+
 // sniff is for a reply whose type says too little. Old servers send pages and exports
 // alike as application/octet-stream.
 func sniff(body []byte) medium {
 	if !strings.HasPrefix(http.DetectContentType(body), "text/") {
 		return mediumFile
 	}
-	start, _ := charsets.Decode(body[:min(len(body), 512)], "") // only a label can be wrong
-	if strings.HasPrefix(strings.TrimSpace(start), "<") {
+	start, _ := charsets.Decode(body[:min(len(body), 4096)], "") // only a label can be wrong
+	if markup.MatchString(start) {
 		return mediumHTML
 	}
 	return mediumText
@@ -192,6 +196,27 @@ func (p *Page) isWhole(n *html.Node) bool {
 		return false
 	}
 	return n == p.Root || n.DataAtom == atom.Html || n.DataAtom == atom.Body
+}
+
+// wholeText returns the root for a selector that reads all of a page, such as contains(., 'error').
+// For JSON and CSV that is a body with the reply's own text, unless JSON has a key named body.
+func (p *Page) wholeText() *html.Node {
+	if p.whole != nil {
+		return p.whole
+	}
+	p.whole = p.Root
+	if p.medium != mediumJSON && p.medium != mediumCSV {
+		return p.whole
+	}
+	for n := range p.Root.Descendants() {
+		if p.medium == mediumJSON && n.Type == html.ElementNode && (n.Data == "body" || n.Data == "html") {
+			return p.whole
+		}
+	}
+	b := treeBuilder{meter: xmltree.Unmetered}
+	p.whole = &html.Node{Type: html.DocumentNode}
+	b.addText(b.addHTML(b.addHTML(p.whole, atom.Html), atom.Body), p.Source)
+	return p.whole
 }
 
 // Explain adds to a miss why the page has no tree to search, if that is so.

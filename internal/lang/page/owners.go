@@ -17,7 +17,7 @@ const ownerMark = "data-weft-form"
 // withOwners marks the source and reads it again. A form opened inside a table holds none
 // of its controls in the tree, and the parser does not say which were its.
 func (p *Page) withOwners() (*Page, error) {
-	if p.medium != mediumHTML {
+	if isParsedAsHTML := p.medium == mediumHTML || p.medium == mediumXHTML && p.Source != ""; !isParsedAsHTML {
 		return p, nil // only HTML's parser moves elements
 	}
 	if p.marked != nil {

@@ -53,6 +53,8 @@ type Page struct {
 
 	// The rest are caches, each filled when a search first needs it.
 	base       *backend.Link             // what links are relative to
+	whole      *html.Node                // see wholeText
+	lineSeams  map[*html.Node][]int      // see lineNodes
 	marked     *Page                     // see withOwners
 	hrefOwners map[*html.Node]*html.Node // of the loose text that a path makes of an href
 	positions  map[*html.Node]int        // in document order

@@ -127,7 +127,7 @@ func TestSurvey(t *testing.T) {
 	if got := fmt.Sprint(p.Tables()); got != wantTables {
 		t.Errorf("got %s, want %s", got, wantTables)
 	}
-	const wantForms = "[{doc.form[0] GET go [{r radio [1 2] false} {s select [x y] false}]}]"
+	const wantForms = "[{doc.form[0] GET go [{r radio [1 2] false} {s select [x y] false}] []}]"
 	forms, err := p.Forms()
 	if err != nil || fmt.Sprint(forms) != wantForms {
 		t.Errorf("got %v, %v, want %s", forms, err, wantForms)

@@ -15,6 +15,8 @@ type selector struct {
 	source   string
 	view     view
 	computes bool // a string, number or boolean
+	// readsWhole means that it names no element but html and body.
+	readsWhole bool
 	// run returns nodes of the tree that it is given, and loose text nodes.
 	run func(p *Page, from *html.Node) ([]*html.Node, error)
 }
@@ -43,6 +45,7 @@ func viewFor(query string, tableToRow *regexp.Regexp) view {
 }
 
 var (
+	cssWhole    = regexp.MustCompile(`^(?i)(html|body|[\s>])+$`)
 	cssChildRow = regexp.MustCompile(`(^|[^*\s])\s*>\s*tr\b`)             // #rows > tr
 	cssTableRow = regexp.MustCompile(`(^|[\s>,])table[^\s>]*\s*>\s*tr\b`) // table.parts > tr
 )
@@ -75,7 +78,7 @@ func ParseCSS(source string) (Query, error) {
 	if err != nil {
 		return nil, &SyntaxError{Message: err.Error()}
 	}
-	s := &selector{source: source}
+	s := &selector{source: source, readsWhole: cssWhole.MatchString(source)}
 	compiled := compileCSS(source, group)
 	s.run = func(p *Page, from *html.Node) ([]*html.Node, error) {
 		return p.selectCSS(compiled, from), nil
@@ -108,6 +111,9 @@ func (s *selector) find(p *Page, from Match, visit func(Match) bool) error {
 	start := from.node
 	if start == nil {
 		start = p.Root
+	}
+	if s.readsWhole && from.node == nil {
+		start = p.wholeText()
 	}
 	if s.view != asParsed && p.copies(s.view)[start] != nil {
 		start = p.copies(s.view)[start]

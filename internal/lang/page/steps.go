@@ -130,8 +130,8 @@ func (r indexRange) within(count int) (first, last int) {
 // candidates visits what a step counts among, in document order.
 func (f finder) candidates(n *html.Node, s *step, visit func(*html.Node) bool) {
 	if s.move == toLines && (!f.page.isXML || !hasElement(n) || f.page.isWhole(n)) {
-		for _, line := range f.lines(n) {
-			if !visit(&html.Node{Type: html.TextNode, Data: line}) {
+		for _, line := range f.lineNodes(n) {
+			if !visit(line) {
 				break
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/textproto"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,15 +85,20 @@ func (s *Submission) With(name, value string) *Submission {
 	return &changed
 }
 
+// parameter matches one of a query, with what ends it. Old sites separate them with semicolons.
+var parameter = regexp.MustCompile(`[^&;]+[&;]?`)
+
 // withoutParameter leaves the rest of the query as it is written.
 func withoutParameter(u *url.URL, name string) *url.URL {
-	kept := slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(pair string) bool {
-		written, _, _ := strings.Cut(pair, "=")
-		unescaped, _ := url.QueryUnescape(written) // one that cannot be read is another
-		return unescaped == name
-	})
 	changed := *u
-	changed.RawQuery = strings.Join(kept, "&")
+	changed.RawQuery = parameter.ReplaceAllStringFunc(u.RawQuery, func(pair string) string {
+		written, _, _ := strings.Cut(pair, "=")
+		if unescaped, _ := url.QueryUnescape(written); unescaped == name { // one that cannot be read is another
+			return ""
+		}
+		return pair
+	})
+	changed.RawQuery = strings.TrimRight(changed.RawQuery, "&;")
 	return &changed
 }
 

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -12,6 +13,8 @@ import (
 type Form struct {
 	Reference, Method, Action string
 	Controls                  []Control
+	// Buttons are the labels of those that submit it.
+	Buttons []string
 }
 
 // Control describes all the controls of one name in a form.
@@ -30,19 +33,21 @@ func (p *Page) Forms() (forms []Form, err error) {
 		return nil, err
 	}
 	for i, n := range marked.elements(atom.Form) {
+		controls := marked.controlsOf(n)
 		forms = append(forms, Form{
 			Reference: fmt.Sprintf("doc.form[%d]", i),
 			Method:    strings.ToUpper(attributeOr(n, "method", "get")),
 			Action:    attributeOr(n, "action", ""),
-			Controls:  marked.describeControls(n),
+			Controls:  marked.describeControls(controls),
+			Buttons:   marked.buttonLabels(controls),
 		})
 	}
 	return forms, nil
 }
 
-func (p *Page) describeControls(form *html.Node) (controls []Control) {
+func (p *Page) describeControls(nodes []*html.Node) (controls []Control) {
 	indexes := map[string]int{}
-	for _, n := range p.controlsOf(form) {
+	for _, n := range nodes {
 		name := attributeOr(n, "name", "")
 		if name == "" {
 			continue
@@ -75,4 +80,13 @@ func (p *Page) choices(control *html.Node) (values []string) {
 		}
 	}
 	return values
+}
+
+func (p *Page) buttonLabels(controls []*html.Node) (labels []string) {
+	for _, n := range controls {
+		if isSubmitButton(n) {
+			labels = append(labels, cmp.Or(finder{page: p}.text(n), attributeOr(n, "value", ""), attributeOr(n, "alt", "Submit")))
+		}
+	}
+	return labels
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/antchfx/htmlquery"
 	antchfx "github.com/antchfx/xpath"
@@ -19,6 +20,8 @@ var (
 	xpathChildRow = regexp.MustCompile(`(^|[^/*]/|[^/]\*/|[\[(|\s]|child::)tr\b`) // x/tr, but not x//tr
 	xpathTableRow = regexp.MustCompile(`table(\[[^\]]*\])*[/\[]tr\b`)             // table[2]/tr
 	throughAny    = regexp.MustCompile(`table(\[[^\]]*\])*/\*`)                   // table/*, which allows for a tbody
+	// namesNothing matches the words of an expression that pick no part out of a page.
+	namesNothing = regexp.MustCompile(`[\w-]+\s*\(|\b(html|body|and|or)\b`)
 	// beyondAntchfx matches the forms that antchfx/xpath cannot be trusted with:
 	// (path)[n], and functions of position or of several paths.
 	beyondAntchfx = regexp.MustCompile(`\)\s*\[|\b(position|last|concat)\s*\(`)
@@ -47,6 +50,7 @@ func ParseXPath(source string, inRow bool) (Query, error) {
 
 	s := &selector{source: source, computes: !compiled.MaySelectNodes()}
 	shape := stringLiteral.ReplaceAllString(text, "''") // so that no pattern matches inside a string
+	s.readsWhole = !strings.ContainsFunc(namesNothing.ReplaceAllString(shape, ""), func(r rune) bool { return unicode.IsLetter(r) || r == '*' })
 	if xpathChildRow.MatchString(shape) && !throughAny.MatchString(shape) {
 		s.view = viewFor(shape, xpathTableRow)
 	}

@@ -164,6 +164,10 @@ func (d *draft) addColumns(indent string, columns []page.Column, names draftName
 func (d *draft) addForm(name string, form page.Form, answer string) {
 	fields := d.names.add(name+" fields", "")
 	d.line("")
+	if len(form.Buttons) > 1 {
+		const advice = "This presses %q. To press another, add PRESS with a reference to it: %.200s"
+		d.comment(fmt.Sprintf(advice, form.Buttons[0], strings.Join(form.Buttons[1:], ", ")))
+	}
 	d.line(d.service(name) + attribute("FORM", form.Reference) + attribute("INPUT", fields) + attribute("OUTPUT", answer) + "/>")
 	d.line(`  <INPUT NAME="` + fields + `">`)
 	// An input with the name of one of the login's would be given the same value.

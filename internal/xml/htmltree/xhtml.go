@@ -7,6 +7,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -22,6 +23,8 @@ import (
 // ErrNotXML is the error of [ParseXHTML] for a page that is not well formed.
 var ErrNotXML = errors.New("it is not well-formed XML")
 
+var declaration = regexp.MustCompile(`^\s*<\?xml\s[^>]*>`)
+
 // ParseXHTML reads a page as XML, so that <script/> is an empty element. The tree is like
 // one that [Parse] gives: a table's rows are in a tbody.
 //
@@ -32,9 +35,9 @@ func ParseXHTML(ctx context.Context, data []byte, label string) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoder := xml.NewDecoder(cancellable{ctx, strings.NewReader(text)})
+	// Package xml would refuse the declaration's charset, and any version but 1.0.
+	decoder := xml.NewDecoder(cancellable{ctx, strings.NewReader(text[len(declaration.FindString(text)):])})
 	decoder.Entity = xml.HTMLEntity
-	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 
 	r := xhtmlReader{open: []*html.Node{{Type: html.DocumentNode}}}
 	for {
@@ -42,7 +45,7 @@ func ParseXHTML(ctx context.Context, data []byte, label string) (*Page, error) {
 		token, err := decoder.Token()
 		switch {
 		case errors.Is(err, io.EOF):
-			return &Page{Root: r.open[0], Source: text, Charset: cmp.Or(name, "utf-8")}, nil
+			return r.page(ctx, cmp.Or(name, "utf-8"))
 		case ctx.Err() != nil:
 			return nil, fault.Ended(ctx)
 		case err != nil, len(r.open) > maxOpen:
@@ -58,6 +61,38 @@ func ParseXHTML(ctx context.Context, data []byte, label string) (*Page, error) {
 // xhtmlReader builds a tree from tokens.
 type xhtmlReader struct {
 	open []*html.Node // the document, and the elements that have not ended
+	// hasStrays means that something, usually a form, stands between a table and its cells.
+	hasStrays bool
+}
+
+// page returns what has been read. It has no Source unless HTML's parser has had to sort out its tables.
+func (r *xhtmlReader) page(ctx context.Context, charsetName string) (*Page, error) {
+	if !r.hasStrays {
+		return &Page{Root: r.open[0], Charset: charsetName}, nil
+	}
+	var source strings.Builder
+	if html.Render(&source, r.open[0]) != nil {
+		return nil, ErrNotXML
+	}
+	page, err := ParseString(ctx, source.String())
+	if err != nil {
+		return nil, err
+	}
+	page.Charset = charsetName
+	return page, nil
+}
+
+// isStray reports whether a part of a table is in an element that cannot hold it.
+func isStray(n, parent *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Td, atom.Th:
+		return parent.DataAtom != atom.Tr
+	case atom.Tr:
+		return parent.DataAtom != atom.Tbody && parent.DataAtom != atom.Thead && parent.DataAtom != atom.Tfoot
+	case atom.Tbody, atom.Thead, atom.Tfoot:
+		return parent.DataAtom != atom.Table
+	}
+	return false
 }
 
 func (r *xhtmlReader) add(token xml.Token) {
@@ -73,6 +108,7 @@ func (r *xhtmlReader) add(token xml.Token) {
 		if n.DataAtom == atom.Tr && parent.DataAtom == atom.Table {
 			parent = bodyOf(parent)
 		}
+		r.hasStrays = r.hasStrays || isStray(n, parent)
 		parent.AppendChild(n)
 		r.open = append(r.open, n)
 	case xml.EndElement:
