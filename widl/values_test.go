@@ -82,6 +82,8 @@ func TestOtherMedia(t *testing.T) {
 		{"text/csv", "\xff\xfea\x00,\x00\xe9\x00", `REF="td[1]"`, `"é"`},
 		{"text/csv", "a,caf\xe9", `REF="td[1]"`, `"café"`},
 		{"text/csv", late, `REF="td[end]"`, `"é"`},
+		{"text/csv", "a,b\n  \n1,2", `REF="table.tr[1-end].td[0]" TYPE="String[]"`, `["1"]`},
+		{"text/csv", "a;b\n1;2", `REF="table.tr[1].column['b']"`, `fault: the first line of the CSV is "a;b", and its DELIMITER is taken to be ','`},
 		{"text/csv", "sep=;\na;b,c", `REF="td[1]"`, `"b,c"`},
 		{"text/tab-separated-values", "a\t\tc", `REF="td[2]"`, `"c"`},
 		{"text/csv", "a,\"b\n1,2\n", `REF="table.tr[]" TYPE="String[]"`, "fault: the reply is not CSV"},

@@ -43,13 +43,13 @@ func (p *Page) parseCSV(options Options) error {
 		delimiter = []rune(line[1])[0]
 		text = text[len(line[0]):]
 	}
-	delimiter = cmp.Or(options.Delimiter, delimiter)
+	p.delimiter = cmp.Or(options.Delimiter, delimiter)
 
 	// Exports often leave a field such as 5" nail unquoted. The lenient reader is kept for
 	// those, since it also lets a quote that is never closed swallow the rows after it.
-	err = addTable(&b, body, text, delimiter, false)
+	err = addTable(&b, body, text, p.delimiter, false)
 	if errors.Is(err, csv.ErrBareQuote) {
-		err = addTable(&b, body, text, delimiter, true)
+		err = addTable(&b, body, text, p.delimiter, true)
 	}
 	if err != nil {
 		p.whyBare = fmt.Errorf("the reply is not CSV: %w", err)
@@ -69,6 +69,7 @@ func addTable(b *treeBuilder, body *html.Node, text string, delimiter rune, allo
 
 	table := b.addHTML(body, atom.Table)
 	rows := b.addHTML(table, atom.Tbody)
+	hasColumns := false
 	for b.err == nil {
 		fields, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -81,6 +82,10 @@ func addTable(b *treeBuilder, body *html.Node, text string, delimiter rune, allo
 			body.RemoveChild(table)
 			return err
 		}
+		if len(fields) == 1 && strings.TrimSpace(fields[0]) == "" && hasColumns {
+			continue // a blank line with spaces in it
+		}
+		hasColumns = hasColumns || len(fields) > 1
 		row := b.addHTML(rows, atom.Tr)
 		for i := 0; i < len(fields) && b.err == nil; i++ {
 			b.addText(b.addHTML(row, atom.Td), fields[i])

@@ -219,10 +219,14 @@ func (p *Page) wholeText() *html.Node {
 	return p.whole
 }
 
-// Explain adds to a miss why the page has no tree to search, if that is so.
+// Explain adds to a miss what the reply is like, if that may be the cause.
 func (p *Page) Explain(miss error) error {
-	if p.whyBare == nil {
-		return miss
+	switch {
+	case p.whyBare != nil:
+		return fmt.Errorf("%w; %w", miss, p.whyBare)
+	case p.medium == mediumCSV:
+		first, _, _ := strings.Cut(p.Source, "\n")
+		return fmt.Errorf("%w; the first line of the CSV is %.100q, and its DELIMITER is taken to be %q", miss, first, p.delimiter)
 	}
-	return fmt.Errorf("%w; %w", miss, p.whyBare)
+	return miss
 }

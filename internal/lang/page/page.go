@@ -39,6 +39,8 @@ type Page struct {
 	asBrowser bool
 	// whyBare, unless nil, is why the tree lacks what the reply has.
 	whyBare error
+	// delimiter is that of CSV.
+	delimiter rune
 	// emptyLists are the names of JSON's empty arrays, and nulls its nulls.
 	emptyLists map[string]bool
 	nulls      map[*html.Node]bool
