@@ -18,11 +18,16 @@ var (
 // logInAgain answers a page that asks for a login. A visit does so only once. If it returns
 // nil, the service may ask for its first page again.
 func (v *visit) logInAgain(ctx context.Context, p *prepared, got loaded) error {
+	const preamble = "the site asks for a login: "
 	if v.lease == nil {
 		v.refused = got.request != nil // a login's own form has come back
+		return got.again.fault(got.page, preamble)
 	}
-	if v.lease == nil || v.renewed || v.lease.IsFutile() {
-		return got.again.fault(got.page, "the site asks for a login: ")
+	if v.renewed {
+		return got.again.fault(got.page, preamble)
+	}
+	if mayLogIn := v.lease.Reject(v.session); !mayLogIn {
+		return got.again.fault(got.page, preamble)
 	}
 	// A step cannot go on from the old session's page, and starting again could write twice.
 	if p.isStep() && v.wrote {

@@ -32,9 +32,11 @@ func (v *visit) fetch(ctx context.Context, p *prepared, next move) (*page.Page, 
 	})
 }
 
-// isFromProxy reports whether a status is that of a proxy which has given up on the site behind it.
-func isFromProxy(status int) bool {
-	return status >= http.StatusBadGateway && status != http.StatusServiceUnavailable
+// isCutShort reports whether a status may leave something of this call in the session: a proxy has
+// given up on the site behind it, or the page that would have shown the result of a write has failed.
+func (v *visit) isCutShort(status int) bool {
+	isFromProxy := status >= http.StatusBadGateway && status != http.StatusServiceUnavailable
+	return isFromProxy || !v.safe && status >= http.StatusInternalServerError
 }
 
 // fetchOnce makes one request with the visit's cookies, and follows its redirects.
@@ -48,7 +50,7 @@ func (v *visit) fetchOnce(ctx context.Context, p *prepared, next move) (*page.Pa
 	reply, err := v.client.Do(ctx, req)
 	if !errors.Is(err, backend.ErrNotSent) {
 		v.sent = true
-		v.inDoubt = v.inDoubt || err != nil || isFromProxy(reply.Status)
+		v.inDoubt = v.inDoubt || err != nil || v.isCutShort(reply.Status)
 	}
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -219,4 +220,24 @@ func TestAFailureHasItsStatusAndEveryReason(t *testing.T) {
 	if got := fmt.Sprint(f.Status, " ", f.Message, " ", f.Detail, " ", s.Signature().Statuses); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
+}
+
+func TestAMessageThatAFailedWriteLeftIsNotTheNextCallers(t *testing.T) {
+	var logins atomic.Int64
+	var messages sync.Map // by session
+	call := site(t, `<SERVICE NAME="s" URL="/" METHOD="Post" LOGIN="in" INPUT="i" OUTPUT="o"/><SERVICE NAME="in" URL="/in"/>
+		<INPUT NAME="i"><VARIABLE NAME="name"/></INPUT>`+readsP,
+		func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/in" {
+				w.Header().Set("Set-Cookie", fmt.Sprint("s=", logins.Add(1)))
+				return
+			}
+			oldest, _ := messages.LoadOrStore(r.Header.Get("Cookie"), r.FormValue("name"))
+			if r.FormValue("name") == "first" {
+				w.WriteHeader(http.StatusInternalServerError)
+			}
+			write(w, fmt.Sprint("<p>", oldest))
+		})
+	expect(t, "the failure", call("name=first"), "fault: 500")
+	expect(t, "the next", call("name=second"), `"second"`)
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -81,6 +82,8 @@ type sessionSite struct {
 	served   []string
 	// loginStatus, unless zero, is the answer to a login.
 	loginStatus int
+	// ended is the number of the last session that has expired.
+	ended int
 }
 
 func (s *sessionSite) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -95,6 +98,10 @@ func (s *sessionSite) RoundTrip(r *http.Request) (*http.Response, error) {
 		return response, nil
 	}
 
+	if number, _ := strconv.Atoi(strings.TrimPrefix(cookie, "s=")); number > 0 && number <= s.ended {
+		response.StatusCode = http.StatusUnauthorized
+		return response, nil
+	}
 	if s.busy[cookie] {
 		s.overlaps++
 	}
@@ -251,6 +258,28 @@ func TestUnderOverloadCallsAreRefusedUnsentAndNotCutOff(t *testing.T) {
 		callers.Wait()
 		if answered.Load() < 96 || int(answered.Load()) != len(remote.served) || remote.logins != 1 {
 			t.Errorf("%d calls were answered of %d that were sent, with %d logins", answered.Load(), len(remote.served), remote.logins)
+		}
+	})
+}
+
+func TestSeveralLoginsThatExpireTogetherAreAllRenewed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		remote, call := startSessionSite(t, `LOGINS="4"`)
+		for range 2 {
+			var callers sync.WaitGroup
+			for range 4 {
+				callers.Go(func() {
+					if problem := call(t.Context(), "alice", "q"); problem != "" {
+						t.Error(problem)
+					}
+				})
+				synctest.Wait()
+			}
+			callers.Wait()
+			remote.ended = remote.logins
+		}
+		if remote.logins != 8 {
+			t.Errorf("%d logins, want four and four more", remote.logins)
 		}
 	})
 }

@@ -37,7 +37,7 @@ type visit struct {
 
 	sent    bool // the site may have acted on a request, logins aside
 	wrote   bool // an earlier service of the chain may have changed something
-	inDoubt bool // a request has had no reply, so the site may still be at work on it
+	inDoubt bool // a request has had no proper reply, so its result may yet show in the session
 	refused bool // the site has answered the last request, and a binding has refused the answer
 
 	degraded []string // the services whose answers may not be whole

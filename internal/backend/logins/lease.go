@@ -69,8 +69,8 @@ func (l *Lease[S]) Session(ctx context.Context, stale *S, logIn func(context.Con
 		return nil, l.fail(ctx, err)
 	}
 	l.account.failure.Store(nil)
-	l.account.unproven.Add(1)
 	l.account.lastLogin.Store(new(time.Now()))
+	l.login.isUntried.Store(true)
 	l.login.session.Store(session)
 	return session, nil
 }
@@ -93,14 +93,19 @@ func (l *Lease[S]) fail(ctx context.Context, err error) error {
 // Forget makes the next call log in, unless one has done so since the stale session.
 func (l *Lease[S]) Forget(stale *S) { l.login.session.CompareAndSwap(stale, nil) }
 
-// Prove says that the backend has accepted a session.
-func (l *Lease[S]) Prove() { l.account.unproven.Store(0) }
+// Prove says that the backend has accepted the session.
+func (l *Lease[S]) Prove() {
+	l.login.isUntried.Store(false)
+	l.account.duds.Store(0)
+}
 
-// IsFutile reports whether logging in again would only try bad credentials once more. That
-// is so for a while after two logins that seemed to work, and whose sessions never did.
-func (l *Lease[S]) IsFutile() bool {
-	last := l.account.lastLogin.Load()
-	return l.account.unproven.Load() >= 2 && last != nil && time.Since(*last) < refusalMemory
+// Reject says that the backend has turned a session away, and reports whether a new login may help.
+// For a while it will not, after two logins that seemed to work and whose sessions never did.
+func (l *Lease[S]) Reject(session *S) (mayLogIn bool) {
+	if l.login.session.Load() == session && l.login.isUntried.Swap(false) {
+		l.account.duds.Add(1)
+	}
+	return l.account.duds.Load() < 2 || time.Since(*l.account.lastLogin.Load()) >= refusalMemory
 }
 
 // Return ends a lease from [Account.Borrow]. The next borrower gets the session, or logs in if it is nil.

@@ -51,8 +51,8 @@ type Account[S any] struct {
 	lock chan struct{}
 	// failure is that of the latest login, or nil.
 	failure atomic.Pointer[failure]
-	// unproven counts the logins since a session was last seen to work.
-	unproven  atomic.Int64
+	// duds counts the sessions in a row that the backend has turned away at their first use.
+	duds      atomic.Int64
 	lastLogin atomic.Pointer[time.Time]
 
 	shared login[S]
@@ -64,8 +64,12 @@ type Account[S any] struct {
 	idle []*login[S]
 }
 
-// login holds its session, or nil until it has one.
-type login[S any] struct{ session atomic.Pointer[S] }
+// login is one that the account has, or will have.
+type login[S any] struct {
+	session atomic.Pointer[S] // nil until it has logged in
+	// isUntried means that the backend has neither accepted the session nor turned it away.
+	isUntried atomic.Bool
+}
 
 // Share returns the login that all calls use at once.
 func (a *Account[S]) Share() *Lease[S] {
