@@ -43,7 +43,8 @@ func (v *visit) loadWithRetries(ctx context.Context, p *prepared, next *move) (g
 		var mayRetry bool
 		got, mayRetry, err = v.attemptLoggedIn(ctx, p, next)
 		if err != nil {
-			return retryAfter(ctx, err, mayRetry && retries < p.retries)
+			asked, hasTime := backend.RetryAfter(ctx, err)
+			return retry.Decision{Retry: mayRetry && hasTime && retries < p.retries, Wait: asked}
 		}
 		if got.again == nil {
 			return retry.Decision{}
@@ -56,14 +57,6 @@ func (v *visit) loadWithRetries(ctx context.Context, p *prepared, next *move) (g
 		return retry.Decision{Retry: retries < allowed, Wait: got.again.wait}
 	})
 	return got, cmp.Or(ended, err)
-}
-
-// retryAfter obeys a fault's Retry-After. If there is no time for that, the fault hands it to the client.
-func retryAfter(ctx context.Context, err error, isWanted bool) retry.Decision {
-	asked := backend.RetryAfter(err)
-	deadline, has := ctx.Deadline()
-	isTooLate := has && asked > 0 && time.Until(deadline) < asked
-	return retry.Decision{Retry: isWanted && !isTooLate, Wait: asked}
 }
 
 // attemptLoggedIn is attempt, made again after a new login if the site asks for one.

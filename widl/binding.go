@@ -21,6 +21,8 @@ type binding struct {
 	variables  []*variable
 	empty      page.Query // what a page with no results shows, or nil
 	delimiter  rune
+	forFile    bool // see wantsOnlyFile
+	rowList    int  // see findRowList
 	paging     paging
 	rebind     *binding // tried if a variable cannot be found
 }
@@ -83,7 +85,8 @@ func (c *compiler) outputBinding(b *binding, e element) {
 		paging:    c.paging(e, named),
 		rebind:    lookup(c, e.get("REBIND"), "output binding", c.outputs),
 	}
-	c.onlyWith(e, b.counted() >= 0, "a RECORD or a list", "PAGE", "TOTAL", "EMPTY")
+	b.rowList = b.findRowList()
+	c.onlyWith(e, b.rowList >= 0, "a RECORD or a list", "PAGE", "TOTAL", "EMPTY")
 
 	for _, n := range children {
 		if kindOf(n) != "CONDITION" {
@@ -95,6 +98,7 @@ func (c *compiler) outputBinding(b *binding, e element) {
 		}
 		b.conditions = append(b.conditions, cond)
 	}
+	b.forFile = b.wantsOnlyFile()
 }
 
 // region adds a REGION to named. It is compiled before it is declared, so that it can lie
@@ -237,9 +241,9 @@ func (b *binding) chain() *operation {
 	return nil
 }
 
-// counted returns the index of the variable whose entries are the rows of a page: the first
+// findRowList returns the index of the variable whose entries are the rows of a page: the first
 // RECORD, or else the first list. It is -1 if there is none.
-func (b *binding) counted() int {
+func (b *binding) findRowList() int {
 	if i := slices.IndexFunc(b.variables, func(v *variable) bool { return v.fields != nil }); i >= 0 {
 		return i
 	}

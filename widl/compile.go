@@ -157,7 +157,7 @@ func (c *compiler) operation(op *operation, e element) {
 		logins:    c.logins(e.get("LOGINS")),
 		delimiter: c.delimiter(e.get("DELIMITER")),
 		method:    c.Choice(e.get("METHOD"), http.MethodGet, http.MethodPost),
-		output:    cmp.Or(lookup(c, e.get("OUTPUT"), "output binding", c.outputs), &binding{}),
+		output:    cmp.Or(lookup(c, e.get("OUTPUT"), "output binding", c.outputs), &binding{rowList: -1}),
 		form:      c.reference(e.get("FORM"), nil),
 		login:     lookup(c, e.get("LOGIN"), "SERVICE", c.operations),
 		charset:   strings.TrimSpace(e.get("CHARSET").Text),

@@ -12,7 +12,7 @@ import (
 type reading struct {
 	binding *binding           // the one that took it, after any REBIND
 	values  []xmltree.Fragment // by variable
-	rows    int                // see binding.counted
+	rows    int                // see binding.findRowList
 	isEmpty bool               // the page shows the binding's EMPTY
 	// again, if not nil, is a Retry or Login condition that was met instead.
 	again *condition
@@ -70,8 +70,8 @@ func (b *binding) readVariables(p *page.Page, listsOnly bool, meter xmltree.Mete
 		}
 		r.values[i] = value
 	}
-	if i := b.counted(); i >= 0 {
-		for range r.values[i].Top() {
+	if b.rowList >= 0 {
+		for range r.values[b.rowList].Top() {
 			r.rows++
 		}
 	}

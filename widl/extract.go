@@ -94,7 +94,7 @@ func (x *extraction) variable(v *variable, from page.Match, inRecord bool) (err 
 	case v.query == nil:
 		return x.text(v, v.name, v.constant, nil, true)
 	case v.isFile():
-		x.file(v)
+		x.page.Reply.AddAsFile(x.out, v.name)
 		return nil
 	case v.depth > 0:
 		err = x.list(v, from)

@@ -241,3 +241,32 @@ func TestAMessageThatAFailedWriteLeftIsNotTheNextCallers(t *testing.T) {
 	expect(t, "the failure", call("name=first"), "fault: 500")
 	expect(t, "the next", call("name=second"), `"second"`)
 }
+
+func TestFilesArePostedWithNoFormAndComeBackWithTheirName(t *testing.T) {
+	got := site(t, `<SERVICE NAME="s" URL="/" METHOD="Post" INPUT="i" OUTPUT="o"/><INPUT NAME="i"><VARIABLE NAME="scan" TYPE="File[]"/></INPUT>
+		<OUTPUT NAME="o">`+variable(`REF="doc" TYPE="File"`)+`</OUTPUT>`,
+		func(w http.ResponseWriter, r *http.Request) {
+			if err := r.ParseMultipartForm(1 << 20); err != nil {
+				t.Error(err)
+				return
+			}
+			w.Header().Set("Content-Disposition", `attachment; filename="../count.html"`)
+			w.Header().Set("Content-Type", "text/html")
+			fmt.Fprint(w, len(r.MultipartForm.File["scan"]))
+		})("scan=AA==&scan=AQ==")
+	expect(t, "two files", got, `{"@filename":"count.html","@content-type":"text/html","#text":"Mg=="}`)
+}
+
+func TestALoginMayBeAWizard(t *testing.T) {
+	call := site(t, `<SERVICE NAME="s" URL="/me" LOGIN="in" OUTPUT="o"/>
+		<SERVICE NAME="in" URL="/in" OUTPUT="asksForPin"/><OUTPUT NAME="asksForPin"><CONDITION REF="form" SERVICE="pin"/></OUTPUT>
+		<SERVICE NAME="pin" FORM="form" INPUT="i"/><INPUT NAME="i"><VARIABLE NAME="pin"/></INPUT>`+readsP,
+		func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost {
+				w.Header().Set("Set-Cookie", "s="+r.FormValue("pin"))
+			}
+			write(w, "<form method=post><input name=pin></form><p>"+r.Header.Get("Cookie"))
+		})
+	expect(t, "one account", call("pin=1111"), `"s=1111"`)
+	expect(t, "another", call("pin=2222"), `"s=2222"`)
+}

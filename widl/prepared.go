@@ -36,7 +36,7 @@ func (op *operation) prepare(given inputs.List, previous *results, meter xmltree
 		Charset:   op.charset,
 		Delimiter: cmp.Or(op.output.delimiter, op.delimiter),
 		AsBrowser: op.asBrowser,
-		ForFile:   op.output.wantsOnlyFile(),
+		ForFile:   op.output.forFile,
 	}
 	if op.user != "" {
 		carrier := http.Request{Header: p.header} // net/http writes this header only into a request

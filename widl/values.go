@@ -1,7 +1,6 @@
 package widl
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/weft/weft/internal/lang/page"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -98,19 +96,6 @@ func cut(mask *regexp.Regexp, text string) (from, to int, matches bool) {
 		bounds = bounds[2:]
 	}
 	return max(0, bounds[0]), max(0, bounds[1]), true // a group that took no part has -1
-}
-
-// file writes the reply itself.
-func (x *extraction) file(v *variable) {
-	reply := x.page.Reply
-	filename, _ := reply.Disposition()
-	file := types.File{Name: filename, ContentType: reply.Header.Get("Content-Type")}
-	file.Name = file.BaseName()
-	x.out.Start(xmltree.Name{Local: v.name})
-	file.Label(x.out)
-	// The builder charges for the text, which is no more than a third larger than the body.
-	x.out.Text(base64.StdEncoding.EncodeToString(reply.Body))
-	x.out.End()
 }
 
 // statedNull writes a null that the page itself gives, and so is no sign of a changed page.

@@ -123,6 +123,18 @@ func TestOtherMedia(t *testing.T) {
 	got := site(t, `<SERVICE NAME="s" URL="/" OUTPUT="o" DELIMITER=";"/><OUTPUT NAME="o">`+variable(`REF="td[1]"`)+`</OUTPUT>`,
 		func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "a;1,5") })("")
 	expect(t, "plain text with a delimiter", got, `"1,5"`)
+
+	got = site(t, `<SERVICE NAME="s" URL="/" OUTPUT="o"/><OUTPUT NAME="o" DELIMITER="tab">`+variable(`REF="td[1]"`)+`</OUTPUT>`,
+		func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "a\t1,5") })("")
+	expect(t, "tabs, on the output", got, `"1,5"`)
+
+	got = site(t, `<SERVICE NAME="s" URL="/" OUTPUT="o"/><OUTPUT NAME="o">`+variable(`REF="td[1]"`)+`</OUTPUT>`,
+		func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/octet-stream")
+			w.Header().Set("Content-Disposition", "attachment; filename=EXPORT.CSV")
+			fmt.Fprint(w, "a,b")
+		})("")
+	expect(t, "CSV by its name", got, `"b"`)
 }
 
 func TestLinks(t *testing.T) {

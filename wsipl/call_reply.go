@@ -2,7 +2,6 @@ package wsipl
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"strings"
 
@@ -60,15 +59,8 @@ func readReply(ctx context.Context, answer *backend.Reply) (contents xmltree.Fra
 }
 
 // readFile returns a reply's body as one binary element.
-func readFile(answer *backend.Reply, meter xmltree.Meter) (_ xmltree.Fragment, err error) {
-	filename, _ := answer.Disposition()
-	file := types.File{Name: filename, ContentType: answer.Header.Get("Content-Type")}
-	file.Name = file.BaseName()
+func readFile(answer *backend.Reply, meter xmltree.Meter) (xmltree.Fragment, error) {
 	b := xmltree.NewBuilder(meter)
-	b.Start(xmltree.Name{Local: types.BinaryElement})
-	file.Label(b)
-	// The builder charges for the text, which is no more than a third larger than the body.
-	b.Text(base64.StdEncoding.EncodeToString(answer.Body))
-	b.End()
+	answer.AddAsFile(b, types.BinaryElement)
 	return b.Fragment()
 }

@@ -78,12 +78,14 @@ func (r *Reply) isOverload() bool {
 	return r.Status == http.StatusTooManyRequests || r.Status == http.StatusServiceUnavailable
 }
 
-// RetryAfter returns the wait that a fault asks for before another attempt, or zero.
-func RetryAfter(err error) time.Duration {
+// RetryAfter returns the wait that a fault asks for before another attempt, or zero. If there
+// is no time for that, the caller should give up, and the fault hands the wait to the client.
+func RetryAfter(ctx context.Context, err error) (wait time.Duration, hasTime bool) {
 	if header := fault.From(err).HTTPHeader; header != nil {
-		return retryAfter(*header)
+		wait = retryAfter(*header)
 	}
-	return 0
+	deadline, hasDeadline := ctx.Deadline()
+	return wait, wait == 0 || !hasDeadline || time.Until(deadline) >= wait
 }
 
 func retryAfter(header http.Header) time.Duration {

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -9,7 +10,9 @@ import (
 
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/secrets"
+	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/mediatype"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -109,4 +112,17 @@ func (r *Reply) Unreadable(format string, err error) error {
 func (r *Reply) Disposition() (filename string, isAttachment bool) {
 	kind, params := mediatype.Parse(r.Header.Get("Content-Disposition"))
 	return params["filename"], kind == "attachment"
+}
+
+// AddAsFile adds the reply's body to b as one binary element, with its name and type.
+func (r *Reply) AddAsFile(b *xmltree.Builder, element string) {
+	filename, _ := r.Disposition()
+	file := types.File{Name: filename, ContentType: r.Header.Get("Content-Type")}
+	file.Name = file.BaseName()
+
+	b.Start(xmltree.Name{Local: element})
+	file.Label(b)
+	// The builder charges for the text, which is no more than a third larger than the body.
+	b.Text(base64.StdEncoding.EncodeToString(r.Body))
+	b.End()
 }

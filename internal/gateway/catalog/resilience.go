@@ -28,9 +28,8 @@ func withRetries(next callFunc, allowed int) callFunc {
 			if retries == allowed || !fault.IsTransient(err) {
 				return retry.Decision{}
 			}
-			// If there is no time for the wait, the fault hands it to the client.
-			asked := backend.RetryAfter(err)
-			if deadline, has := ctx.Deadline(); has && asked > 0 && time.Until(deadline) < asked {
+			asked, hasTime := backend.RetryAfter(ctx, err)
+			if !hasTime {
 				return retry.Decision{}
 			}
 			_ = retry.Sleep(ctx, asked) // the backoff that follows notices the end
