@@ -24,7 +24,7 @@ func init() {
 			flags.StringVarP(&from.config, "config", "c", "", "the config to take the weft app from (default: ./Caddyfile, unless --services is given)")
 			flags.StringVarP(&from.adapter, "adapter", "a", "", "the config's adapter")
 			root.AddCommand(
-				listCommand(from), importCommand(from), queryCommand(from), replayCommand(), lintCommand(from),
+				listCommand(from), importCommand(from), queryCommand(from), replayCommand(), validateCommand(), lintCommand(from),
 				runCommand(from), testCommand(from), graphCommand(from), genCommand(from), inspectCommand(from),
 			)
 		},
@@ -152,6 +152,18 @@ func replayCommand() *cobra.Command {
 			return errors.New("--keep must be at least 1")
 		}
 		return wanted.Run(os.Stdout, os.Stderr)
+	}
+	return command
+}
+
+func validateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "validate SCHEMA FILE...",
+		Short: "Checks XML files against an XML Schema, or the schemas of a WSDL",
+		Args:  cobra.MinimumNArgs(2),
+	}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		return cli.Validate(command.Context(), os.Stdout, os.Stderr, args[0], args[1:])
 	}
 	return command
 }

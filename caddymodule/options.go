@@ -61,6 +61,21 @@ func flag(into *bool) func() error {
 	}
 }
 
+// optionalFlag is for a setting that is true if it stands alone, and in which false differs from none.
+func optionalFlag(d *caddyfile.Dispenser, into **bool) func() error {
+	return func() error {
+		name := d.Val()
+		given := "true"
+		d.Args(&given)
+		isSet, err := strconv.ParseBool(given)
+		if err != nil {
+			return d.Errf("%s takes true or false, not %s", name, given)
+		}
+		*into = &isSet
+		return nil
+	}
+}
+
 func count(d *caddyfile.Dispenser, into *int, least int) func() error {
 	return argument(d, fmt.Sprintf("a whole number from %d up", least), func(text string) bool {
 		n, err := strconv.Atoi(text)

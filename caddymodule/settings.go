@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/caddyserver/caddy/v2"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/gateway/catalog"
+	"github.com/weft/weft/internal/soap/wsdl"
 )
 
 // Settings changes how some services are called. What it leaves out is left to
@@ -54,6 +54,11 @@ type Settings struct {
 	Rate string `json:"rate,omitempty"`
 	// How many backend requests the services together may have under way.
 	Concurrency int `json:"concurrency,omitempty"`
+	// Which messages of imported operations are held to their schema: "request", "reply", both, or "off".
+	// Default: off
+	Validate []string `json:"validate,omitempty"`
+	// Whether SOAP requests are sent as MTOM. Default: what the WSDL's policy asks for
+	MTOM *bool `json:"mtom,omitempty"`
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 }
@@ -95,6 +100,8 @@ type Login struct {
 //		login <service> [<pattern...>]
 //		rate <count>/<duration>
 //		concurrency <count>
+//		validate [request] [reply] | off
+//		mtom [true|false]
 //	}
 func (s *Settings) parse(d *caddyfile.Dispenser) error {
 	s.DeclaredAt = position(d)
@@ -103,7 +110,7 @@ func (s *Settings) parse(d *caddyfile.Dispenser) error {
 		return d.ArgErr()
 	}
 	return options{
-		"safe":    func() error { return s.parseSafe(d) },
+		"safe":    optionalFlag(d, &s.Safe),
 		"timeout": optionalDuration(d, &s.Timeout),
 		"retries": func() error {
 			s.Retries = new(int)
@@ -124,18 +131,39 @@ func (s *Settings) parse(d *caddyfile.Dispenser) error {
 		"login":       func() error { return s.parseLogin(d) },
 		"rate":        word(d, &s.Rate),
 		"concurrency": count(d, &s.Concurrency, 1),
+		"validate":    func() error { return s.parseValidate(d) },
+		"mtom":        optionalFlag(d, &s.MTOM),
 	}.parse(d)
 }
 
-func (s *Settings) parseSafe(d *caddyfile.Dispenser) error {
-	given := "true"
-	d.Args(&given)
-	safe, err := strconv.ParseBool(given)
-	if err != nil {
-		return d.Errf("safe takes true or false, not %s", given)
+func (s *Settings) parseValidate(d *caddyfile.Dispenser) error {
+	if err := words(d, &s.Validate)(); err != nil {
+		return err
 	}
-	s.Safe = &safe
+	_, err := validationOf(s.Validate)
+	if err != nil {
+		return d.WrapErr(err)
+	}
 	return nil
+}
+
+// validationOf returns nil for no words.
+func validationOf(words []string) (*wsdl.Validation, error) {
+	if len(words) == 0 {
+		return nil, nil
+	}
+	v := new(wsdl.Validation)
+	for _, word := range words {
+		switch {
+		case word == "request":
+			v.Request = true
+		case word == "reply":
+			v.Reply = true
+		case word != "off" || len(words) > 1:
+			return nil, fmt.Errorf("validate takes request, reply or both, or else off; not %s", word)
+		}
+	}
+	return v, nil
 }
 
 func (s *Settings) parseFault(d *caddyfile.Dispenser) error {
@@ -181,6 +209,11 @@ func (s Settings) block(ctx caddy.Context) (block catalog.ServiceBlock, err erro
 		Retries: s.Retries,
 		Cache:   (*time.Duration)(s.Cache),
 		Params:  map[string]string{},
+		MTOM:    s.MTOM,
+	}
+	block.Validate, err = validationOf(s.Validate)
+	if err != nil {
+		return block, err
 	}
 	if s.Breaker != nil {
 		block.Breaker = &catalog.Breaker{Failures: s.Breaker.Failures, OpenFor: time.Duration(s.Breaker.OpenFor)}

@@ -166,12 +166,13 @@ func graphCommand(from *source) *cobra.Command {
 func genCommand(from *source) *cobra.Command {
 	command := &cobra.Command{Use: "gen go NAME", Short: "Writes a typed Go client for a service, or for those of a file", Args: cobra.ExactArgs(2)}
 	packageName := command.Flags().String("package", "", "the package's name (default: NAME and client)")
+	sendsNulls := command.Flags().Bool("nulls", false, "let the client send a null for the nillable inputs of a WSDL's operations")
 	command.PreRun = func(*cobra.Command, []string) { from.isOffline = true }
 	command.RunE = from.withApp(func(_ *cobra.Command, app *App, args []string) error {
 		if args[0] != "go" {
 			return fmt.Errorf("gen writes only go; for %s, give a route's ?openapi or ?wsdl to a generator", args[0])
 		}
-		return cli.GenerateGo(os.Stdout, app.gateway.Catalog.Snapshot(), args[1], *packageName)
+		return cli.GenerateGo(os.Stdout, app.gateway.Catalog.Snapshot(), args[1], *packageName, *sendsNulls)
 	})
 	return command
 }

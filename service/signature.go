@@ -8,6 +8,10 @@ type Signature struct {
 	Inputs []Field
 	// Outputs describe the reply. A reply may hold more than they list.
 	Outputs []Field
+	// Subtypes are as for a [Field], with the reply as a whole for its value.
+	Subtypes []Subtype
+	// HeaderBlocks are SOAP header blocks of the reply. A client that does not speak SOAP gets them after the outputs.
+	HeaderBlocks []Field
 	// Generic means that the inputs are undeclared, rather than none.
 	Generic bool
 	// Safe means that a call changes nothing, and so may be repeated or cached.
@@ -47,7 +51,10 @@ type Field struct {
 	// Base64 marks a String whose schema says that it holds bytes. It can be uploaded and
 	// downloaded as a Binary can.
 	Base64 bool
-	// Default, unless empty, is the value of an optional input that is left out.
+	// List marks a String that is words with spaces between them. An input can be given as a list of those.
+	List bool
+	// Default, unless empty, is the value of an optional input that is left out. For an
+	// output, it is that of an empty element or an absent attribute.
 	Default string
 	// Options, unless empty, are the only values that an input may have.
 	Options []string
@@ -57,6 +64,15 @@ type Field struct {
 	// beside attributes ("#text"). Fields of one record type share one slice, and
 	// those of a recursive type lead back to it, so a walk must note where it has been.
 	Fields []Field
+	// Subtypes are those that a value may name by xsi:type, in place of the field's own. They are sorted by name.
+	Subtypes []Subtype
+}
+
+// Subtype is a type that is derived from another. Its Field has the type's local name, and all of
+// its Fields, the inherited ones too.
+type Subtype struct {
+	Field
+	Namespace string
 }
 
 // Type is the type of a field. Apart from Binary, Document and DataSet, each is the XML Schema type

@@ -34,17 +34,17 @@ type reply struct {
 }
 
 // callAttributes are those of all styles together.
-var callAttributes = []string{"url", "urn", "operation", "style", "method", "body", "service", "timeout", "soap", "action", "accept", "reply", "json"}
+var callAttributes = []string{"url", "urn", "operation", "style", "method", "body", "service", "timeout", "soap", "action", "oneway", "accept", "reply", "json"}
 
 // styles lists the attributes and children that each style of call has a use for, beside
 // timeout. DOC takes urn and operation only because the paper that defines WSIPL has them.
 var styles = map[string]struct{ attributes, children []string }{
 	"RPC": {
-		attributes: []string{"url", "style", "urn", "operation", "soap", "action"},
+		attributes: []string{"url", "style", "urn", "operation", "soap", "action", "oneway"},
 		children:   []string{"param", "header", "soap-header"},
 	},
 	"DOC": {
-		attributes: []string{"url", "style", "urn", "operation", "soap", "action"},
+		attributes: []string{"url", "style", "urn", "operation", "soap", "action", "oneway"},
 		children:   []string{"body", "header", "soap-header"},
 	},
 	"HTTP": {

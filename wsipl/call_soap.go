@@ -20,6 +20,7 @@ type soapCall struct {
 	version   soap.Version
 	action    valueTemplate
 	operation xmltree.Name // zero for style DOC
+	isOneWay  bool
 }
 
 func (c *compiler) soapCall(n *xmltree.Node, parts callParts, isRPC bool) *soapCall {
@@ -28,6 +29,7 @@ func (c *compiler) soapCall(n *xmltree.Node, parts callParts, isRPC bool) *soapC
 	if c.Choice(optional(n, "soap"), "1.1", "1.2") == "1.2" {
 		s.version = soap.V12
 	}
+	s.isOneWay = c.Flag(optional(n, "oneway"))
 	if isRPC {
 		s.operation = xmltree.Name{Local: c.name(c.required(n, "operation")), Namespace: optional(n, "urn").Text}
 		if s.operation.Namespace != "" {
@@ -63,7 +65,7 @@ func (s *soapCall) send(ctx context.Context, f *frame) (reply, error) {
 // request evaluates the parts of the call. A computed action goes in an HTTP
 // header, so it is checked as one.
 func (s *soapCall) request(f *frame) (r soap.Request, err error) {
-	r = soap.Request{Version: s.version, Operation: s.target.site}
+	r = soap.Request{Version: s.version, Operation: s.target.site, IsOneWay: s.isOneWay}
 	if r.URL, err = s.target.eval(f); err != nil {
 		return r, err
 	}

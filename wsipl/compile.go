@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -26,6 +27,7 @@ type compiler struct {
 	globals    map[string]int // slots by name
 	inputs     map[string]*inputVariable
 	isDecimal  bool
+	schemas    wsdl.NamedSchemas
 	// These are for adviseDecimals.
 	mentions   []mention
 	bodyFields []service.Field
@@ -70,8 +72,9 @@ type handler struct {
 
 // compile takes the parts of a script in the order in which they depend on each other,
 // whatever their order in the file.
-func compile(file *source.File) *Script {
+func compile(file *source.File, fetch source.Fetch) *Script {
 	c := &compiler{File: file, script: &Script{}, tasks: map[string]*task{}, globals: map[string]int{}, inputs: map[string]*inputVariable{}}
+	c.schemas = wsdl.NamedSchemas{File: file, Fetch: fetch}
 	c.script.signature.Name = source.Name(file.Path)
 	c.script.signature.Safe = true // until a call that may change something is found
 	if !isNamed(file.Root, "script") {

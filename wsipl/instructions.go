@@ -43,6 +43,7 @@ func init() {
 
 		{name: "compensate", places: anywhere, compile: (*compiler).compensate},
 		{name: "compose", places: inTasks, compile: (*compiler).compose},
+		{name: "validate", places: inTasks, compile: (*compiler).validate, attributes: []string{"schema"}},
 		{name: "while", places: inTasks, compile: (*compiler).while, attributes: []string{"test", "max"}},
 
 		{name: "include", places: inTemplates, compile: (*compiler).include, attributes: []string{"name"}},

@@ -43,13 +43,18 @@ type Script struct {
 }
 
 // Parse compiles a script. The path is not opened: it gives the service its name
-// and appears in errors, each of which reads "path:line:column: cause".
-func Parse(path string, data []byte) (*Script, error) {
+// and appears in errors, each of which reads "path:line:column: cause". A schema
+// that the script validates with is read from the path's folder.
+func Parse(path string, data []byte) (*Script, error) { return ParseWith(path, data, source.ReadFile) }
+
+// ParseWith is Parse with another way to read the files that the script names. For a
+// file that is not there, readFile must return an error that is [fs.ErrNotExist].
+func ParseWith(path string, data []byte, readFile func(path string) ([]byte, error)) (*Script, error) {
 	file, err := source.Open(path, data)
 	if err != nil {
 		return nil, err
 	}
-	script := compile(file)
+	script := compile(file, source.FromFiles(readFile))
 	if err := file.Err(); err != nil {
 		return nil, err
 	}

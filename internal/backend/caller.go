@@ -23,6 +23,8 @@ type Caller struct {
 	Safe bool
 	// WritesByGet means that even its GETs may change something.
 	WritesByGet bool
+	// MTOM, unless nil, says whether SOAP requests are sent as MTOM, whatever their WSDL asks for.
+	MTOM *bool
 	// Faults give statuses to the backend's refusals.
 	Faults FaultRules
 	// Throttle holds each request until it is its turn.
@@ -70,6 +72,14 @@ func noteVisit(ctx context.Context, u *url.URL) {
 func MayRepeat(ctx context.Context, byDefault bool) bool {
 	if caller, found := ctx.Value(callerKey{}).(*Caller); found {
 		return caller.Safe
+	}
+	return byDefault
+}
+
+// SendsMTOM returns the default unless the caller has a setting.
+func SendsMTOM(ctx context.Context, byDefault bool) bool {
+	if setting := callerOf(ctx).MTOM; setting != nil {
+		return *setting
 	}
 	return byDefault
 }

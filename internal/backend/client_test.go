@@ -81,7 +81,7 @@ func TestRedirects(t *testing.T) {
 		{"GET", "http://b.test/end", "", "GET b.test [] [] [k]"},
 		{"GET", "http://a.test/302?http://b.test/end", "", "GET b.test [] [] []"},
 		{"GET", "http://a.test/302?http://b.test/302?http://a.test/end", "", "GET a.test [] [] []"},
-		{"POST", "http://a.test/307?http://b.test/end", "x", "the backend asked for the request's body to go to another origin"},
+		{"POST", "http://a.test/307?http://b.test/end", "x", "the backend's redirect (307) asks for the request's body to go to another origin"},
 		{"GET", "http://a.test/302?http://c.test/end", "", "the call would go to an origin that is neither"},
 		{"GET", "http://a.test/302", "", "the backend redirected more than 10 times"},
 	} {

@@ -41,6 +41,8 @@ type Request struct {
 	Operation string
 	// KeepsMethod makes a fault of a redirect that would drop the body.
 	KeepsMethod bool
+	// PostsAgain follows a 301 or a 302 with the same method and body, where a browser would make a GET.
+	PostsAgain bool
 }
 
 func (r Request) accepts(reply *Reply) bool { return slices.Contains(r.Accepted, reply.Status) }
@@ -52,7 +54,9 @@ func (r Request) redirected(reply *Reply) (Request, error) {
 		return r, reply.Fault("the backend redirected to an address that is not a URL")
 	}
 	r.Header = r.Header.Clone()
-	if becomesGet(r.Method, reply.Status) {
+	// A 303 says that the request has been acted on.
+	isRepeated := r.PostsAgain && reply.Status != http.StatusSeeOther
+	if becomesGet(r.Method, reply.Status) && !isRepeated {
 		if r.KeepsMethod {
 			return r, reply.StatusFault()
 		}
@@ -63,7 +67,7 @@ func (r Request) redirected(reply *Reply) (Request, error) {
 	if Origin(target) != Origin(r.URL) {
 		// Any header, and the body, may hold a key or a password.
 		if len(r.Body) > 0 {
-			return r, reply.Fault("the backend asked for the request's body to go to another origin, which allow cannot permit")
+			return r, reply.Fault("the backend's redirect (%d) asks for the request's body to go to another origin, which allow cannot permit", reply.Status)
 		}
 		r.Header = http.Header{"Accept": r.Header["Accept"]}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/table"
+	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/service"
@@ -36,6 +37,9 @@ func newOperation(name string, entry *catalog.Entry) *Operation {
 
 // Signature returns that of the service.
 func (op *Operation) Signature() service.Signature { return op.entry.Signature() }
+
+// Origin returns nil unless the service's replies are those of an imported operation.
+func (op *Operation) Origin() *wsdl.Origin { return op.entry.Origin }
 
 // Table returns how the service's replies are read as rows.
 func (op *Operation) Table() *table.Table { return op.table() }

@@ -9,15 +9,33 @@ import (
 	"net/textproto"
 	"strings"
 
+	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
+// Attachment is a MIME part beside the XML of a message.
+type Attachment struct {
+	// ID is its Content-ID, without the angle brackets.
+	ID string
+	// File has it in base64, as it will stand in the XML.
+	types.File
+	// location is its Content-Location, by which a message may refer to it too.
+	location string
+}
+
+// PartName returns the name of the WSDL part that the attachment is for, if its ID tells. WS-I has
+// that before an equals sign.
+func (a Attachment) PartName() string {
+	name, _, _ := strings.Cut(a.ID, "=")
+	return name
+}
+
 // unpacked is the parts of a multipart/related body.
 type unpacked struct {
-	root     []byte
-	rootType string
-	// attachments are by Content-ID. They are in base64, as they will stand in the XML.
-	attachments map[string]string
+	root        []byte
+	rootType    string
+	attachments []Attachment
 }
 
 // partSize is about what a part costs beside its content.
@@ -39,13 +57,18 @@ func unpack(body []byte, boundary, start string, meter xmltree.Meter) (unpacked,
 		return unpacked{}, err
 	}
 
-	u := unpacked{attachments: map[string]string{}}
+	var u unpacked
 	err = eachPart(body, boundary, func(header textproto.MIMEHeader, content io.Reader) (err error) {
 		size := sizes[0]
 		sizes = sizes[1:]
 		id := contentID(header.Get("Content-ID"))
 		if isRoot := u.root == nil && (start == "" || id == start); !isRoot {
-			u.attachments[id], err = toBase64(content, size)
+			_, params := mediatype.Parse(header.Get("Content-Disposition"))
+			a := Attachment{ID: id, location: header.Get("Content-Location")}
+			a.Name = params["filename"]
+			a.ContentType = header.Get("Content-Type")
+			a.Base64, err = toBase64(content, size)
+			u.attachments = append(u.attachments, a)
 			return err
 		}
 		u.rootType = header.Get("Content-Type")

@@ -1,6 +1,7 @@
 package soap
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -27,6 +28,12 @@ type Request struct {
 	Faults       []DeclaredFault
 	// ReadsParts means that the caller looks at each child of the reply's first element.
 	ReadsParts bool
+	// IsOneWay means that any empty reply of success will do.
+	IsOneWay bool
+	// IsEncoded asks for the arrays of the reply as plain lists.
+	IsEncoded bool
+	// Package is overruled by the service's setting for MTOM, if it has one.
+	Package Package
 }
 
 // DeclaredFault is one that an operation's WSDL lists.
@@ -42,31 +49,33 @@ type Reply struct {
 	// like the Root of a [Document].
 	Header, Body *xmltree.Node
 	HTTP         *backend.Reply
+	// Attachments are those that the XML does not refer to.
+	Attachments []Attachment
 }
 
 // Call sends a request. A SOAP Fault is an error whatever its HTTP status.
 func Call(ctx context.Context, client *backend.Client, r Request) (*Reply, error) {
 	budget := request.From(ctx).Budget
-	message, err := r.marshal(client.Credentials(ctx, r.URL), budget)
+	r.Package.IsMTOM = backend.SendsMTOM(ctx, r.Package.IsMTOM)
+	header, body, err := r.marshal(client.Credentials(ctx, r.URL), budget)
 	if err != nil {
 		return nil, err
 	}
 	reply, err := client.Do(ctx, backend.Request{
-		Method:    http.MethodPost,
-		URL:       r.URL,
-		Header:    r.httpHeader(),
-		Body:      message,
-		Operation: r.Operation,
+		Method:     http.MethodPost,
+		URL:        r.URL,
+		Header:     header,
+		Body:       body,
+		Operation:  r.Operation,
+		PostsAgain: true,
 	})
 	if err != nil {
 		return nil, err
 	}
-	isAccepted := reply.Status == http.StatusAccepted || reply.Status == http.StatusNoContent
-	if isAccepted && len(reply.Body) == 0 {
+	if r.isMerelyAccepted(reply) {
 		return &Reply{HTTP: reply}, nil
 	}
-
-	opened, err := r.openReply(reply, budget)
+	document, opened, err := r.openReply(reply, budget)
 	if err != nil {
 		return nil, cmp.Or(reply.StatusFault(), reply.Unreadable("SOAP", err))
 	}
@@ -76,30 +85,42 @@ func Call(ctx context.Context, client *backend.Client, r Request) (*Reply, error
 	if err := reply.StatusFault(); err != nil {
 		return nil, err
 	}
-	return &Reply{Header: opened.Header, Body: opened.Body, HTTP: reply}, nil
+	return &Reply{Header: opened.Header, Body: opened.Body, HTTP: reply, Attachments: document.Package.Attachments}, nil
 }
 
-func (r Request) openReply(reply *backend.Reply, budget *limits.Budget) (*Envelope, error) {
+// isMerelyAccepted is false of an empty 200 to any but a one-way call, as that is also how a crashed script answers.
+func (r Request) isMerelyAccepted(reply *backend.Reply) bool {
+	isAccepted := reply.Status == http.StatusAccepted || reply.Status == http.StatusNoContent
+	isSuccess := reply.Status < http.StatusMultipleChoices
+	return (isAccepted || r.IsOneWay && isSuccess) && len(bytes.TrimSpace(reply.Body)) == 0
+}
+
+func (r Request) openReply(reply *backend.Reply, budget *limits.Budget) (*Document, *Envelope, error) {
 	document := &Document{survey: survey{keepsParts: r.ReadsParts}}
 	if err := document.parse(reply.Header.Get("Content-Type"), reply.Body, budget.ReplyXML()); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return document.Open(budget.XML())
+	opened, err := document.Open(budget.XML())
+	if err == nil && r.IsEncoded && (document.survey.hasArrangements || !document.survey.isMade) {
+		opened.Body, err = arrange(opened.Body, budget)
+	}
+	return document, opened, err
 }
 
-func (r Request) marshal(credentials *backend.Credentials, meter xmltree.Meter) ([]byte, error) {
-	token := usernameTokenOf(credentials)
-	if token == nil {
-		return Marshal(r.Version, r.Header, r.Body, meter)
-	}
-	b := xmltree.NewBuilder(meter)
-	addUsernameToken(b, r.Version, token)
-	b.Append(r.Header)
-	header, err := b.Fragment()
+// marshal returns the HTTP headers and the body of the request.
+func (r Request) marshal(credentials *backend.Credentials, meter xmltree.Meter) (http.Header, []byte, error) {
+	blocks, err := withUsernameToken(r.Header, r.Version, usernameTokenOf(credentials), meter)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return Marshal(r.Version, header, r.Body, meter)
+	root, err := Wrap(r.Version, blocks, r.Body, meter)
+	if err != nil {
+		return nil, nil, err
+	}
+	header := r.httpHeader()
+	contentType, body, err := r.Package.Marshal(root, header.Get("Content-Type"), meter)
+	header.Set("Content-Type", contentType)
+	return header, body, err
 }
 
 var quoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
@@ -139,7 +160,7 @@ func (f Fault) from(reply *backend.Reply) error {
 
 // PartsOfFault returns the header blocks of a reply that is a SOAP fault, and what is inside its detail.
 func PartsOfFault(reply *backend.Reply, budget *limits.Budget) (header, detail xmltree.Fragment, err error) {
-	opened, err := Request{}.openReply(reply, budget)
+	_, opened, err := Request{}.openReply(reply, budget)
 	if err != nil {
 		return header, detail, err
 	}

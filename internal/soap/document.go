@@ -13,9 +13,12 @@ type Document struct {
 	// of Envelope and the first element of Body, and all of a Fault. See [xmltree.Skim].
 	Root *xmltree.Node
 
-	tree        *xmltree.Document
-	survey      survey
-	attachments map[string]string // in base64, by Content-ID
+	// Package is how it came. The values of MTOM are in the XML already. Its other attachments
+	// go there when the document is opened, if the XML refers to them.
+	Package Package
+
+	tree   *xmltree.Document
+	survey survey
 }
 
 // Parse reads a body that is XML or, as with MTOM, multipart/related.
@@ -39,9 +42,29 @@ func (d *Document) parse(contentType string, body []byte, limits xmltree.Limits)
 	if err != nil {
 		return fmt.Errorf("its MIME parts cannot be read: %w", err)
 	}
-	d.attachments = unpacked.attachments
+	d.Package = Package{IsMTOM: IsMTOM(contentType), Attachments: unpacked.attachments}
 	_, params = mediatype.Parse(unpacked.rootType)
-	return d.parseXML(unpacked.root, params["charset"], limits)
+	if err := d.parseXML(unpacked.root, params["charset"], limits); err != nil {
+		return err
+	}
+	return d.inline(limits, func(in *inliner) { in.includes(d.Root, &d.Package) })
+}
+
+// inline has some of the attachments put into the XML, and keeps the others.
+func (d *Document) inline(limits xmltree.Limits, replace func(*inliner)) error {
+	if len(d.Package.Attachments) == 0 {
+		return nil
+	}
+	if err := d.Build(); err != nil {
+		return err
+	}
+	in, err := newInliner(d.Package.Attachments, limits.OrDefault().Meter)
+	if err != nil {
+		return err
+	}
+	replace(in)
+	d.Package.Attachments = in.unused(d.Package.Attachments)
+	return in.err
 }
 
 func (d *Document) parseXML(body []byte, charset string, limits xmltree.Limits) (err error) {

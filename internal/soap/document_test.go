@@ -37,7 +37,7 @@ func describe(t *testing.T, d *Document) string {
 	}
 	said, isFault := opened.Fault()
 	first := xmltree.FirstElement(opened.Body)
-	_, wholeErr := d.Whole(xmltree.Limits{})
+	_, wholeErr := Whole(d.Root)
 	return fmt.Sprint(isFault, said.Code, said.Text, wholeErr, first.Data, xmltree.Inside(first),
 		xmltree.ElementsInside(opened.Header), xmltree.ElementsInside(opened.Body))
 }
@@ -84,7 +84,7 @@ func TestAnAttachmentTakesOnlyItsBase64(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m, err := document.Whole(xmltree.Limits{})
+	m, err := Whole(document.Root)
 	runtime.ReadMemStats(&after)
 	if err != nil || m.Body.String() != "<f>"+base64.StdEncoding.EncodeToString(attached)+"</f>" {
 		t.Fatalf("%v: %.100s", err, m.Body)

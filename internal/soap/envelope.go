@@ -2,8 +2,11 @@
 //
 // [Parse] reads a body into a [Document], from which there are two ways on. To use what a
 // message says, [Document.Open] finds its Header and Body and resolves references; [Call]
-// does that with a backend's reply. To hand a message on unchanged, [Document.Whole] gives
+// does that with a backend's reply. To hand a message on unchanged, [Whole] gives
 // a [Message], which keeps its envelope; chains, filters and workers work on those.
+//
+// Inside Weft, bytes are always base64 in the XML. attachments.go and inline.go put them there
+// from MIME parts, and a [Package] takes them out again.
 package soap
 
 import (
@@ -33,6 +36,9 @@ type Envelope struct {
 // Open finds the parts of an envelope, and puts multi-reference values and
 // attachments where they are referred to.
 func (d *Document) Open(limits xmltree.Limits) (*Envelope, error) {
+	if err := d.inline(limits, func(in *inliner) { in.references(d.Root) }); err != nil {
+		return nil, err
+	}
 	if d.survey.mayResolve() {
 		if err := d.Build(); err != nil {
 			return nil, err
@@ -50,7 +56,7 @@ func (d *Document) Open(limits xmltree.Limits) (*Envelope, error) {
 		return nil, errors.New("its Envelope has no Body")
 	}
 	var err error
-	e.Body, err = resolve(e.Body, d.attachments, limits.OrDefault())
+	e.Body, err = resolve(e.Body, limits.OrDefault())
 	return e, err
 }
 

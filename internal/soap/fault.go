@@ -194,3 +194,26 @@ func addReason12(b *xmltree.Builder, bySender bool, text string) {
 	b.End()
 	b.End()
 }
+
+// StatusOfFault returns the HTTP status for a body that is a Fault, and zero for any other.
+func StatusOfFault(body xmltree.Fragment, meter xmltree.Meter) (int, error) {
+	for n := range body.Top() {
+		if !xmltree.IsElement(n) {
+			continue
+		}
+		v := Version(n.NamespaceURI)
+		if n.Data != "Fault" || v != V11 && v != V12 {
+			break
+		}
+		nodes, err := body.Nodes(meter)
+		if err != nil {
+			return 0, err
+		}
+		class, _, _ := strings.Cut(codeOf(nodes[slices.IndexFunc(nodes, xmltree.IsElement)]), ".")
+		if v == V12 && class == "Sender" {
+			return http.StatusBadRequest, nil
+		}
+		return http.StatusInternalServerError, nil
+	}
+	return 0, nil
+}

@@ -55,20 +55,6 @@ func Whole(root *xmltree.Node) (Message, error) {
 	return Message{Frame: frame, Header: xmltree.ElementsInside(frame.Header()), Body: xmltree.Inside(frame.Body())}, nil
 }
 
-// Whole is the function of that name, with any attachments put into the body.
-func (d *Document) Whole(limits xmltree.Limits) (Message, error) {
-	m, err := Whole(d.Root)
-	if err != nil || len(d.attachments) == 0 || m.Frame.Version() == "" {
-		return m, err
-	}
-	opened, err := d.Open(limits)
-	if err != nil {
-		return m, err
-	}
-	m.Body = xmltree.Inside(opened.Body)
-	return m, nil
-}
-
 // Marshal returns the message as it came: in its envelope, or else as its one element.
 func (m Message) Marshal(meter xmltree.Meter) ([]byte, error) {
 	root, err := m.Root(meter)
@@ -134,7 +120,7 @@ func callWithInputs(ctx context.Context, s service.Service, given service.Messag
 	if err != nil {
 		return reply, err
 	}
-	added, err := xmltree.Fragment(reply.Header).Nodes(budget)
+	added, err := BlocksToPassOn(xmltree.Fragment(reply.Header), budget)
 	if err != nil {
 		return reply, err
 	}

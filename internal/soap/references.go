@@ -2,22 +2,18 @@ package soap
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-const namespaceXOP = "http://www.w3.org/2004/08/xop/include"
-
 // resolver copies a Body with references replaced by what they refer to.
 type resolver struct {
-	body        *xmltree.Node
-	attachments map[string]string
-	ids         map[string]*xmltree.Node
-	referrers   []*xmltree.Node
-	encoded     bool // the message says that it uses SOAP encoding
+	body      *xmltree.Node
+	ids       map[string]*xmltree.Node
+	referrers []*xmltree.Node
+	encoded   bool // the message says that it uses SOAP encoding
 
 	targets  map[*xmltree.Node]*xmltree.Node // by referrer
 	changed  map[*xmltree.Node]bool          // referrers and their ancestors
@@ -27,8 +23,8 @@ type resolver struct {
 }
 
 // resolve returns the body itself if it has no references, which is the usual case.
-func resolve(body *xmltree.Node, attachments map[string]string, limits xmltree.Limits) (*xmltree.Node, error) {
-	r := &resolver{body: body, attachments: attachments, maxDepth: limits.Depth}
+func resolve(body *xmltree.Node, limits xmltree.Limits) (*xmltree.Node, error) {
+	r := &resolver{body: body, maxDepth: limits.Depth}
 	r.survey(body.Parent)
 	if len(r.referrers) == 0 {
 		return body, nil
@@ -115,9 +111,7 @@ func (r *resolver) link() (map[*xmltree.Node]bool, error) {
 		target := r.ids[strings.TrimPrefix(a.Value, "#")]
 		encoded := r.encoded || a.NamespaceURI != ""
 		isMultiRef := target != nil && target.Parent == r.body && target != xmltree.FirstElement(r.body)
-		_, attached := r.attachment(n)
 		switch {
-		case attached:
 		case n.NamespaceURI == namespaceXOP || encoded && target == nil:
 			return nil, fmt.Errorf("it refers to %.80s, which it does not hold", a.Value)
 		case encoded || isMultiRef:
@@ -133,15 +127,6 @@ func (r *resolver) link() (map[*xmltree.Node]bool, error) {
 	return referred, nil
 }
 
-func (r *resolver) attachment(referrer *xmltree.Node) (string, bool) {
-	id, isCID := strings.CutPrefix(referenceOf(referrer).Value, "cid:")
-	data, found := r.attachments[id]
-	if unescaped, err := url.PathUnescape(id); err == nil && !found {
-		data, found = r.attachments[unescaped]
-	}
-	return data, isCID && found
-}
-
 // copy adds n to the new body. A subtree with no references is shared as it is.
 func (r *resolver) copy(n *xmltree.Node, depth int) error {
 	if !r.changed[n] {
@@ -151,28 +136,23 @@ func (r *resolver) copy(n *xmltree.Node, depth int) error {
 	if depth > r.maxDepth {
 		return fmt.Errorf("its references nest deeper than the depth limit of %d", r.maxDepth)
 	}
-	if n.NamespaceURI != namespaceXOP {
-		r.b.Start(xmltree.NameOf(n))
-		defer r.b.End()
-	}
+	r.b.Start(xmltree.NameOf(n))
+	defer r.b.End()
 	return r.fill(n, depth, false)
 }
 
 // fill copies the attributes and content of n, or of what it refers to.
 func (r *resolver) fill(n *xmltree.Node, depth int, isTarget bool) error {
 	target := r.targets[n]
-	data, attached := r.attachment(n)
 	for _, a := range n.Attr {
-		isResolved := isReference(a) && (attached || target != nil)
+		isResolved := isReference(a) && target != nil
 		marksTarget := isTarget && (isID(a) || a.Name.Local == "root" && a.NamespaceURI == envelope.Encoding11)
 		isPlumbing := isResolved || marksTarget || a.Name.Local == "encodingStyle"
-		if !isPlumbing && n.NamespaceURI != namespaceXOP {
+		if !isPlumbing {
 			r.b.CopyAttr(n, a)
 		}
 	}
 	switch {
-	case attached:
-		r.b.Text(data)
 	case r.entered[target] || len(r.entered) > r.maxDepth:
 		return fmt.Errorf("its reference %.80s leads back to itself, or through too many others", referenceOf(n).Value)
 	case target != nil:
@@ -180,12 +160,7 @@ func (r *resolver) fill(n *xmltree.Node, depth int, isTarget bool) error {
 		defer delete(r.entered, target)
 		return r.fill(target, depth, true)
 	default:
-		include := xmltree.FirstElement(n)
 		for child := range xmltree.Children(n) {
-			// White space around an xop:Include is layout, and no part of the base64.
-			if include != nil && include.NamespaceURI == namespaceXOP && xmltree.IsText(child) && xmltree.TrimSpace(child.Data) == "" {
-				continue
-			}
 			if err := r.copy(child, depth+1); err != nil {
 				return err
 			}

@@ -46,7 +46,7 @@ func Received(header http.Header, body []byte, limits xmltree.Limits) (Message, 
 
 // ActionIn returns the SOAP action of a request, from where either version puts it.
 func ActionIn(header http.Header) string {
-	_, params := mediatype.Parse(header.Get("Content-Type"))
+	_, params := XMLType(header.Get("Content-Type"))
 	return cmp.Or(strings.Trim(header.Get("SOAPAction"), `"`), strings.Trim(params["action"], `"`))
 }
 

@@ -25,6 +25,17 @@ func usernameTokenOf(credentials *backend.Credentials) *auth.WSSE {
 	return nil
 }
 
+// withUsernameToken returns the blocks as they are for a nil token.
+func withUsernameToken(blocks xmltree.Fragment, v Version, token *auth.WSSE, meter xmltree.Meter) (xmltree.Fragment, error) {
+	if token == nil {
+		return blocks, nil
+	}
+	b := xmltree.NewBuilder(meter)
+	addUsernameToken(b, v, token)
+	b.Append(blocks)
+	return b.Fragment()
+}
+
 // addUsernameToken adds a header block as the WS-Security UsernameToken Profile
 // describes. The profile fixes SHA-1 for the digest.
 func addUsernameToken(b *xmltree.Builder, v Version, token *auth.WSSE) {

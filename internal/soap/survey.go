@@ -11,8 +11,12 @@ type survey struct {
 	// keepsParts asks for the children of Body's first element too.
 	keepsParts bool
 
-	hasFault      bool
-	hasReferences bool
+	// isMade is false of a small message, which is built whole.
+	isMade   bool
+	hasFault bool
+	// hasArrangements means that some array is more than a plain list.
+	hasArrangements bool
+	hasReferences   bool
 	// hasTargets means that a reference would be more than plain data. See resolver.link.
 	hasTargets bool
 	// opened is the child of Envelope whose first element has been seen.
@@ -21,6 +25,7 @@ type survey struct {
 
 // keeps reports whether an element is one that this package looks at.
 func (s *survey) keeps(n *xmltree.Node) bool {
+	s.isMade = true
 	for _, a := range n.Attr {
 		s.note(n, a)
 	}
@@ -41,6 +46,8 @@ func (s *survey) keeps(n *xmltree.Node) bool {
 
 func (s *survey) note(n *xmltree.Node, a xmltree.Attr) {
 	switch {
+	case isArrangement(a):
+		s.hasArrangements = true
 	case isReference(a):
 		s.hasReferences = true
 		isPlainLink := a.NamespaceURI == "" && n.NamespaceURI != namespaceXOP && !strings.HasPrefix(a.Value, "cid:")

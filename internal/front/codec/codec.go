@@ -56,6 +56,8 @@ type Codec struct {
 	Format Format
 	// SOAP is the version that the client speaks, or empty. It overrides Format.
 	SOAP soap.Version
+	// Package is how a SOAP request has come. One in MTOM is answered in MTOM.
+	Package soap.Package
 	// Namespace is that of the operations' elements in SOAP.
 	Namespace string
 	// Unwrap is as in [jsonxml.Style], for requests too.

@@ -6,8 +6,10 @@ import (
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/soap/envelope"
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -28,6 +30,8 @@ func (d *decoder) decodeXML() (gateway.Call, error) {
 	// From here on the body says whether the client speaks SOAP, whatever its headers have said.
 	announced := d.SOAP
 	d.SOAP = envelope.VersionOf(document.Root)
+	d.Package = document.Package
+	d.Package.Attachments = nil // they are the request's
 	if d.SOAP != "" {
 		return d.decodeSOAP(document)
 	}
@@ -87,7 +91,18 @@ func (d *decoder) decodeSOAP(document *soap.Document) (call gateway.Call, err er
 	} else {
 		call.Inputs, err = inputs.Read(service.Contents(xmltree.ElementsInside(opened.Body)))
 	}
+	call.Inputs = append(call.Inputs, attachedInputs(document.Package.Attachments, op.Signature().Inputs)...)
 	return call, err
+}
+
+// attachedInputs makes inputs of the attachments that are named after one which holds bytes.
+func attachedInputs(attachments []soap.Attachment, declared []service.Field) (given inputs.List) {
+	for _, a := range attachments {
+		if types.HoldsBytes(jsonxml.FieldNamed(declared, a.PartName())) {
+			given = append(given, inputs.FromFile(a.PartName(), a.File))
+		}
+	}
+	return given
 }
 
 // openBuilt returns an envelope with all of its tree, from which inputs can be read.
@@ -106,7 +121,7 @@ func (d *decoder) takesWhole(op *gateway.Operation) bool {
 }
 
 func (d *decoder) whole(op *gateway.Operation, document *soap.Document) (gateway.Call, error) {
-	m, err := document.Whole(d.state.Budget.XML())
+	m, err := soap.Whole(document.Root)
 	if err != nil {
 		return gateway.Call{}, notSOAP(err)
 	}

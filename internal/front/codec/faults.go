@@ -54,6 +54,7 @@ func (c *Codec) Fault(f *service.Fault, traceID string) Response {
 		// SOAP has a place of its own for the detail.
 		r.ContentType = c.SOAP.ContentType()
 		r.Body, r.Status = soap.MarshalFault(c.SOAP, f, faultElement(f, traceID, xmltree.Fragment{}))
+		r.ContentType, r.Body, _ = soap.Package{IsMTOM: c.Package.IsMTOM}.Around(r.Body, r.ContentType, xmltree.Unmetered)
 	case c.Format == JSON, c.Format == NDJSON:
 		r.ContentType = "application/problem+json"
 		r.Body, _ = json.Marshal(ProblemOf(f, traceID))

@@ -53,13 +53,20 @@ func dispositionOf(file types.File) string {
 
 // binariesIn finds the elements that are declared to hold bytes, and undeclared ones that look like a backend's file.
 func binariesIn(nodes []*xmltree.Node, fields []service.Field) (found []*xmltree.Node) {
+	var runtime types.Runtime
 	for _, n := range nodes {
 		if !xmltree.IsElement(n) || xmltree.IsNil(n) {
 			continue
 		}
 		field := jsonxml.FieldNamed(fields, n.Data)
+		if len(fields) == 1 && fields[0].Inline { // whose elements may have any name
+			field = &fields[0]
+		}
 		var parts []service.Field
 		if field != nil {
+			if subtype := runtime.Subtype(n, field.Subtypes); subtype != nil {
+				field = &subtype.Field
+			}
 			parts = field.Fields
 		}
 		isUndeclaredFile := field == nil && (n.Data == types.BinaryElement || types.FileAt(n, "").ContentType != "")

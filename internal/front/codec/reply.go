@@ -5,6 +5,7 @@ import (
 	"errors"
 	"mime"
 	"net/http"
+	"slices"
 
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/soap"
@@ -20,29 +21,64 @@ const contentTypeXML = "application/xml; charset=utf-8"
 // Large XML is written only as it is sent, so the response must be used within its request.
 func (c *Codec) Reply(call *gateway.Call, reply service.Message, buffer []byte, meter xmltree.Meter) (Response, error) {
 	r := ResponseTo(reply)
-	var err error
-	switch {
-	case c.SOAP != "":
-		r.Status = http.StatusOK // SOAP toolkits take any other for a failure
-		r.ContentType = c.SOAP.ContentType()
-		err = c.renderSOAP(&r, call, reply, buffer, meter)
-	case !HasBody(r.Status):
-	case c.Format == Raw:
-		err = renderFile(&r, call.Operation.Signature(), xmltree.Fragment(reply.Contents), meter)
-	case c.Format == JSON:
-		signature := call.Operation.Signature()
-		style := jsonxml.Style{Unwrap: c.Unwrap, Keep: signature.KeepsJSON}
-		r.ContentType = narrowed(JSON.MediaType(), r.Header, mediatype.IsJSON)
-		r.Body, err = style.Marshal(xmltree.Fragment(reply.Contents), signature.Outputs, meter)
-		r.Body = append(r.Body, '\n')
-	default:
-		r.ContentType = narrowed(contentTypeXML, r.Header, mediatype.IsXML)
-		err = renderXML(&r, call.Operation.Signature(), xmltree.Fragment(reply.Contents), buffer, meter)
-	}
-	if err != nil {
+	if err := c.renderReply(&r, call, reply, buffer, meter); err != nil {
 		return Response{}, call.Blame(err)
 	}
 	return r, nil
+}
+
+func (c *Codec) renderReply(r *Response, call *gateway.Call, reply service.Message, buffer []byte, meter xmltree.Meter) error {
+	signature := call.Operation.Signature()
+	contents := xmltree.Fragment(reply.Contents)
+	faultStatus := 0
+	var err error
+	if signature.Verbatim {
+		if faultStatus, err = soap.StatusOfFault(contents, meter); err != nil {
+			return err
+		}
+	}
+	if c.SOAP != "" {
+		r.Status = cmp.Or(faultStatus, http.StatusOK) // SOAP toolkits take any other for a failure
+		return c.renderSOAP(r, call, reply, buffer, meter)
+	}
+	r.Status = cmp.Or(faultStatus, r.Status)
+
+	switch {
+	case !HasBody(r.Status):
+		return nil
+	case c.Format == Raw:
+		return renderFile(r, signature, contents, meter)
+	}
+	if contents, err = withHeaderBlocks(reply, signature.HeaderBlocks, meter); err != nil {
+		return err
+	}
+	if c.Format != JSON {
+		r.ContentType = narrowed(contentTypeXML, r.Header, mediatype.IsXML)
+		return renderXML(r, signature, contents, buffer, meter)
+	}
+	r.ContentType = narrowed(JSON.MediaType(), r.Header, mediatype.IsJSON)
+	r.Body, err = jsonxml.Style{Unwrap: c.Unwrap, Keep: signature.KeepsJSON}.MarshalReply(contents, signature, meter)
+	r.Body = append(r.Body, '\n')
+	return err
+}
+
+// withHeaderBlocks returns a reply's contents with its declared header blocks after them, for a client that has no header.
+func withHeaderBlocks(reply service.Message, declared []service.Field, meter xmltree.Meter) (xmltree.Fragment, error) {
+	if len(declared) == 0 {
+		return xmltree.Fragment(reply.Contents), nil
+	}
+	blocks, err := xmltree.Fragment(reply.Header).Nodes(meter)
+	if err != nil {
+		return xmltree.Fragment{}, err
+	}
+	b := xmltree.NewBuilder(meter)
+	b.Append(xmltree.Fragment(reply.Contents))
+	for _, field := range declared {
+		if i := slices.IndexFunc(blocks, func(n *xmltree.Node) bool { return n.Data == field.Name }); i >= 0 {
+			b.Share(blocks[i])
+		}
+	}
+	return b.Fragment()
 }
 
 // narrowed returns the type that the service has given, such as application/hal+json, if that is
@@ -59,27 +95,6 @@ func narrowed(usual string, header http.Header, isOfFormat func(mediaType string
 		params["charset"] = "utf-8"
 	}
 	return cmp.Or(mime.FormatMediaType(mediaType, params), usual)
-}
-
-func (c *Codec) renderSOAP(r *Response, call *gateway.Call, reply service.Message, buffer []byte, meter xmltree.Meter) error {
-	root, err := c.envelopeOf(call, reply, meter)
-	if err != nil {
-		return err
-	}
-	return r.render(buffer, root, "", meter)
-}
-
-func (c *Codec) envelopeOf(call *gateway.Call, reply service.Message, meter xmltree.Meter) (xmltree.Fragment, error) {
-	if call.IsWhole {
-		return soap.MessageOf(reply).Root(meter)
-	}
-	// With a prefix, contents in no namespace stay in none without an xmlns="" each.
-	wrapper := xmltree.Name{Prefix: "weft", Local: call.Operation.Name + "Response", Namespace: c.Namespace}
-	body, err := xmltree.Wrap(wrapper, xmltree.Fragment(reply.Contents), meter)
-	if err != nil {
-		return body, err
-	}
-	return soap.Wrap(c.SOAP, xmltree.Fragment(reply.Header), body, meter)
 }
 
 func renderXML(r *Response, signature service.Signature, contents xmltree.Fragment, buffer []byte, meter xmltree.Meter) error {

@@ -86,12 +86,17 @@ func (x *exchange) sender() http.ResponseWriter {
 }
 
 func (x *exchange) filterRequest(ctx context.Context) error {
-	m, err := x.readRequest(ctx)
+	document, err := x.readXML(ctx)
+	if err != nil {
+		return err
+	}
+	x.codec.Package.IsMTOM = document.Package.IsMTOM
+	m, err := x.readRequest(document.Root)
 	if err != nil {
 		return err
 	}
 	id := uuid.NewString()
-	reply, data, err := x.through(request.WithMessageID(ctx, id), x.Request, m, x.r.Header)
+	reply, data, err := x.through(request.WithMessageID(ctx, id), x.Request, m, document.Package, x.r.Header)
 	if err != nil {
 		return err
 	}
@@ -108,11 +113,7 @@ func (x *exchange) filterRequest(ctx context.Context) error {
 }
 
 // readRequest refuses whatever a backend might read otherwise than the handlers do.
-func (x *exchange) readRequest(ctx context.Context) (soap.Message, error) {
-	root, err := x.readXML(ctx)
-	if err != nil {
-		return soap.Message{}, err
-	}
+func (x *exchange) readRequest(root *xmltree.Node) (soap.Message, error) {
 	// A lenient backend would read the Header of such an envelope, and the handlers would not.
 	seemsSOAP := codec.AnnouncedSOAP(x.r.Header) != "" || strings.Contains(strings.ToLower(root.NamespaceURI), "soap")
 	if seemsSOAP && codec.IsMisspeltEnvelope(root) {
@@ -125,31 +126,38 @@ func (x *exchange) readRequest(ctx context.Context) (soap.Message, error) {
 	}
 
 	m.Action = soap.ActionIn(x.r.Header)
-	_, params := mediatype.Parse(x.r.Header.Get("Content-Type"))
+	_, params := soap.XMLType(x.r.Header.Get("Content-Type"))
 	if len(x.r.Header.Values("SOAPAction")) > 1 || params["action"] != "" && params["action"] != m.Action {
 		return m, fault.Input("the request gives two SOAP actions")
 	}
 	return m, nil
 }
 
-func (x *exchange) readXML(ctx context.Context) (*xmltree.Node, error) {
+func (x *exchange) readXML(ctx context.Context) (*soap.Document, error) {
 	const notXML = "the request's body must be XML, and "
 	if x.r.Method == http.MethodGet || x.r.Method == http.MethodHead {
 		return nil, fault.New(http.StatusUnsupportedMediaType, notXML+"a %s has none that the backend need read", x.r.Method)
 	}
-	mediaType, params := mediatype.Parse(x.r.Header.Get("Content-Type"))
-	if !mediatype.IsXML(mediaType) {
+	contentType := x.r.Header.Get("Content-Type")
+	if !holdsXML(contentType) {
+		mediaType, _ := mediatype.Parse(contentType)
 		return nil, fault.New(http.StatusUnsupportedMediaType, notXML+"its Content-Type is %.60s", cmp.Or(mediaType, "absent"))
 	}
 	data, err := codec.ReadBody(ctx, x.w, x.r)
 	if err != nil {
 		return nil, err
 	}
-	document, err := soap.ParseXML(data, params["charset"], request.From(ctx).Budget.XML())
+	document, err := soap.Parse(contentType, data, request.From(ctx).Budget.XML())
 	if err != nil {
 		return nil, fault.Or(err, fault.New(http.StatusUnsupportedMediaType, notXML+"this is not XML that can be accepted: %v", err))
 	}
-	return document.Root, nil
+	return document, nil
+}
+
+// holdsXML reports whether a Content-Type is that of XML, or of XML with attachments.
+func holdsXML(contentType string) bool {
+	mediaType, _ := soap.XMLType(contentType)
+	return mediatype.IsXML(mediaType)
 }
 
 // staleHeaders describe a body as it was before the filter.
@@ -158,8 +166,8 @@ var staleHeaders = []string{
 }
 
 // through passes a message through a service. It returns the message's next form, also written
-// out, and makes the header true of that.
-func (x *exchange) through(ctx context.Context, name string, m soap.Message, header http.Header) (service.Message, []byte, error) {
+// out in the package that it came in, and makes the header true of that.
+func (x *exchange) through(ctx context.Context, name string, m soap.Message, p soap.Package, header http.Header) (service.Message, []byte, error) {
 	op, err := x.Gateway.Find(name, "filter")
 	if err != nil {
 		return service.Message{}, nil, err
@@ -173,7 +181,18 @@ func (x *exchange) through(ctx context.Context, name string, m soap.Message, hea
 		return reply, nil, err
 	}
 	next := soap.MessageOf(reply)
-	data, err := next.Marshal(request.From(ctx).Budget)
+	budget := request.From(ctx).Budget
+	root, err := next.Root(budget)
+	if err != nil {
+		return reply, nil, call.Blame(err)
+	}
+	mediaType, params := soap.XMLType(header.Get("Content-Type"))
+	if p.IsMultipart() && next.Frame.Version() == soap.V12 {
+		mediaType = "application/soap+xml"
+	}
+	params["charset"] = "utf-8"
+	contentType := cmp.Or(mime.FormatMediaType(mediaType, params), next.Frame.SentVersion().ContentType())
+	contentType, data, err := p.Marshal(root, contentType, budget)
 	if err != nil {
 		return reply, nil, call.Blame(err)
 	}
@@ -181,9 +200,7 @@ func (x *exchange) through(ctx context.Context, name string, m soap.Message, hea
 		return reply, nil, err
 	}
 
-	mediaType, params := mediatype.Parse(header.Get("Content-Type"))
-	params["charset"] = "utf-8"
-	header.Set("Content-Type", cmp.Or(mime.FormatMediaType(mediaType, params), next.Frame.SentVersion().ContentType()))
+	header.Set("Content-Type", contentType)
 	header.Set("Content-Length", strconv.Itoa(len(data)))
 	for _, stale := range staleHeaders {
 		header.Del(stale)

@@ -7,7 +7,6 @@ import (
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
-	"github.com/weft/weft/internal/xml/mediatype"
 )
 
 // heldReply is the ResponseWriter of the next handler. It keeps back a reply that is XML, and
@@ -31,9 +30,8 @@ func (h *heldReply) WriteHeader(status int) {
 		h.ResponseWriter.WriteHeader(status)
 		return
 	}
-	mediaType, _ := mediatype.Parse(h.Header().Get("Content-Type"))
 	h.status = status
-	h.isHeld = mediatype.IsXML(mediaType) && status != http.StatusNotModified
+	h.isHeld = holdsXML(h.Header().Get("Content-Type")) && status != http.StatusNotModified
 	if !h.isHeld {
 		h.ResponseWriter.WriteHeader(status)
 		return

@@ -17,6 +17,7 @@ import (
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xml/charsets"
 	"github.com/weft/weft/internal/xml/mediatype"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 func (x *exchange) serveAndFilterReply(next func(http.ResponseWriter, *http.Request) error) error {
@@ -90,8 +91,7 @@ func (x *exchange) filterReply(ctx context.Context, reply *backend.Reply) error 
 		return nil
 	}
 
-	_, charset := reply.MediaType()
-	document, err := soap.ParseXML(data, charset, budget.XML())
+	document, err := soap.Parse(reply.Header.Get("Content-Type"), data, budget.XML())
 	if err != nil && isMislabelled(reply.Status, data) {
 		return nil
 	}
@@ -105,15 +105,27 @@ func (x *exchange) filterReply(ctx context.Context, reply *backend.Reply) error 
 	}
 	m.IsReply = true
 
-	filtered, data, err := x.through(request.WithMessageID(ctx, uuid.NewString()), x.Response, m, reply.Header)
+	filtered, data, err := x.through(request.WithMessageID(ctx, uuid.NewString()), x.Response, m, document.Package, reply.Header)
 	if err != nil {
 		return err
 	}
-	reply.Status = cmp.Or(filtered.Status, reply.Status)
+	faultStatus, err := composedFaultStatus(m, soap.MessageOf(filtered), budget)
+	if err != nil {
+		return err
+	}
+	reply.Status = cmp.Or(faultStatus, filtered.Status, reply.Status)
 	reply.Body = data
 	codec.AddHeader(reply.Header, filtered.HTTPHeader)
 	backend.AddDegraded(reply.Header, filtered.Degraded)
 	return nil
+}
+
+// composedFaultStatus returns zero unless the handlers have made a Fault of a reply that was none.
+func composedFaultStatus(given, filtered soap.Message, meter xmltree.Meter) (int, error) {
+	if status, err := soap.StatusOfFault(given.Body, meter); status != 0 || err != nil {
+		return 0, err
+	}
+	return soap.StatusOfFault(filtered.Body, meter)
 }
 
 // isMislabelled is true of an error page that only calls itself XML. It is never true of a

@@ -36,7 +36,7 @@ func (x *exchange) describeAsWSDL() error {
 	}
 	var described []wsdl.Operation
 	for _, op := range x.operations.List {
-		described = append(described, wsdl.Operation{Name: op.Name, Signature: x.signatureOf(op)})
+		described = append(described, wsdl.Operation{Name: op.Name, Signature: x.signatureOf(op), Origin: op.Origin()})
 	}
 	definitions, err := wsdl.Publish(described, x.Namespace, x.Address.String())
 	if err != nil {

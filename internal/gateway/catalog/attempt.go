@@ -34,6 +34,7 @@ func newAttempt(kind guard.Kind, settings Settings, visited *backend.Visited) *a
 			Credentials: settings.Credentials,
 			Safe:        valueOr(settings.Safe, kind.Signature().Safe),
 			WritesByGet: !valueOr(settings.Safe, true),
+			MTOM:        settings.MTOM,
 			Faults:      settings.Faults,
 			Throttle:    settings.Throttle,
 			Visited:     visited,

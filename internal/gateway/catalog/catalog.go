@@ -27,6 +27,7 @@ import (
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/table"
+	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
 	"github.com/weft/weft/internal/source/spelling"
@@ -129,6 +130,8 @@ func newSnapshot(config *Config) *Snapshot {
 type Entry struct {
 	// Kind is the extension of the file that defines it, or else "template" or "go".
 	Kind string
+	// Origin is nil unless its replies are those of an imported operation.
+	Origin *wsdl.Origin
 	outline.Outlined
 
 	place     source.Place

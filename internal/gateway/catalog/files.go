@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"os"
 
-	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/internal/source"
 )
 
@@ -23,10 +22,10 @@ type file struct {
 	addTo addFunc
 }
 
-// imported is another file that a WSDL has asked for, and what it was given.
+// imported is another file that a definition has asked for, and what it was given.
 type imported struct {
-	base, reference string
-	text            version
+	path string
+	text version
 }
 
 // compile returns the earlier file, which may be nil, if its text has not changed.
@@ -46,17 +45,17 @@ func compile(listed fileState, earlier *file) (*file, error) {
 	return f, err
 }
 
-// fetch is a wsdl.Fetch that notes what the file imports.
-func (f *file) fetch(base, reference string) (wsdl.Document, error) {
-	document, err := wsdl.FromFiles(base, reference)
-	f.imports = append(f.imports, imported{base: base, reference: reference, text: sha256.Sum256(document.Data)})
-	return document, err
+// read notes what the file imports, and what it has looked for in vain.
+func (f *file) read(path string) ([]byte, error) {
+	data, err := source.ReadFile(path)
+	f.imports = append(f.imports, imported{path: path, text: sha256.Sum256(data)})
+	return data, err
 }
 
 func (f *file) hasSameImports() bool {
 	for _, i := range f.imports {
-		document, _ := wsdl.FromFiles(i.base, i.reference) // one that is missing has no text
-		if sha256.Sum256(document.Data) != i.text {
+		data, _ := source.ReadFile(i.path) // one that is missing has no text
+		if sha256.Sum256(data) != i.text {
 			return false
 		}
 	}

@@ -5,10 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/lang/chain"
 	"github.com/weft/weft/internal/signature/guard"
-	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/service"
 	"github.com/weft/weft/widl"
@@ -28,7 +26,7 @@ var compilers = map[string]compiler{
 	"sql":   compileQuery,
 	"chain": compileChain,
 	"rules": compileRules,
-	// A WSDL reads its schemas itself. This line has them watched for changes.
+	// Definitions read their schemas themselves. This line has them watched for changes.
 	"xsd": func(*file, []byte) (addFunc, error) { return func(*loading) error { return nil }, nil },
 }
 
@@ -40,7 +38,7 @@ func (f *file) origin() origin {
 }
 
 func compileScript(f *file, data []byte) (addFunc, error) {
-	script, err := wsipl.Parse(f.path, data)
+	script, err := wsipl.ParseWith(f.path, data, f.read)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +61,7 @@ func compileScript(f *file, data []byte) (addFunc, error) {
 }
 
 func compileChain(f *file, data []byte) (addFunc, error) {
-	parsed, err := chain.Parse(f.path, data)
+	parsed, err := chain.Parse(f.path, data, source.FromFiles(f.read))
 	if err != nil {
 		return nil, err
 	}
@@ -105,27 +103,6 @@ func (l *loading) addSite(from origin, site *widl.Definition) error {
 	}
 	if name := site.Template(); name != "" {
 		l.templates[name] = append(l.templates[name], implemented)
-	}
-	return nil
-}
-
-func compileDescription(f *file, data []byte) (addFunc, error) {
-	description, err := wsdl.Read(source.Name(f.path), wsdl.Document{Location: f.path, Data: data}, f.fetch)
-	if err != nil {
-		return nil, err
-	}
-	return func(l *loading) error { return l.addDescription(f.origin(), description) }, nil
-}
-
-func (l *loading) addDescription(from origin, description *wsdl.Description) error {
-	for _, warning := range description.Warnings {
-		l.config.Log.Warn(warning.Error())
-	}
-	client := backend.NewClient(l.config.environment(), description.Addresses())
-	for _, s := range description.Bind(client) {
-		if err := l.addBound(from, s); err != nil {
-			return err
-		}
 	}
 	return nil
 }

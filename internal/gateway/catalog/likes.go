@@ -46,4 +46,5 @@ func (l *loading) describeLike(name string) {
 	}
 	d := l.drafts[name]
 	d.declared.Outputs = slices.Concat(l.drafts[model].declared.Outputs, d.declared.Outputs)
+	d.Origin = l.drafts[model].Origin.AsModel()
 }

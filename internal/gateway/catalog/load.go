@@ -88,6 +88,7 @@ func (c *Catalog) load(previous *Snapshot) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(l.templates)) {
 		problems = append(problems, l.addTemplate(name))
 	}
+	problems = append(problems, l.checkValidated())
 	problems = append(problems, l.linkLogins())
 	problems = append(problems, l.describeLikes())
 	problems = append(problems, l.describeQueries())

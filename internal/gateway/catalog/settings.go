@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/service"
 )
 
@@ -35,6 +36,8 @@ type Settings struct {
 	Headers     []Header
 	Faults      backend.FaultRules
 	Login       *Login
+	Validate    *wsdl.Validation
+	MTOM        *bool
 	// Throttle's limits are shared by all the services of the block that sets them.
 	Throttle backend.Throttle
 
@@ -63,6 +66,8 @@ func settingsFor(blocks []ServiceBlock, name string) Settings {
 		s.Cache = cmp.Or(block.Cache, s.Cache)
 		s.Credentials = cmp.Or(block.Credentials, s.Credentials)
 		s.Login = cmp.Or(block.Login, s.Login)
+		s.Validate = cmp.Or(block.Validate, s.Validate)
+		s.MTOM = cmp.Or(block.MTOM, s.MTOM)
 		s.Throttle.Rate = cmp.Or(block.Throttle.Rate, s.Throttle.Rate)
 		s.Throttle.Concurrency = cmp.Or(block.Throttle.Concurrency, s.Throttle.Concurrency)
 		s.Headers = overriding(s.Headers, block.Headers)
@@ -116,15 +121,19 @@ func (s Settings) checkParams(signature service.Signature) error {
 
 // version is equal for settings that have the same effect.
 func (s Settings) version() version {
-	safe := "as defined"
-	if s.Safe != nil {
-		safe = strconv.FormatBool(*s.Safe)
-	}
 	// fmt prints a map in the order of its keys.
 	text := fmt.Appendf(nil, "%s %d %d %d %d %q %q",
-		safe, valueOr(s.Timeout, 0), s.retries(), valueOr(s.Breaker, Breaker{}), s.cache(), s.Params, s.Credentials.Version())
+		describeSwitch(s.Safe), valueOr(s.Timeout, 0), s.retries(), valueOr(s.Breaker, Breaker{}), s.cache(), s.Params, s.Credentials.Version())
 	// The throttle is left out, as it changes no reply.
 	login := valueOr(s.Login, Login{})
 	text = fmt.Appendf(text, "%#v %#v %q %q", s.Headers, s.Faults, login.Service, login.Expired)
+	text = fmt.Appendf(text, "%v %s", valueOr(s.Validate, wsdl.Validation{}), describeSwitch(s.MTOM))
 	return sha256.Sum256(text)
+}
+
+func describeSwitch(setting *bool) string {
+	if setting == nil {
+		return "as defined"
+	}
+	return strconv.FormatBool(*setting)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"regexp"
@@ -20,6 +21,7 @@ import (
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -83,7 +85,7 @@ func takes(d time.Duration) func(context.Context, string) (int, string) {
 // send returns "HEADER | BODY | DEGRADED", or the fault.
 func (w world) send(ctx context.Context, t *testing.T, detached *Detached, source, message string) string {
 	t.Helper()
-	parsed, err := Parse("c.chain", []byte(source))
+	parsed, err := Parse("c.chain", []byte(source), schemaFiles)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -256,7 +258,7 @@ var mistakes = map[string]string{
 
 func TestMistakesHaveTheirLine(t *testing.T) {
 	for source, want := range mistakes {
-		if _, err := Parse("c.chain", []byte(source)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse("c.chain", []byte(source), schemaFiles); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.300s\n got %v\nwant %s", source, err, want)
 		}
 	}
@@ -282,8 +284,16 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(only(in("conditional", "<condition>//a</condition>", handlerOf("a", timeOf("retries", 1)), at(1, in("parallel", handlerOf("b")))))))
 	placed := regexp.MustCompile(`^c\.chain:\d+:\d+: `)
 	f.Fuzz(func(t *testing.T, source []byte) {
-		if _, err := Parse("c.chain", source); err != nil && !placed.MatchString(err.Error()) {
+		if _, err := Parse("c.chain", source, schemaFiles); err != nil && !placed.MatchString(err.Error()) {
 			t.Error("no position:", err)
 		}
 	})
 }
+
+// schemaFiles has order.xsd, whose one element is a small number.
+var schemaFiles = source.FromFiles(func(path string) ([]byte, error) {
+	if path != "order.xsd" {
+		return nil, fs.ErrNotExist
+	}
+	return []byte(`<schema xmlns="http://www.w3.org/2001/XMLSchema"><element name="order" type="byte"/></schema>`), nil
+})

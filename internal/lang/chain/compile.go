@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/nats"
 	"github.com/weft/weft/internal/request/tracing"
+	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -25,8 +26,9 @@ import (
 // compiler goes on after a problem, so what it builds may run only if the file has none.
 type compiler struct {
 	*source.File
-	chain  *Chain
-	scopes xmltree.Scopes
+	chain   *Chain
+	scopes  xmltree.Scopes
+	schemas wsdl.NamedSchemas
 }
 
 var (
@@ -39,8 +41,8 @@ var (
 // maxHandlers also bounds the goroutines of one message.
 const maxHandlers = 1000
 
-func compile(file *source.File) *Chain {
-	c := &compiler{File: file, chain: new(Chain)}
+func compile(file *source.File, fetch source.Fetch) *Chain {
+	c := &compiler{File: file, chain: new(Chain), schemas: wsdl.NamedSchemas{File: file, Fetch: fetch}}
 	if !strings.EqualFold(file.Root.Data, "orchestration") {
 		c.Errorf(file.Root, "the root must be orchestration")
 		return c.chain
@@ -224,6 +226,9 @@ func (c *compiler) handler(n *xmltree.Node) *handler {
 		if err := h.setAddress(address.text); err != nil {
 			c.Errorf(address.Node, "%v", err)
 		}
+		if h.schemaPath != "" {
+			h.schema.Set = c.schemas.Read(address.Node, h.schemaPath)
+		}
 	}
 	given := map[string]bool{}
 	for _, entry := range all {
@@ -246,6 +251,11 @@ func (h *handler) setAddress(address string) (err error) {
 		if h.service != "" {
 			return nil
 		}
+	case "schema":
+		h.schemaPath = strings.TrimSpace(rest)
+		if h.schemaPath != "" {
+			return nil
+		}
 	case "nats":
 		h.subject = strings.TrimSpace(rest)
 		return nats.CheckSubject(h.subject)
@@ -258,7 +268,7 @@ func (h *handler) setAddress(address string) (err error) {
 			return nil
 		}
 	}
-	return errors.New("unknown address; want http://..., https://..., service:NAME or nats:SUBJECT")
+	return errors.New("unknown address; want http://..., https://..., service:NAME, schema:FILE or nats:SUBJECT")
 }
 
 const (

@@ -20,6 +20,7 @@ import (
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/schema/validate"
 )
 
 // handler is a step that gives the message to somebody else.
@@ -34,10 +35,11 @@ type handler struct {
 	retries    int
 	attributes trace.SpanStartOption
 
-	// One of these three is set.
-	url              *url.URL
-	service, subject string
-	addressPlace     source.Place
+	// One of these four is set.
+	url                          *url.URL
+	service, subject, schemaPath string
+	schema                       validate.Schema
+	addressPlace                 source.Place
 }
 
 func (h *handler) String() string { return h.name }
@@ -107,10 +109,25 @@ func (h *handler) perform(ctx context.Context, b *bound, m soap.Message) (out so
 func (h *handler) attempt(ctx context.Context, b *bound, m soap.Message, retriesLeft int) (soap.Message, []string, error) {
 	ctx, cancel := fanout.Within(ctx, h.attemptTimeout(ctx, retriesLeft), "it")
 	defer cancel()
-	if h.service != "" {
+	switch {
+	case h.service != "":
 		return h.callService(ctx, b, m)
+	case h.schemaPath != "":
+		return m, nil, h.validate(ctx, m)
 	}
 	return h.relay(ctx, b, m)
+}
+
+// validate checks the body. A reply may be a Fault, which no schema of a service describes.
+func (h *handler) validate(ctx context.Context, m soap.Message) error {
+	if !m.IsReply {
+		return h.schema.Enforce(ctx, m.Body, http.StatusBadRequest, "the request")
+	}
+	status, err := soap.StatusOfFault(m.Body, request.From(ctx).Budget)
+	if status != 0 || err != nil {
+		return err
+	}
+	return h.schema.Enforce(ctx, m.Body, http.StatusBadGateway, "the backend's reply")
 }
 
 func (h *handler) attemptTimeout(ctx context.Context, retriesLeft int) time.Duration {

@@ -43,6 +43,8 @@ func (h *handler) draw(g *outline.Graph, after []int) []int {
 		step.Calls[0] = outline.Of(h.url)
 	} else if h.subject != "" {
 		step.Calls[0] = "nats:" + h.subject
+	} else if h.schemaPath != "" {
+		step.Calls[0] = "schema:" + h.schemaPath
 	}
 	if h.oneway {
 		step.Name += " (one-way)"

@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/soap/wsdl"
+	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/service"
 )
 
@@ -55,7 +56,7 @@ func (c *call) importWSDL(ctx context.Context) error {
 func download(ctx context.Context, client *backend.Client, name, address string) (_ *wsdl.Description, size int, _ error) {
 	// The first failure is kept here, since the reader would turn it into a position in a file.
 	var failure error
-	fetch := func(base, reference string) (document wsdl.Document, _ error) {
+	fetch := func(base, reference string) (document source.Document, _ error) {
 		if failure != nil {
 			return document, failure
 		}

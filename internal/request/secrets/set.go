@@ -8,6 +8,7 @@ package secrets
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -162,3 +163,8 @@ type redactedError struct {
 
 func (e *redactedError) Error() string { return e.text }
 func (e *redactedError) Unwrap() error { return e.cause }
+
+var secretName = regexp.MustCompile(`(?i)passw|pwd|secret|token|apikey|api_key|licen[sc]ekey`)
+
+// IsNamedLikeOne guesses from a name whether its value is a secret, for a schema, which cannot say.
+func IsNamedLikeOne(name string) bool { return secretName.MatchString(name) }

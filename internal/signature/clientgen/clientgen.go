@@ -13,11 +13,13 @@ import (
 	"fmt"
 	"go/format"
 	"go/token"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
 	"unicode"
 
+	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/service"
 )
@@ -36,7 +38,16 @@ type file struct {
 	typeNames   names
 	methodNames names
 	records     map[record]string // the name of each record's type
-	err         error
+	// isPlain is that of the service whose types are being declared.
+	isPlain bool
+	err     error
+}
+
+// Service is one that the client gets a method for.
+type Service struct {
+	service.Signature
+	// IsPlain gives a nillable input the same Go type as any other, which cannot send a null.
+	IsPlain bool
 }
 
 // namedType is a type declaration. About ends the comment "Name is ...".
@@ -52,7 +63,7 @@ type record struct {
 }
 
 // Go returns the client's source.
-func Go(packageName string, signatures []service.Signature) ([]byte, error) {
+func Go(packageName string, services []Service) ([]byte, error) {
 	if !token.IsIdentifier(packageName) {
 		return nil, fmt.Errorf("%q cannot name a package; give another with --package", packageName)
 	}
@@ -63,8 +74,9 @@ func Go(packageName string, signatures []service.Signature) ([]byte, error) {
 		methodNames: names{"URL": true, "HTTP": true},
 		records:     map[record]string{},
 	}
-	for _, signature := range signatures {
-		f.addMethod(signature)
+	for _, s := range services {
+		f.isPlain = s.IsPlain
+		f.addMethod(s.Signature)
 	}
 	if f.err != nil {
 		return nil, f.err
@@ -91,10 +103,11 @@ func (f *file) addMethod(s service.Signature) {
 	if s.Generic {
 		m.Input = "map[string]any"
 	} else if len(s.Inputs) > 0 {
-		m.Input = f.record(m.Name+"Input", "the inputs of "+m.Name, s.Inputs, true)
+		m.Input = f.record(m.Name+"Input", "the inputs of "+m.Name, service.Field{Fields: s.Inputs}, true)
 	}
 	if len(s.Outputs) > 0 {
-		m.Output = f.record(m.Name+"Output", "the reply of "+m.Name, s.Outputs, false)
+		reply := service.Field{Fields: jsonxml.Style{}.ReplyFields(s), Subtypes: s.Subtypes}
+		m.Output = f.record(m.Name+"Output", "the reply of "+m.Name, reply, false)
 	}
 	f.Methods = append(f.Methods, m)
 }
@@ -131,8 +144,9 @@ func (taken names) add(text string) string {
 
 func separatesWords(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
-// record returns the name of the type for some fields, and declares it if it is new.
-func (f *file) record(name, about string, fields []service.Field, isInput bool) string {
+// record returns the name of the type for a field's parts, and declares it if it is new. It has those of the subtypes too.
+func (f *file) record(name, about string, of service.Field, isInput bool) string {
+	fields := of.Fields
 	key := record{first: &fields[0], isInput: isInput}
 	if known := f.records[key]; known != "" {
 		return known
@@ -148,7 +162,7 @@ func (f *file) record(name, about string, fields []service.Field, isInput bool) 
 	}
 	members := names{}
 	t.Definition = "struct {\n"
-	for _, field := range fields {
+	for _, field := range slices.Concat(fields, types.Added(fields, of.Subtypes)) {
 		t.Definition += f.member(field, isInput, members)
 	}
 	t.Definition += "}"
@@ -165,7 +179,7 @@ func (f *file) member(field service.Field, isInput bool, members names) string {
 		goType = "[]" + goType
 	}
 
-	if isInput && field.Nillable {
+	if isInput && field.Nillable && !f.isPlain {
 		goType = "*" + f.helper(&f.NullableType, "Nullable") + "[" + strings.TrimPrefix(goType, "*") + "]"
 	}
 	key := field.Name
@@ -205,7 +219,7 @@ var scalars = map[service.Type]string{
 // a zero would pass for a value that is not there.
 func (f *file) typeOf(field service.Field, isInput, inList bool) string {
 	if len(field.Fields) > 0 {
-		name := f.record(field.Name, "a part of a message", field.Fields, isInput)
+		name := f.record(field.Name, "a part of a message", field, isInput)
 		if inList || isBareList(field.Fields, isInput) {
 			return name
 		}

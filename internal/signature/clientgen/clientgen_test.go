@@ -10,8 +10,8 @@ import (
 func TestGo(t *testing.T) {
 	tree := []service.Field{{Name: "node"}}
 	tree[0].Fields = tree
-	code, err := Go("shop", []service.Signature{
-		{
+	code, err := Go("shop", []Service{
+		{Signature: service.Signature{
 			Name: "shop.get-price",
 			Inputs: []service.Field{
 				{Name: "count", Type: service.Int},
@@ -24,8 +24,8 @@ func TestGo(t *testing.T) {
 				{Name: "row", Fields: []service.Field{{Name: "item", Repeated: true, Inline: true}}},
 				tree[0],
 			},
-		},
-		{Name: "URL", Generic: true},
+		}},
+		{Signature: service.Signature{Name: "URL", Generic: true}},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -53,7 +53,7 @@ func TestGoRefusesNamesThatGoCannotUse(t *testing.T) {
 		{"my-shop", "a", `"my-shop" cannot name a package`},
 		{"shop", "a,b", `cannot read a field named "a,b"`},
 	} {
-		_, err := Go(c.packageName, []service.Signature{{Name: "s", Inputs: []service.Field{{Name: c.input}}}})
+		_, err := Go(c.packageName, []Service{{Signature: service.Signature{Name: "s", Inputs: []service.Field{{Name: c.input}}}}})
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
 		}

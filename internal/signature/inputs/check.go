@@ -200,7 +200,7 @@ func (inputs List) checkLeftOut(field service.Field) error {
 // normalise checks one value against its field, and puts it into its normal form.
 func (in *Input) normalise(field service.Field) error {
 	switch {
-	case in.IsNull(), in.IsDocument && field.Type == service.Document, field.Type == service.Any:
+	case in.IsNull(), in.IsDocument && (field.Type == service.Document || field.List), field.Type == service.Any:
 		return nil
 	case !in.IsDocument && ListItem(&field) != nil && len(field.Fields[0].Fields) == 0:
 		// A wrapped list of simple values may be given as its items.

@@ -18,83 +18,10 @@ func ListItem(field *service.Field) *service.Field {
 	return nil
 }
 
-// FromJSON returns the inputs that a member of a JSON object gives. The field,
-// which may be nil, says what its arrays mean.
-func FromJSON(member jsonxml.Value, field *service.Field, meter xmltree.Meter) (inputs List, err error) {
-	if field != nil && field.Nillable && member.Kind == jsonxml.Null {
-		return List{{Name: member.Key, Element: nilElement}}, nil
-	}
-	if field != nil && field.Type == service.Binary {
-		return filesFromJSON(member.Key, member)
-	}
-	structured := field != nil && len(field.Fields) > 0
-	if scalars, are := member.Scalars(); are && (!structured || member.Kind != jsonxml.Array) {
-		for _, text := range scalars {
-			inputs = append(inputs, Input{Name: member.Key, Value: text})
-		}
-		return inputs, nil
-	}
-	values := []jsonxml.Value{member}
-	if structured && field.Repeated && member.Kind == jsonxml.Array {
-		values = member.Parts
-	}
-	for _, value := range values {
-		b := xmltree.NewBuilder(meter)
-		buildAs(b, value, field)
-		content, err := b.Fragment()
-		if err != nil {
-			return nil, err
-		}
-		inputs = append(inputs, Input{Name: member.Key, IsDocument: true, Content: content})
-	}
-	return inputs, nil
-}
-
-// buildAs adds what is inside v to b, in the shape of the field, which may be nil.
-func buildAs(b *xmltree.Builder, v jsonxml.Value, field *service.Field) {
-	if b.Err() != nil {
-		return
-	}
-	item := ListItem(field)
-	switch {
-	case v.Kind == jsonxml.Array && item != nil: // the array stands for a wrapped list
-		for _, part := range v.Parts {
-			buildElement(b, item.Name, part, item)
-		}
-	case v.Kind == jsonxml.Object && field != nil && len(field.Fields) > 0:
-		for _, member := range v.Parts {
-			buildMember(b, member, jsonxml.FieldNamed(field.Fields, member.Key))
-		}
-	default:
-		v.Build(b)
-	}
-}
-
-// buildMember adds one element, or one for each item of an array that is no wrapped list.
-func buildMember(b *xmltree.Builder, member jsonxml.Value, field *service.Field) {
-	repeats := member.Kind == jsonxml.Array && (ListItem(field) == nil || field.Repeated)
-	if !repeats {
-		buildElement(b, member.Key, member, field)
-		return
-	}
-	for _, item := range member.Parts {
-		buildElement(b, member.Key, item, field)
-	}
-}
-
-func buildElement(b *xmltree.Builder, name string, content jsonxml.Value, field *service.Field) {
-	b.Start(xmltree.Name{Local: jsonxml.ElementName(name)})
-	if content.Kind == jsonxml.Null {
-		b.Nil()
-	}
-	buildAs(b, content, field)
-	b.End()
-}
-
 // expand reads a structured input that came as JSON or XML text, as it must in a
 // query string, a param or SQL.
 func (inputs List) expand(field service.Field, budget *limits.Budget) (List, error) {
-	if len(field.Fields) == 0 {
+	if !hasParts(&field) {
 		return inputs, nil
 	}
 	var expanded List

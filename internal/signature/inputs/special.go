@@ -18,14 +18,26 @@ func withAttributes(label func(*xmltree.Builder)) *xmltree.Node {
 	return nodes[0]
 }
 
-var nilElement = withAttributes((*xmltree.Builder).Nil)
+var (
+	nilElement = withAttributes((*xmltree.Builder).Nil)
+	nilList    = withAttributes(func(b *xmltree.Builder) {
+		b.Nil()
+		b.Attr(wholeList, "true")
+	})
+	wholeList = xmltree.Name{Prefix: "wsipl", Local: "list", Namespace: Namespace}
+)
 
 // IsNull reports whether the input is marked xsi:nil.
 func (in Input) IsNull() bool { return in.Element != nil && xmltree.IsNil(in.Element) }
 
-// IsGivenNull reports whether the input is a null that a request has given by name, and not just
-// an element of some document that happens to be nil.
-func (in Input) IsGivenNull() bool { return in.IsNull() && in.isGeneric() }
+// IsNullList reports whether the input is a null that was given for a whole list, and not for one item.
+func (in Input) IsNullList() bool {
+	if !in.IsNull() {
+		return false
+	}
+	_, isList := xmltree.Attribute(in.Element, wholeList.Namespace, wholeList.Local)
+	return isList
+}
 
 // FromFile returns the input for a binary value.
 func FromFile(name string, f types.File) Input {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/service"
 )
 
@@ -47,7 +48,8 @@ func (d describer) responses(signature service.Signature) map[string]response {
 }
 
 func (d describer) replyContent(signature service.Signature) content {
-	asJSON := d.record(signature.Outputs, false)
+	asJSON := d.record(jsonxml.Style{Unwrap: d.Unwrap}.ReplyFields(signature), false)
+	d.addSubtypes(asJSON, signature.Outputs, signature.Subtypes, false)
 	if signature.KeepsJSON && len(signature.Outputs) == 0 {
 		asJSON = &schema{} // it may be an array
 	}

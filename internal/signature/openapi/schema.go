@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/jsonxml"
@@ -118,7 +119,8 @@ func (s *schemas) object(fields []service.Field, isInput bool) *schema {
 		required := !f.Optional
 		if !isInput {
 			key = jsonxml.KeyOf(f.Name)
-			required = f.Repeated || s.unwraps && jsonxml.WrapsList(f.Fields)
+			// A nil record that has attributes is an object with nothing else.
+			required = (f.Repeated || s.unwraps && jsonxml.WrapsList(f.Fields)) && !strings.HasPrefix(fields[0].Name, "@")
 		}
 		o.Properties[key] = s.field(f, isInput)
 		if required {
@@ -128,8 +130,22 @@ func (s *schemas) object(fields []service.Field, isInput bool) *schema {
 	return o
 }
 
+// addSubtypes gives the schema of a record the members that a value of a subtype may have too.
+func (s *schemas) addSubtypes(o *schema, own []service.Field, subtypes []service.Subtype, isInput bool) {
+	if o.Properties == nil {
+		return
+	}
+	for _, f := range types.Added(own, subtypes) {
+		o.Properties[f.Name] = s.field(f, isInput)
+	}
+}
+
 func (s *schemas) field(f service.Field, isInput bool) *schema {
-	all := listOf(f, s.value(f, isInput))
+	one := s.value(f, isInput)
+	if isInput && f.List {
+		one = &schema{AnyOf: []*schema{one, {Type: typeNames{"array"}}}}
+	}
+	all := listOf(f, one)
 	if isInput && f.Nillable {
 		return &schema{AnyOf: []*schema{all, {Type: typeNames{"null"}}}}
 	}
@@ -215,6 +231,7 @@ func (s *schemas) define(key record, f service.Field) {
 		*defined = schema{Type: typeNames{"array"}, Items: s.value(f.Fields[0], key.isInput)}
 	} else {
 		*defined = *s.record(f.Fields, key.isInput)
+		s.addSubtypes(defined, f.Fields, f.Subtypes, key.isInput)
 	}
 	if isList := s.unwraps && jsonxml.WrapsList(f.Fields); !key.isInput && !isList {
 		defined.Type = append(defined.Type, "null")

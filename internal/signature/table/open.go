@@ -53,7 +53,7 @@ func (r *reader) addFurther(t *Table, fields []service.Field) *part {
 	for _, c := range slices.Concat(t.Inputs, t.Outputs) {
 		taken.Claim(c.Name)
 	}
-	r.Further = columnsOf(s.leaves[len(t.Outputs):], taken, t.Inputs)
+	r.Further = columnsOf(s.leaves[len(t.Outputs):], 0, taken, t.Inputs)
 	return item
 }
 

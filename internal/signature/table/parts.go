@@ -24,6 +24,8 @@ type part struct {
 	column int // unless it has parts
 	// isRows marks a list whose items are the rows.
 	isRows bool
+	// extension is nil unless the field has subtypes. It is a second reading of the same element.
+	extension *part
 }
 
 // splitter makes a tree of parts.

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -32,8 +33,9 @@ type reader struct {
 	Result
 	meter xmltree.Meter
 	// items are the elements of each list that gives rows.
-	items map[*part][]*xmltree.Node
-	err   error
+	items   map[*part][]*xmltree.Node
+	runtime types.Runtime
+	err     error
 }
 
 // Read returns the rows of a reply. One that contradicts the signature is a fault.
@@ -44,6 +46,10 @@ func (t *Table) Read(contents service.Contents, meter xmltree.Meter) (Result, er
 	// One walk finds the lists' items, and the values around them, which every row repeats.
 	shared := make(Row, len(t.Outputs))
 	r.readChildren(t.outputs, slices.Values(nodes), shared)
+	if subtype := types.NotedSubtype(xmltree.Fragment(contents), t.outputs.field.Subtypes); subtype != nil {
+		r.readChildren(t.outputs.extension, slices.Values(nodes), shared)
+		r.nameSubtype(t.outputs.extension, subtype, shared)
+	}
 	if t.Open {
 		r.readOpenRows(t, shared)
 	} else {
@@ -109,7 +115,7 @@ func (r *reader) readChildren(parent *part, nodes iter.Seq[*xmltree.Node], row R
 		switch {
 		case p.isRows:
 			r.items[p] = elements
-		case p.field.Repeated:
+		case p.field.Repeated, len(elements) > 1 && p.field.Type == service.Any:
 			row[p.column] = r.jsonValue(p, elements)
 		case len(elements) > 1:
 			r.fail(fault.Backend("the output %s is declared once but came %d times", p.field.Name, len(elements)))
@@ -121,27 +127,51 @@ func (r *reader) readChildren(parent *part, nodes iter.Seq[*xmltree.Node], row R
 
 // readElement reads one element into the columns of its part.
 func (r *reader) readElement(p *part, n *xmltree.Node, row Row) {
+	if p.extension != nil {
+		r.readExtension(p, n, row)
+	}
 	hasChildren := xmltree.FirstElement(n) != nil
 	t := p.field.Type
+	text := func() string { return cmp.Or(xmltree.Text(n), p.field.Default) }
 	switch {
 	case xmltree.IsNil(n):
-		// Its columns stay NULL.
+		r.readAttributes(p, n, row) // its other columns stay NULL
 	case p.parts != nil:
-		r.readRecord(p, n, row)
+		r.readChildren(p, xmltree.Children(n), row)
+		r.readAttributes(p, n, row)
+		if own := p.byName["#text"]; own != nil {
+			row[own.column] = r.simpleValue(own, own.field.Type, text())
+		}
 	case p.holdsJSON(), hasChildren && (t == service.Any || t == service.Document):
 		row[p.column] = r.jsonValue(p, []*xmltree.Node{n})
 	case hasChildren:
 		r.fail(fault.Backend("the output %s is declared %s but holds elements", p.field.Name, t))
 	case t == service.Any:
-		row[p.column] = r.simpleValue(p, types.TypeOf(n), xmltree.Text(n))
+		row[p.column] = r.anyValue(p, n, text())
 	default:
-		row[p.column] = r.simpleValue(p, t, xmltree.Text(n))
+		row[p.column] = r.simpleValue(p, t, text())
 	}
 }
 
-// readRecord reads an element's children, its attributes and its text.
-func (r *reader) readRecord(p *part, n *xmltree.Node, row Row) {
-	r.readChildren(p, xmltree.Children(n), row)
+// anyValue reads an element that has no children, by the type that it gives itself.
+func (r *reader) anyValue(p *part, n *xmltree.Node, text string) Value {
+	_, isArray := types.ItemType(n)
+	subtype := r.runtime.Subtype(n, p.field.Subtypes)
+	switch {
+	case isArray, subtype != nil && subtype.Type == service.Document:
+		return r.jsonValue(p, []*xmltree.Node{n})
+	case subtype != nil:
+		return r.simpleValue(p, subtype.Type, text)
+	}
+	return r.simpleValue(p, r.runtime.Builtin(n), text)
+}
+
+func (r *reader) readAttributes(p *part, n *xmltree.Node, row Row) {
+	for _, attribute := range p.parts {
+		if field := attribute.field; field.Default != "" && field.Name[0] == '@' {
+			row[attribute.column] = r.simpleValue(attribute, field.Type, field.Default)
+		}
+	}
 	for _, a := range n.Attr {
 		attribute := p.byName["@"+a.Name.Local]
 		// An xsi:type must not be taken for a declared attribute that is called type.
@@ -150,9 +180,6 @@ func (r *reader) readRecord(p *part, n *xmltree.Node, row Row) {
 		}
 		row[attribute.column] = r.simpleValue(attribute, attribute.field.Type, a.Value)
 	}
-	if text := p.byName["#text"]; text != nil {
-		row[text.column] = r.simpleValue(text, text.field.Type, xmltree.Text(n))
-	}
 }
 
 // simpleValue returns a text as a value of a type. A blank that does not fit the type is NULL.
@@ -160,9 +187,9 @@ func (r *reader) simpleValue(p *part, t service.Type, text string) Value {
 	if t == service.Document || t == service.Any || t == "" {
 		t = service.String
 	}
-	normal, fits := types.Normal(t, text)
+	normal, fits := types.Lenient(t, text)
 	if !fits {
-		if xmltree.TrimSpace(text) != "" {
+		if !types.IsBlank(text) {
 			r.fail(fault.Backend("the output %s is declared %s but holds %.40q", p.field.Name, t, text))
 		}
 		return Value{}

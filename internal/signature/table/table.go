@@ -46,11 +46,16 @@ type Table struct {
 func Of(signature service.Signature) *Table {
 	in := split(signature.Inputs, nil)
 	out := split(signature.Outputs, rowPaths(signature.Name, signature.Outputs))
+	declared := len(out.leaves)
+	out.root.field.Subtypes = signature.Subtypes
+	out.extend(out.root)
 	t := &Table{inputs: in.root, outputs: out.root, lists: out.lists}
 
 	taken := Names{}
-	t.Inputs = columnsOf(in.leaves, taken, nil)
-	t.Outputs = columnsOf(out.leaves, taken, t.Inputs)
+	t.Inputs = columnsOf(in.leaves, 0, taken, nil)
+	// Two steps, so that a field of a subtype renames none of its base.
+	t.Outputs = columnsOf(out.leaves[:declared], 0, taken, t.Inputs)
+	t.Outputs = append(t.Outputs, columnsOf(out.leaves, declared, taken, t.Inputs)...)
 	t.Open = len(t.lists) == 1 && isOpen(t.lists[0].field)
 	return t
 }
@@ -61,15 +66,15 @@ func OfReplies(signature service.Signature) *Table {
 	return Of(signature)
 }
 
-// columnsOf returns a column for each leaf, with a name that is not taken yet. One that is
+// columnsOf returns a column for each leaf from the first on, with a name that is not taken yet. One that is
 // named like an input gets _out.
-func columnsOf(leaves []*part, taken Names, inputs []Column) []Column {
-	columns := make([]Column, len(leaves))
-	for i, name := range namesOf(leaves) {
+func columnsOf(leaves []*part, first int, taken Names, inputs []Column) []Column {
+	columns := make([]Column, 0, len(leaves)-first)
+	for i, name := range namesOf(leaves)[first:] {
 		if Index(inputs, name) >= 0 {
 			name += "_out"
 		}
-		columns[i] = leaves[i].asColumn(taken.Claim(name))
+		columns = append(columns, leaves[first+i].asColumn(taken.Claim(name)))
 	}
 	return columns
 }

@@ -1,9 +1,6 @@
 package types
 
 import (
-	"strings"
-
-	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -30,15 +27,8 @@ func Builtin(name string) (service.Type, bool) {
 	return service.String, false
 }
 
-// TypeOf returns the type that an element's xsi:type names, or else String.
-func TypeOf(n *xmltree.Node) service.Type {
-	name, _ := xmltree.Attribute(n, xmltree.NamespaceXSI, "type")
-	return typeNamed(name)
-}
-
 // typeNamed goes by the local name alone, whatever namespace the prefix stands for.
 func typeNamed(qualified string) service.Type {
-	local := qualified[strings.IndexByte(qualified, ':')+1:]
-	t, _ := Builtin(local)
+	t, _ := Builtin(LocalPart(qualified))
 	return t
 }

@@ -102,7 +102,7 @@ func declaredType(declaration *xmltree.Node) service.Type {
 	if restriction := xmltree.Child(xmltree.Child(declaration, "simpleType"), "restriction"); restriction != nil {
 		name, _ = xmltree.Attribute(restriction, "", "base")
 	}
-	if name == "" || name == "xs:anyType" {
+	if name == "" || LocalPart(name) == "anyType" {
 		return service.Any
 	}
 	return typeNamed(name)

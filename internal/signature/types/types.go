@@ -2,6 +2,7 @@
 // what else the packages that read and describe signatures must agree on.
 //
 // Start reading at [Normal], which checks a value and gives its usual spelling.
+// lenient.go does that for replies, and subtypes.go follows xsi:type.
 // builtin.go maps XML Schema's many types onto a signature's few. dataset.go finds the
 // fields of a .NET DataSet, binary.go has files, and records.go names the record types in a signature.
 package types
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weft/weft/internal/xml/schema/simple"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -41,9 +43,9 @@ func Normal(t service.Type, text string) (string, bool) {
 		isFalse := trimmed == "0" || strings.EqualFold(trimmed, "false")
 		return strconv.FormatBool(isTrue), isTrue || isFalse
 	case service.Date:
-		return trimmed, isTime(time.DateOnly, trimmed)
+		return trimmed, isTime(t, time.DateOnly, trimmed)
 	case service.DateTime:
-		return trimmed, isTime("2006-01-02T15:04:05", trimmed)
+		return trimmed, isTime(t, "2006-01-02T15:04:05", trimmed)
 	case service.Binary:
 		return normalBase64(trimmed)
 	}
@@ -108,8 +110,12 @@ func isDigits(text string) bool {
 	return true
 }
 
-// isTime reports whether text fits the layout, with a time zone or without.
-func isTime(layout, text string) bool {
+// isTime reports whether text is valid by XML Schema, or fits Go's looser layout with a time zone or without.
+func isTime(t service.Type, layout, text string) bool {
+	var reader simple.Reader
+	if _, err := reader.Read(simple.Builtin(string(t)), text); err == nil {
+		return true
+	}
 	_, localErr := time.Parse(layout, text)
 	_, zonedErr := time.Parse(layout+"Z07:00", text)
 	return localErr == nil || zonedErr == nil

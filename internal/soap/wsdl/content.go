@@ -11,108 +11,14 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-// pending is the children of a value that have not been written yet. The schema decides
-// their order, so they are taken by name.
-type pending struct {
-	owner  *xmltree.Node
-	byName map[string][]*xmltree.Node
-	left   int // how many byName holds
-}
-
-// pendingIn lists the children of a value, but for the one that only names its type.
-func pendingIn(value *xmltree.Node) *pending {
-	p := &pending{owner: value, byName: map[string][]*xmltree.Node{}}
-	for n := range xmltree.Elements(value) {
-		if n.Data != typeChild {
-			p.byName[n.Data] = append(p.byName[n.Data], n)
-			p.left++
-		}
-	}
-	return p
-}
-
-// take removes the first child of that name. It returns nil if there is none left.
-func (p *pending) take(name string) *xmltree.Node {
-	waiting := p.byName[name]
-	if len(waiting) == 0 {
-		return nil
-	}
-	p.byName[name] = waiting[1:]
-	p.left--
-	return waiting[0]
-}
-
-// attribute takes the value for an attribute. It may be given as an attribute, as a child
-// named @name, or, if orChild is set, as a child of the plain name.
-func (p *pending) attribute(name string, orChild bool) (string, bool) {
-	for _, a := range p.owner.Attr {
-		_, isXmlns := xmltree.Declares(a)
-		if a.Name.Local == name && !isXmlns && a.NamespaceURI != xmltree.NamespaceXSI {
-			return a.Value, true
-		}
-	}
-	n := p.take(jsonxml.ElementName("@" + name))
-	if n == nil && orChild {
-		n = p.take(name)
-	}
-	return xmltree.Text(n), n != nil && !xmltree.IsNil(n)
-}
-
-// text takes the value's own text, whether it is given bare or as a #text child.
-func (p *pending) text() string {
-	var text strings.Builder
-	text.WriteString(xmltree.Text(p.take(textChild)))
-	for n := range xmltree.Children(p.owner) {
-		if xmltree.IsText(n) {
-			text.WriteString(n.Data)
-		}
-	}
-	return text.String()
-}
-
-// offers returns how many of a particle's elements are waiting, and the place
-// of the earliest.
-func (p *pending) offers(particle *schema.Particle) (count, first int) {
-	particle.Walk(func(leaf *schema.Particle, _, _ bool) {
-		if leaf.Element == nil {
-			return
-		}
-		waiting := p.byName[leaf.Element.Name.Local]
-		if len(waiting) == 0 {
-			return
-		}
-		count++
-		if order := xmltree.Order(waiting[0]); count == 1 || order < first {
-			first = order
-		}
-	})
-	return count, first
-}
-
 // namesIn lists the local names of the elements in a content model.
 func namesIn(content *schema.Particle) (names []string) {
-	content.Walk(func(leaf *schema.Particle, _, _ bool) {
+	for leaf := range content.Leaves {
 		if leaf.Element != nil {
 			names = append(names, leaf.Element.Name.Local)
 		}
-	})
+	}
 	return names
-}
-
-// declares reports whether a content model has an element of that local name.
-func declares(content *schema.Particle, name string) (found bool) {
-	content.Walk(func(leaf *schema.Particle, _, _ bool) {
-		found = found || leaf.Element != nil && leaf.Element.Name.Local == name
-	})
-	return found
-}
-
-// hasWildcard reports whether a content model has an xs:any.
-func hasWildcard(content *schema.Particle) (found bool) {
-	content.Walk(func(leaf *schema.Particle, _, _ bool) {
-		found = found || leaf.Kind == schema.Wildcard
-	})
-	return found
 }
 
 // model walks one content model, and writes the pending children where they fit.
@@ -125,9 +31,14 @@ type model struct {
 
 // content writes every child that is given, or refuses the first that has no place.
 func (w *writer) content(whole *schema.Particle, given *pending, path string) {
+	if whole.HasWildcard() {
+		given.findStrangers(whole)
+	}
 	if whole != nil {
 		m := model{writer: w, pending: given, whole: whole, path: path}
-		m.particle(whole)
+		if !m.inGivenOrder(whole) {
+			m.particle(whole)
+		}
 	}
 	if given.left == 0 || w.stopped() {
 		return
@@ -137,7 +48,7 @@ func (w *writer) content(whole *schema.Particle, given *pending, path string) {
 		name := below(path, jsonxml.KeyOf(n.Data))
 		switch {
 		case len(waiting) == 0 || waiting[0] != n: // written, or not the first left of its name
-		case !declares(whole, n.Data):
+		case whole.Declared(n.Data) == nil:
 			w.refuse("there is no input %.200s%s", name, spelling.Hint(n.Data, slices.Values(namesIn(whole))))
 		case xmltree.IsNil(n): // a null needs no place
 		case xmltree.Child(given.owner, n.Data) != n:
@@ -148,17 +59,57 @@ func (w *writer) content(whole *schema.Particle, given *pending, path string) {
 	}
 }
 
+// inGivenOrder writes the children for a group as they came, if their order means something and is
+// valid. Otherwise it writes nothing, and reports false.
+func (m model) inGivenOrder(group *schema.Particle) bool {
+	if !group.HasManyOrders() {
+		return false
+	}
+	values := m.waiting(group)
+	var matcher schema.Matcher
+	matcher.Start(group)
+	leaves := make([]*schema.Particle, len(values))
+	for i, value := range values {
+		if xmltree.IsNil(value) && group.Declared(value.Data) != nil && !group.Declared(value.Data).Nillable {
+			continue // the schema has no null here, so the element is left out
+		}
+		leaves[i], _ = matcher.NextCalled(value.Data) // with an error, there is no leaf
+		if leaves[i] == nil {
+			return false
+		}
+	}
+	if !matcher.IsComplete() {
+		return false
+	}
+	for i, value := range values {
+		m.take(value.Data)
+		switch leaf := leaves[i]; {
+		case leaf == nil || m.stopped():
+		case leaf.Element == nil:
+			m.undeclared(value, m.path)
+			m.strangers = m.strangers[1:]
+		default:
+			m.element(leaf.Element, value, below(m.path, value.Data))
+		}
+	}
+	return true
+}
+
 // particle writes p as often as it may repeat and there are children for it. A required
 // particle is written once even with none, which gives its default or refuses the request.
 func (m model) particle(p *schema.Particle) {
-	if p.Kind == schema.Wildcard {
-		m.undeclared()
+	if p.Kind == schema.Any {
+		m.wildcard()
 		return
 	}
-	for round := 0; !m.stopped() && (round == 0 || p.Repeated); round++ {
+	isRepeated := p.Max > 1
+	if isRepeated && p != m.whole && p.Kind != schema.Single && m.inGivenOrder(p) {
+		return
+	}
+	for round := 0; !m.stopped() && (round == 0 || isRepeated); round++ {
 		before := m.left
 		count, _ := m.offers(p)
-		if count == 0 && (round > 0 || p.Optional && !m.hasUseForWildcard(p)) {
+		if count == 0 && (round > 0 || p.Min == 0 && !m.hasUseForWildcard(p)) {
 			return
 		}
 		switch p.Kind {
@@ -178,19 +129,18 @@ func (m model) particle(p *schema.Particle) {
 }
 
 // hasUseForWildcard reports whether p has a wildcard, and there are children that it might take.
-func (m model) hasUseForWildcard(p *schema.Particle) bool { return m.left > 0 && hasWildcard(p) }
+func (m model) hasUseForWildcard(p *schema.Particle) bool {
+	return m.left > 0 && m.whole.HasWildcard() && p.HasWildcard()
+}
 
-// undeclared writes, as they are, the children that the model has no element for.
-func (m model) undeclared() {
-	declared := map[string]bool{}
-	for _, name := range namesIn(m.whole) {
-		declared[name] = true
-	}
-	for n := range xmltree.Elements(m.owner) {
-		if !declared[n.Data] && m.take(n.Data) != nil {
-			m.Share(n)
+// wildcard writes the children that the model has no element for.
+func (m model) wildcard() {
+	for _, n := range m.strangers {
+		if m.take(n.Data) != nil {
+			m.undeclared(n, m.path)
 		}
 	}
+	m.strangers = nil
 }
 
 // single writes one element: the value given for it, or else what can stand in for one.
@@ -199,13 +149,13 @@ func (m model) single(p *schema.Particle) {
 	value := m.take(e.Name.Local)
 	path := below(m.path, e.Name.Local)
 	switch {
-	case value != nil && xmltree.IsNil(value) && p.Optional && !e.Nillable:
+	case value != nil && xmltree.IsNil(value) && p.Min == 0 && !e.Nillable:
 		// The schema has no null here, so the element is left out.
 	case value != nil:
 		m.element(e, value, path)
-	case e.Default != "" || !e.Nillable && e.Type.MayBeEmpty():
+	case e.Default.Value() != "" || !e.Nillable && mayBeEmpty(e.Type):
 		m.Start(e.Name)
-		m.Text(e.Default)
+		m.Text(e.Default.Value())
 		m.End()
 	case e.Nillable:
 		m.Start(e.Name)
@@ -222,12 +172,12 @@ func (m model) choose(choice *schema.Particle) {
 	var (
 		best                 *schema.Particle
 		bestCount, bestFirst int
-		mayBeEmpty           = len(choice.Parts) == 0
+		needsNothing         = len(choice.Parts) == 0
 	)
 	for _, branch := range choice.Parts {
 		count, first := m.offers(branch)
 		better := count > bestCount
-		if choice.Repeated && best != nil {
+		if choice.Max > 1 && best != nil {
 			better = count > 0 && (first < bestFirst || first == bestFirst && count > bestCount)
 		}
 		if better {
@@ -235,7 +185,7 @@ func (m model) choose(choice *schema.Particle) {
 			bestCount = count
 			bestFirst = first
 		}
-		mayBeEmpty = mayBeEmpty || (&schema.Type{Content: branch}).MayBeEmpty()
+		needsNothing = needsNothing || isAllOptional(branch)
 	}
 	if best == nil {
 		if i := slices.IndexFunc(choice.Parts, m.hasUseForWildcard); i >= 0 {
@@ -244,7 +194,7 @@ func (m model) choose(choice *schema.Particle) {
 	}
 	if best != nil {
 		m.particle(best)
-	} else if !mayBeEmpty {
+	} else if !needsNothing {
 		m.refuse("%s needs one of %s", cmp.Or(m.path, "the request"), strings.Join(namesIn(choice), ", "))
 	}
 }

@@ -18,35 +18,35 @@ import (
 )
 
 // FromWeb returns a Fetch that goes where the client may.
-func FromWeb(ctx context.Context, client *backend.Client) Fetch {
-	return func(base, reference string) (Document, error) {
-		u, err := url.Parse(resolve(base, reference))
+func FromWeb(ctx context.Context, client *backend.Client) source.Fetch {
+	return func(base, reference string) (source.Document, error) {
+		u, err := url.Parse(source.Resolve(base, reference))
 		if err != nil || !backend.IsWeb(u) {
-			return Document{}, fault.Input("a WSDL's address must start with http:// or https://")
+			return source.Document{}, fault.Input("a WSDL's address must start with http:// or https://")
 		}
 		reply, err := client.Do(ctx, backend.Request{Method: http.MethodGet, URL: u})
 		if err != nil {
-			return Document{}, err
+			return source.Document{}, err
 		}
 		if err := reply.StatusFault(); err != nil {
-			return Document{}, err
+			return source.Document{}, err
 		}
 		return documentIn(ctx, reply)
 	}
 }
 
 // documentIn parses a reply once under the request's limits, to refuse one that passes them.
-func documentIn(ctx context.Context, reply *backend.Reply) (Document, error) {
+func documentIn(ctx context.Context, reply *backend.Reply) (source.Document, error) {
 	scratch, refund := request.Scratch(ctx)
 	defer refund()
-	document := Document{Location: reply.URL.String(), Data: reply.Body}
+	document := source.Document{Location: reply.URL.String(), Data: reply.Body}
 	_, charset := reply.MediaType()
 	parsed, err := xmltree.Parse(reply.Body, charset, request.From(scratch).Budget.XML())
 	if syntax, is := errors.AsType[*xmltree.SyntaxError](err); is && !syntax.TooDeep {
 		return document, nil // the reader will report the mistake, with its place
 	}
 	if err != nil {
-		return Document{}, reply.Unreadable("XML", err)
+		return source.Document{}, reply.Unreadable("XML", err)
 	}
 	if charset != "" && !strings.EqualFold(charset, "utf-8") {
 		document.Data = serialize(parsed.Root) // as UTF-8, since a file has no header to name its charset
@@ -71,18 +71,17 @@ func NameFor(location string) string {
 
 // Download returns a WSDL and all that it imports as files whose imports name
 // each other. The first is NAME.wsdl, and the rest are in a folder NAME.parts.
-func Download(name string, main Document, fetch Fetch) ([]Document, error) {
+func Download(name string, main source.Document, fetch source.Fetch) ([]source.Document, error) {
 	file, err := openWSDL(main)
 	if err != nil {
 		return nil, err
 	}
-	r := newReader(fetch)
-	r.addWSDL(file)
-	if err := r.err(); err != nil {
+	imports := newReader(file, fetch).imports
+	if err := imports.Err(); err != nil {
 		return nil, err
 	}
 	paths := map[*source.File]string{file: name + ".wsdl"}
-	for i, part := range r.files[1:] {
+	for i, part := range imports.Files[1:] {
 		kind := "xsd"
 		if isWSDL(part.Root) {
 			kind = "wsdl"
@@ -91,18 +90,18 @@ func Download(name string, main Document, fetch Fetch) ([]Document, error) {
 	}
 
 	// Each import is made relative to the folder that its own file will be in.
-	for _, i := range r.imports {
-		location := (&url.URL{Path: paths[i.target]}).String()
-		if i.from != file && i.target == file {
+	for _, link := range imports.Links {
+		location := (&url.URL{Path: paths[link.To]}).String()
+		if link.From != file && link.To == file {
 			location = "../" + location
-		} else if i.from != file {
+		} else if link.From != file {
 			location = path.Base(location)
 		}
-		xmltree.SetValue(i.element, i.attribute, location)
+		link.Set(location)
 	}
-	var documents []Document
-	for _, part := range r.files {
-		documents = append(documents, Document{Location: paths[part], Data: serialize(part.Root)})
+	var documents []source.Document
+	for _, part := range imports.Files {
+		documents = append(documents, source.Document{Location: paths[part], Data: serialize(part.Root)})
 	}
 	return documents, nil
 }

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/soap"
-	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/schema"
+	"github.com/weft/weft/internal/xml/schema/simple"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -16,62 +17,55 @@ import (
 // operation is all that a call needs to know. It never changes once read.
 type operation struct {
 	port
+	set           *schema.Set
 	signature     service.Signature
 	action        string
 	input, output message
 	oneWay        bool
-	headers       []*schema.Element // the declared blocks of the request
 	faults        []soap.DeclaredFault
 }
 
-// message is what goes in a Body.
+// message is an operation's input or output.
 type message struct {
-	// wrapper is the one element around the parts. It has no name if they stand
-	// directly in the Body.
-	wrapper schema.Element
+	// wrapper is the one element around the parts in the Body. It has no name if they stand there directly.
+	wrapper *schema.Element
 	rpc     bool // style="rpc"
 	encoded bool // use="encoded"
+	// headers are the declared blocks, and attachments the parts that go beside the envelope.
+	headers     []*schema.Element
+	attachments []mimePart
 }
 
-// A WSDL does not say which operations only read, or which inputs are secret, so both are
-// guessed from names.
-var (
-	safeName   = regexp.MustCompile(`(?i)^(get|list|find|search|query|lookup)`)
-	secretName = regexp.MustCompile(`(?i)passw|pwd|secret|token|apikey|api_key|licen[sc]ekey`)
-)
+// mimePart is one that a binding sends as an attachment.
+type mimePart struct{ name, contentType string }
+
+// A WSDL does not say which operations only read, so that is guessed from their names.
+var safeName = regexp.MustCompile(`(?i)^(get|list|find|search|query|lookup)`)
 
 // readOperation joins an operation of a portType (abstract) to that of a binding (concrete).
 // It returns nil for one that cannot be called.
 func (r *reader) readOperation(p port, abstract, concrete component) *operation {
 	name := concrete.attribute("name")
-	if abstract.child("input").Node == nil {
+	switch {
+	case abstract.Node == nil:
+		r.fail(concrete, "the operation %s is not in the portType %s", name, p.portType.attribute("name"))
+		return nil
+	case abstract.child("input").Node == nil:
 		r.warn(abstract, "the operation %s is left out, because it has no input", name)
 		return nil
+	case !xmltree.IsName(name):
+		r.fail(concrete, "the operation needs a name that XML allows, not %q", name)
 	}
-	if attachments := concrete.child("input").child("multipartRelated"); attachments.Node != nil {
-		r.warn(attachments, "the operation %s is left out, because multipartRelated needs attachments to be sent", name)
-		return nil
-	}
-	if !xmltree.IsName(name) {
-		concrete.errorf("the operation needs a name that XML allows, not %q", name)
-	}
-
 	soapOperation := concrete.child("operation")
 	op := &operation{port: p, action: soapOperation.attribute("soapAction"), oneWay: abstract.child("output").Node == nil}
 	rpc := cmp.Or(soapOperation.attribute("style"), p.binding.child("binding").attribute("style")) == "rpc"
-	op.input, op.headers = r.readMessage(abstract.child("input"), concrete.child("input"), name, rpc)
-	op.output, _ = r.readMessage(abstract.child("output"), concrete.child("output"), name+"Response", rpc)
-	for _, a := range abstract.child("input").Attr {
-		if a.Name.Local == "Action" && p.addressing {
-			op.action = a.Value // WS-Addressing's action overrides soapAction
-		}
+	op.input = r.readMessage(abstract.child("input"), concrete.child("input"), name, rpc)
+	op.output = r.readMessage(abstract.child("output"), concrete.child("output"), name+"Response", rpc)
+	if p.addressing != "" {
+		op.action = addressedAction(p.portType, abstract, op.action)
 	}
 	op.faults = r.declaredFaults(abstract)
-	op.signature = service.Signature{
-		Safe:    safeName.MatchString(name),
-		Inputs:  r.inputsOf(op),
-		Outputs: r.topLevel(op.output.wrapper.Type),
-	}
+	op.signature.Safe = safeName.MatchString(name)
 	return op
 }
 
@@ -80,7 +74,7 @@ func (r *reader) declaredFaults(abstract component) (faults []soap.DeclaredFault
 	for _, declared := range abstract.children("fault") {
 		f := soap.DeclaredFault{Name: declared.attribute("name")}
 		for _, part := range r.partsOf(declared) {
-			f.Details = append(f.Details, part.attribute("name"), localPart(part.attribute("element")), localPart(part.attribute("type")))
+			f.Details = append(f.Details, part.attribute("name"), types.LocalPart(part.attribute("element")), types.LocalPart(part.attribute("type")))
 		}
 		faults = append(faults, f)
 	}
@@ -92,25 +86,31 @@ func (r *reader) partsOf(at component) []component {
 	return r.named(at, "message", "message").children("part")
 }
 
-// localPart drops the prefix of a name.
-func localPart(qualified string) string { return qualified[strings.IndexByte(qualified, ':')+1:] }
-
 // readMessage reads an operation's input or output. rpcName names the wrapper in the RPC style.
-func (r *reader) readMessage(abstract, concrete component, rpcName string, rpc bool) (message, []*schema.Element) {
-	body := bodyOf(concrete)
-	m := message{rpc: rpc, encoded: body.attribute("use") == "encoded"}
-	headers, inHeader := r.readHeaders(concrete)
+func (r *reader) readMessage(abstract, concrete component, rpcName string, rpc bool) message {
+	envelope := envelopeOf(concrete)
+	body := envelope.child("body")
+	m := message{rpc: rpc, encoded: body.attribute("use") == "encoded", attachments: r.readAttachments(concrete)}
+	var inHeader map[*xmltree.Node]bool
+	m.headers, inHeader = r.readHeaders(concrete, envelope)
 
-	content := &schema.Particle{}
+	var parts []*schema.Element
+	listed := 0
 	byElement := false
 	for _, part := range r.partsOf(abstract) {
-		if !inHeader[part.Node] && (body.Node == nil || isListed(body, part)) {
-			content.Parts = append(content.Parts, &schema.Particle{Kind: schema.Single, Element: r.readPart(part, m.encoded)})
+		if inHeader[part.Node] || body.Node != nil && !isListed(body, part) {
+			continue
+		}
+		listed++
+		switch name := part.attribute("name"); {
+		case m.attachment(name) == nil:
+			parts = append(parts, r.readPart(part, m.encoded))
 			byElement = part.attribute("element") != ""
+		case m.encoded:
+			parts = append(parts, &schema.Element{Name: xmltree.Name{Local: name}, Type: attached})
 		}
 	}
-	m.wrapper.Type = &schema.Type{Content: content}
-
+	m.wrapper = &schema.Element{Type: &schema.Type{IsComplex: true, Content: sequenceOf(parts, 1)}}
 	switch {
 	case rpc:
 		namespace := body.attribute("namespace")
@@ -118,33 +118,95 @@ func (r *reader) readMessage(abstract, concrete component, rpcName string, rpc b
 			namespace = rootOf(abstract.file).attribute("targetNamespace")
 		}
 		m.wrapper.Name = r.schemas.Name(namespace, rpcName)
-	case len(content.Parts) == 1 && byElement && isRecord(content.Parts[0].Element.Type):
+	case listed == 1 && byElement && isRecord(parts[0].Type):
 		// The "wrapped" convention: the one part is the wrapper, and its children are the values.
-		m.wrapper = *content.Parts[0].Element
+		m.wrapper = parts[0]
 	}
-	return m, headers
+	return m
 }
 
-// bodyOf finds the soap:body of a binding's input or output, which may be inside a MIME part.
-func bodyOf(concrete component) component {
-	body := concrete.child("body")
+// attached is the type of an element that only points to an attachment, which is how SOAP's encoding has it.
+var attached = &schema.Type{
+	IsComplex:    true,
+	Text:         simple.Builtin("base64Binary"),
+	AnyAttribute: &schema.Wildcard{Except: true, Process: schema.Skip},
+}
+
+// sequenceOf returns the model in which each element comes at least so often, and at most once.
+func sequenceOf(elements []*schema.Element, least int) *schema.Particle {
+	sequence := &schema.Particle{Kind: schema.Sequence, Min: 1, Max: 1}
+	for _, e := range elements {
+		sequence.Parts = append(sequence.Parts, &schema.Particle{Kind: schema.Single, Min: least, Max: 1, Element: e})
+	}
+	return sequence
+}
+
+// envelopeOf returns what has the soap:body of a binding's input or output: that itself, or a MIME part.
+func envelopeOf(concrete component) component {
 	for _, part := range concrete.child("multipartRelated").children("part") {
-		if body.Node == nil {
-			body = part.child("body")
+		if concrete.child("body").Node == nil && part.child("body").Node != nil {
+			return part
 		}
 	}
-	return body
+	return concrete
+}
+
+// readAttachments takes the first media type of each, where a binding allows several.
+func (r *reader) readAttachments(concrete component) (attachments []mimePart) {
+	for _, part := range concrete.child("multipartRelated").children("part") {
+		content := part.child("content")
+		if content.Node == nil {
+			content = part.child("mimeXml")
+		}
+		if content.Node == nil {
+			continue
+		}
+		a := mimePart{name: content.attribute("part"), contentType: content.attribute("type")}
+		if !xmltree.IsName(a.name) {
+			r.fail(content, "the attachment needs the name of a part, not %q", a.name)
+		}
+		if strings.Contains(a.contentType, "*") {
+			a.contentType = ""
+		}
+		attachments = append(attachments, a)
+	}
+	return attachments
+}
+
+// attachment returns nil if no part of that name is one.
+func (m *message) attachment(name string) *mimePart {
+	if i := slices.IndexFunc(m.attachments, func(a mimePart) bool { return a.name == name }); i >= 0 {
+		return &m.attachments[i]
+	}
+	return nil
+}
+
+// header returns the declared block of that local name, or nil.
+func (m *message) header(name string) *schema.Element {
+	if i := slices.IndexFunc(m.headers, func(e *schema.Element) bool { return e.Name.Local == name }); i >= 0 {
+		return m.headers[i]
+	}
+	return nil
+}
+
+// elements returns all that the message declares in XML.
+func (m *message) elements() []*schema.Element {
+	return append([]*schema.Element{m.wrapper}, m.headers...)
 }
 
 // readHeaders returns the declared header blocks, and the message parts that they use.
-func (r *reader) readHeaders(concrete component) (headers []*schema.Element, used map[*xmltree.Node]bool) {
+func (r *reader) readHeaders(concrete, envelope component) (headers []*schema.Element, used map[*xmltree.Node]bool) {
+	declared := concrete.children("header")
+	if envelope != concrete {
+		declared = append(declared, envelope.children("header")...)
+	}
 	used = map[*xmltree.Node]bool{}
-	for _, header := range concrete.children("header") {
+	for _, header := range declared {
 		name := header.attribute("part")
 		parts := r.partsOf(header)
 		i := slices.IndexFunc(parts, func(p component) bool { return p.attribute("name") == name })
 		if i < 0 {
-			header.errorf("the header's message has no part %q", name)
+			r.fail(header, "the header's message has no part %q", name)
 			continue
 		}
 		element := r.readPart(parts[i], false)
@@ -164,54 +226,15 @@ func isListed(body, part component) bool {
 }
 
 // isRecord reports whether a type has named parts, which can be the fields of a signature.
-func isRecord(t *schema.Type) bool { return t.Builtin == "" && t.Item == nil && !t.DataSet }
+func isRecord(t *schema.Type) bool { return t.Text == nil && t.Array == nil && !t.DataSet }
 
 // readPart returns the element that a part names, or makes one of the type that it names.
 func (r *reader) readPart(part component, encoded bool) *schema.Element {
 	if name := part.attribute("element"); name != "" {
 		return r.schemas.Element(part.file, part.Node, name)
 	}
-	if !xmltree.IsName(part.attribute("name")) {
-		part.errorf("the part needs a name that XML allows, not %q", part.attribute("name"))
-	}
-	t := r.schemas.Type(part.file, part.Node, part.attribute("type"))
+	e := r.schemas.Part(part.file, part.Node, part.attribute("name"), part.attribute("type"))
 	// SOAP encoding lets any value be null, but a simple one left out is more often a mistake.
-	return &schema.Element{Name: xmltree.Name{Local: part.attribute("name")}, Type: t, Nillable: encoded && t.Builtin == ""}
-}
-
-// topLevel returns the fields of a wrapper. Its attributes count as children,
-// because contents have nowhere else to keep them.
-func (r *reader) topLevel(wrapper *schema.Type) (fields []service.Field) {
-	all := r.schemas.Fields(wrapper)
-	for _, field := range all {
-		name, isAttribute := strings.CutPrefix(field.Name, "@")
-		field.Name = name
-		if !isAttribute || jsonxml.FieldNamed(all, name) == nil {
-			fields = append(fields, field)
-		}
-	}
-	return fields
-}
-
-// inputsOf lists the wrapper's fields, and then the declared headers.
-func (r *reader) inputsOf(op *operation) []service.Field {
-	fields := r.topLevel(op.input.wrapper.Type)
-	for i := range fields {
-		fields[i].Secret = secretName.MatchString(fields[i].Name)
-	}
-	for _, header := range op.headers {
-		particle := &schema.Particle{Kind: schema.Single, Element: header, Optional: true}
-		field := r.schemas.Fields(&schema.Type{Content: particle})[0]
-		field.Secret = true // headers mostly carry credentials
-		if jsonxml.FieldNamed(fields, field.Name) == nil {
-			fields = append(fields, field)
-		}
-	}
-	// A DataSet is sent as it is given, like any document.
-	for i := range fields {
-		if fields[i].Type == service.DataSet {
-			fields[i].Type = service.Document
-		}
-	}
-	return fields
+	e.Nillable = encoded && e.Type.Text == nil
+	return e
 }

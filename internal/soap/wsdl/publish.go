@@ -1,10 +1,6 @@
 package wsdl
 
 import (
-	"strings"
-
-	"github.com/weft/weft/internal/signature/types"
-	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -13,6 +9,8 @@ import (
 type Operation struct {
 	Name      string
 	Signature service.Signature
+	// Origin is nil unless its replies are those of an imported operation.
+	Origin *Origin
 }
 
 // prefixes are those that a published WSDL declares on its root, beside tns.
@@ -32,7 +30,9 @@ var publishedPorts = []struct{ name, prefix string }{
 // publisher writes a WSDL.
 type publisher struct {
 	*xmltree.Builder
-	records *types.Records // says which records get a named type
+	*schemas
+	// home is the namespace of the schema that is being written.
+	home string
 }
 
 // start opens an element, whose attributes are given as names and values in turn.
@@ -58,18 +58,18 @@ func (p publisher) empty(prefix, local string, attributes ...string) {
 // Publish describes operations as document/literal wrapped, with a port for each
 // version of SOAP at address.
 func Publish(operations []Operation, namespace, address string) (xmltree.Fragment, error) {
-	p := publisher{Builder: xmltree.NewBuilder(xmltree.Unmetered), records: &types.Records{}}
-	for _, op := range operations {
-		p.records.Add(op.Signature.Inputs)
-		p.records.Add(op.Signature.Outputs)
-	}
+	p := publisher{Builder: xmltree.NewBuilder(xmltree.Unmetered), schemas: describeAll(operations, namespace)}
 
 	p.start("wsdl", "definitions", "name", "Weft", "targetNamespace", namespace)
 	for _, known := range prefixes {
 		p.Declare(known.prefix, known.namespace)
 	}
-	p.Declare("tns", namespace)
-	p.types(operations, namespace)
+	for _, s := range p.list {
+		if s.prefix != "" {
+			p.Declare(s.prefix, s.namespace)
+		}
+	}
+	p.types()
 	for _, op := range operations {
 		p.message(op.Name+"Request", op.Name)
 		p.message(op.Name+"Response", op.Name+"Response")
@@ -127,141 +127,4 @@ func (p publisher) binding(operations []Operation, soapPrefix, name string) {
 		p.End()
 	}
 	p.End()
-}
-
-// types writes the schema: a request and a response element for each operation, and a named
-// type for each shared record.
-func (p publisher) types(operations []Operation, namespace string) {
-	p.start("wsdl", "types")
-	p.start("xs", "schema", "targetNamespace", namespace)
-	for _, op := range operations {
-		p.start("xs", "element", "name", op.Name)
-		if op.Signature.Generic {
-			p.genericInputs()
-		} else {
-			p.complexType(op.Signature.Inputs, true)
-		}
-		p.End()
-		p.start("xs", "element", "name", op.Name+"Response")
-		if len(op.Signature.Outputs) == 0 {
-			p.anyContent(false)
-		} else {
-			p.complexType(op.Signature.Outputs, false)
-		}
-		p.End()
-	}
-	for _, record := range p.records.List {
-		if record.Shared {
-			p.complexType(record.Fields, false, "name", record.Name)
-		}
-	}
-	p.End()
-	p.End()
-}
-
-// complexType writes fields as a type. Those named @x are its attributes, and one named
-// #text makes it simple content.
-func (p publisher) complexType(fields []service.Field, areInputs bool, typeAttributes ...string) {
-	p.start("xs", "complexType", typeAttributes...)
-	defer p.End()
-	if text := jsonxml.FieldNamed(fields, "#text"); text != nil {
-		p.start("xs", "simpleContent")
-		defer p.End()
-		p.start("xs", "extension", "base", "xs:"+string(text.Type))
-		defer p.End()
-	} else {
-		p.elements(fields, areInputs)
-	}
-	for _, field := range fields {
-		if name, is := strings.CutPrefix(field.Name, "@"); is {
-			p.empty("xs", "attribute", "name", name, "type", "xs:"+string(field.Type))
-		}
-	}
-}
-
-// elements writes the fields that are not attributes. Any output may be absent or null.
-func (p publisher) elements(fields []service.Field, areInputs bool) {
-	p.start("xs", "sequence")
-	for _, field := range fields {
-		if strings.HasPrefix(field.Name, "@") {
-			continue
-		}
-		attributes := []string{"name", field.Name}
-		if field.Optional || !areInputs {
-			attributes = append(attributes, "minOccurs", "0", "nillable", "true")
-		} else if field.Nillable {
-			attributes = append(attributes, "nillable", "true")
-		}
-		if field.Repeated {
-			attributes = append(attributes, "maxOccurs", "unbounded")
-		}
-		p.field(field, attributes, areInputs)
-	}
-	p.End()
-}
-
-var binaryParts = []service.Field{
-	{Name: "#text", Type: "base64Binary"},
-	{Name: "@filename", Type: service.String},
-	{Name: "@content-type", Type: service.String},
-}
-
-// field declares one element, with its type by name or inline.
-func (p publisher) field(field service.Field, attributes []string, isInput bool) {
-	p.start("xs", "element", attributes...)
-	record := p.records.Of(field.Fields)
-	switch {
-	case record != nil && record.Shared:
-		p.Attr(xmltree.Name{Local: "type"}, "tns:"+record.Name)
-	case record != nil:
-		p.complexType(field.Fields, isInput)
-	case field.Type == service.Document || field.Type == service.DataSet:
-		p.anyContent(false)
-	case field.Type == service.Binary:
-		p.complexType(binaryParts, false)
-	case len(field.Options) > 0:
-		p.start("xs", "simpleType")
-		p.start("xs", "restriction", "base", "xs:"+string(field.Type))
-		for _, option := range field.Options {
-			p.empty("xs", "enumeration", "value", option)
-		}
-		p.End()
-		p.End()
-	default:
-		p.Attr(xmltree.Name{Local: "type"}, "xs:"+string(field.Type))
-	}
-	p.End()
-}
-
-// anyContent writes a type that takes any elements, and a name attribute if named is set.
-func (p publisher) anyContent(named bool) {
-	p.start("xs", "complexType")
-	p.start("xs", "sequence")
-	p.empty("xs", "any", "minOccurs", "0", "maxOccurs", "unbounded", "processContents", "lax")
-	p.End()
-	if named {
-		p.empty("xs", "attribute", "name", "name", "type", "xs:string")
-	}
-	p.End()
-}
-
-// genericInputs is the content of the generic message's data element.
-func (p publisher) genericInputs() {
-	p.start("xs", "complexType")
-	p.start("xs", "sequence")
-
-	p.start("xs", "element", "name", "namevaluepair", "minOccurs", "0", "maxOccurs", "unbounded")
-	p.start("xs", "complexType")
-	p.start("xs", "simpleContent")
-	p.start("xs", "extension", "base", "xs:string")
-	p.empty("xs", "attribute", "name", "name", "type", "xs:string", "use", "required")
-	for range 4 {
-		p.End()
-	}
-
-	p.start("xs", "element", "name", "document", "minOccurs", "0", "maxOccurs", "unbounded")
-	p.anyContent(true)
-	for range 3 {
-		p.End()
-	}
 }

@@ -1,38 +1,126 @@
 package wsdl
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
+// request returns all that is to be sent for a call.
+func (b *bound) request(ctx context.Context, call guard.Call) (soap.Request, error) {
+	output := b.output.wrapper.Type
+	req := soap.Request{
+		URL:        b.address,
+		Version:    b.version,
+		Action:     b.action,
+		Operation:  b.signature.Name,
+		Faults:     b.faults,
+		ReadsParts: b.output.rpc || len(output.Attributes) > 0 || len(output.Derived) > 0,
+		IsOneWay:   b.oneWay,
+		IsEncoded:  b.output.encoded,
+		Package:    soap.Package{IsMTOM: b.mtom},
+	}
+	state := request.From(ctx)
+	newWriter := func() *writer {
+		return &writer{
+			Builder:     xmltree.NewBuilder(state.Budget),
+			set:         b.set,
+			parts:       &req.Package,
+			encoded:     b.input.encoded,
+			isValidated: b.validates.Request,
+		}
+	}
+	given := slices.DeleteFunc(call.Inputs, inputs.Input.IsNullList)
+	var err error
+	req.Header, err = b.header(newWriter(), state, given, xmltree.Fragment(call.Message.Header))
+	if err != nil {
+		return req, err
+	}
+	req.Body, err = b.body(newWriter(), given, state.Budget)
+	return req, err
+}
+
+// header builds the request's header: the declared blocks that the inputs give, and then
+// the caller's own. Another service may pass on any block, but of a client's blocks only
+// the declared ones are for the backend.
+func (op *operation) header(w *writer, state request.State, given inputs.List, callerHeader xmltree.Fragment) (xmltree.Fragment, error) {
+	if op.addressing != "" {
+		op.addressingBlocks(w.Builder)
+	}
+	values, err := op.values(given, true, state.Budget)
+	if err != nil {
+		return xmltree.Fragment{}, err
+	}
+	for value := range xmltree.Elements(values) {
+		w.element(op.input.header(value.Data), value, value.Data)
+	}
+	blocks, err := callerHeader.Nodes(state.Budget)
+	if err != nil {
+		return xmltree.Fragment{}, err
+	}
+	for _, block := range blocks {
+		replaced := xmltree.Child(values, block.Data) != nil
+		forBackend := state.IsNested() || op.input.header(block.Data) != nil
+		if forBackend && !replaced {
+			w.Share(block)
+		}
+	}
+	return w.result()
+}
+
 // body writes the inputs as the schema wants them.
-func (op *operation) body(given inputs.List, meter xmltree.Meter) (xmltree.Fragment, error) {
+func (op *operation) body(w *writer, given inputs.List, meter xmltree.Meter) (xmltree.Fragment, error) {
+	given = op.attach(w.parts, given)
 	values, err := op.values(given, false, meter)
 	if err != nil {
 		return xmltree.Fragment{}, err
 	}
-	w := &writer{Builder: xmltree.NewBuilder(meter), encoded: op.input.encoded}
 	wrapper := op.input.wrapper
 	if wrapper.Name.Local == "" {
 		w.fill(wrapper.Type, values, "")
 		return w.result()
 	}
-
 	w.Start(wrapper.Name)
 	if w.encoded {
 		w.Attr(op.version.Name("encodingStyle"), op.version.Encoding())
 		w.Declare("xsi", xmltree.NamespaceXSI)
 		w.Declare("xsd", xmltree.NamespaceXSD)
 	}
-	w.fill(wrapper.Type, values, "")
+	t := w.typeOf(wrapper.Type, values, "")
+	if t != wrapper.Type {
+		w.SetType(t.Name)
+	}
+	w.fill(t, values, "")
 	w.End()
 	return w.result()
+}
+
+// attach puts the inputs that are attachments into the package, and returns the others. If the
+// body has to point to an attachment, its input becomes the reference.
+func (op *operation) attach(p *soap.Package, given inputs.List) inputs.List {
+	others := slices.DeleteFunc(slices.Clone(given), func(in inputs.Input) bool { return op.input.attachment(in.Name) != nil })
+	for _, part := range op.input.attachments {
+		for _, in := range given.Named(part.name) {
+			file := in.File()
+			file.ContentType = cmp.Or(file.ContentType, part.contentType)
+			reference := p.Attach(part.name, file)
+			if op.input.wrapper.Type.Content.Declared(part.name) != nil {
+				others = append(others, inputs.Input{Name: part.name, Value: reference})
+			}
+		}
+	}
+	return others
 }
 
 // values returns an element with a child for each input of the header, or else
@@ -40,23 +128,24 @@ func (op *operation) body(given inputs.List, meter xmltree.Meter) (xmltree.Fragm
 func (op *operation) values(given inputs.List, ofHeader bool, meter xmltree.Meter) (*xmltree.Node, error) {
 	b := xmltree.NewBuilder(meter)
 	listed := map[string]bool{} // lists, whose items were all written with the first
+	isOpen := op.isOpen(given)
 	b.Start(xmltree.Name{Local: "values"})
 	for _, in := range given {
 		field := jsonxml.FieldNamed(op.signature.Inputs, in.Name)
 		if op.isHeader(in.Name) != ofHeader || listed[in.Name] && !in.IsDocument {
 			continue
 		}
-		if field == nil && !op.isOpen() {
+		if field == nil && !isOpen {
 			if err := op.mayIgnore(in, given); err != nil {
 				return nil, err
 			}
 			continue
 		}
 		b.Start(valueName(in, field))
-		if item := inputs.ListItem(field); item != nil && !in.IsDocument {
+		if item := itemName(in, field, given); item != "" {
 			listed[in.Name] = true
 			for _, value := range given.Values(in.Name) {
-				b.Leaf(item.Name, value)
+				b.Leaf(item, value)
 			}
 		} else {
 			in.Fill(b)
@@ -75,6 +164,29 @@ func (op *operation) values(given inputs.List, ofHeader bool, meter xmltree.Mete
 	return nodes[0], nil
 }
 
+// itemName returns "" unless an input is one of the items of a list, which are given one by one.
+func itemName(in inputs.Input, field *service.Field, given inputs.List) string {
+	switch {
+	case field == nil || in.IsDocument || in.IsNull():
+	case inputs.ListItem(field) != nil:
+		return inputs.ListItem(field).Name
+	case field.List && !field.Repeated && len(given.Values(in.Name)) > 1:
+		return "item"
+	}
+	return ""
+}
+
+// isHeader reports whether an input goes in the header. A name that the body has too goes there.
+func (op *operation) isHeader(name string) bool {
+	return op.input.header(name) != nil && op.input.wrapper.Type.Content.Declared(name) == nil
+}
+
+// isOpen reports whether the request may hold elements that the signature does not name.
+func (op *operation) isOpen(given inputs.List) bool {
+	t := op.input.wrapper.Type
+	return t.Open || t.Content.HasWildcard() || len(t.Derived) > 0 && given.Named(types.TypeKey) != nil
+}
+
 // valueName names the element for an input. An undeclared one that came as the caller's own
 // element keeps that element's namespace, since the schema cannot supply one.
 func valueName(in inputs.Input, field *service.Field) xmltree.Name {
@@ -85,17 +197,6 @@ func valueName(in inputs.Input, field *service.Field) xmltree.Name {
 		}
 	}
 	return xmltree.Name{Local: jsonxml.ElementName(in.Name)}
-}
-
-// isHeader reports whether an input goes in the header. A name that the body has too goes there.
-func (op *operation) isHeader(name string) bool {
-	return op.headerNamed(name) != nil && !declares(op.input.wrapper.Type.Content, name)
-}
-
-// isOpen reports whether the request may hold elements that the schema does not name.
-func (op *operation) isOpen() bool {
-	t := op.input.wrapper.Type
-	return t.Open || hasWildcard(t.Content)
 }
 
 // mayIgnore lets a stray pair pass, as any service does, unless it looks like a

@@ -2,12 +2,12 @@ package wsdl
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/schema"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -18,7 +18,15 @@ import (
 // in messages.
 type writer struct {
 	*xmltree.Builder
-	encoded bool  // SOAP encoding, in which every element says its type
+	set *schema.Set
+	// parts is told of the binary values, and given the attachments.
+	parts   *soap.Package
+	encoded bool // SOAP encoding, in which every element says its type
+	// isValidated leaves a value that does not fit to the validator, which tells of all of them.
+	isValidated bool
+	// latest is the local name of the element that was opened last.
+	latest  string
+	scopes  xmltree.Scopes
 	problem error // the first value that did not fit
 }
 
@@ -44,35 +52,51 @@ func below(path, name string) string { return strings.TrimPrefix(path+"."+name, 
 // JSON has no attributes or bare text, so they come as children of these names.
 var (
 	textChild = jsonxml.ElementName("#text")
-	typeChild = jsonxml.ElementName("@xsi:type")
-	xsiType   = xmltree.Name{Prefix: "xsi", Local: "type", Namespace: xmltree.NamespaceXSI}
+	typeChild = jsonxml.ElementName(types.TypeKey)
+	nilChild  = jsonxml.ElementName(types.NilKey)
 )
+
+// isNull allows for the way in which JSON gives a null that has attributes.
+func isNull(value *xmltree.Node) bool {
+	mark := xmltree.Text(xmltree.Child(value, nilChild))
+	return xmltree.IsNil(value) || mark == "true" || mark == "1"
+}
 
 // element writes a value as the element that the schema declares.
 func (w *writer) element(e *schema.Element, value *xmltree.Node, path string) {
 	w.Start(e.Name)
 	defer w.End()
-	if xmltree.IsNil(value) {
-		w.Nil()
-		if !e.Nillable && !w.encoded {
-			w.refuse("the input %s cannot be null", path)
-		}
+	w.latest = e.Name.Local
+	if e.Type == attached {
+		w.Attr(xmltree.Name{Local: "href"}, xmltree.Text(value))
 		return
 	}
 	value = withoutRepeatedElement(e, value)
 	t := w.typeOf(e.Type, value, path)
-	needsType := w.encoded || t != e.Type
+	isNil := isNull(value)
+	needsType := w.encoded && !isNil || t != e.Type
 	if needsType && t.Name.Local != "" && !t.Open {
-		w.qualified(xsiType, t.Name, "")
+		w.SetType(t.Name)
 	}
-	w.fill(t, value, path)
+	if !isNil {
+		w.fill(t, value, path)
+		return
+	}
+	w.Nil()
+	if !e.Nillable && !w.encoded {
+		w.refuse("the input %s cannot be null", path)
+	}
+	given := pendingIn(value)
+	for _, a := range t.Attributes {
+		w.attribute(a, t, given, path)
+	}
 }
 
 // withoutRepeatedElement lets a caller give the element itself in place of its content,
 // unless that content could really be an element of the same name.
 func withoutRepeatedElement(e *schema.Element, value *xmltree.Node) *xmltree.Node {
 	inner, isSole := xmltree.Inside(value).SoleElement()
-	if !isSole || e.Type.Open || e.Type.Item != nil || declares(e.Type.Content, e.Name.Local) {
+	if !isSole || e.Type.Open || e.Type.Array != nil || e.Type.Content.Declared(e.Name.Local) != nil {
 		return value
 	}
 	nodes, _ := inner.Nodes(xmltree.Unmetered) // it has no links to copy
@@ -84,45 +108,68 @@ func withoutRepeatedElement(e *schema.Element, value *xmltree.Node) *xmltree.Nod
 
 // typeOf lets a value name a type that is derived from the declared one.
 func (w *writer) typeOf(declared *schema.Type, value *xmltree.Node, path string) *schema.Type {
-	written, _ := xmltree.Attribute(value, xmltree.NamespaceXSI, "type")
-	name := localPart(cmp.Or(written, xmltree.Text(xmltree.Child(value, typeChild))))
-	if name == "" || declared.Open || declared.Builtin != "" || declared.Item != nil {
+	written, isXML := xmltree.Attribute(value, xmltree.NamespaceXSI, "type")
+	written = xmltree.TrimSpace(cmp.Or(written, xmltree.Text(xmltree.Child(value, typeChild))))
+	if written == "" || declared.Array != nil {
 		return declared
 	}
-	if derived := declared.Subtype(name); derived != nil {
-		return derived
+	name, _ := w.scopes.At(value).Resolve(written) // JSON has no prefixes, so the local name may have to do
+	exact := w.set.Type(name.Namespace, name.Local)
+	if isXML && declared.Open {
+		// The caller has said all that there is to say of any type but the schema's own.
+		if slices.Contains(w.set.TypesCalled(name.Local), exact) {
+			return exact
+		}
+		return declared
 	}
-	w.refuse("the input %s cannot be of the type %.80s", path, name)
-	return declared
+	t := derivedCalled(w.set, declared, name.Local)
+	if exact != nil && exact.IsDerivedFrom(declared) {
+		t = exact
+	}
+	switch {
+	case declared.Text != nil && declared.Name.Local != "anySimpleType" && (t == nil || !t.IsComplex):
+		return declared // toolkits differ on what to call a number or a text
+	case t == nil:
+		w.refuse("the input %s cannot be of the type %.80s", cmp.Or(path, types.TypeKey), name.Local)
+		return declared
+	}
+	return t
 }
 
-// qualified writes an attribute whose value is a name, and declares that name's prefix.
-func (w *writer) qualified(attribute, value xmltree.Name, suffix string) {
-	if value.Prefix != "" {
-		w.Declare(value.Prefix, value.Namespace)
+// derivedCalled returns base, or a type that is derived from it, by its local name; or nil.
+func derivedCalled(set *schema.Set, base *schema.Type, local string) *schema.Type {
+	if base.Name.Local == local {
+		return base
 	}
-	w.Attr(attribute, value.String()+suffix)
+	for _, t := range append(slices.Clip(set.TypesCalled(local)), set.Type(schema.NamespaceEncoding, local)) {
+		if t != nil && (base.Open || t.IsDerivedFrom(base)) {
+			return t
+		}
+	}
+	return nil
 }
 
 // fill gives the open element its attributes and content.
 func (w *writer) fill(t *schema.Type, value *xmltree.Node, path string) {
-	if t.Open || t.DataSet {
-		w.verbatim(value)
+	switch {
+	case t.Open || t.DataSet:
+		w.untyped(value, path)
 		return
-	}
-	if t.Item != nil {
-		w.array(t.Item, value, path)
+	case t.Array != nil:
+		w.array(t.Array, value, path)
 		return
 	}
 	given := pendingIn(value)
-	w.attributes(t, given, path)
-
-	text := given.text()
-	switch {
-	case t.Builtin != "" && given.left > 0:
-		w.refuse("the input %s must be a simple value", path)
-	case t.Builtin != "":
-		w.Text(w.checked(t, text, path))
+	for _, a := range t.Attributes {
+		if !w.attribute(a, t, given, path) && a.Required {
+			w.refuse("the input %s is missing", below(path, a.Name.Local))
+		}
+	}
+	if t.Text != nil {
+		w.text(t, given, path)
+		return
+	}
+	switch text := given.text(); {
 	case xmltree.TrimSpace(text) == "": // only the space between children
 	case t.Mixed && given.left > 0:
 		w.ShareChildren(value) // only the caller knows where the text belongs
@@ -135,65 +182,26 @@ func (w *writer) fill(t *schema.Type, value *xmltree.Node, path string) {
 	w.content(t.Content, given, path)
 }
 
-// attributes writes those that are given, and the defaults of required ones that are not.
-func (w *writer) attributes(t *schema.Type, given *pending, path string) {
-	for _, a := range t.Attributes {
-		// A child of the attribute's name may stand for it, unless the type has such a child too.
-		text, has := given.attribute(a.Name.Local, !declares(t.Content, a.Name.Local))
-		switch {
-		case has:
-			w.Attr(a.Name, w.checked(a.Type, text, below(path, a.Name.Local)))
-		case a.Required && a.Default != "":
-			w.Attr(a.Name, a.Default)
-		case a.Required:
-			w.refuse("the input %s is missing", below(path, a.Name.Local))
-		}
+// attribute writes one that is given, or the default of a required one. It reports whether it has.
+func (w *writer) attribute(a *schema.Attribute, owner *schema.Type, given *pending, path string) bool {
+	path = below(path, a.Name.Local)
+	text, isGiven := given.attribute(a.Name.Local)
+	child := given.take(jsonxml.ElementName("@" + a.Name.Local))
+	// A child of the attribute's name may stand for it, unless the type has such a child too.
+	if !isGiven && child == nil && owner.Content.Declared(a.Name.Local) == nil {
+		child = given.take(a.Name.Local)
 	}
-}
-
-// verbatim copies a value that the schema says nothing of. SOAP encoding still needs a
-// type, so bare text is called a string.
-func (w *writer) verbatim(value *xmltree.Node) {
-	for _, a := range value.Attr {
-		w.CopyAttr(value, a)
+	if child != nil && !xmltree.IsNil(child) {
+		text = w.textIn(a.Type, child, path)
+		isGiven = true
 	}
-	_, typed := xmltree.Attribute(value, xmltree.NamespaceXSI, "type")
-	if w.encoded && !typed && xmltree.FirstElement(value) == nil {
-		w.qualified(xsiType, xmltree.Name{Prefix: "xsd", Local: "string", Namespace: xmltree.NamespaceXSD}, "")
+	switch {
+	case isGiven:
+		w.Attr(a.Name, w.simpleValue(a.Type, text, given.owner, path))
+	case a.Required && a.Default.Value() != "":
+		w.Attr(a.Name, a.Default.Text)
+	default:
+		return false
 	}
-	w.ShareChildren(value)
-}
-
-// array writes each child of a value as an item of a SOAP array, whatever its name.
-func (w *writer) array(item *schema.Element, value *xmltree.Node, path string) {
-	items := slices.Collect(xmltree.Elements(value))
-	if len(items) == 0 && xmltree.TrimSpace(xmltree.Text(value)) != "" {
-		w.refuse("the input %s must be a list", path)
-	}
-	if name := item.Type.Name; w.encoded && name.Local != "" {
-		arrayType := xmltree.Name{Prefix: "enc", Local: "arrayType", Namespace: schema.NamespaceEncoding}
-		w.qualified(arrayType, name, fmt.Sprintf("[%d]", len(items)))
-	}
-	for i := 0; i < len(items) && !w.stopped(); i++ {
-		w.element(item, items[i], path+"[]")
-	}
-}
-
-// checked returns text in the normal form of a simple type.
-func (w *writer) checked(t *schema.Type, text, path string) string {
-	kind, _ := types.Builtin(t.Builtin)
-	normal, fits := types.Normal(kind, text)
-	// These integer types are too wide for a long, so they are read as decimals.
-	mustBeWhole := strings.HasSuffix(t.Builtin, "nteger") || t.Builtin == "unsignedLong"
-	if !fits || mustBeWhole && strings.Contains(normal, ".") {
-		w.refuse("the input %s must be of type %s", path, t.Builtin)
-	}
-	isGiven := func(option string) bool {
-		option, _ = types.Normal(kind, option)
-		return option == normal
-	}
-	if len(t.Options) > 0 && !slices.ContainsFunc(t.Options, isGiven) {
-		w.refuse("the input %s must be one of %s", path, strings.Join(t.Options, ", "))
-	}
-	return normal
+	return true
 }

@@ -1,11 +1,11 @@
 // Package wsdl reads WSDL 1.1, whose operations become services, and writes it
 // for the services of a route.
 //
-// [Read] gathers a WSDL and all that it imports (imports.go), and then makes an
-// operation of each one that a SOAP port offers (ports.go, operation.go). A call of an
-// operation writes its inputs as the schema wants them (request.go, writer.go,
-// content.go) and unwraps the reply. Start reading at Read, and then at bound.Answer
-// in call.go. [Publish], which writes a WSDL, and [Download] each stand alone.
+// [Read] gathers a WSDL and all that it imports (imports.go), makes an operation of each one that
+// a SOAP port offers (ports.go, operation.go), and gives it a signature (signature.go). A call of an
+// operation writes its inputs as the schema wants them (request.go, writer.go, content.go) and unwraps
+// the reply (reply.go). Start reading at Read, and then at bound.Answer in call.go. [Publish], which
+// writes a WSDL, [Download] and [ReadSchemas] each stand alone.
 package wsdl
 
 import (
@@ -33,23 +33,30 @@ type Description struct {
 
 // Read reads a WSDL. Its services are named after name. A file without a service
 // element gives none, since it is a part of another.
-func Read(name string, main Document, fetch Fetch) (*Description, error) {
+func Read(name string, main source.Document, fetch source.Fetch) (*Description, error) {
 	file, err := openWSDL(main)
 	if err != nil {
 		return nil, err
 	}
-	r := newReader(fetch)
-	if xmltree.Child(file.Root, "service") != nil {
-		r.addWSDL(file)
-		if r.err() == nil {
-			r.readServices(name, file)
-		}
+	if xmltree.Child(file.Root, "service") == nil {
+		return new(Description), nil
 	}
-	return &Description{Warnings: r.warnings, operations: r.operations}, r.err()
+	r := newReader(file, fetch)
+	if err := r.imports.Err(); err != nil {
+		return nil, err
+	}
+	r.readServices(name, file)
+	r.describeOperations()
+	if len(r.operations) == 0 && len(r.flaws) > 0 {
+		return nil, errors.Join(r.flaws[:min(len(r.flaws), maxFlawsShown)]...)
+	}
+	return &Description{Warnings: r.warnings, operations: r.operations}, file.Err()
 }
 
+const maxFlawsShown = 20
+
 // openWSDL parses a document, and checks that it is WSDL 1.1.
-func openWSDL(main Document) (*source.File, error) {
+func openWSDL(main source.Document) (*source.File, error) {
 	file, err := source.Open(main.Location, main.Data)
 	switch {
 	case err != nil:
@@ -67,19 +74,15 @@ func isWSDL(root *xmltree.Node) bool {
 	return root.Data == "definitions" && root.NamespaceURI == namespaceWSDL
 }
 
-// err joins the problems of all the documents.
-func (r *reader) err() error {
-	var problems []error
-	for _, file := range r.files {
-		problems = append(problems, file.Err())
-	}
-	return errors.Join(append(problems, r.problems...)...)
-}
+// Len returns the number of operations.
+func (d *Description) Len() int { return len(d.operations) }
 
 // Addresses returns where the operations are.
 func (d *Description) Addresses() (addresses []*url.URL) {
 	for _, op := range d.operations {
-		addresses = append(addresses, op.address)
+		if op.address != nil {
+			addresses = append(addresses, op.address)
+		}
 	}
 	return addresses
 }

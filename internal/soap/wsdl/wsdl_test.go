@@ -14,6 +14,8 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/signature/guard"
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
@@ -43,7 +45,9 @@ func wrapper(name, content string) string {
 	return `<element name="` + name + `"><complexType>` + content + `</complexType></element>`
 }
 
-func noImports(string, string) (Document, error) { return Document{}, errors.New("it is not there") }
+func noImports(string, string) (source.Document, error) {
+	return source.Document{}, errors.New("it is not there")
+}
 
 var markup = regexp.MustCompile(` xmlns:\w+="[^"]*"|</?\w+:(Envelope|Body)[^>]*>|<\?xml.*?>\s*| \w+:encodingStyle="[^"]*"`)
 
@@ -57,7 +61,7 @@ func (s sample) call(t *testing.T, query, reply string) (sent, result string) {
 		fmt.Fprintf(w, `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>%s</s:Body></s:Envelope>`, reply)
 	}))
 	defer server.Close()
-	description, err := Read("s", Document{Location: "s.wsdl", Data: []byte(s.text(server.URL))}, noImports)
+	description, err := Read("s", source.Document{Location: "s.wsdl", Data: []byte(s.text(server.URL))}, noImports)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -163,7 +167,7 @@ func TestWhichPortsGiveServices(t *testing.T) {
 		both: "[http://one/]",
 		regexp.MustCompile(`<service .*</service>`).ReplaceAllString(plain, ""): "[]",
 	} {
-		description, err := Read("s", Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
+		description, err := Read("s", source.Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -176,11 +180,10 @@ func TestWhichPortsGiveServices(t *testing.T) {
 func TestWhatIsLeftOutGetsAWarning(t *testing.T) {
 	plain := sample{types: wrapper("Op", "")}.text("http://h/")
 	for text, want := range map[string]string{
-		strings.Replace(plain, `<soap:binding `, `<soap:binding transport="urn:jms" `, 1):                                               "the port P is left out, because its transport urn:jms is not HTTP",
-		sample{types: wrapper("Op", ""), header: `<multipartRelated xmlns="http://schemas.xmlsoap.org/wsdl/mime/"/>`}.text("http://h/"): "Op is left out, because multipartRelated",
-		strings.Replace(plain, `<input message="t:In"/>`, "", 1):                                                                        "Op is left out, because it has no input",
+		strings.Replace(plain, `<soap:binding `, `<soap:binding transport="urn:jms" `, 1): "the port P is left out, because its transport urn:jms is not HTTP",
+		strings.Replace(plain, `<input message="t:In"/>`, "", 1):                          "Op is left out, because it has no input",
 	} {
-		description, err := Read("s", Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
+		description, err := Read("s", source.Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
 		if got := fmt.Sprint(description.Warnings); !strings.Contains(got, want) || len(description.operations) > 0 {
 			t.Errorf("got %s, %v and %d operations, want %s", got, err, len(description.operations), want)
 		}
@@ -190,14 +193,13 @@ func TestWhatIsLeftOutGetsAWarning(t *testing.T) {
 var unusable = map[string]string{
 	sample{types: `<element name="Op" type="t:Absent"/>`}.text("http://h/"):        "s.wsdl:4:1: ",
 	sample{types: `<import schemaLocation="gone.xsd"/>`}.text("http://h/"):         "s.wsdl:4:1: the import gone.xsd cannot be read",
-	sample{types: wrapper("Op", "")}.text("REPLACE_ME"):                            `s.wsdl:9:48: the address of the port P is "REPLACE_ME"`,
 	strings.Replace(sample{}.text("http://h/"), `binding="t:B"`, `binding="C"`, 1): `the binding "C" is not defined`,
 	`<description/>`: "s.wsdl:1:1: description is WSDL 2.0",
 }
 
 func TestAnUnusableWSDLNamesItsLine(t *testing.T) {
 	for text, want := range unusable {
-		if _, err := Read("s", Document{Location: "s.wsdl", Data: []byte(text)}, noImports); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Read("s", source.Document{Location: "s.wsdl", Data: []byte(text)}, noImports); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -210,13 +212,14 @@ func FuzzRead(f *testing.F) {
 	f.Add(sample{types: derived + wrapper("Op", either)}.text("http://h/"))
 	f.Add(sample{style: "rpc", use: "encoded", types: numbers, input: `<part name="a" type="t:Numbers"/>`}.text("http://h/"))
 	f.Fuzz(func(t *testing.T, text string) {
-		description, err := Read("s", Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
+		description, err := Read("s", source.Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
 		if err != nil {
 			return
 		}
 		for _, op := range description.operations {
-			_, _ = op.body(nil, xmltree.Unmetered) // it may refuse, but not panic
-			if _, err := Publish([]Operation{{Name: "Op", Signature: op.signature}}, "urn:t", "http://h/"); err != nil {
+			w := &writer{Builder: xmltree.NewBuilder(xmltree.Unmetered), set: op.set, parts: new(soap.Package)}
+			_, _ = op.body(w, nil, xmltree.Unmetered) // it may refuse, but not panic
+			if _, err := Publish([]Operation{{Name: "Op", Signature: op.signature, Origin: &Origin{op: op}}}, "urn:t", "http://h/"); err != nil {
 				t.Error(err)
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/soap/wsdl"
+	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/service"
 )
 
@@ -61,12 +62,12 @@ func (i Import) Save(ctx context.Context, out io.Writer) error {
 	if err := i.write(name, documents); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(out, "%s: %d operations, %d files\n", target, len(description.Addresses()), len(documents))
+	_, err = fmt.Fprintf(out, "%s: %d operations, %d files\n", target, description.Len(), len(documents))
 	return err
 }
 
 // write replaces the files of an import. The first document is the main one.
-func (i Import) write(name string, documents []wsdl.Document) error {
+func (i Import) write(name string, documents []source.Document) error {
 	if err := os.RemoveAll(filepath.Join(i.Folder, name+".parts")); err != nil {
 		return err
 	}
@@ -89,10 +90,10 @@ func unrestrictedClient(transport http.RoundTripper) *backend.Client {
 }
 
 // cachedFetch asks for each document only once. It does not remember a failure.
-func cachedFetch(fetch wsdl.Fetch) wsdl.Fetch {
+func cachedFetch(fetch source.Fetch) source.Fetch {
 	type link struct{ base, reference string }
-	known := map[link]wsdl.Document{}
-	return func(base, reference string) (wsdl.Document, error) {
+	known := map[link]source.Document{}
+	return func(base, reference string) (source.Document, error) {
 		key := link{base: base, reference: reference}
 		if document, found := known[key]; found {
 			return document, nil

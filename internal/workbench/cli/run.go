@@ -17,7 +17,6 @@ import (
 	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/request/recorder"
 	"github.com/weft/weft/internal/signature/clientgen"
-	"github.com/weft/weft/service"
 )
 
 // NewTrial reads the arguments "SERVICE [name=value]...", and a file to send, unless its name is empty.
@@ -105,18 +104,20 @@ func Graph(out io.Writer, snapshot *catalog.Snapshot, name string) error {
 }
 
 // GenerateGo writes a client for a service, for those of a file, or for those that match a pattern.
-func GenerateGo(out io.Writer, snapshot *catalog.Snapshot, name, packageName string) error {
-	var signatures []service.Signature
+func GenerateGo(out io.Writer, snapshot *catalog.Snapshot, name, packageName string, sendsNulls bool) error {
+	var services []clientgen.Service
 	for _, found := range snapshot.Match(name, name+".*") {
-		signatures = append(signatures, snapshot.Lookup(found).Signature())
+		entry := snapshot.Lookup(found)
+		// Many WSDLs make every text nillable, which few callers have a use for.
+		services = append(services, clientgen.Service{Signature: entry.Signature(), IsPlain: entry.Kind == "wsdl" && !sendsNulls})
 	}
-	if len(signatures) == 0 {
+	if len(services) == 0 {
 		return fmt.Errorf("unknown service %s%s", name, snapshot.Hint(name))
 	}
 	if packageName == "" {
 		packageName = packageNameFor(name)
 	}
-	code, err := clientgen.Go(packageName, signatures)
+	code, err := clientgen.Go(packageName, services)
 	if err != nil {
 		return err
 	}

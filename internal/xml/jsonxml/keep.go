@@ -105,3 +105,6 @@ func (w *writer) emptyLists(notes xmltree.Notes, written []member) {
 func NotesFor(isLiteral, isInList bool) xmltree.Notes {
 	return Value{Kind: Scalar, IsLiteral: isLiteral}.notes(isInList)
 }
+
+// WasArray reports whether the content of an element came from an array.
+func WasArray(n *xmltree.Node) bool { return xmltree.NotesOf(n).Has(noteArray) }

@@ -2,7 +2,7 @@
 // needs to know only XML.
 //
 // [Parse], in read.go, decodes JSON into a [Value] and builds an element for each key.
-// [Marshal], in write.go, goes the other way. XML cannot say what is a number or a
+// [Marshal], in write.go and element.go, goes the other way. XML cannot say what is a number or a
 // list, so Marshal takes that from a signature's fields. names.go escapes the keys
 // that are not XML names, in a way that can be undone. keep.go and unwrap.go are the two
 // ways in which a [Style] can depart from that.
@@ -13,11 +13,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -80,7 +80,7 @@ func (d decoder) value(depth int) (Value, error) {
 	case string:
 		return Value{Kind: Scalar, Text: token}, checkText(token)
 	case json.Number:
-		text := withoutExponent(string(token))
+		text := types.WithoutExponent(string(token))
 		return Value{Kind: Scalar, IsLiteral: true, Text: text}, d.limits.Meter.Spend(len(text))
 	case bool:
 		return Value{Kind: Scalar, IsLiteral: true, Text: strconv.FormatBool(token)}, nil
@@ -91,30 +91,6 @@ func (d decoder) value(depth int) (Value, error) {
 		return d.parts(Object, depth+1)
 	}
 	return Value{Kind: Null}, nil
-}
-
-// These bound the work that one number can cause. A longer exponent is beyond a double anyway.
-const (
-	maxMantissaLength = 400
-	maxExponentDigits = 3
-)
-
-// withoutExponent writes 1.5e3 as 1500, exactly, because XPath would read NaN.
-// A number beyond the bounds stays as it is.
-func withoutExponent(number string) string {
-	at := strings.IndexAny(number, "eE")
-	if at < 0 || at > maxMantissaLength {
-		return number
-	}
-	if exponent := strings.TrimLeft(number[at+1:], "+-0"); len(exponent) > maxExponentDigits {
-		return number
-	}
-	exact, valid := new(big.Rat).SetString(number)
-	if !valid {
-		return number
-	}
-	digits, _ := exact.FloatPrec()
-	return exact.FloatString(digits)
 }
 
 // checkText refuses a string that would be changed on its way into XML.

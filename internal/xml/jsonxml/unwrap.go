@@ -122,3 +122,12 @@ func SoleDocument(inputs []service.Field) *service.Field {
 	}
 	return nil
 }
+
+// ReplyFields returns the members of a reply in this style. Its header blocks are among them,
+// unless it is unwrapped to one of its outputs.
+func (s Style) ReplyFields(signature service.Signature) []service.Field {
+	if len(signature.HeaderBlocks) == 0 || s.Unwrap && Wrapped(signature.Outputs) != nil {
+		return signature.Outputs
+	}
+	return slices.Concat(signature.Outputs, signature.HeaderBlocks)
+}

@@ -2,6 +2,7 @@ package jsonxml
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -29,6 +30,18 @@ func Marshal(contents xmltree.Fragment, fields []service.Field, meter xmltree.Me
 
 // Marshal is the function of that name in this style, in which the value need not be an object.
 func (s Style) Marshal(contents xmltree.Fragment, fields []service.Field, meter xmltree.Meter) ([]byte, error) {
+	return s.marshal(contents, "", fields, meter)
+}
+
+// MarshalReply is Marshal for contents that have the signature's header blocks after them, and may be of a subtype.
+func (s Style) MarshalReply(contents xmltree.Fragment, signature service.Signature, meter xmltree.Meter) ([]byte, error) {
+	if subtype := types.NotedSubtype(contents, signature.Subtypes); subtype != nil {
+		return s.marshal(contents, subtype.Name, slices.Concat(subtype.Fields, signature.HeaderBlocks), meter)
+	}
+	return s.marshal(contents, "", s.ReplyFields(signature), meter)
+}
+
+func (s Style) marshal(contents xmltree.Fragment, subtype string, fields []service.Field, meter xmltree.Meter) ([]byte, error) {
 	if err := contents.Pin(); err != nil {
 		return nil, err
 	}
@@ -39,9 +52,12 @@ func (s Style) Marshal(contents xmltree.Fragment, fields []service.Field, meter 
 	}
 	w := newWriter(meter)
 	w.Style = s
-	isKept := s.Keep && len(fields) == 0 && w.kept(contents.Notes(), nodes)
-	if !isKept {
-		w.record(content{nodes: nodes, notes: contents.Notes()}, fields)
+	switch c := (content{nodes: nodes, notes: contents.Notes(), subtype: subtype}); {
+	case subtype != "":
+		w.object(c, fields)
+	case s.Keep && len(fields) == 0 && w.kept(c.notes, nodes):
+	default:
+		w.record(c, fields)
 	}
 	return w.out.Bytes(), w.err
 }
@@ -71,8 +87,10 @@ type writer struct {
 	out     bytes.Buffer
 	strings *json.Encoder // quotes strings into out
 	meter   xmltree.Meter
-	charged int  // how much of out's capacity the meter has been told of
-	typed   bool // inside a field of type Any, where xsi:type gives each value's type
+	charged int // how much of out's capacity the meter has been told of
+	// open is the field of type Any that is being written, or nil. Inside it, each value gives its own type.
+	open    *service.Field
+	runtime types.Runtime
 	err     error
 }
 
@@ -113,10 +131,9 @@ type content struct {
 	attributes []xmltree.Attr
 	nodes      []*xmltree.Node
 	notes      xmltree.Notes
-}
-
-func contentOf(n *xmltree.Node, attributes []xmltree.Attr) content {
-	return content{attributes: attributes, nodes: slices.Collect(xmltree.Children(n)), notes: xmltree.NotesOf(n)}
+	// subtype is the name of one that the element has named, and fallback is its text if it has none.
+	subtype, fallback string
+	isNil             bool
 }
 
 // record writes an object, unless the style has it unwrapped.
@@ -131,9 +148,11 @@ func (w *writer) record(c content, fields []service.Field) {
 // object writes attributes as "@name", elements by their names, and any text as "#text".
 func (w *writer) object(c content, fields []service.Field) {
 	w.out.WriteByte('{')
-	for _, a := range c.attributes {
-		w.key("@" + xmltree.AttrName(a).String())
-		w.text(a.Value, FieldNamed(fields, "@"+a.Name.Local))
+	w.attributes(c, fields)
+	if c.isNil {
+		w.key(types.NilKey)
+		w.out.WriteString("true}")
+		return
 	}
 	all := members(c.nodes, fields)
 	for _, m := range all {
@@ -142,17 +161,38 @@ func (w *writer) object(c content, fields []service.Field) {
 	if w.Keep {
 		w.emptyLists(c.notes, all)
 	}
-	var text strings.Builder
+	var joined strings.Builder
 	for _, n := range c.nodes {
 		if xmltree.IsText(n) {
-			text.WriteString(n.Data)
+			joined.WriteString(n.Data)
 		}
 	}
-	if xmltree.TrimSpace(text.String()) != "" {
+	if text := cmp.Or(joined.String(), c.fallback); xmltree.TrimSpace(text) != "" {
 		w.key("#text")
-		w.text(text.String(), FieldNamed(fields, "#text"))
+		w.text(text, FieldNamed(fields, "#text"))
 	}
 	w.out.WriteByte('}')
+}
+
+// attributes also writes the defaults of those that are absent.
+func (w *writer) attributes(c content, fields []service.Field) {
+	if c.subtype != "" {
+		w.key(types.TypeKey)
+		w.string(c.subtype)
+	}
+	for _, a := range c.attributes {
+		w.key("@" + xmltree.AttrName(a).String())
+		w.text(a.Value, FieldNamed(fields, "@"+a.Name.Local))
+	}
+	for i := range fields {
+		field := &fields[i]
+		name, isAttribute := strings.CutPrefix(field.Name, "@")
+		isGiven := func(a xmltree.Attr) bool { return a.Name.Local == name }
+		if isAttribute && field.Default != "" && !slices.ContainsFunc(c.attributes, isGiven) {
+			w.key(field.Name)
+			w.scalar(field.Default, field)
+		}
+	}
 }
 
 // FieldNamed returns the field of that name, or nil.
@@ -201,78 +241,6 @@ func (w *writer) list(elements []*xmltree.Node, field *service.Field) {
 		w.element(element, field)
 	}
 	w.out.WriteByte(']')
-}
-
-// element writes one element as a value. The field is nil if it is not declared.
-func (w *writer) element(n *xmltree.Node, field *service.Field) {
-	if w.err != nil {
-		return
-	}
-	attributes := slices.DeleteFunc(slices.Clone(n.Attr), isMarkup)
-	if field != nil && field.Type == service.Any && !w.typed {
-		w.typed = true
-		defer func() { w.typed = false }()
-	}
-	switch {
-	case xmltree.IsNil(n) && w.isList(field):
-		w.out.WriteString("[]")
-	case xmltree.IsNil(n) && (field != nil || len(attributes) == 0):
-		w.out.WriteString("null")
-	case field == nil:
-		w.freeForm(n, attributes)
-	case len(field.Fields) == 1 && field.Fields[0].Inline:
-		w.list(slices.Collect(xmltree.Elements(n)), &field.Fields[0])
-	case len(field.Fields) > 0:
-		w.record(contentOf(n, attributes), field.Fields)
-	case field.Type == service.DataSet:
-		tables, rows := types.ReadDataSet(n)
-		w.object(content{nodes: rows}, tables)
-	case field.Type == service.Binary && len(attributes) > 0 && xmltree.FirstElement(n) == nil:
-		w.object(contentOf(n, attributes), []service.Field{{Name: "#text", Type: service.Binary}})
-	case field.Type == service.Document, field.Type == service.Any:
-		w.freeForm(n, attributes)
-	default:
-		if xmltree.FirstElement(n) != nil {
-			w.fail(fault.Backend("the output %s is declared %s but holds elements", field.Name, field.Type))
-		}
-		w.scalar(xmltree.Text(n), field)
-	}
-}
-
-// freeForm writes an element whose shape no field gives.
-func (w *writer) freeForm(n *xmltree.Node, attributes []xmltree.Attr) {
-	switch {
-	case w.Keep && len(attributes) == 0 && w.kept(xmltree.NotesOf(n), slices.Collect(xmltree.Children(n))):
-	case xmltree.FirstElement(n) != nil || len(attributes) > 0, w.Keep && xmltree.NotesOf(n).Has(noteObject):
-		w.object(contentOf(n, attributes), nil)
-	case w.typed:
-		w.scalar(xmltree.Text(n), &service.Field{Name: n.Data, Type: types.TypeOf(n)})
-	default:
-		w.string(xmltree.Text(n))
-	}
-}
-
-// isMarkup reports whether an attribute is about the XML and not the data.
-func isMarkup(a xmltree.Attr) bool {
-	_, declares := xmltree.Declares(a)
-	return declares || a.NamespaceURI == xmltree.NamespaceXSI || types.IsDataSetMarkup(a) ||
-		strings.HasPrefix(a.NamespaceURI, "http://schemas.xmlsoap.org/soap/") ||
-		strings.HasPrefix(a.NamespaceURI, "http://www.w3.org/2003/05/soap-")
-}
-
-// scalar writes text as the field's type. Blank text that does not fit the type is null.
-func (w *writer) scalar(text string, field *service.Field) {
-	normal, fits := types.Normal(field.Type, text)
-	switch {
-	case !fits && xmltree.TrimSpace(text) == "":
-		w.out.WriteString("null")
-	case !fits:
-		w.fail(fault.Backend("the output %s is declared %s but holds %.40q", field.Name, field.Type, text))
-	case types.IsLiteral(field.Type) && !types.IsNotFinite(normal):
-		w.out.WriteString(normal)
-	default:
-		w.string(normal)
-	}
 }
 
 // separate writes a comma, unless an object or a list has only just begun.

@@ -4,166 +4,239 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/weft/weft/internal/xml/schema/simple"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // A few groups that each use the next twice would otherwise fill all memory.
 const (
-	maxTypeSize = 5000    // particles, or attributes, in one type
-	maxSetSize  = 500_000 // both, in all the types of a Set
+	maxTypeSize = 20_000    // particles, or attributes, in one type
+	maxSetSize  = 1_000_000 // both, in all the types of a Set
 )
 
-// dataSetMark stands for the particle by which a .NET DataSet is known.
-var dataSetMark = &Particle{Kind: Wildcard, Optional: true, size: 1}
-
-// element reads the declaration of an element or an attribute.
-func (s *Set) element(n node) *Element {
-	if known := s.elements[n.Node]; known != nil {
+// element reads the declaration of one.
+func (r *Reader) element(n node) *Element {
+	if known := r.elements[n]; known != nil {
 		return known
 	}
-	namespace := ""
-	if n.isQualified() {
-		namespace = n.target
-	}
 	e := &Element{
-		Name:     s.Name(namespace, n.attribute("name")),
-		Type:     s.builtin("anyType"),
+		Name:     r.Name(n.namespace(), n.attribute("name")),
+		Type:     AnyType,
 		Nillable: n.flag("nillable"),
-		Default:  cmp.Or(n.attribute("fixed"), n.attribute("default")),
-	}
-	if !xmltree.IsName(e.Name.Local) {
-		n.errorf("the %s needs a name that XML allows, not %q", n.Data, e.Name.Local)
+		Abstract: n.flag("abstract"),
+		Default:  r.defaultOf(n),
+		block:    n.block(),
 	}
 	// It is cached before its type is found, in case its substitution group leads back to it.
-	s.elements[n.Node] = e
-	e.Type = s.declaredType(n)
+	r.elements[n] = e
+	defer r.noteIn(&e.flaws)()
+	r.checkDeclaration(n)
+	if t := r.declaredType(n); t != nil {
+		e.Type = t
+	} else if head, has := r.declared[r.resolve(n, "element", n.attribute("substitutionGroup"))]; has {
+		e.Type = r.element(head).Type
+	}
+	e.Identities = r.identitiesIn(n)
 	return e
 }
 
-// declaredType returns the type of an element's or an attribute's declaration.
-func (s *Set) declaredType(n node) *Type {
-	if name := n.attribute("type"); name != "" {
-		return s.typeNamed(n, name)
+// checkDeclaration is for an element or an attribute.
+func (r *Reader) checkDeclaration(n node) {
+	if name := n.attribute("name"); !xmltree.IsName(name) {
+		r.fail(n, "the %s needs a name that XML allows, not %q", n.Data, name)
 	}
-	if inline, has := n.child("complexType", "simpleType"); has {
-		return s.typeAt(inline)
+	if n.isTopLevel() {
+		r.checkGrammar(n)
 	}
-	if head, has := s.declared[s.resolve(n, "element", n.attribute("substitutionGroup"))]; has {
-		return s.element(head).Type
+	if head := n.attribute("substitutionGroup"); head != "" && r.declared[r.resolve(n, "element", head)].Node == nil {
+		r.doubt(n, "the element %s, which heads its substitutionGroup, is not declared", head)
 	}
-	if n.Data == "attribute" {
-		return s.builtin("string")
-	}
-	return s.builtin("anyType")
 }
 
-// contentOf returns the content model directly under n, or nil.
-func (s *Set) contentOf(n node) *Particle {
-	if model, has := n.child("sequence", "choice", "all", "group"); has {
-		return s.particle(model)
+// declaredType returns nil if an element or an attribute gives none.
+func (r *Reader) declaredType(n node) *Type {
+	if name := n.attribute("type"); name != "" {
+		return r.typeNamed(n, name)
+	}
+	if inline, has := n.child("complexType", "simpleType"); has {
+		return r.typeAt(inline)
 	}
 	return nil
 }
 
+func (r *Reader) defaultOf(n node) *Default {
+	for _, name := range []string{"fixed", "default"} {
+		if text, isGiven := xmltree.Attribute(n.Node, "", name); isGiven {
+			return &Default{Text: text, IsFixed: name == "fixed", Scope: r.scopes.At(n.Node)}
+		}
+	}
+	return nil
+}
+
+// contentOf returns the content model directly under n. It is nil for empty content.
+func (r *Reader) contentOf(n node) *Particle {
+	model, has := n.child(groupNames...)
+	if !has {
+		return nil
+	}
+	p := r.particle(model)
+	isNeverMet := p != nil && p.Kind == Choice && p.Min > 0
+	if model.Data != "group" && len(model.children()) == 0 && !isNeverMet {
+		return nil
+	}
+	return p
+}
+
 // particle reads one part of a content model. It returns nil for what can never occur.
-func (s *Set) particle(n node) *Particle {
+func (r *Reader) particle(n node) *Particle {
 	var p *Particle
 	switch n.Data {
 	case "element":
-		p = s.single(n)
+		p = r.single(n)
 	case "any":
-		p = wildcard(n)
+		p = &Particle{Kind: Any, Wildcard: wildcard(n), size: 1}
+		p.marksDataSet = strings.Contains(n.attribute("namespace"), "xml-diffgram")
 	case "group":
-		p = s.namedGroup(n)
-	case "sequence", "all":
-		p = s.group(n, Sequence, s.particles(n))
+		p = r.groupReference(n)
+	case "sequence":
+		p = r.group(n, Sequence, r.particles(n))
 	case "choice":
-		p = s.group(n, Choice, s.particles(n))
+		p = r.group(n, Choice, r.particles(n))
+	case "all":
+		p = r.group(n, All, r.particles(n))
 	}
-	maxOccurs := cmp.Or(n.attribute("maxOccurs"), "1")
-	if p == nil || maxOccurs == "0" {
+	if p == nil {
 		return nil
 	}
-	if p == dataSetMark {
-		return p // it is known by its address
+	p.Min = r.occurs(n, "minOccurs")
+	p.Max = r.occurs(n, "maxOccurs")
+	if p.Max == 0 {
+		return nil
 	}
-
-	// A named group is shared, and each reference to it has its own counts.
-	own := *p
-	own.Optional = p.Optional || n.attribute("minOccurs") == "0"
-	own.Repeated = p.Repeated || maxOccurs != "1"
-	return &own
+	if p.Min > p.Max {
+		r.doubt(n, "minOccurs is more than maxOccurs")
+	}
+	if p.Max > 1 && p.holdsAll {
+		r.doubt(n, "an all cannot repeat, or stand in a group that does")
+	}
+	return p
 }
 
-func wildcard(n node) *Particle {
-	if strings.Contains(n.attribute("namespace"), "xml-diffgram") {
-		return dataSetMark
+func (r *Reader) occurs(n node, attribute string) int {
+	text := cmp.Or(n.attribute(attribute), "1")
+	count, isCount := simple.Count(text)
+	switch {
+	case isCount:
+		return count
+	case attribute == "minOccurs":
+		r.doubt(n, "minOccurs is %.40q, and must be a whole number", text)
+		return 1
+	case text != "unbounded":
+		r.doubt(n, "maxOccurs is %.40q, and must be a whole number or unbounded", text)
 	}
-	return &Particle{Kind: Wildcard, size: 1}
+	return Unbounded
 }
 
-func (s *Set) particles(n node) (parts []*Particle) {
+func (r *Reader) particles(n node) (parts []*Particle) {
 	for _, child := range n.children() {
-		if p := s.particle(child); p != nil {
+		if p := r.particle(child); p != nil {
 			parts = append(parts, p)
 		}
 	}
 	return parts
 }
 
-// group makes a sequence or a choice. One that is too large is reported at n, and left empty.
-func (s *Set) group(n node, kind Kind, parts []*Particle) *Particle {
-	p := &Particle{Kind: kind, Parts: parts, size: 1}
+// group makes one that occurs once. One that is too large is reported at n, and left empty.
+func (r *Reader) group(n node, kind Kind, parts []*Particle) *Particle {
+	p := &Particle{Kind: kind, Min: 1, Max: 1, Parts: parts, size: 1, holdsAll: kind == All}
 	for _, part := range parts {
+		p.holdsAll = p.holdsAll || part.holdsAll
 		p.size += part.size
 	}
 	if p.size > maxTypeSize {
-		n.errorf("a type may have at most %d elements once its groups are written out", maxTypeSize)
-		return &Particle{Kind: kind, size: 1}
+		r.fail(n, "a type may have at most %d elements once its groups are written out", maxTypeSize)
+		return r.group(n, kind, nil)
 	}
 	return p
 }
 
-// namedGroup returns the content of the group that a reference names.
-func (s *Set) namedGroup(reference node) *Particle {
-	n, known := s.find(reference, "group", reference.attribute("ref"))
-	if !known {
-		return nil
-	}
-	if p, met := s.groups[n.Node]; met {
-		if p == nil {
-			reference.errorf("the group %s contains itself", reference.attribute("ref"))
-		}
-		return p
-	}
-	s.groups[n.Node] = nil // marks it as being read
-	s.groups[n.Node] = cmp.Or(s.contentOf(n), &Particle{size: 1})
-	return s.groups[n.Node]
+// namedGroup is a top-level group. Its content is nil while it is being read.
+type namedGroup struct {
+	content *Particle
+	flaws   flaws
 }
 
-// single reads a local element or a reference. One to the head of a substitution
-// group is a choice among the group.
-func (s *Set) single(n node) *Particle {
-	ref := n.attribute("ref")
-	if ref == "" {
-		return &Particle{Kind: Single, Element: s.element(n), size: 1}
-	}
-	if k := s.resolve(n, "element", ref); IsXSD(k.namespace) && k.local == "schema" {
-		return dataSetMark
-	}
-	head, known := s.find(n, "element", ref)
-	if !known {
+func (r *Reader) groupReference(reference node) *Particle {
+	n, isKnown := r.find(reference, "group", reference.attribute("ref"))
+	if !isKnown {
 		return nil
 	}
-	var parts []*Particle
-	members := []node{head} // a queue, since each member may head a group of its own
-	for len(members) > 0 && len(parts) < maxTypeSize {
-		e := s.element(members[0])
-		parts = append(parts, &Particle{Kind: Single, Element: e, size: 1})
-		members = append(members[1:], s.followers[keyOf("element", e.Name)]...)
+	if r.groups[n] == nil {
+		r.readGroup(n)
 	}
-	if len(parts) == 1 {
-		return parts[0]
+	g := r.groups[n]
+	if g.content == nil {
+		r.fail(reference, "the group %s contains itself", reference.attribute("ref"))
+		return nil
 	}
-	return s.group(n, Choice, parts)
+	r.noted.add(g.flaws...)
+	// Counts inside a named group are against the rules, and schemas in use have them.
+	if g.content.Min != 1 || g.content.Max != 1 {
+		return r.group(reference, Sequence, []*Particle{g.content})
+	}
+	return g.content.shared()
+}
+
+// shared returns a group with the same parts, for a reference that has only its own counts.
+func (p *Particle) shared() *Particle {
+	return &Particle{Kind: p.Kind, Parts: p.Parts, size: p.size, holdsAll: p.holdsAll}
+}
+
+func (r *Reader) readGroup(n node) {
+	g := new(namedGroup)
+	r.groups[n] = g
+	defer r.noteIn(&g.flaws)()
+	r.checkGrammar(n)
+	g.content = cmp.Or(r.contentOf(n), r.group(n, Sequence, nil))
+}
+
+// single reads a local element or a reference.
+func (r *Reader) single(n node) *Particle {
+	ref := n.attribute("ref")
+	if ref == "" {
+		return &Particle{Kind: Single, Element: r.element(n), size: 1}
+	}
+	if k := r.resolve(n, "element", ref); IsXSD(k.namespace) && k.local == "schema" {
+		return &Particle{Kind: Any, Wildcard: &Wildcard{Namespaces: []string{k.namespace}, Process: Skip}, marksDataSet: true, size: 1}
+	}
+	declaration, isKnown := r.find(n, "element", ref)
+	if !isKnown {
+		return nil
+	}
+	head := r.element(declaration)
+	if len(r.followers[keyOf("element", head.Name)]) == 0 {
+		return &Particle{Kind: Single, Element: head, size: 1}
+	}
+	if r.substitutes[head] == nil {
+		r.substitutes[head] = r.substitutionGroup(head)
+	}
+	if r.substitutes[head].size > maxTypeSize || r.size > maxSetSize {
+		r.fail(n, "the substitution group of %s is too large", ref)
+		return nil
+	}
+	return r.substitutes[head].shared()
+}
+
+// substitutionGroup returns the choice among a head and the elements that may stand in for it.
+func (r *Reader) substitutionGroup(head *Element) *Particle {
+	parts := []*Particle{{Kind: Single, Min: 1, Max: 1, Element: head, size: 1}}
+	for i := 0; i < len(parts) && r.size <= maxSetSize; i++ { // it grows, since each member may head a group of its own
+		for _, k := range r.followers[keyOf("element", parts[i].Element.Name)] {
+			if member := r.element(r.declared[k]); member != head {
+				parts = append(parts, &Particle{Kind: Single, Min: 1, Max: 1, Element: member, head: head, size: 1})
+				r.size++
+			}
+		}
+	}
+	return &Particle{Kind: Choice, Parts: parts, size: 1 + len(parts)}
 }

@@ -1,7 +1,8 @@
 package schema
 
 import (
-	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -16,7 +17,8 @@ type document struct {
 	adopted bool
 }
 
-// node is an element of a schema, with the document that it is in.
+// node is an element of a schema, with the document that it is in. A file that is included
+// in two namespaces is two documents.
 type node struct {
 	*xmltree.Node
 	*document
@@ -29,6 +31,14 @@ func (n node) at(element *xmltree.Node) node { return node{Node: element, docume
 func (n node) attribute(name string) string {
 	value, _ := xmltree.Attribute(n.Node, "", name)
 	return xmltree.TrimSpace(value)
+}
+
+// attributeOrDefault falls back on one of the schema's, such as blockDefault for block.
+func (n node) attributeOrDefault(name, fallback string) string {
+	if _, isGiven := xmltree.Attribute(n.Node, "", name); isGiven {
+		return n.attribute(name)
+	}
+	return n.at(n.root).attribute(fallback)
 }
 
 // flag reads a boolean attribute.
@@ -47,25 +57,45 @@ func (n node) children() (children []node) {
 	return children
 }
 
-// child returns a child that has one of the names, trying them in turn.
+// child returns the first child that has one of the names.
 func (n node) child(names ...string) (node, bool) {
-	for _, name := range names {
-		if child := xmltree.Child(n.Node, name); child != nil {
+	for child := range xmltree.Elements(n.Node) {
+		if slices.Contains(names, child.Data) {
 			return n.at(child), true
 		}
 	}
 	return node{}, false
 }
 
-func (n node) isTopLevel() bool { return n.Parent == n.root }
+func (n node) isTopLevel() bool { return n.Parent == n.root || n.Parent.Data == "redefine" }
 
-// isQualified reports whether the element or attribute that n declares is in the target namespace.
-func (n node) isQualified() bool {
-	if n.isTopLevel() {
-		return true
+// topLevel returns the declaration that n is a part of.
+func (n node) topLevel() node {
+	for !n.isTopLevel() {
+		n = n.at(n.Parent)
 	}
-	byDefault := n.at(n.root).attribute(n.Data + "FormDefault")
-	return cmp.Or(n.attribute("form"), byDefault) == "qualified"
+	return n
 }
 
-func (n node) errorf(format string, args ...any) { n.file.Errorf(n.Node, format, args...) }
+// namespace returns that of the element or attribute that n declares.
+func (n node) namespace() string {
+	if n.isTopLevel() || n.attributeOrDefault("form", n.Data+"FormDefault") == "qualified" {
+		return n.target
+	}
+	return ""
+}
+
+var derivations = map[string]Derivation{
+	"extension":    Extension,
+	"restriction":  Restriction,
+	"substitution": substitution,
+	"#all":         Extension | Restriction | substitution,
+}
+
+// block returns what may not stand in for the element or type that n declares.
+func (n node) block() (blocked Derivation) {
+	for word := range strings.FieldsSeq(n.attributeOrDefault("block", "blockDefault")) {
+		blocked |= derivations[word]
+	}
+	return blocked
+}

@@ -126,6 +126,19 @@ func (b *Builder) Nil() {
 	b.Attr(Name{Prefix: "xsi", Local: "nil", Namespace: NamespaceXSI}, "true")
 }
 
+// SetType gives the open element an xsi:type.
+func (b *Builder) SetType(name Name) {
+	b.QualifiedAttr(Name{Prefix: "xsi", Local: "type", Namespace: NamespaceXSI}, name, "")
+}
+
+// QualifiedAttr sets an attribute whose value is a name and a suffix, and declares the name's namespace.
+func (b *Builder) QualifiedAttr(attribute, value Name, suffix string) {
+	if value.Namespace != "" {
+		value.Prefix = b.declareAttrPrefix(value.Prefix, value.Namespace)
+	}
+	b.Attr(attribute, value.String()+suffix)
+}
+
 // Attr sets an attribute of the open element, which must still be empty.
 // It declares the attribute's namespace, under another prefix if it has to.
 func (b *Builder) Attr(name Name, value string) {

@@ -156,6 +156,9 @@ func (d *Document) Fragment() Fragment {
 // Position returns where one of the document's nodes starts.
 func (d *Document) Position(n *Node) Position { return positionAt(d.text, Order(n)) }
 
+// PositionOf is Position for a node of which only the [Order] has been kept.
+func (d *Document) PositionOf(order int) Position { return positionAt(d.text, order) }
+
 // ValuePosition returns the place that lies offset bytes into the value of an
 // element's index'th attribute.
 func (d *Document) ValuePosition(element *Node, index, offset int) Position {

@@ -95,6 +95,17 @@ func (s *Scope) Lookup(prefix string) string {
 	return ""
 }
 
+// Resolve reads a value such as xsd:int. One with no prefix is in the default namespace. It reports
+// false if the value is no qualified name, or its prefix is not declared.
+func (s *Scope) Resolve(qualified string) (Name, bool) {
+	prefix, local, hasPrefix := strings.Cut(qualified, ":")
+	if !hasPrefix {
+		return Name{Local: qualified, Namespace: s.Lookup("")}, IsName(qualified)
+	}
+	name := Name{Prefix: prefix, Local: local, Namespace: s.Lookup(prefix)}
+	return name, prefix != "" && name.Namespace != "" && IsName(local)
+}
+
 // All returns the namespace of every prefix in force.
 func (s *Scope) All() map[string]string {
 	if s == nil {
@@ -124,12 +135,20 @@ func (s *Scopes) At(n *Node) *Scope {
 	if scope, found := s.known[n]; found {
 		return scope
 	}
-	outer := s.At(n.Parent)
-	scope := outer
-	// An element that declares nothing shares its parent's scope.
+	scope := s.At(n.Parent).inside(n)
+	if s.known == nil {
+		s.known = map[*Node]*Scope{}
+	}
+	s.known[n] = scope
+	return scope
+}
+
+// inside returns the scope of an element that stands in s. That is s itself if it declares nothing.
+func (s *Scope) inside(n *Node) *Scope {
+	scope := s
 	bind := func(prefix, namespace string) {
-		if scope == outer {
-			scope = &Scope{outer: outer, own: map[string]string{}, prefixed: outer != nil && outer.prefixed}
+		if scope == s {
+			scope = &Scope{outer: s, own: map[string]string{}, prefixed: s != nil && s.prefixed}
 		}
 		scope.own[prefix] = namespace
 		scope.prefixed = scope.prefixed || prefix != ""
@@ -143,10 +162,6 @@ func (s *Scopes) At(n *Node) *Scope {
 	if scope.Lookup(n.Prefix) != n.NamespaceURI {
 		bind(n.Prefix, n.NamespaceURI)
 	}
-	if s.known == nil {
-		s.known = map[*Node]*Scope{}
-	}
-	s.known[n] = scope
 	return scope
 }
 

@@ -3,6 +3,7 @@ package xmltree
 import (
 	"iter"
 	"math/bits"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -134,8 +135,28 @@ func Attribute(n *Node, namespace, local string) (value string, found bool) {
 // SetValue changes an element's index'th attribute, in a tree that nothing else shares.
 func SetValue(element *Node, index int, value string) {
 	element.Attr[index].Value = value
-	// The content of its ancestors no longer matches the source.
-	for n := element.Parent; n != nil; n = n.Parent {
+	markChanged(element.Parent)
+}
+
+// RemoveAttr takes away an element's index'th attribute, in a tree that nothing else shares.
+func RemoveAttr(element *Node, index int) {
+	element.Attr = slices.Delete(element.Attr, index, index+1)
+	markChanged(element.Parent)
+}
+
+// SetText replaces all that is in an element, in a tree that nothing else shares.
+func SetText(element *Node, text string) {
+	element.FirstChild = nil
+	element.LastChild = nil
+	if text != "" {
+		appendChild(element, &Node{Type: xmlquery.TextNode, Data: text, LineNumber: (Order(element) + 1) << plainBits})
+	}
+	markChanged(element)
+}
+
+// markChanged notes that the content of n and of its ancestors no longer matches the source.
+func markChanged(n *Node) {
+	for ; n != nil; n = n.Parent {
 		n.LineNumber &^= maxPlain
 	}
 }

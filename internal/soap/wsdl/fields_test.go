@@ -1,27 +1,33 @@
-package schema
+package wsdl
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/schema"
 	"github.com/weft/weft/service"
 )
 
-// readT returns the fields of the type t:T in a schema, or its first problem.
-func readT(t *testing.T, declarations string) string {
+// fieldsOfT returns the fields of the type t:T in a schema, or the problem that makes it unusable.
+func fieldsOfT(t *testing.T, declarations string) ([]service.Field, *source.Problem) {
 	t.Helper()
 	file, err := source.Open("s.xsd", []byte(`<schema xmlns="http://www.w3.org/2001/XMLSchema" xmlns:t="urn:t"
-		xmlns:enc="`+NamespaceEncoding+`" xmlns:w="urn:w" targetNamespace="urn:t">`+declarations+`</schema>`))
+		xmlns:enc="`+schema.NamespaceEncoding+`" xmlns:w="urn:w" targetNamespace="urn:t">`+declarations+`</schema>`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	set := NewSet()
-	set.Add(file, file.Root, "")
-	fields := set.Fields(set.Type(file, file.Root, "t:T"))
-	if err := file.Err(); err != nil {
-		_, message, _ := strings.Cut(err.Error(), ": ")
-		return message
+	reader := newReader(file, noImports).schemas
+	part := reader.Part(file, file.Root, "part", "t:T")
+	set := reader.Finish()
+	return newDescriber(set, true).fieldsOf(part.Type), part.Unusable()
+}
+
+func readT(t *testing.T, declarations string) string {
+	t.Helper()
+	fields, problem := fieldsOfT(t, declarations)
+	if problem != nil {
+		return problem.Message
 	}
 	return summary(fields, 2)
 }
@@ -117,16 +123,8 @@ func TestFields(t *testing.T) {
 
 // Package openapi knows an enumeration by its slice, and so writes a long one only once.
 func TestFieldsShareTheirTypesOptions(t *testing.T) {
-	file, err := source.Open("s.xsd", []byte(`<schema xmlns="http://www.w3.org/2001/XMLSchema" xmlns:t="urn:t" targetNamespace="urn:t">
-		<simpleType name="Code"><restriction base="int"><enumeration value="01"/></restriction></simpleType>
-		<complexType name="T"><sequence><element name="a" type="t:Code"/><element name="b" type="t:Code"/></sequence></complexType>
-		</schema>`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	set := NewSet()
-	set.Add(file, file.Root, "")
-	fields := set.Fields(set.Type(file, file.Root, "t:T"))
+	fields, _ := fieldsOfT(t, `<simpleType name="Code"><restriction base="int"><enumeration value="01"/></restriction></simpleType>
+		<complexType name="T"><sequence><element name="a" type="t:Code"/><element name="b" type="t:Code"/></sequence></complexType>`)
 	if got := summary(fields, 1); got != "a:int=1 b:int=1" || &fields[0].Options[0] != &fields[1].Options[0] {
 		t.Errorf("got %s, with options at %p and %p", got, fields[0].Options, fields[1].Options)
 	}

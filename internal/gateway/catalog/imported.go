@@ -1,0 +1,56 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/soap/wsdl"
+	"github.com/weft/weft/internal/source"
+)
+
+func compileDescription(f *file, data []byte) (addFunc, error) {
+	description, err := wsdl.Read(source.Name(f.path), source.Document{Location: f.path, Data: data}, source.FromFiles(f.read))
+	if err != nil {
+		return nil, err
+	}
+	return func(l *loading) error { return l.addDescription(f.origin(), description) }, nil
+}
+
+func (l *loading) addDescription(from origin, description *wsdl.Description) error {
+	for _, warning := range description.Warnings {
+		l.config.Log.Warn(warning.Error())
+	}
+	client := backend.NewClient(l.config.environment(), description.Addresses())
+	for _, s := range description.Bind(client) {
+		name := s.Signature().Name
+		s, err := wsdl.Validating(s, valueOr(settingsFor(l.config.Settings, name).Validate, wsdl.Validation{}))
+		if err != nil {
+			return fmt.Errorf("%w\n%w", err, source.Start(from.path).Errorf("so %s cannot have the setting validate", name))
+		}
+		if err := l.addBound(from, s); err != nil {
+			return err
+		}
+		l.drafts[name].Origin = wsdl.OriginOf(s)
+	}
+	return nil
+}
+
+// checkValidated refuses a block whose validate would check nothing, as its author must think that it does.
+func (l *loading) checkValidated() error {
+	var problems []error
+	for _, block := range l.config.Settings {
+		if valueOr(block.Validate, wsdl.Validation{}) == (wsdl.Validation{}) {
+			continue
+		}
+		names := l.Match(block.Patterns...)
+		isImported := func(name string) bool { return l.entries[name].Kind == "wsdl" }
+		if len(names) > 0 && len(l.broken) == 0 && !slices.ContainsFunc(names, isImported) {
+			const message = "service %s: validate is for the operations of a WSDL; a script has wsipl:validate, and a chain the address schema:"
+			problems = append(problems, fmt.Errorf(message, strings.Join(block.Patterns, " ")))
+		}
+	}
+	return errors.Join(problems...)
+}

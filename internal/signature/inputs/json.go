@@ -1,0 +1,160 @@
+package inputs
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
+)
+
+// FromJSON returns the inputs that a member of a JSON object gives. The field,
+// which may be nil, says what its arrays mean.
+func FromJSON(member jsonxml.Value, field *service.Field, meter xmltree.Meter) (inputs List, err error) {
+	switch {
+	case field == nil:
+		return fromValue(member.Key, member, &undeclared, meter)
+	case field.Nillable && field.Repeated && member.Kind == jsonxml.Null:
+		return List{{Name: member.Key, Element: nilList}}, nil
+	case field.Type == service.Binary && member.Kind != jsonxml.Null:
+		return filesFromJSON(member.Key, member)
+	case !field.Repeated || member.Kind != jsonxml.Array || !takesItemsApart(field, member):
+		return fromValue(member.Key, member, field, meter)
+	}
+	for _, item := range member.Parts {
+		read := fromValue
+		if item.Kind == jsonxml.Scalar && hasParts(field) {
+			read = asDocument // such as text that may have attributes
+		}
+		given, err := read(member.Key, item, field, meter)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, given...)
+	}
+	return inputs, nil
+}
+
+var undeclared service.Field
+
+// takesItemsApart reports whether each item of an array is one value of a repeated field. Otherwise
+// the array is one document, for a script to read as it likes.
+func takesItemsApart(field *service.Field, array jsonxml.Value) bool {
+	_, areScalars := array.Scalars()
+	return areScalars || hasParts(field) || field.Type == service.Any || field.List
+}
+
+func hasParts(field *service.Field) bool {
+	return len(field.Fields) > 0 || field.Type == service.Document && len(field.Subtypes) > 0
+}
+
+// takesArray reports whether one value of a field can be an array.
+func takesArray(field *service.Field) bool {
+	return ListItem(field) != nil || field.List || field.Type == service.Any
+}
+
+// fromValue is FromJSON for one value of a field.
+func fromValue(name string, v jsonxml.Value, field *service.Field, meter xmltree.Meter) (inputs List, err error) {
+	scalars, areScalars := v.Scalars()
+	switch {
+	case v.Kind == jsonxml.Null && field.Nillable:
+		return List{{Name: name, Element: nilElement}}, nil
+	case v.IsLiteral && field.Type == service.Any:
+		typed := withAttributes(func(b *xmltree.Builder) { addLiteralType(b, v) })
+		return List{{Name: name, Value: v.Text, Element: typed}}, nil
+	case areScalars && (v.Kind != jsonxml.Array || !hasParts(field) && !takesArray(field)):
+		for _, text := range scalars {
+			inputs = append(inputs, Input{Name: name, Value: text})
+		}
+		return inputs, nil
+	}
+	return asDocument(name, v, field, meter)
+}
+
+func asDocument(name string, v jsonxml.Value, field *service.Field, meter xmltree.Meter) (List, error) {
+	b := xmltree.NewBuilder(meter)
+	buildAs(b, v, field)
+	content, err := b.Fragment()
+	return List{{Name: name, IsDocument: true, Content: content}}, err
+}
+
+// addLiteralType gives a number or a boolean its xsi:type, for a field that has no type to give it.
+func addLiteralType(b *xmltree.Builder, v jsonxml.Value) {
+	name := "double"
+	if !strings.ContainsAny(v.Text, ".eE") {
+		name = "integer"
+	}
+	for _, t := range []service.Type{service.Int, service.Long, service.Boolean} {
+		if _, fits := types.Normal(t, v.Text); fits {
+			name = string(t)
+			break
+		}
+	}
+	b.SetType(xmltree.Name{Prefix: "xsd", Local: name, Namespace: xmltree.NamespaceXSD})
+}
+
+// buildAs adds what is inside v to b, in the shape of the field.
+func buildAs(b *xmltree.Builder, v jsonxml.Value, field *service.Field) {
+	if b.Err() != nil {
+		return
+	}
+	field = cmp.Or(subtypeOf(v, field), field)
+	switch item := ListItem(field); {
+	case v.Kind == jsonxml.Array && item != nil: // the array stands for a wrapped list
+		for _, part := range v.Parts {
+			buildElement(b, item.Name, part, item)
+		}
+	case v.Kind == jsonxml.Array && field.Type == service.Any:
+		jsonxml.Value{Kind: jsonxml.Array}.Build(b) // which only notes that it was one
+		for _, part := range v.Parts {
+			buildElement(b, "item", part, field)
+		}
+	case v.Kind == jsonxml.Object && len(field.Fields) > 0:
+		for _, member := range v.Parts {
+			buildMember(b, member, cmp.Or(jsonxml.FieldNamed(field.Fields, member.Key), &undeclared))
+		}
+	default:
+		v.Build(b)
+	}
+}
+
+// subtypeOf returns the one that an object names, or nil.
+func subtypeOf(v jsonxml.Value, field *service.Field) *service.Field {
+	if len(field.Subtypes) == 0 {
+		return nil
+	}
+	for _, member := range v.Parts {
+		if member.Key != types.TypeKey {
+			continue
+		}
+		if subtype := types.SubtypeCalled(field.Subtypes, "", types.LocalPart(member.Text)); subtype != nil {
+			return &subtype.Field
+		}
+	}
+	return nil
+}
+
+// buildMember adds one element, or one for each item of an array that is not itself one value.
+func buildMember(b *xmltree.Builder, member jsonxml.Value, field *service.Field) {
+	values := []jsonxml.Value{member}
+	if member.Kind == jsonxml.Array && (field.Repeated || !takesArray(field)) {
+		values = member.Parts
+	}
+	for _, v := range values {
+		buildElement(b, member.Key, v, field)
+	}
+}
+
+func buildElement(b *xmltree.Builder, name string, content jsonxml.Value, field *service.Field) {
+	b.Start(xmltree.Name{Local: jsonxml.ElementName(name)})
+	if content.Kind == jsonxml.Null {
+		b.Nil()
+	}
+	if content.IsLiteral && field.Type == service.Any {
+		addLiteralType(b, content)
+	}
+	buildAs(b, content, field)
+	b.End()
+}

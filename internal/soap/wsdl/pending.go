@@ -1,0 +1,102 @@
+package wsdl
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/xml/schema"
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+// pending is the children of a value that have not been written yet. The schema decides
+// their order, so they are taken by name.
+type pending struct {
+	owner  *xmltree.Node
+	byName map[string][]*xmltree.Node
+	left   int // how many byName holds
+	// strangers are those of them that are for a wildcard.
+	strangers []*xmltree.Node
+}
+
+// pendingIn lists the children of a value, but for those that stand for xsi:type and xsi:nil.
+func pendingIn(value *xmltree.Node) *pending {
+	p := &pending{owner: value, byName: map[string][]*xmltree.Node{}}
+	for n := range xmltree.Elements(value) {
+		if n.Data != typeChild && n.Data != nilChild {
+			p.byName[n.Data] = append(p.byName[n.Data], n)
+			p.left++
+		}
+	}
+	return p
+}
+
+// take removes the first child of that name. It returns nil if there is none left.
+func (p *pending) take(name string) *xmltree.Node {
+	waiting := p.byName[name]
+	if len(waiting) == 0 {
+		return nil
+	}
+	p.byName[name] = waiting[1:]
+	p.left--
+	return waiting[0]
+}
+
+// attribute returns one that the value itself has.
+func (p *pending) attribute(name string) (string, bool) {
+	for _, a := range p.owner.Attr {
+		_, isXmlns := xmltree.Declares(a)
+		if a.Name.Local == name && !isXmlns && a.NamespaceURI != xmltree.NamespaceXSI {
+			return a.Value, true
+		}
+	}
+	return "", false
+}
+
+// text takes the value's own text, whether it is given bare or as a #text child.
+func (p *pending) text() string {
+	var text strings.Builder
+	text.WriteString(xmltree.Text(p.take(textChild)))
+	for n := range xmltree.Children(p.owner) {
+		if xmltree.IsText(n) {
+			text.WriteString(n.Data)
+		}
+	}
+	return text.String()
+}
+
+// offers returns how many of a particle's elements are waiting, and the place
+// of the earliest.
+func (p *pending) offers(particle *schema.Particle) (count, first int) {
+	for leaf := range particle.Leaves {
+		if leaf.Element == nil || len(p.byName[leaf.Element.Name.Local]) == 0 {
+			continue
+		}
+		count++
+		if order := xmltree.Order(p.byName[leaf.Element.Name.Local][0]); count == 1 || order < first {
+			first = order
+		}
+	}
+	return count, first
+}
+
+// waiting returns the children that are left for a group, in the order in which they were given.
+func (p *pending) waiting(group *schema.Particle) (nodes []*xmltree.Node) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(namesIn(group)))) {
+		nodes = append(nodes, p.byName[name]...)
+	}
+	if group.HasWildcard() {
+		nodes = append(nodes, p.strangers...)
+	}
+	slices.SortFunc(nodes, func(a, b *xmltree.Node) int { return cmp.Compare(xmltree.Order(a), xmltree.Order(b)) })
+	return nodes
+}
+
+// findStrangers lists the children that are left and that a model has no element for.
+func (p *pending) findStrangers(whole *schema.Particle) {
+	for n := range xmltree.Elements(p.owner) {
+		if len(p.byName[n.Data]) > 0 && whole.Declared(n.Data) == nil {
+			p.strangers = append(p.strangers, n)
+		}
+	}
+}

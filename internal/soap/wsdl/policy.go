@@ -1,0 +1,115 @@
+package wsdl
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+// policy is what a port asks of its requests, beside their contents.
+type policy struct {
+	// addressing is the namespace of WS-Addressing, or "" if it is not asked for.
+	addressing string
+	mtom       bool
+}
+
+// readPolicies looks in a binding or a port, and in the policies that it refers to.
+func (p *policy) readPolicies(owner component) {
+	byReference := map[string]*xmltree.Node{}
+	for _, n := range rootOf(owner.file).children("Policy") {
+		for _, a := range n.Attr {
+			switch a.Name.Local {
+			case "Id", "id":
+				byReference["#"+a.Value] = n.Node
+			case "Name":
+				byReference[a.Value] = n.Node
+			}
+		}
+	}
+	p.readAssertions(owner.Node, byReference)
+}
+
+// readAssertions looks at any depth for those that are not optional. It goes by local names, since
+// the namespaces differ between versions. It takes each policy out of the map once it has read it.
+func (p *policy) readAssertions(n *xmltree.Node, byReference map[string]*xmltree.Node) {
+	for _, a := range n.Attr {
+		if a.Name.Local == "Optional" && (a.Value == "true" || a.Value == "1") {
+			return
+		}
+		if a.Name.Local != "PolicyURIs" && (a.Name.Local != "URI" || n.Data != "PolicyReference") {
+			continue
+		}
+		for reference := range strings.FieldsSeq(a.Value) {
+			p.readReferred(reference, byReference)
+			p.readReferred("#"+reference, byReference)
+		}
+	}
+	switch n.Data {
+	case "UsingAddressing", "Addressing":
+		p.addressing = soap.Addressing
+		if strings.HasPrefix(n.NamespaceURI, "http://schemas.xmlsoap.org/ws/2004/") {
+			p.addressing = soap.Addressing2004
+		}
+	case "OptimizedMimeSerialization", "MTOM":
+		p.mtom = true
+	}
+	for child := range xmltree.Elements(n) {
+		p.readAssertions(child, byReference)
+	}
+}
+
+func (p *policy) readReferred(reference string, byReference map[string]*xmltree.Node) {
+	if referred := byReference[reference]; referred != nil {
+		delete(byReference, reference)
+		p.readAssertions(referred, byReference)
+	}
+}
+
+// addressedAction returns the action that WS-Addressing gives an operation's input.
+func addressedAction(portType, abstract component, soapAction string) string {
+	input := abstract.child("input")
+	for _, a := range input.Attr {
+		if a.Name.Local == "Action" {
+			return a.Value
+		}
+	}
+	if soapAction != "" {
+		return soapAction
+	}
+	name := abstract.attribute("name")
+	if abstract.child("output").Node != nil {
+		name += "Request"
+	}
+	namespace := rootOf(portType.file).attribute("targetNamespace")
+	delimiter := "/"
+	if strings.HasPrefix(strings.ToLower(namespace), "urn:") {
+		delimiter = ":"
+	}
+	parts := []string{strings.TrimSuffix(namespace, "/"), portType.attribute("name"), cmp.Or(input.attribute("name"), name)}
+	return strings.Join(parts, delimiter)
+}
+
+// addressingBlocks writes the header blocks of WS-Addressing.
+func (op *operation) addressingBlocks(b *xmltree.Builder) {
+	name := func(local string) xmltree.Name {
+		return xmltree.Name{Prefix: "wsa", Local: local, Namespace: op.addressing}
+	}
+	leaf := func(local, text string) {
+		b.Start(name(local))
+		b.Text(text)
+		b.End()
+	}
+	leaf("Action", op.action)
+	leaf("MessageID", uuid.New().URN())
+	leaf("To", op.address.String())
+	// Only the later version takes a missing ReplyTo to mean this connection.
+	if op.addressing == soap.Addressing2004 && !op.oneWay {
+		b.Start(name("ReplyTo"))
+		leaf("Address", soap.Addressing2004+"/role/anonymous")
+		b.End()
+	}
+}

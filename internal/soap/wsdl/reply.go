@@ -1,0 +1,121 @@
+package wsdl
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+const namespaceRPC = "http://www.w3.org/2003/05/soap-rpc"
+
+// replyBody returns what the schema describes of a reply: all that is in its Body or, in the RPC style, in its wrapper.
+func (op *operation) replyBody(reply *soap.Reply, meter xmltree.Meter) (xmltree.Fragment, error) {
+	if first := firstIn(reply); first != nil && op.output.rpc {
+		return op.rpcResults(first, meter)
+	}
+	return xmltree.ElementsInside(reply.Body), nil
+}
+
+// firstIn returns nil if the reply has no Body, or nothing in it.
+func firstIn(reply *soap.Reply) *xmltree.Node {
+	if reply.Body == nil {
+		return nil
+	}
+	return xmltree.FirstElement(reply.Body)
+}
+
+// rpcResults gives the return value the name that the WSDL has for it. SOAP says
+// that its name does not matter, and servers differ.
+func (op *operation) rpcResults(wrapper *xmltree.Node, meter xmltree.Meter) (xmltree.Fragment, error) {
+	b := xmltree.NewBuilder(meter)
+	outputs := op.signature.Outputs
+	isFirst := true
+	for n := range xmltree.Elements(wrapper) {
+		if n.NamespaceURI == namespaceRPC {
+			continue // SOAP 1.2's rpc:result only names the return value
+		}
+		mayBeReturnValue := isFirst && len(outputs) > 0 && jsonxml.FieldNamed(outputs, n.Data) == nil
+		if mayBeReturnValue && xmltree.Child(wrapper, outputs[0].Name) == nil {
+			b.Start(xmltree.Name{Local: outputs[0].Name})
+			inputs.Input{Element: n, Content: xmltree.Inside(n)}.Fill(b)
+			b.End()
+		} else {
+			b.Share(n)
+		}
+		isFirst = false
+	}
+	return b.Fragment()
+}
+
+// contents returns the children of the reply's wrapper, and then its attachments. The body is that of replyBody.
+func (op *operation) contents(reply *soap.Reply, body xmltree.Fragment, meter xmltree.Meter) (xmltree.Fragment, error) {
+	first := firstIn(reply)
+	expected := op.output.wrapper.Name.Local // empty if the parts stand directly in the Body
+	outputs := op.signature.Outputs
+	b := xmltree.NewBuilder(meter)
+	switch {
+	case first == nil && len(outputs) > len(op.output.attachments):
+		return xmltree.Fragment{}, reply.HTTP.Fault("the backend's reply has nothing in its Body")
+	case first == nil:
+	case op.output.rpc, expected == "" && (len(outputs) == 0 || jsonxml.FieldNamed(outputs, first.Data) != nil):
+		b.Append(body)
+	case first.Data == expected:
+		op.unwrap(b, first)
+	default:
+		const message = "the backend answered with %.80s, which is not the reply that its WSDL describes"
+		return xmltree.Fragment{}, reply.HTTP.Fault(message, first.Data)
+	}
+	op.addAttachments(b, reply.Attachments, body)
+	return b.Fragment()
+}
+
+// unwrap adds what is in a wrapper. Its attributes become children, as they are in the signature.
+func (op *operation) unwrap(b *xmltree.Builder, wrapper *xmltree.Node) {
+	t := op.output.wrapper.Type
+	if subtype := new(types.Runtime).Subtype(wrapper, op.signature.Subtypes); subtype != nil {
+		types.NoteSubtype(b, subtype)
+		t = op.set.Type(subtype.Namespace, subtype.Name)
+	}
+	for _, a := range t.Attributes {
+		value, has := xmltree.Attribute(wrapper, a.Name.Namespace, a.Name.Local)
+		if !has {
+			value = a.Default.Value()
+		}
+		if (has || value != "") && xmltree.Child(wrapper, a.Name.Local) == nil {
+			b.Leaf(a.Name.Local, value)
+		}
+	}
+	b.Append(xmltree.ElementsInside(wrapper))
+}
+
+// addAttachments adds those that the binding declares, unless the body has referred to them and so has them.
+func (op *operation) addAttachments(b *xmltree.Builder, received []soap.Attachment, body xmltree.Fragment) {
+	if len(received) == 0 {
+		return
+	}
+	isInBody := map[string]bool{}
+	for n := range body.Top() {
+		isInBody[n.Data] = true
+	}
+	isNameless := func(a soap.Attachment) bool { return op.output.attachment(a.PartName()) == nil }
+	for _, part := range op.output.attachments {
+		i := slices.IndexFunc(received, func(a soap.Attachment) bool { return a.PartName() == part.name })
+		if i < 0 {
+			i = slices.IndexFunc(received, isNameless) // older servers go by the order alone
+		}
+		if i < 0 || isInBody[part.name] {
+			continue
+		}
+		file := received[i].File
+		file.Name = file.BaseName()
+		b.Start(xmltree.Name{Local: part.name})
+		file.Label(b)
+		b.Text(file.Base64)
+		b.End()
+		received = slices.Delete(received, i, i+1)
+	}
+}
