@@ -114,6 +114,9 @@ func addIntegers() {
 	} {
 		t := derive(integer.name, integer.base)
 		t.bounds = nil
+		if strings.HasPrefix(integer.name, "unsigned") {
+			t.isWritten = isDigits // they may not even have a plus sign
+		}
 		if least, isBounded := parseDecimal(integer.least, nil); isBounded {
 			t.bounds = append(t.bounds, bound{relation: relations["minInclusive"], value: least, written: integer.least})
 		}
