@@ -13,8 +13,10 @@ import (
 
 // These need Debian's jaxws and default-jdk-headless.
 
-const javaLibraries = "/usr/share/java/jaxws-rt.jar:/usr/share/java/jaxws-api.jar:/usr/share/java/jaxb-api.jar:/usr/share/java/jws-api.jar:" +
-	"/usr/share/java/javax.activation.jar:/usr/share/java/geronimo-annotation-1.3-spec.jar"
+// javaLibraries names all the others in its manifest.
+const javaLibraries = "/usr/share/java/jaxws-rt.jar:/usr/share/java/javax.activation.jar"
+
+const withoutLog = "-Djava.util.logging.config.file=/dev/null"
 
 // compileJava returns the class path for some sources, and for those that they import from the folder.
 func compileJava(t *testing.T, dir string, sources ...string) string {
@@ -36,11 +38,21 @@ func generatedClient(t *testing.T, program string, arguments ...string) (classPa
 	return compileJava(t, dir, sources...)
 }
 
-func TestInteropJAXWS(t *testing.T) {
-	port := freePort(t)
-	server := exec.CommandContext(t.Context(), "java", "-cp", compileJava(t, t.TempDir(), "testdata/jaxws/Depot.java"), "depot.Depot", port)
+func startDepot(t *testing.T, port string) *gateway {
+	t.Helper()
+	dir := t.TempDir()
+	classPath := compileJava(t, dir, "testdata/jaxws/Depot.java")
+	// Debian's build cannot make the classes of the wrappers at run time.
+	output(t, "wsgen", "-cp", classPath, "-d", dir, "depot.Depot")
+	server := exec.CommandContext(t.Context(), "java", withoutLog, "-cp", classPath, "depot.Depot", port)
 	depot := &gateway{t: t, url: "http://" + startServer(t, port, server)}
 	eventually(t, "both ports are published", func() bool { return depot.get("/v12?wsdl").status == http.StatusOK })
+	return depot
+}
+
+func TestInteropJAXWS(t *testing.T) {
+	port := freePort(t)
+	depot := startDepot(t, port)
 
 	s := setup{
 		files:   files{"same.chain": chainOf("sequential", "<handler><name>check</name><address>schema:v11.wsdl</address></handler>")},
@@ -68,11 +80,11 @@ func TestInteropJAXWS(t *testing.T) {
 	g.post("/v11/reverse", "application/json", `{"part": [{"name": "a"}]}`).has(http.StatusBadRequest, "/reverse/part has the abstract type part")
 
 	const want = "[flex, 2.50, red blue, 4, true, [8]]\n[Long, Long, Bolt, M8]\nsame bytes true, attachments 1"
-	if got := output(t, "java", "-cp", generatedClient(t, "Client", g.url+"/v11/?wsdl"), "Client"); got != want {
+	if got := output(t, "java", withoutLog, "-cp", generatedClient(t, "Client", g.url+"/v11/?wsdl"), "Client"); got != want {
 		t.Errorf("the client of Weft's WSDL got:\n%s", got)
 	}
-	old := generatedClient(t, "OldClient", "-p", "old", depot.url+"/v11?wsdl")
-	if got := output(t, "java", "-cp", old, "OldClient", g.url+"/old"); got != "[-1, -2, 1]" {
+	old := generatedClient(t, "OldClient", "-p", "old", "-catalog", "testdata/jaxws/catalog.xml", depot.url+"/v11?wsdl")
+	if got := output(t, "java", withoutLog, "-cp", old, "OldClient", g.url+"/old"); got != "[-1, -2, 1]" {
 		t.Errorf("the client behind the filter got:\n%s", got)
 	}
 }
@@ -84,10 +96,10 @@ func callDepot(g *gateway, route string, n int) {
 	}
 	const bolt = `{"@xsi:type":"bolt","@shelf":4,"name":"M8","metric":false,"size":[8]}`
 	call("reverse", `{"part":[`+bolt+`,{"@xsi:type":"cable","colours":["red","blue"],"length":2.50,"name":"flex"}]}`).
-		is(`{"part":[{"@xsi:type":"cable","name":"flex","length":2.50,"colours":"red blue"},` + bolt + `],"ticket":"T-2"}`)
-	call("inspect", `{"value":`+bolt+`}`).is(`{"value":["Bolt",` + bolt + `]}`)
-	call("inspect", `{"value":5}`).is(`{"value":["Integer",5]}`)
-	call("invert", `{"scan":"AAEC"}`).is(`{"scan":"//79"}`)
+		is(`{"reversed":[{"@xsi:type":"cable","name":"flex","length":2.50,"colours":"red blue"},` + bolt + `],"ticket":"T-2"}`)
+	call("inspect", `{"value":`+bolt+`}`).is(`{"seen":["Bolt",` + bolt + `]}`)
+	call("inspect", `{"value":5}`).is(`{"seen":["Integer",5]}`)
+	call("invert", `{"scan":"AAEC"}`).is(`{"inverted":"//79"}`)
 	call("forward", `{"parcel":{"content":"AAEC"}}`).is(`{"return":{"content":"AAEC"}}`)
 	call("note", fmt.Sprintf(`{"text":"%d"}`, n)).is(`{}`)
 }

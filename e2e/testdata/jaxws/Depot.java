@@ -34,7 +34,7 @@ public class Depot {
     @XmlType(namespace = "urn:depot:electric")
     public static class Cable extends Part {
         @XmlElement(namespace = "urn:depot:electric") public BigDecimal length;
-        @XmlElement(namespace = "urn:depot:parts") @XmlList public List<String> colours;
+        @XmlElement(namespace = "urn:depot:electric") @XmlList public List<String> colours;
     }
 
     public static class Parcel {
@@ -46,7 +46,7 @@ public class Depot {
     @Resource WebServiceContext context;
 
     /** Gives the parts back in reverse, and a ticket in a header. */
-    @WebResult(name = "part", targetNamespace = "urn:depot")
+    @WebResult(name = "reversed", targetNamespace = "urn:depot")
     public List<Part> reverse(@WebParam(name = "part", targetNamespace = "urn:depot") List<Part> parts,
             @WebParam(name = "ticket", targetNamespace = "urn:depot", header = true, mode = WebParam.Mode.OUT) Holder<String> ticket) {
         ticket.value = "T-" + parts.size();
@@ -55,13 +55,13 @@ public class Depot {
     }
 
     /** Gives any value back, after the name of its class. */
-    @WebResult(name = "value", targetNamespace = "urn:depot")
+    @WebResult(name = "seen", targetNamespace = "urn:depot")
     public List<Object> inspect(@WebParam(name = "value", targetNamespace = "urn:depot") Object value) {
         return List.of(value.getClass().getSimpleName(), value);
     }
 
     /** Gives the bytes back with each bit flipped, if they have come as an attachment. */
-    @WebResult(name = "scan", targetNamespace = "urn:depot")
+    @WebResult(name = "inverted", targetNamespace = "urn:depot")
     public byte[] invert(@WebParam(name = "scan", targetNamespace = "urn:depot") byte[] scan) {
         Map<?, ?> attachments = (Map<?, ?>) context.getMessageContext().get(MessageContext.INBOUND_MESSAGE_ATTACHMENTS);
         if (attachments.isEmpty()) {
