@@ -55,7 +55,7 @@ func TestInteropJAXWS(t *testing.T) {
 	depot := startDepot(t, port)
 
 	s := setup{
-		files:   files{"same.chain": chainOf("sequential", "<handler><name>check</name><address>schema:v11.wsdl</address></handler>")},
+		files:   files{"same.chain": chainOf("sequential", schemaHandler("v11.wsdl"))},
 		options: "service v11.* v12.* {\nvalidate request reply\n}\nservice *.invert {\nmtom\n}",
 		routes: "weft /v11/* v11.*\nweft /v12/* v12.*\nweft_filter /old {\nrequest same\nresponse same\n}\n" +
 			"handle /old {\nrewrite * /v11\nreverse_proxy 127.0.0.1:" + port + "\n}",

@@ -3,14 +3,16 @@
 package e2e
 
 import (
+	_ "embed"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 )
 
-// TestInteropOpenAPI needs kin-openapi's validate command, and Debian's python3-jsonschema.
+// TestInteropOpenAPI needs kin-openapi's validate command.
 func TestInteropOpenAPI(t *testing.T) {
 	g, _ := startExample(t, nil)
 	path := filepath.Join(g.dir, "openapi.json")
@@ -20,10 +22,75 @@ func TestInteropOpenAPI(t *testing.T) {
 		}
 		output(t, "validate", path)
 	}
-	got := output(t, "/usr/bin/python3", "e2e/testdata/replies.py", g.url+"/api/?openapi",
-		"/api/weather?days=2", "/api/search?customer=Caf%C3%A9+M%C3%BCller", "/api/GetAllStates", "/api/near?state=GA&within=5", "/api/weather?days=x")
-	if strings.Join(strings.Fields(got), " ") != "200 200 200 200 400" {
-		t.Error(got)
+}
+
+// checkReplies holds replies to a route's "openapi" or "wsdl". It returns the calls that got a fault, and the
+// operations that were not called. It needs Debian's python3-jsonschema and python3-lxml.
+func checkReplies(t *testing.T, description, route string, calls ...string) string {
+	t.Helper()
+	return output(t, "/usr/bin/python3", append([]string{"-c", repliesChecker, description, route}, calls...)...)
+}
+
+//go:embed testdata/replies.py
+var repliesChecker string
+
+var descriptions = []string{"openapi", "wsdl"}
+
+const smallOrder = "<order><product>DVD</product><quantity>1</quantity></order>"
+
+var exampleCalls = []string{
+	"CarRequest?customer=c1&park=l1", "FindAvailable?park=l1", "CarHire?customer=c1&park=l1&car=v1", "RelKey?car=v1&customer=c1&park=l1",
+	"Depart?car=v1&park=l1", "Enter?car=v1&park=l1", "RetKey?car=v1&park=l1", "Available?car=v1&park=l1",
+	"rent?customer=c2&park=l2", "giveBack?car=v2&park=l2", "tellFleet?rule=A3&car=v2", "MissNext",
+	"addCustomer?name=Ann", "createCustomer?name=Bo", "getCustomer?id=1", "listCustomers", "removeCustomer?id=1", "deleteCustomer?id=2",
+	"GetAllStates", "GetPlacesWithin?place=Atlanta&state=GA&distance=5&placeTypeToFind=City",
+	"GetPlaceList?placeName=Ashby+,GA&MaxItems=1&imagePresence=true", "atlanta", "near?state=GA&within=5",
+	"prices", "main.quote?name=Tape", "mirror.quote?name=Tape", "parts.quote?name=Tape", "search?customer=Caf%C3%A9+M%C3%BCller",
+	"orders.signIn", "returns.signIn", "file?order=1002&received=2025-11-20&reason=Damaged",
+	"buy?product=Tape&quantity=3&card=4111111111111111", "inventory?product=DVD", "offer?product=DVD", "translate?<text><deal><p>contract</p></deal></text>",
+	"checkOrder", "enrichOrder?" + smallOrder, "stampReply", "weather?days=2", "weather?days=x",
+}
+
+func TestInteropEveryReplyFitsItsRoutesDescriptions(t *testing.T) {
+	for _, description := range descriptions {
+		t.Run("the examples' "+description, func(t *testing.T) {
+			g, _ := startExample(t, nil)
+			// checkOrder wants credentials in a SOAP header.
+			if got := checkReplies(t, description, g.url+"/api/", exampleCalls...); got != "fault: checkOrder\nfault: weather?days=x" {
+				t.Error(got)
+			}
+		})
+		t.Run("the store's "+description, func(t *testing.T) {
+			g, _ := startStore(t, parts, "")
+			if got := checkReplies(t, description, g.url+"/api/", "getParts", "order?sku=A1", "scan?page=AAAA&cover=AAAA&photo=AAAA"); got != "" {
+				t.Error(got)
+			}
+		})
+	}
+}
+
+func TestInteropEncodedArraysWithPHP(t *testing.T) {
+	g := setup{
+		files:   files{"grid.wsdl": read(t, "testdata/grid.wsdl")},
+		options: "upstream php.test {\nto " + startPHP(t) + "\n}\nservice grid.* {\nvalidate request reply\n}",
+	}.start(t)
+	var clients sync.WaitGroup
+	for _, c := range []struct{ operation, body, want string }{
+		{"transpose", `{"grid":[[1,2,3],[4,null,6]]}`, `{"grid":[[1,4],[2,null],[3,6]]}`},
+		{"square", `{"size":1}`, `{"grid":[[1]]}`},
+		{"inspect", `{"value":[7]}`, `{"value":["array",[7]]}`},
+		{"inspect", `{"value":[]}`, `{"value":["array",[]]}`},
+		{"inspect", `{"value":[[1.5,"a"],[true]]}`, `{"value":["array",[[1.5,"a"],[true]]]}`},
+		{"inspect", `{"value":7}`, `{"value":["integer",7]}`},
+		{"inspect", `{"value":"7"}`, `{"value":["string","7"]}`},
+	} {
+		clients.Go(func() { g.post("/"+c.operation, "application/json", c.body, acceptJSON).is(c.want) })
+	}
+	clients.Wait()
+	for _, description := range descriptions {
+		if got := checkReplies(t, description, g.url+"/", "square?size=2", "inspect?value=a"); got != "not called: transpose" {
+			t.Error(got)
+		}
 	}
 }
 

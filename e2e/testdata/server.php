@@ -1,5 +1,5 @@
 <?php
-// Serves rpc/encoded at /rpc and document/literal at /doc.
+// Serves rpc/encoded at /rpc and /grid, and document/literal at /doc.
 function repeat($name, $count) {
     return array_fill(0, $count, (object) ["name" => $name, "kind" => gettype($count)]);
 }
@@ -16,8 +16,21 @@ function GetTotal($request) {
     return ["total" => array_sum((array) $request->n)];
 }
 
-$server = $_SERVER["REQUEST_URI"] === "/doc"
-    ? new SoapServer(__DIR__ . "/total.wsdl", ["cache_wsdl" => WSDL_CACHE_NONE])
+function transpose($grid) {
+    return array_map(null, ...$grid);
+}
+
+function square($size) {
+    return array_chunk(range(1, $size * $size), $size);
+}
+
+function inspect($value) {
+    return [gettype($value), $value];
+}
+
+$wsdl = ["/doc" => "/total.wsdl", "/grid" => "/grid.wsdl"][$_SERVER["REQUEST_URI"]] ?? null;
+$server = $wsdl
+    ? new SoapServer(__DIR__ . $wsdl, ["cache_wsdl" => WSDL_CACHE_NONE])
     : new SoapServer(null, ["uri" => "urn:php"]);
-$server->addFunction(["repeat", "numbered", "refuse", "GetTotal"]);
+$server->addFunction(["repeat", "numbered", "refuse", "GetTotal", "transpose", "square", "inspect"]);
 $server->handle();

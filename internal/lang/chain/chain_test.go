@@ -290,6 +290,22 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+func TestASchemaChecksTheBodyAndChangesNothing(t *testing.T) {
+	source := only(in("sequential", "<handler><name>check</name><address>Schema: order.xsd</address></handler>", handlerOf("a")))
+	for body, want := range map[string]string{
+		"<order>07</order>":           "<a/> | <order>07</order> | []",
+		"<order>700</order>":          `400 the handler check failed: the request is not valid: /order: "700" must be at most 127`,
+		"<order>7</order><smuggled/>": "400 the handler check failed: the request is not valid: /smuggled is not declared in no namespace",
+		"":                            "400 the handler check failed: the request is not valid: / must have an element",
+	} {
+		ctx, cancel := request.Ensure(t.Context())
+		if got := (world{}).send(ctx, t, nil, source, envelope("", body)); got != want {
+			t.Errorf("%s\n got %s\nwant %s", body, got, want)
+		}
+		cancel()
+	}
+}
+
 // schemaFiles has order.xsd, whose one element is a small number.
 var schemaFiles = source.FromFiles(func(path string) ([]byte, error) {
 	if path != "order.xsd" {

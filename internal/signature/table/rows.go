@@ -166,12 +166,21 @@ func (r *reader) anyValue(p *part, n *xmltree.Node, text string) Value {
 	return r.simpleValue(p, r.runtime.Builtin(n), text)
 }
 
-func (r *reader) readAttributes(p *part, n *xmltree.Node, row Row) {
-	for _, attribute := range p.parts {
-		if field := attribute.field; field.Default != "" && field.Name[0] == '@' {
+// fillDefaults gives the attributes among a record's fields the values that they have if they are absent.
+func (r *reader) fillDefaults(record *part, fields []service.Field, row Row) {
+	for i := range fields {
+		field := &fields[i]
+		if field.Default == "" || !strings.HasPrefix(field.Name, "@") {
+			continue
+		}
+		if attribute := record.byName[field.Name]; attribute != nil {
 			row[attribute.column] = r.simpleValue(attribute, field.Type, field.Default)
 		}
 	}
+}
+
+func (r *reader) readAttributes(p *part, n *xmltree.Node, row Row) {
+	r.fillDefaults(p, p.field.Fields, row)
 	for _, a := range n.Attr {
 		attribute := p.byName["@"+a.Name.Local]
 		// An xsi:type must not be taken for a declared attribute that is called type.

@@ -36,10 +36,13 @@ func (s *splitter) extend(p *part) {
 
 // readExtension reads the columns that extend has added for a part.
 func (r *reader) readExtension(p *part, n *xmltree.Node, row Row) {
-	if subtype := r.runtime.Subtype(n, p.field.Subtypes); subtype != nil {
-		r.readElement(p.extension, n, row)
-		r.nameSubtype(p.extension, subtype, row)
+	subtype := r.runtime.Subtype(n, p.field.Subtypes)
+	if subtype == nil {
+		return
 	}
+	r.fillDefaults(p.extension, subtype.Fields, row)
+	r.readElement(p.extension, n, row)
+	r.nameSubtype(p.extension, subtype, row)
 }
 
 func (r *reader) nameSubtype(extension *part, subtype *service.Subtype, row Row) {

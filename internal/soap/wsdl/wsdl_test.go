@@ -17,6 +17,7 @@ import (
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/schema"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -49,6 +50,22 @@ func noImports(string, string) (source.Document, error) {
 	return source.Document{}, errors.New("it is not there")
 }
 
+func mustRead(t *testing.T, text string) *Description {
+	t.Helper()
+	description, err := Read("s", source.Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return description
+}
+
+// replying returns an operation with no inputs, whose reply is an element R of that content.
+func replying(types, content string) sample {
+	return sample{types: types + wrapper("Op", "") + wrapper("R", content), output: `<part name="p" element="t:R"/>`}
+}
+
+const replyPrefixes = `xmlns:t="urn:t" xmlns:x="` + xmltree.NamespaceXSD + `" xmlns:i="` + xmltree.NamespaceXSI + `" xmlns:enc="` + schema.NamespaceEncoding + `"`
+
 var markup = regexp.MustCompile(` xmlns:\w+="[^"]*"|</?\w+:(Envelope|Body)[^>]*>|<\?xml.*?>\s*| \w+:encodingStyle="[^"]*"`)
 
 // call returns what was sent, without the envelope and prefix declarations, and the reply as JSON or the fault.
@@ -58,13 +75,10 @@ func (s sample) call(t *testing.T, query, reply string) (sent, result string) {
 		body, _ := io.ReadAll(r.Body)
 		sent = markup.ReplaceAllString(string(body), "")
 		w.Header().Set("Content-Type", "text/xml")
-		fmt.Fprintf(w, `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>%s</s:Body></s:Envelope>`, reply)
+		fmt.Fprintf(w, `<s:Envelope xmlns:s="%s" %s><s:Body>%s</s:Body></s:Envelope>`, soap.V11, replyPrefixes, reply)
 	}))
 	defer server.Close()
-	description, err := Read("s", source.Document{Location: "s.wsdl", Data: []byte(s.text(server.URL))}, noImports)
-	if err != nil {
-		t.Fatal(err)
-	}
+	description := mustRead(t, s.text(server.URL))
 	op := description.Bind(backend.NewClient(service.Environment{}, description.Addresses()))[0]
 	inputs, _ := url.ParseQuery(query)
 	message, err := guard.Standalone(op).Call(t.Context(), service.Request(inputs))
@@ -90,26 +104,44 @@ func TestRequests(t *testing.T) {
 	nested := sample{types: derived + wrapper("Op", `<sequence><element name="v" type="t:More"/></sequence>`)}
 	base := sample{types: derived + wrapper("Op", `<sequence><element name="v" type="t:Base"/></sequence>`)}
 	mixed := sample{types: wrapper("Op", `<sequence><element name="v"><complexType mixed="true"><sequence><element name="b" type="x:string" minOccurs="0"/></sequence></complexType></element></sequence>`)}
+	holding := func(content string) sample {
+		return sample{types: derived + wrapper("Op", `<sequence>`+wrapper("v", content)+`</sequence>`)}
+	}
+	rounds := holding(`<sequence maxOccurs="unbounded">` + ab + `</sequence>`)
+	nillable := holding(`<sequence><element name="n" type="t:More" nillable="true" minOccurs="0"/></sequence>`)
+	list := holding(`<attribute name="l"><simpleType><list itemType="x:string"/></simpleType></attribute>`)
+	untyped := holding(`<sequence><element name="u"/></sequence>`)
+	grid := sample{style: "rpc", use: "encoded", types: strings.Replace(numbers, "[]", "[,]", 1), input: `<part name="a" type="t:Numbers"/>`}
 	for name, c := range map[string]struct {
 		sample
 		query, want string
 	}{
-		"in the schema's order": {sample{types: wrapper("Op", ab)}, "b=1&a=<", `<n1:Op><a>&lt;</a><b>1</b></n1:Op>`},
-		"qualified":             {sample{form: "qualified", types: wrapper("Op", ab)}, "a=x", `<n1:Op><n1:a>x</n1:a></n1:Op>`},
-		"ref":                   {sample{types: `<element name="r" type="x:int"/>` + wrapper("Op", `<sequence><element ref="t:r" maxOccurs="2"/></sequence>`)}, "r=1&r=2", `<n1:Op><n1:r>1</n1:r><n1:r>2</n1:r></n1:Op>`},
-		"bare":                  {sample{types: `<element name="Op" type="x:string"/>`}, "Op=x", `<n1:Op>x</n1:Op>`},
-		"base fields first":     {nested, `v={"c":{"a":"y"},"@id":3,"a":"x"}`, `<n1:Op><v id="3"><a>x</a><c><a>y</a></c></v></n1:Op>`},
-		"a nested typo":         {nested, `v={"a":"x","cc":{}}`, "there is no input v.cc"},
-		"a nested type":         {nested, `v={"a":"x","b":"many"}`, "v.b must be of type int"},
-		"a subtype":             {base, `v={"@xsi:type":"More","a":"x","c":{"a":"y"}}`, `<v xsi:type="n1:More"><a>x</a><c><a>y</a></c></v>`},
-		"not a subtype":         {nested, `v={"@xsi:type":"Base","a":"x"}`, "v cannot be of the type Base"},
-		"mixed text":            {mixed, `v={"%23text":"a<"}`, `<v>a&lt;</v>`},
-		"mixed content":         {mixed, `v=<v>a<b>c</b>d</v>`, `<v>a<b>c</b>d</v>`},
-		"text among parts":      {nested, `v={"%23text":"x","a":"x"}`, "v must have parts, not text"},
-		"a choice":              {sample{types: wrapper("Op", either)}, "b=x", `<n1:Op><b>x</b></n1:Op>`},
-		"both of a choice":      {sample{types: wrapper("Op", either)}, "a=x&b=x", "the schema has a choice"},
-		"none of a choice":      {sample{types: wrapper("Op", either)}, "", "needs one of a, b"},
-		"nillable":              {sample{types: wrapper("Op", `<sequence><element name="a" type="x:int" nillable="true"/></sequence>`)}, "", `<a xsi:nil="true"/>`},
+		"rounds as given":        {rounds, `v=<v><a>x</a><a>y</a><b>2</b><a>z</a></v>`, `<v><a>x</a><a>y</a><b>2</b><a>z</a></v>`},
+		"rounds from lists":      {rounds, `v={"b":[1,2],"a":["x","y"]}`, `<v><a>x</a><b>1</b><a>y</a><b>2</b></v>`},
+		"a null":                 {nillable, `v={"n":null}`, `<v><n xsi:nil="true"/></v>`},
+		"a null with attributes": {nillable, `v={"n":{"@xsi:nil":true,"@id":3}}`, `<n xsi:nil="true" id="3"/>`},
+		"a list":                 {list, `v={"@l":["a","b"]}`, `<v l="a b"/>`},
+		"a space in a list":      {list, `v={"@l":["a b"]}`, "each item of the input v.l must be one word"},
+		"a number as anyType":    {untyped, `v={"u":3000000000}`, `<u xsi:type="xsd:long">3000000000</u>`},
+		"a record as anyType":    {untyped, `v={"u":{"b":1,"a":"x","@xsi:type":"Base"}}`, `<u xsi:type="n1:Base"><a>x</a><b>1</b></u>`},
+		"two dimensions":         {grid, `a=[[1,2]]`, `arrayType="xsd:int[1,2]"><item xsi:type="xsd:int">1</item><item`},
+		"ragged rows":            {grid, `a=[[1,2],[3]]`, "must all be of one length"},
+		"in the schema's order":  {sample{types: wrapper("Op", ab)}, "b=1&a=<", `<n1:Op><a>&lt;</a><b>1</b></n1:Op>`},
+		"qualified":              {sample{form: "qualified", types: wrapper("Op", ab)}, "a=x", `<n1:Op><n1:a>x</n1:a></n1:Op>`},
+		"ref":                    {sample{types: `<element name="r" type="x:int"/>` + wrapper("Op", `<sequence><element ref="t:r" maxOccurs="2"/></sequence>`)}, "r=1&r=2", `<n1:Op><n1:r>1</n1:r><n1:r>2</n1:r></n1:Op>`},
+		"bare":                   {sample{types: `<element name="Op" type="x:string"/>`}, "Op=x", `<n1:Op>x</n1:Op>`},
+		"base fields first":      {nested, `v={"c":{"a":"y"},"@id":3,"a":"x"}`, `<n1:Op><v id="3"><a>x</a><c><a>y</a></c></v></n1:Op>`},
+		"a nested typo":          {nested, `v={"a":"x","cc":{}}`, "there is no input v.cc"},
+		"a nested type":          {nested, `v={"a":"x","b":"many"}`, "v.b must be of type int"},
+		"a subtype":              {base, `v={"@xsi:type":"More","a":"x","c":{"a":"y"}}`, `<v xsi:type="n1:More"><a>x</a><c><a>y</a></c></v>`},
+		"not a subtype":          {nested, `v={"@xsi:type":"Base","a":"x"}`, "v cannot be of the type Base"},
+		"mixed text":             {mixed, `v={"%23text":"a<"}`, `<v>a&lt;</v>`},
+		"mixed content":          {mixed, `v=<v>a<b>c</b>d</v>`, `<v>a<b>c</b>d</v>`},
+		"text among parts":       {nested, `v={"%23text":"x","a":"x"}`, "v must have parts, not text"},
+		"a choice":               {sample{types: wrapper("Op", either)}, "b=x", `<n1:Op><b>x</b></n1:Op>`},
+		"both of a choice":       {sample{types: wrapper("Op", either)}, "a=x&b=x", "the schema has a choice"},
+		"none of a choice":       {sample{types: wrapper("Op", either)}, "", "needs one of a, b"},
+		"nillable":               {sample{types: wrapper("Op", `<sequence><element name="a" type="x:int" nillable="true"/></sequence>`)}, "", `<a xsi:nil="true"/>`},
 		"an enumeration": {
 			sample{types: wrapper("Op", `<all><element name="a"><simpleType><restriction base="x:string"><enumeration value="on"/></restriction></simpleType></element></all>`)},
 			"a=off", "must be one of on",
@@ -136,6 +168,8 @@ func TestReplies(t *testing.T) {
 		types:  wrapper("Op", "") + wrapper("R", `<sequence><element name="code" type="x:string"/><element name="n" type="x:long" maxOccurs="unbounded"/></sequence>`),
 		output: `<part name="p" element="t:R"/>`,
 	}
+	typed := replying(derived, `<choice><element name="v" type="t:Base"/><element name="u"/>
+		<sequence><element name="d" type="x:int" default="5"/><element name="when" type="x:dateTime"/></sequence></choice>`)
 	faulty := wrapped
 	faulty.fault = `<fault name="f" message="t:Out"/>`
 	rpc := sample{style: "rpc", use: "encoded", types: numbers, input: " ", output: `<part name="result" type="t:Numbers"/>`}
@@ -148,9 +182,18 @@ func TestReplies(t *testing.T) {
 		{faulty, `<s:Fault><faultcode>s:Client</faultcode><faultstring>no</faultstring><detail><R><code>E7</code></R></detail></s:Fault>`, "no (R; code: E7)"},
 		{wrapped, ``, "nothing in its Body"},
 		{rpc, `<OpResponse><return href="#1"/></OpResponse><multiRef id="1"><i>4</i></multiRef>`, `{"result":[4]}`},
+		{typed, `<R><v i:type="t:More" id="1"><a>1</a><c><a>2</a><b>3</b></c></v></R>`, `{"v":{"@xsi:type":"More","@id":1,"a":"1","c":{"a":"2","b":3}}}`},
+		{typed, `<R><v i:type="t:Base"><a>1</a></v></R>`, `{"v":{"a":"1"}}`},
+		{typed, `<R><u i:type="t:Base"><a>1</a><b>2</b></u></R>`, `{"u":{"@xsi:type":"Base","a":"1","b":2}}`},
+		{typed, `<R><u enc:arrayType="x:int[1]"><n>1</n></u></R>`, `{"u":[1]}`},
+		{typed, `<R><u i:type="enc:Array"/></R>`, `{"u":[]}`},
+		{typed, `<R><d/><when>2027-01-31 09:30:00</when></R>`, `{"d":5,"when":"2027-01-31T09:30:00"}`},
+		{typed, `<R><d i:nil="true"/><when>0000-00-00 00:00:00</when></R>`, `{"d":null,"when":null}`},
+		{rpc, `<OpResponse><result enc:offset="[1]"><i>4</i></result></OpResponse>`, `{"result":[null,4]}`},
 		// These are large enough to be skimmed.
 		{wrapped, `<R>` + strings.Repeat(`<n>1</n>`, 40_000) + `<code>007</code></R>`, `{"code":"007","n":[1,1,`},
 		{rpc, `<OpResponse><other>` + strings.Repeat(`<i>1</i>`, 40_000) + `</other><result><i>4</i></result></OpResponse>`, `{"result":[4],"other":`},
+		{rpc, `<OpResponse><result enc:offset="[1]">` + strings.Repeat(`<i>1</i>`, 40_000) + `</result></OpResponse>`, `{"result":[null,1,`},
 	} {
 		if _, got := c.call(t, "", c.reply); !strings.Contains(got, c.want) {
 			t.Errorf("%.200s:\n got %.200s\nwant %s", c.reply, got, c.want)
@@ -167,11 +210,7 @@ func TestWhichPortsGiveServices(t *testing.T) {
 		both: "[http://one/]",
 		regexp.MustCompile(`<service .*</service>`).ReplaceAllString(plain, ""): "[]",
 	} {
-		description, err := Read("s", source.Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := fmt.Sprint(description.Addresses()); got != want {
+		if got := fmt.Sprint(mustRead(t, text).Addresses()); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -186,6 +225,32 @@ func TestWhatIsLeftOutGetsAWarning(t *testing.T) {
 		description, err := Read("s", source.Document{Location: "s.wsdl", Data: []byte(text)}, noImports)
 		if got := fmt.Sprint(description.Warnings); !strings.Contains(got, want) || len(description.operations) > 0 {
 			t.Errorf("got %s, %v and %d operations, want %s", got, err, len(description.operations), want)
+		}
+	}
+}
+
+func TestAFlawLeavesOutOnlyItsOperation(t *testing.T) {
+	const other = `<operation name="Other"><input message="t:Out"/></operation>`
+	for flawed, want := range map[sample]string{
+		{types: wrapper("Op", `<sequence><element name="a" type="t:Gone"/></sequence>`)}: "the type t:Gone is not declared",
+		{}: "the element t:Op is not declared",
+		{types: wrapper("Op", ""), fault: `<fault name="f" message="t:Gone"/>`}: `the message "t:Gone" is not defined`,
+	} {
+		text := strings.NewReplacer("</portType>", other+"</portType>", "</binding>", other+"</binding>").Replace(flawed.text("http://h/"))
+		description := mustRead(t, text)
+		if got := fmt.Sprint(description.Warnings); !strings.Contains(got, "Op is left out, because "+want) || description.Len() != 1 {
+			t.Errorf("got %s and %d operations, want %s", got, description.Len(), want)
+		}
+	}
+}
+
+func TestAPlaceholderForAnAddressFailsOnlyTheCall(t *testing.T) {
+	for _, address := range []string{"REPLACE_WITH_ACTUAL_URL", "", "${host}/soap", "http://{server}:{port}/soap"} {
+		description := mustRead(t, sample{types: wrapper("Op", "")}.text(address))
+		op := description.Bind(backend.NewClient(service.Environment{}, description.Addresses()))[0]
+		_, err := guard.Standalone(op).Call(t.Context(), service.Request(nil))
+		if len(description.Warnings) != 1 || err == nil || !strings.Contains(err.Error(), "only a placeholder") {
+			t.Errorf("%s: got %v and %v", address, description.Warnings, err)
 		}
 	}
 }

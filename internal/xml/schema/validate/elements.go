@@ -45,9 +45,31 @@ func (v *validator) Start(n *xmltree.Node, scope *xmltree.Scope) error {
 	if f.t.Content != nil {
 		f.children.Start(f.t.Content)
 	}
+	if f.t.Array != nil {
+		f.item = itemOf(f.t.Array, n)
+	}
 	v.startIdentities(f)
 	v.checkAttributes(f, n.Attr)
 	return v.err
+}
+
+// itemOf returns what the children of an encoded array are. If it gives several sizes, they are not its
+// rows, but the items of all those.
+func itemOf(array *schema.Array, n *xmltree.Node) *schema.Element {
+	sizes := 1
+	for _, a := range n.Attr {
+		switch {
+		case !schema.IsEncoding(a.NamespaceURI):
+		case a.Name.Local == "arrayType":
+			sizes += strings.Count(a.Value[strings.LastIndexByte(a.Value, '[')+1:], ",")
+		case a.Name.Local == "arraySize":
+			sizes = len(strings.Fields(a.Value))
+		}
+	}
+	for ; sizes > 1 && array.Item.Type.Array != nil; sizes-- {
+		array = array.Item.Type.Array
+	}
+	return array.Item
 }
 
 // place fits an element among its parent's children. It reports false if there is nothing to check it against.
@@ -58,7 +80,7 @@ func (v *validator) place(parent *frame, n *xmltree.Node) (declaration *schema.E
 	case t.DataSet: // it brings its own schema
 		return nil, false
 	case t.Array != nil:
-		return t.Array.Item, true
+		return parent.item, true
 	case len(v.frames) == 1 && v.Content == nil:
 		return v.global(n, schema.Strict)
 	case parent.isNil:

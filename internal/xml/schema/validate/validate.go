@@ -84,6 +84,8 @@ type frame struct {
 	declaration *schema.Element
 	t           *schema.Type
 	isNil       bool
+	// item is for the children of an encoded array.
+	item *schema.Element
 
 	children schema.Matcher
 	// isLost means that a child was out of place. One finding about their order is enough.

@@ -156,6 +156,17 @@ func TestAnEncodedMessageIsGivenItsLiberties(t *testing.T) {
 	}.check(t, s)
 }
 
+func TestAnEncodedArrayMayHaveRowsOrSeveralSizes(t *testing.T) {
+	const encoding = `xmlns:e="` + schema.NamespaceEncoding + `"`
+	s := load(t, `<x:element name="r" `+encoding+`><x:complexType><x:complexContent><x:restriction base="e:Array">
+		<x:attribute ref="e:arrayType" xmlns:w="urn:w" w:arrayType="x:int[,]"/></x:restriction></x:complexContent></x:complexType></x:element>`)
+	s.IsEncoded = true
+	verdicts{
+		`<r ` + encoding + ` e:arrayType="x:int[1,2]"><i>1</i><i>b</i></r>`:            `/r/i[2]: "b" must be of type int`,
+		`<r ` + encoding + ` e:arrayType="x:int[][1]"><row><i>1</i><i>b</i></row></r>`: `/r/row/i[2]: "b" must be of type int`,
+	}.check(t, s)
+}
+
 func TestFindingsStopAtTwentyAndCutLongValues(t *testing.T) {
 	s := load(t, root(anyOf(`<x:element name="a" type="x:int"/>`)))
 	// It is large enough to be skimmed.
