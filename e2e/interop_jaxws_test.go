@@ -99,6 +99,7 @@ func callDepot(g *gateway, route string, n int) {
 		is(`{"reversed":[{"@xsi:type":"cable","name":"flex","length":2.50,"colours":"red blue"},` + bolt + `],"ticket":"T-2"}`)
 	call("inspect", `{"value":`+bolt+`}`).is(`{"seen":["Bolt",` + bolt + `]}`)
 	call("inspect", `{"value":5}`).is(`{"seen":["Integer",5]}`)
+	call("inspect", `{"value":"5"}`).is(`{"seen":["String","5"]}`)
 	call("invert", `{"scan":"AAEC"}`).is(`{"inverted":"//79"}`)
 	call("forward", `{"parcel":{"content":"AAEC"}}`).is(`{"return":{"content":"AAEC"}}`)
 	call("note", fmt.Sprintf(`{"text":"%d"}`, n)).is(`{}`)

@@ -81,6 +81,7 @@ func TestInteropEncodedArraysWithPHP(t *testing.T) {
 		{"inspect", `{"value":[7]}`, `{"value":["array",[7]]}`},
 		{"inspect", `{"value":[]}`, `{"value":["array",[]]}`},
 		{"inspect", `{"value":[[1.5,"a"],[true]]}`, `{"value":["array",[[1.5,"a"],[true]]]}`},
+		{"inspect", `{"value":{"a":1,"b":[2],"c":{"d":true},"e":[]}}`, `{"value":["object",{"a":1,"b":[2],"c":{"d":true},"e":[]}]}`},
 		{"inspect", `{"value":7}`, `{"value":["integer",7]}`},
 		{"inspect", `{"value":"7"}`, `{"value":["string","7"]}`},
 	} {

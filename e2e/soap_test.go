@@ -76,10 +76,31 @@ func TestAReplyHasItsRunTimeTypesDefaultsAndDeclaredHeaders(t *testing.T) {
 	}
 }
 
+func TestAReplyHeaderCostsNoReplyAndEchoesNoFixedSecret(t *testing.T) {
+	const input = `<input><soap:body use="literal"/><soap:header message="t:Parts" part="ticket" use="literal"/></input>`
+	wsdl := strings.Replace(read(t, "testdata/store.wsdl"), `<input><soap:body use="literal"/></input>`, input, 1)
+	g := setup{
+		files:   files{"store.wsdl": wsdl, "fixed.wsdl": wsdl},
+		pages:   pages{"/store": answersXML(withHeader(soap11, `<ticket xmlns="urn:store">4711 (used)</ticket>`, parts))},
+		options: "service fixed.* {\nparam ticket 4711\n}",
+		routes:  "weft /open store.getParts\nweft /fixed fixed.getParts\nweft /param store.getParts {\nparam ticket 4711\n}",
+	}.start(t)
+	g.get("/open?ticket=4711", acceptJSON).has(http.StatusOK, `"shelf":1`, `"ticket":"4711 (used)"`)
+	for _, path := range []string{"/fixed", "/param"} {
+		for _, got := range []reply{g.get(path), g.get(path, acceptJSON), g.post(path, "text/xml", envelope(soap11, "<getParts/>"))} {
+			if got.has(http.StatusOK, "rag"); strings.Contains(got.body, "4711") {
+				t.Errorf("%s: got %s", path, got.body)
+			}
+		}
+	}
+}
+
 func TestARequestKeepsItsOrderNilsListsAndTypes(t *testing.T) {
 	g, backend := startStore(t, parts, "")
 	for body, want := range map[string]string{
 		`{"sku":["A1","B2"],"note":["a","b"]}`:                              `<order><sku>A1</sku><note>a</note><sku>B2</sku><note>b</note></order>`,
+		`{"sku":["A1","B2"],"note":["a"]}`:                                  `<order><sku>A1</sku><note>a</note><sku>B2</sku></order>`,
+		`{"sku":["A1","B2","C3"],"note":[null,"b"]}`:                        `<order><sku>A1</sku><sku>B2</sku><note>b</note><sku>C3</sku></order>`,
 		`{"sku":"A1","due":null,"note":null}`:                               `<sku>A1</sku><due xsi:nil="true"/></order>`,
 		`{"sku":"A1","shelves":[1,2]}`:                                      `<shelves>1 2</shelves>`,
 		`{"sku":"A1","extra":true}`:                                         `<extra xsi:type="xsd:boolean">true</extra>`,
@@ -94,13 +115,13 @@ func TestARequestKeepsItsOrderNilsListsAndTypes(t *testing.T) {
 }
 
 func TestAttachmentsGoBothWays(t *testing.T) {
-	const given = `{"page":"UEFHRQ==","cover":"Q09WRVI=","photo":"UEhPVE8="}`
+	const given = `{"page":"UEFHRQ==","cover":{"#text":"Q09WRVI=","@content-type":"image/gif"},"photo":"UEhPVE8="}`
 	for setting, page := range map[string]string{"mtom false": "<page>UEFHRQ==</page>", "mtom": "\r\n\r\nPAGE\r\n"} {
 		t.Run(setting, func(t *testing.T) {
 			g, backend := startStore(t, parts, "service store.* {\n"+setting+"\n}")
 			g.post("/api/scan", "application/json", given, acceptJSON).
 				is(`{"page":"UEFHRQ==","cover":"Q09WRVI=","photo":{"@content-type":"image/png","#text":"UEhPVE8="}}`)
-			backend.got(t, page, "<cover>cid:cover=", "\r\n\r\nCOVER\r\n", "Content-ID: <photo=", "image/png\r\n\r\nPHOTO\r\n")
+			backend.got(t, page, "<cover>cid:cover=", "image/gif\r\n\r\nCOVER\r\n", "Content-ID: <photo=", "image/png\r\n\r\nPHOTO\r\n")
 		})
 	}
 }
@@ -109,7 +130,7 @@ const mtomType = `multipart/related; type="application/xop+xml"; start-info="tex
 
 var mtomScan = "--B\r\nContent-Type: application/xop+xml; type=\"text/xml\"\r\n\r\n" +
 	envelope(soap11, `<scan xmlns="urn:store"><page><Include xmlns="http://www.w3.org/2004/08/xop/include" href="cid:p"/></page></scan>`) +
-	"\r\n--B\r\nContent-ID: <p>\r\n\r\nPAGE\r\n--B\r\nContent-ID: <photo=1>\r\n\r\nPHOTO\r\n--B--"
+	"\r\n--B\r\nContent-ID: <p>\r\n\r\nPAGE\r\n--B\r\nContent-ID: <photo=1>\r\nContent-Description: front\r\n\r\nPHOTO\r\n--B--"
 
 func TestMTOMIsAnsweredWithMTOMByARouteAndAFilter(t *testing.T) {
 	backend := &store{sent: make(chan string, 2)}
@@ -122,12 +143,15 @@ func TestMTOMIsAnsweredWithMTOMByARouteAndAFilter(t *testing.T) {
 		pages:  pages{"/store": backend.ServeHTTP},
 		routes: "weft /api/* *\nweft_filter /old {\nrequest check\nresponse check\n}\nreverse_proxy /old " + proxied.Listener.Addr().String(),
 	}.start(t)
-	for path, sent := range map[string]string{"/api/": "<page>UEFHRQ==</page>", "/old": "\r\n\r\nPAGE\r\n"} {
+	for path, sent := range map[string][]string{
+		"/api/": {"<page>UEFHRQ==</page>", "\r\n\r\nPHOTO\r\n"},
+		"/old":  {"\r\n\r\nPAGE\r\n", "Content-Description: front", "\r\n\r\nPHOTO\r\n"},
+	} {
 		got := g.post(path, mtomType, mtomScan, `SOAPAction: "scan"`).has(http.StatusOK, "xop:Include", "\r\n\r\nPAGE\r\n")
 		if contentType := got.header.Get("Content-Type"); !strings.Contains(contentType, `type="application/xop+xml"`) {
 			t.Errorf("%s: got %s", path, contentType)
 		}
-		backend.got(t, sent, "\r\n\r\nPHOTO\r\n")
+		backend.got(t, sent...)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -37,7 +38,15 @@ func (c *Call) Invoke(ctx context.Context) (service.Message, error) {
 	}
 	message := c.Message.ForService()
 	message.Contents = contents
-	return entry.Stream(ctx, message, c.Rows)
+	reply, err := entry.Stream(ctx, message, c.Rows)
+	if err != nil || xmltree.Fragment(reply.Header).IsEmpty() {
+		return reply, err
+	}
+	// A backend may hand back a header block with the credentials that Weft has sent it.
+	isEcho := func(block *xmltree.Node) bool { return entry.IsFixedSecret(block.Data, state.Params) }
+	header, err := soap.WithoutBlocks(xmltree.Fragment(reply.Header), isEcho, state.Budget)
+	reply.Header = service.Contents(header)
+	return reply, err
 }
 
 // Blame returns a failure to write the call's reply as a fault of its service.

@@ -50,7 +50,8 @@ func isArrangement(a xmltree.Attr) bool {
 	}
 	switch a.Name.Local {
 	case "arrayType", "arraySize":
-		return len(numbersIn(a.Value)) > 1
+		sizes := numbersIn(a.Value)
+		return len(sizes) > 1 && !slices.Contains(sizes[1:], unknown)
 	}
 	return a.Name.Local == "offset" || a.Name.Local == "position"
 }

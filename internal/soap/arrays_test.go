@@ -54,7 +54,7 @@ var arrays = map[string]string{
 	`<a><i e:position="[1]">1</i><i e:position="[1]">2</i></a>`: "two in one place",
 	`<a e:arrayType="int[2,2]"><i e:position="[0,2]">1</i></a>`: "outside its sizes",
 	`<a><i e:position="[-1]">1</i></a>`:                         "outside its sizes",
-	`<a e:arrayType="int[2,]"><i>1</i></a>`:                     "does not give its sizes",
+	`<a e:arrayType="int[2,]" e:offset="[0,1]"/>`:               "does not give its sizes",
 	`<a e:offset="[2000000000]"><i>1</i></a>`:                   "more than 100000 places empty",
 	`<a e:arrayType="int[2000000000,2000000000,0]"/>`:           "more than 100000 places empty",
 	strings.Repeat(`<a e:arrayType="int[250,250]"/>`, 2):        "more than 100000 places empty",

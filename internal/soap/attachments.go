@@ -22,6 +22,8 @@ type Attachment struct {
 	types.File
 	// location is its Content-Location, by which a message may refer to it too.
 	location string
+	// received is nil for one that Weft has made. Any other is handed on with these headers.
+	received textproto.MIMEHeader
 }
 
 // PartName returns the name of the WSDL part that the attachment is for, if its ID tells. WS-I has
@@ -64,7 +66,7 @@ func unpack(body []byte, boundary, start string, meter xmltree.Meter) (unpacked,
 		id := contentID(header.Get("Content-ID"))
 		if isRoot := u.root == nil && (start == "" || id == start); !isRoot {
 			_, params := mediatype.Parse(header.Get("Content-Disposition"))
-			a := Attachment{ID: id, location: header.Get("Content-Location")}
+			a := Attachment{ID: id, location: header.Get("Content-Location"), received: header}
 			a.Name = params["filename"]
 			a.ContentType = header.Get("Content-Type")
 			a.Base64, err = toBase64(content, size)

@@ -48,6 +48,22 @@ func BlocksToPassOn(header xmltree.Fragment, meter xmltree.Meter) ([]*xmltree.No
 	return slices.DeleteFunc(slices.Clone(blocks), func(n *xmltree.Node) bool { return IsForOneHop(xmltree.NameOf(n)) }), nil
 }
 
+// WithoutBlocks returns the rest of a header, with the notes that it has.
+func WithoutBlocks(header xmltree.Fragment, isLeftOut func(*xmltree.Node) bool, meter xmltree.Meter) (xmltree.Fragment, error) {
+	blocks, err := header.Nodes(meter)
+	if err != nil || !slices.ContainsFunc(blocks, isLeftOut) {
+		return header, err
+	}
+	b := xmltree.NewBuilder(meter)
+	b.Note(header.Notes())
+	for _, block := range blocks {
+		if !isLeftOut(block) {
+			b.Share(block)
+		}
+	}
+	return b.Fragment()
+}
+
 // WithoutEchoedSecurity takes out of a reply's blocks a Security that has anything of the one that the request came with.
 func WithoutEchoedSecurity(blocks []*xmltree.Node, requestHeader xmltree.Fragment, meter xmltree.Meter) ([]*xmltree.Node, error) {
 	sent, err := requestHeader.Nodes(meter)

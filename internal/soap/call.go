@@ -32,6 +32,8 @@ type Request struct {
 	IsOneWay bool
 	// IsEncoded asks for the arrays of the reply as plain lists.
 	IsEncoded bool
+	// SwARefs is for the reply.
+	SwARefs SwARefs
 	// Package is overruled by the service's setting for MTOM, if it has one.
 	Package Package
 }
@@ -96,7 +98,7 @@ func (r Request) isMerelyAccepted(reply *backend.Reply) bool {
 }
 
 func (r Request) openReply(reply *backend.Reply, budget *limits.Budget) (*Document, *Envelope, error) {
-	document := &Document{survey: survey{keepsParts: r.ReadsParts}}
+	document := &Document{swaRefs: r.SwARefs, survey: survey{keepsParts: r.ReadsParts}}
 	if err := document.parse(reply.Header.Get("Content-Type"), reply.Body, budget.ReplyXML()); err != nil {
 		return nil, nil, err
 	}

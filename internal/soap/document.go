@@ -17,8 +17,9 @@ type Document struct {
 	// go there when the document is opened, if the XML refers to them.
 	Package Package
 
-	tree   *xmltree.Document
-	survey survey
+	swaRefs SwARefs
+	tree    *xmltree.Document
+	survey  survey
 }
 
 // Parse reads a body that is XML or, as with MTOM, multipart/related.
@@ -52,7 +53,7 @@ func (d *Document) parse(contentType string, body []byte, limits xmltree.Limits)
 
 // inline has some of the attachments put into the XML, and keeps the others.
 func (d *Document) inline(limits xmltree.Limits, replace func(*inliner)) error {
-	if len(d.Package.Attachments) == 0 {
+	if len(d.Package.Attachments) == 0 && len(d.swaRefs) == 0 {
 		return nil
 	}
 	if err := d.Build(); err != nil {
@@ -62,6 +63,7 @@ func (d *Document) inline(limits xmltree.Limits, replace func(*inliner)) error {
 	if err != nil {
 		return err
 	}
+	in.swaRefs = d.swaRefs
 	replace(in)
 	d.Package.Attachments = in.unused(d.Package.Attachments)
 	return in.err

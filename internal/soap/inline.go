@@ -3,6 +3,7 @@ package soap
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -13,11 +14,16 @@ const (
 	mediaTypeXOP = "application/xop+xml"
 )
 
+// SwARefs has the local names of the elements and attributes that a schema gives the type swaRef. If it
+// is nil there is no schema, and any text that names an attachment is taken for one.
+type SwARefs map[string]bool
+
 // inliner puts attachments into the XML that refers to them. It changes a tree that nothing else has yet.
 type inliner struct {
 	// byReference has each attachment under all that may refer to it.
 	byReference map[string]*Attachment
 	isUsed      map[*Attachment]bool
+	swaRefs     SwARefs
 	meter       xmltree.Meter
 	err         error
 }
@@ -78,7 +84,7 @@ func (in *inliner) includes(n *xmltree.Node, p *Package) {
 		reference, _ := xmltree.Attribute(child, "", "href")
 		a := in.take(reference)
 		if a == nil {
-			in.err = fmt.Errorf("it refers to %.80s, which it does not hold", reference)
+			in.err = missingPart(reference)
 			return
 		}
 		if _, isAlone := xmltree.Inside(n).SoleElement(); !isAlone {
@@ -97,24 +103,38 @@ func (in *inliner) references(n *xmltree.Node) {
 	}
 	text, isLeaf := xmltree.LeafText(n)
 	text = xmltree.TrimSpace(text)
-	if isLeaf && strings.HasPrefix(text, "cid:") {
-		if a := in.take(text); a != nil {
-			xmltree.SetText(n, a.Base64)
-		}
+	if a := in.takeSwARef(n.Data, text); a != nil && isLeaf {
+		xmltree.SetText(n, a.Base64)
 	}
-	for i := len(n.Attr) - 1; i >= 0; i-- {
-		attr := n.Attr[i]
+	for i, attr := range slices.Backward(n.Attr) {
 		isHref := attr.Name.Local == "href" && attr.NamespaceURI == "" && isLeaf && text == ""
-		if !isHref && !strings.HasPrefix(attr.Value, "cid:") {
-			continue
-		}
-		switch a := in.take(attr.Value); {
-		case a == nil:
-		case isHref:
-			xmltree.RemoveAttr(n, i)
-			xmltree.SetText(n, a.Base64)
-		default:
+		if isHref && !in.swaRefs["href"] {
+			in.replaceHref(n, i)
+		} else if a := in.takeSwARef(attr.Name.Local, attr.Value); a != nil {
 			xmltree.SetValue(n, i, a.Base64)
 		}
 	}
+}
+
+func (in *inliner) replaceHref(n *xmltree.Node, index int) {
+	if a := in.take(n.Attr[index].Value); a != nil {
+		xmltree.RemoveAttr(n, index)
+		xmltree.SetText(n, a.Base64)
+	}
+}
+
+// takeSwARef is take for the text of an element or an attribute of that name.
+func (in *inliner) takeSwARef(name, text string) *Attachment {
+	if !strings.HasPrefix(text, "cid:") || in.swaRefs != nil && !in.swaRefs[name] {
+		return nil
+	}
+	a := in.take(text)
+	if a == nil && in.swaRefs[name] {
+		in.err = missingPart(text)
+	}
+	return a
+}
+
+func missingPart(reference string) error {
+	return fmt.Errorf("it refers to %.80s, which it does not hold", reference)
 }

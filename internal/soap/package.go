@@ -165,16 +165,20 @@ func partHeader(id, contentType string) textproto.MIMEHeader {
 	return textproto.MIMEHeader{"Content-ID": {id}, "Content-Type": {contentType}, "Content-Transfer-Encoding": {"binary"}}
 }
 
+var rewrittenHeaders = []string{"Content-Id", "Content-Type", "Content-Transfer-Encoding", "Content-Length"}
+
 func (a Attachment) header() textproto.MIMEHeader {
 	header := partHeader("<"+a.ID+">", a.MediaType())
 	if a.ID == "" {
 		delete(header, "Content-ID")
 	}
-	if a.location != "" {
-		header.Set("Content-Location", a.location)
-	}
 	if a.BaseName() != "" {
 		header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": a.BaseName()}))
+	}
+	for name, values := range a.received {
+		if !slices.Contains(rewrittenHeaders, name) {
+			header[name] = values
+		}
 	}
 	return header
 }

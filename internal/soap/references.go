@@ -113,7 +113,7 @@ func (r *resolver) link() (map[*xmltree.Node]bool, error) {
 		isMultiRef := target != nil && target.Parent == r.body && target != xmltree.FirstElement(r.body)
 		switch {
 		case n.NamespaceURI == namespaceXOP || encoded && target == nil:
-			return nil, fmt.Errorf("it refers to %.80s, which it does not hold", a.Value)
+			return nil, missingPart(a.Value)
 		case encoded || isMultiRef:
 			r.targets[n] = target
 			referred[target] = true

@@ -31,6 +31,7 @@ import (
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
 	"github.com/weft/weft/internal/source/spelling"
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -176,6 +177,14 @@ func (e *Entry) Fix(given inputs.List, fixed map[string]string, meter xmltree.Me
 		return contents, err
 	}
 	return named.Fix(fixed).Contents(meter)
+}
+
+// IsFixedSecret reports whether the service has a secret input of that name that its caller does not give,
+// because its settings or the route's params do.
+func (e *Entry) IsFixedSecret(name string, params map[string]string) bool {
+	input := jsonxml.FieldNamed(e.bound.Signature().Inputs, name)
+	_, isParam := params[name]
+	return input != nil && input.Secret && (isParam || jsonxml.FieldNamed(e.signature.Inputs, name) == nil)
 }
 
 // Path returns that of the file that defines it, or "" if none does.

@@ -48,7 +48,7 @@ func (l *loading) checkValidated() error {
 		names := l.Match(block.Patterns...)
 		isImported := func(name string) bool { return l.entries[name].Kind == "wsdl" }
 		if len(names) > 0 && len(l.broken) == 0 && !slices.ContainsFunc(names, isImported) {
-			const message = "service %s: validate is for the operations of a WSDL; a script has wsipl:validate, and a chain the address schema:"
+			const message = "service %s: validate is for the operations of a WSDL; a script has wsipl:validate, and a chain the address schema:FILE"
 			problems = append(problems, fmt.Errorf(message, strings.Join(block.Patterns, " ")))
 		}
 	}

@@ -39,11 +39,12 @@ func (c *construct) draw(g *outline.Graph, after []int) (ends []int) {
 
 func (h *handler) draw(g *outline.Graph, after []int) []int {
 	step := outline.Step{Name: h.name, Span: "handler " + h.name, Calls: []string{h.service}}
-	if h.url != nil {
+	switch {
+	case h.url != nil:
 		step.Calls[0] = outline.Of(h.url)
-	} else if h.subject != "" {
+	case h.subject != "":
 		step.Calls[0] = "nats:" + h.subject
-	} else if h.schemaPath != "" {
+	case h.schemaPath != "":
 		step.Calls[0] = "schema:" + h.schemaPath
 	}
 	if h.oneway {

@@ -229,6 +229,7 @@ func (in *Input) normalise(field service.Field) error {
 	if len(field.Options) > 0 && !slices.Contains(field.Options, normal) {
 		return fault.Input("the input %s must be one of %s", field.Name, strings.Join(field.Options, ", "))
 	}
+	in.Written = in.Value
 	in.Value = normal
 	return nil
 }

@@ -25,11 +25,13 @@ func (inputs List) Fix(fixed map[string]string) List {
 	return inputs
 }
 
-// Without returns a signature that does not list the fixed inputs.
+// Without returns a signature that lists neither the fixed inputs, nor the header blocks that would echo them.
 func Without(signature service.Signature, fixed map[string]string) service.Signature {
-	signature.Inputs = slices.DeleteFunc(slices.Clone(signature.Inputs), func(input service.Field) bool {
-		_, is := fixed[input.Name]
+	isFixed := func(field service.Field) bool {
+		_, is := fixed[field.Name]
 		return is
-	})
+	}
+	signature.Inputs = slices.DeleteFunc(slices.Clone(signature.Inputs), isFixed)
+	signature.HeaderBlocks = slices.DeleteFunc(slices.Clone(signature.HeaderBlocks), isFixed)
 	return signature
 }

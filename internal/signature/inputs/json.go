@@ -2,7 +2,6 @@ package inputs
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/jsonxml"
@@ -18,24 +17,40 @@ func FromJSON(member jsonxml.Value, field *service.Field, meter xmltree.Meter) (
 		return fromValue(member.Key, member, &undeclared, meter)
 	case field.Nillable && field.Repeated && member.Kind == jsonxml.Null:
 		return List{{Name: member.Key, Element: nilList}}, nil
-	case field.Type == service.Binary && member.Kind != jsonxml.Null:
+	case field.Type == service.Binary && member.Kind != jsonxml.Null, field.Base64 && member.Kind == jsonxml.Object:
 		return filesFromJSON(member.Key, member)
 	case !field.Repeated || member.Kind != jsonxml.Array || !takesItemsApart(field, member):
 		return fromValue(member.Key, member, field, meter)
 	}
 	for _, item := range member.Parts {
-		read := fromValue
-		if item.Kind == jsonxml.Scalar && hasParts(field) {
-			read = asDocument // such as text that may have attributes
-		}
-		given, err := read(member.Key, item, field, meter)
+		given, err := fromItem(member.Key, item, field, meter)
 		if err != nil {
 			return nil, err
 		}
-		inputs = append(inputs, given...)
+		for _, in := range given {
+			in.IsItem = true
+			inputs = append(inputs, in)
+		}
 	}
 	return inputs, nil
 }
+
+func fromItem(name string, item jsonxml.Value, field *service.Field, meter xmltree.Meter) (List, error) {
+	switch {
+	case item.Kind == jsonxml.Object && field.Base64:
+		return filesFromJSON(name, item)
+	case item.Kind == jsonxml.Scalar && hasParts(field): // such as text that may have attributes
+		return asDocument(name, item, field, meter)
+	}
+	return fromValue(name, item, field, meter)
+}
+
+const itemNote = "item of an input"
+
+var itemNotes = xmltree.Notes{}.OfElement(itemNote)
+
+// IsItem is as [Input.IsItem], for an element that an input has filled, or one inside an input.
+func IsItem(n *xmltree.Node) bool { return xmltree.NotesOf(n).Has(itemNote) }
 
 var undeclared service.Field
 
@@ -43,7 +58,7 @@ var undeclared service.Field
 // the array is one document, for a script to read as it likes.
 func takesItemsApart(field *service.Field, array jsonxml.Value) bool {
 	_, areScalars := array.Scalars()
-	return areScalars || hasParts(field) || field.Type == service.Any || field.List
+	return areScalars || hasParts(field) || field.Type == service.Any || field.List || field.Base64
 }
 
 func hasParts(field *service.Field) bool {
@@ -61,8 +76,8 @@ func fromValue(name string, v jsonxml.Value, field *service.Field, meter xmltree
 	switch {
 	case v.Kind == jsonxml.Null && field.Nillable:
 		return List{{Name: name, Element: nilElement}}, nil
-	case v.IsLiteral && field.Type == service.Any:
-		typed := withAttributes(func(b *xmltree.Builder) { addLiteralType(b, v) })
+	case v.Kind == jsonxml.Scalar && field.Type == service.Any:
+		typed := withAttributes(func(b *xmltree.Builder) { b.SetType(types.OfJSON(v.Text, v.IsLiteral)) })
 		return List{{Name: name, Value: v.Text, Element: typed}}, nil
 	case areScalars && (v.Kind != jsonxml.Array || !hasParts(field) && !takesArray(field)):
 		for _, text := range scalars {
@@ -80,21 +95,6 @@ func asDocument(name string, v jsonxml.Value, field *service.Field, meter xmltre
 	return List{{Name: name, IsDocument: true, Content: content}}, err
 }
 
-// addLiteralType gives a number or a boolean its xsi:type, for a field that has no type to give it.
-func addLiteralType(b *xmltree.Builder, v jsonxml.Value) {
-	name := "double"
-	if !strings.ContainsAny(v.Text, ".eE") {
-		name = "integer"
-	}
-	for _, t := range []service.Type{service.Int, service.Long, service.Boolean} {
-		if _, fits := types.Normal(t, v.Text); fits {
-			name = string(t)
-			break
-		}
-	}
-	b.SetType(xmltree.Name{Prefix: "xsd", Local: name, Namespace: xmltree.NamespaceXSD})
-}
-
 // buildAs adds what is inside v to b, in the shape of the field.
 func buildAs(b *xmltree.Builder, v jsonxml.Value, field *service.Field) {
 	if b.Err() != nil {
@@ -104,12 +104,12 @@ func buildAs(b *xmltree.Builder, v jsonxml.Value, field *service.Field) {
 	switch item := ListItem(field); {
 	case v.Kind == jsonxml.Array && item != nil: // the array stands for a wrapped list
 		for _, part := range v.Parts {
-			buildElement(b, item.Name, part, item)
+			buildElement(b, item.Name, part, item, true)
 		}
 	case v.Kind == jsonxml.Array && field.Type == service.Any:
 		jsonxml.Value{Kind: jsonxml.Array}.Build(b) // which only notes that it was one
 		for _, part := range v.Parts {
-			buildElement(b, "item", part, field)
+			buildElement(b, "item", part, field, true)
 		}
 	case v.Kind == jsonxml.Object && len(field.Fields) > 0:
 		for _, member := range v.Parts {
@@ -138,22 +138,25 @@ func subtypeOf(v jsonxml.Value, field *service.Field) *service.Field {
 
 // buildMember adds one element, or one for each item of an array that is not itself one value.
 func buildMember(b *xmltree.Builder, member jsonxml.Value, field *service.Field) {
-	values := []jsonxml.Value{member}
-	if member.Kind == jsonxml.Array && (field.Repeated || !takesArray(field)) {
-		values = member.Parts
+	if member.Kind != jsonxml.Array || !field.Repeated && takesArray(field) {
+		buildElement(b, member.Key, member, field, false)
+		return
 	}
-	for _, v := range values {
-		buildElement(b, member.Key, v, field)
+	for _, item := range member.Parts {
+		buildElement(b, member.Key, item, field, true)
 	}
 }
 
-func buildElement(b *xmltree.Builder, name string, content jsonxml.Value, field *service.Field) {
+func buildElement(b *xmltree.Builder, name string, content jsonxml.Value, field *service.Field, isItem bool) {
 	b.Start(xmltree.Name{Local: jsonxml.ElementName(name)})
 	if content.Kind == jsonxml.Null {
 		b.Nil()
 	}
-	if content.IsLiteral && field.Type == service.Any {
-		addLiteralType(b, content)
+	if isItem {
+		b.Note(itemNotes)
+	}
+	if content.Kind == jsonxml.Scalar && field.Type == service.Any {
+		b.SetType(types.OfJSON(content.Text, content.IsLiteral))
 	}
 	buildAs(b, content, field)
 	b.End()

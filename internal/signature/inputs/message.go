@@ -20,9 +20,13 @@ type Input struct {
 	Name string // a document need not have one
 	// Value is a pair's text.
 	Value string
+	// Written is that text as it was given, once [List.Check] has put Value into its normal form.
+	Written string
 	// Content is what is inside a document.
 	Content    xmltree.Fragment
 	IsDocument bool
+	// IsItem means that it was given in a JSON array. Its place among inputs of other names then means nothing.
+	IsItem bool
 	// Element, if not nil, is the element whose attributes the input keeps. Its children
 	// must not be read.
 	Element *xmltree.Node
@@ -84,6 +88,7 @@ func readData(content xmltree.Fragment) (List, error) {
 			if err != nil {
 				return nil, err
 			}
+			in.IsItem = IsItem(n)
 			inputs = append(inputs, in)
 		}
 	}
@@ -153,6 +158,16 @@ func (in Input) Fill(b *xmltree.Builder, override ...xmltree.Attr) {
 	for _, a := range override {
 		b.Attr(xmltree.AttrName(a), a.Value)
 	}
+	in.addContent(b)
+}
+
+func (in Input) addContent(b *xmltree.Builder) {
+	if in.IsItem {
+		b.Note(itemNotes)
+	}
+	if in.Element != nil {
+		b.DeclareQualifiedName(in.Element, in.Value)
+	}
 	b.Text(in.Value)
 	b.Append(in.Content)
 }
@@ -176,7 +191,6 @@ func (in Input) build(b *xmltree.Builder) {
 	if in.Name != "" || !in.IsDocument {
 		b.Attr(nameAttribute, in.Name)
 	}
-	b.Text(in.Value)
-	b.Append(in.Content)
+	in.addContent(b)
 	b.End()
 }

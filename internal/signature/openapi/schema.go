@@ -145,6 +145,9 @@ func (s *schemas) field(f service.Field, isInput bool) *schema {
 	if isInput && f.List {
 		one = &schema{AnyOf: []*schema{one, {Type: typeNames{"array"}}}}
 	}
+	if isInput && f.Nillable && f.Repeated {
+		one = &schema{AnyOf: []*schema{one, {Type: typeNames{"null"}}}}
+	}
 	all := listOf(f, one)
 	if isInput && f.Nillable {
 		return &schema{AnyOf: []*schema{all, {Type: typeNames{"null"}}}}

@@ -48,7 +48,7 @@ func (t *Table) Read(contents service.Contents, meter xmltree.Meter) (Result, er
 	r.readChildren(t.outputs, slices.Values(nodes), shared)
 	if subtype := types.NotedSubtype(xmltree.Fragment(contents), t.outputs.field.Subtypes); subtype != nil {
 		r.readChildren(t.outputs.extension, slices.Values(nodes), shared)
-		r.nameSubtype(t.outputs.extension, subtype, shared)
+		r.endExtension(t.outputs.extension, subtype, shared)
 	}
 	if t.Open {
 		r.readOpenRows(t, shared)

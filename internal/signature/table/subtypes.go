@@ -2,6 +2,7 @@ package table
 
 import (
 	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
@@ -42,10 +43,16 @@ func (r *reader) readExtension(p *part, n *xmltree.Node, row Row) {
 	}
 	r.fillDefaults(p.extension, subtype.Fields, row)
 	r.readElement(p.extension, n, row)
-	r.nameSubtype(p.extension, subtype, row)
+	r.endExtension(p.extension, subtype, row)
 }
 
-func (r *reader) nameSubtype(extension *part, subtype *service.Subtype, row Row) {
+// endExtension names the subtype, and takes away the empty lists of the others.
+func (r *reader) endExtension(extension *part, subtype *service.Subtype, row Row) {
+	for _, p := range extension.parts {
+		if p.field.Repeated && jsonxml.FieldNamed(subtype.Fields, p.field.Name) == nil {
+			row[p.column] = Value{}
+		}
+	}
 	if p := extension.byName[typeColumn]; p != nil {
 		row[p.column] = r.simpleValue(p, service.String, subtype.Name)
 	}

@@ -12,13 +12,13 @@ func TestSubtypesAddColumnsAfterTheOthers(t *testing.T) {
 	part := list(record("part", text("name"), text("bin")))
 	part.Subtypes = []service.Subtype{
 		{Field: record("Bolt", text("name"), text("bin"), metric, size)},
-		{Field: record("Rag", text("name"), text("bin"), text("size"), text("total"))},
+		{Field: record("Rag", text("name"), text("bin"), text("size"), text("total"), list(text("use")))},
 	}
 	got := draw(t, service.Signature{Outputs: fields{part, text("total")}}, `<part><name>a</name></part>
 		<part xsi:type="Bolt"><name>b</name><size>8</size></part><part xsi:type="Bolt" metric="0"/>
 		<part xsi:type="Rag"><size>big</size><total>1</total></part><total>4</total>`)
-	const want = "name bin total xsi_type metric size part_total / a NULL 4 NULL NULL NULL NULL / b NULL 4 Bolt true 8 NULL" +
-		" / NULL NULL 4 Bolt false NULL NULL / NULL NULL 4 Rag NULL big 1"
+	const want = "name bin total xsi_type metric size part_total use / a NULL 4 NULL NULL NULL NULL NULL / b NULL 4 Bolt true 8 NULL NULL" +
+		" / NULL NULL 4 Bolt false NULL NULL NULL / NULL NULL 4 Rag NULL big 1 []"
 	if got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}

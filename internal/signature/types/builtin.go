@@ -1,6 +1,10 @@
 package types
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
 )
 
@@ -31,4 +35,23 @@ func Builtin(name string) (service.Type, bool) {
 func typeNamed(qualified string) service.Type {
 	t, _ := Builtin(LocalPart(qualified))
 	return t
+}
+
+// OfJSON returns the xsi:type for a string, or else a number or a boolean, that no field gives a type.
+func OfJSON(text string, isLiteral bool) xmltree.Name {
+	name := xmltree.Name{Prefix: "xsd", Local: "double", Namespace: xmltree.NamespaceXSD}
+	narrow := []service.Type{service.Int, service.Long, service.Boolean}
+	narrowest := slices.IndexFunc(narrow, func(t service.Type) bool {
+		_, fits := Normal(t, text)
+		return fits
+	})
+	switch {
+	case !isLiteral:
+		name.Local = "string"
+	case narrowest >= 0:
+		name.Local = string(narrow[narrowest])
+	case !strings.ContainsAny(text, ".eE"):
+		name.Local = "integer"
+	}
+	return name
 }

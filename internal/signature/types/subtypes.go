@@ -86,6 +86,12 @@ func ItemType(n *xmltree.Node) (written string, isArray bool) {
 	return "", isArray
 }
 
+// IsMap reports whether an element says that it is a map, as Axis and PHP write one: an item for each entry.
+func IsMap(n *xmltree.Node) bool {
+	written, _ := xmltree.Attribute(n, xmltree.NamespaceXSI, "type")
+	return LocalPart(written) == "Map"
+}
+
 // Runtime finds the types that the elements of a message give themselves. The zero value is ready to use.
 type Runtime struct {
 	scopes    xmltree.Scopes

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/schema"
@@ -51,6 +52,7 @@ func (w *writer) content(whole *schema.Particle, given *pending, path string) {
 		case whole.Declared(n.Data) == nil:
 			w.refuse("there is no input %.200s%s", name, spelling.Hint(n.Data, slices.Values(namesIn(whole))))
 		case xmltree.IsNil(n): // a null needs no place
+			given.take(n.Data)
 		case xmltree.Child(given.owner, n.Data) != n:
 			w.refuse("the input %s is given more often than it may be", name)
 		default:
@@ -66,6 +68,9 @@ func (m model) inGivenOrder(group *schema.Particle) bool {
 		return false
 	}
 	values := m.waiting(group)
+	if slices.ContainsFunc(values, inputs.IsItem) {
+		return false
+	}
 	var matcher schema.Matcher
 	matcher.Start(group)
 	leaves := make([]*schema.Particle, len(values))
@@ -108,14 +113,16 @@ func (m model) particle(p *schema.Particle) {
 	}
 	for round := 0; !m.stopped() && (round == 0 || isRepeated); round++ {
 		before := m.left
-		count, _ := m.offers(p)
-		if count == 0 && (round > 0 || p.Min == 0 && !m.hasUseForWildcard(p)) {
+		offered := m.offerFor(p)
+		if offered.elements()+offered.blanks == 0 && (round > 0 || p.Min == 0 && !m.hasUseForWildcard(p)) {
 			return
 		}
-		switch p.Kind {
-		case schema.Single:
+		switch {
+		case (round > 0 || p.Min == 0) && m.hasOnlyStrayNulls(p, offered):
+			m.dropNulls(p, func(*schema.Element) bool { return true })
+		case p.Kind == schema.Single:
 			m.single(p)
-		case schema.Choice:
+		case p.Kind == schema.Choice:
 			m.choose(p)
 		default:
 			for _, part := range p.Parts {
@@ -126,6 +133,24 @@ func (m model) particle(p *schema.Particle) {
 			return // another round would take nothing either
 		}
 	}
+}
+
+// hasOnlyStrayNulls reports whether all that comes next for a group is nulls, which do not make one round of it.
+// Many programs write a null for each field that they have not set.
+func (m model) hasOnlyStrayNulls(group *schema.Particle, offered offer) bool {
+	if group.Kind == schema.Single || offered.values > 0 || offered.nulls+offered.blanks == 0 || m.hasUseForWildcard(group) {
+		return false
+	}
+	var matcher schema.Matcher
+	matcher.Start(group)
+	for leaf := range group.Leaves {
+		if n := m.next(leaf); n != nil && leaf.Element.Nillable {
+			if matched, _ := matcher.NextCalled(n.Data); matched == nil {
+				return true
+			}
+		}
+	}
+	return offered.nulls == 0 || !matcher.IsComplete() && group.Max == 1
 }
 
 // hasUseForWildcard reports whether p has a wildcard, and there are children that it might take.
@@ -166,35 +191,38 @@ func (m model) single(p *schema.Particle) {
 	}
 }
 
-// choose takes the branch that fits most of what is given. In a repeated choice
-// it takes the one that was given first, since order may matter there.
+// choose writes the branch that fits what is given, and passes over the nulls for the others.
 func (m model) choose(choice *schema.Particle) {
-	var (
-		best                 *schema.Particle
-		bestCount, bestFirst int
-		needsNothing         = len(choice.Parts) == 0
-	)
-	for _, branch := range choice.Parts {
-		count, first := m.offers(branch)
-		better := count > bestCount
-		if choice.Max > 1 && best != nil {
-			better = count > 0 && (first < bestFirst || first == bestFirst && count > bestCount)
-		}
-		if better {
-			best = branch
-			bestCount = count
-			bestFirst = first
-		}
-		needsNothing = needsNothing || isAllOptional(branch)
-	}
-	if best == nil {
-		if i := slices.IndexFunc(choice.Parts, m.hasUseForWildcard); i >= 0 {
-			best = choice.Parts[i]
-		}
-	}
-	if best != nil {
+	best := m.bestBranch(choice)
+	m.dropNulls(choice, func(e *schema.Element) bool {
+		isForLaterRound := choice.Max > 1 && e.Nillable
+		return best.Declared(e.Name.Local) == nil && !isForLaterRound
+	})
+	switch {
+	case best != nil:
 		m.particle(best)
-	} else if !needsNothing {
+	case len(choice.Parts) > 0 && !slices.ContainsFunc(choice.Parts, isAllOptional):
 		m.refuse("%s needs one of %s", cmp.Or(m.path, "the request"), strings.Join(namesIn(choice), ", "))
 	}
+}
+
+// bestBranch returns the one that takes most values, or nil if none takes anything. In a repeated
+// choice it is the one that was given first, since order may matter there.
+func (m model) bestBranch(choice *schema.Particle) (best *schema.Particle) {
+	var bestOffer offer
+	for _, branch := range choice.Parts {
+		o := m.offerFor(branch)
+		advantage := cmp.Or(o.values-bestOffer.values, o.nulls-bestOffer.nulls)
+		if choice.Max > 1 && best != nil {
+			advantage = cmp.Or(cmp.Compare(bestOffer.first, o.first), advantage)
+		}
+		if advantage > 0 {
+			best = branch
+			bestOffer = o
+		}
+	}
+	if i := slices.IndexFunc(choice.Parts, m.hasUseForWildcard); best == nil && i >= 0 {
+		return choice.Parts[i]
+	}
+	return best
 }

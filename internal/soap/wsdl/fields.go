@@ -109,7 +109,8 @@ func (d *describer) elementField(leaf schema.Leaf) service.Field {
 	isOptional := leaf.Optional || e.Nillable || e.Default.Value() != "" || d.emptiable[e.Type]
 	field := service.Field{Name: e.Name.Local, Optional: isOptional, Repeated: leaf.Repeated}
 	if d.isForInputs {
-		field.Nillable = e.Nillable
+		// In a group that repeats, a null stands for a round that does not have the element.
+		field.Nillable = e.Nillable || leaf.Optional && leaf.Repeated && leaf.Max == 1
 	} else {
 		field.Default = e.Default.Value()
 	}

@@ -2,9 +2,12 @@ package wsdl
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/signature/types"
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/schema"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
@@ -42,6 +45,22 @@ func (p *pending) take(name string) *xmltree.Node {
 	return waiting[0]
 }
 
+// next returns the child that take would.
+func (p *pending) next(leaf schema.Leaf) *xmltree.Node {
+	if leaf.Element == nil || len(p.byName[leaf.Element.Name.Local]) == 0 {
+		return nil
+	}
+	return p.byName[leaf.Element.Name.Local][0]
+}
+
+// takeLabels returns the name and the type of a file, which JSON gives as children.
+func (p *pending) takeLabels() types.File {
+	file := types.FileAt(p.owner, "")
+	file.Name = cmp.Or(xmltree.Text(p.take(jsonxml.ElementName("@filename"))), file.Name)
+	file.ContentType = cmp.Or(xmltree.Text(p.take(jsonxml.ElementName("@content-type"))), file.ContentType)
+	return file
+}
+
 // attribute returns one that the value itself has.
 func (p *pending) attribute(name string) (string, bool) {
 	for _, a := range p.owner.Attr {
@@ -65,19 +84,46 @@ func (p *pending) text() string {
 	return text.String()
 }
 
-// offers returns how many of a particle's elements are waiting, and the place
-// of the earliest.
-func (p *pending) offers(particle *schema.Particle) (count, first int) {
+// offer is what comes next for each of a particle's elements.
+type offer struct {
+	// nulls are those that the schema allows, and blanks those that only mean that there is no element.
+	values, nulls, blanks int
+	// first is the place of the earliest that is not a blank.
+	first int
+}
+
+func (o offer) elements() int { return o.values + o.nulls }
+
+func (p *pending) offerFor(particle *schema.Particle) offer {
+	o := offer{first: math.MaxInt}
 	for leaf := range particle.Leaves {
-		if leaf.Element == nil || len(p.byName[leaf.Element.Name.Local]) == 0 {
-			continue
-		}
-		count++
-		if order := xmltree.Order(p.byName[leaf.Element.Name.Local][0]); count == 1 || order < first {
-			first = order
+		switch n := p.next(leaf); {
+		case n == nil:
+		case !xmltree.IsNil(n):
+			o.values++
+			o.first = min(o.first, xmltree.Order(n))
+		case leaf.Element.Nillable:
+			o.nulls++
+			o.first = min(o.first, xmltree.Order(n))
+		default:
+			o.blanks++
 		}
 	}
-	return count, first
+	return o
+}
+
+// dropNulls takes what comes next for each of a particle's elements, if it is a null and is chosen.
+func (p *pending) dropNulls(particle *schema.Particle, isChosen func(*schema.Element) bool) {
+	var names []string
+	for leaf := range particle.Leaves {
+		if n := p.next(leaf); n != nil && xmltree.IsNil(n) && isChosen(leaf.Element) {
+			names = append(names, n.Data)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		p.take(name)
+	}
 }
 
 // waiting returns the children that are left for a group, in the order in which they were given.

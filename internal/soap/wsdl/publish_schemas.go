@@ -65,8 +65,10 @@ func describeAll(operations []Operation, namespace string) *schemas {
 			s.declare(namespace, func(p publisher) { p.complexType(record.Fields, false, "name", record.Name) })
 		}
 	}
-	for i := 0; i < len(s.waiting); i++ { // it grows
-		s.waiting[i]()
+	for len(s.waiting) > 0 { // each may add more
+		write := s.waiting[0]
+		s.waiting = s.waiting[1:]
+		write()
 	}
 	return s
 }

@@ -29,12 +29,14 @@ func (b *bound) request(ctx context.Context, call guard.Call) (soap.Request, err
 		ReadsParts: b.output.rpc || len(output.Attributes) > 0 || len(output.Derived) > 0,
 		IsOneWay:   b.oneWay,
 		IsEncoded:  b.output.encoded,
+		SwARefs:    b.set.SwARefs(),
 		Package:    soap.Package{IsMTOM: b.mtom},
 	}
 	state := request.From(ctx)
 	newWriter := func() *writer {
 		return &writer{
 			Builder:     xmltree.NewBuilder(state.Budget),
+			ctx:         ctx,
 			set:         b.set,
 			parts:       &req.Package,
 			encoded:     b.input.encoded,
@@ -129,6 +131,7 @@ func (op *operation) values(given inputs.List, ofHeader bool, meter xmltree.Mete
 	b := xmltree.NewBuilder(meter)
 	listed := map[string]bool{} // lists, whose items were all written with the first
 	isOpen := op.isOpen(given)
+	absent := op.absentInputs(given)
 	b.Start(xmltree.Name{Local: "values"})
 	for _, in := range given {
 		field := jsonxml.FieldNamed(op.signature.Inputs, in.Name)
@@ -136,7 +139,7 @@ func (op *operation) values(given inputs.List, ofHeader bool, meter xmltree.Mete
 			continue
 		}
 		if field == nil && !isOpen {
-			if err := op.mayIgnore(in, given); err != nil {
+			if err := mayIgnore(in, absent); err != nil {
 				return nil, err
 			}
 			continue
@@ -148,6 +151,7 @@ func (op *operation) values(given inputs.List, ofHeader bool, meter xmltree.Mete
 				b.Leaf(item, value)
 			}
 		} else {
+			in.Value = cmp.Or(in.Written, in.Value) // a pattern may allow only that spelling
 			in.Fill(b)
 		}
 		b.End()
@@ -201,15 +205,18 @@ func valueName(in inputs.Input, field *service.Field) xmltree.Name {
 
 // mayIgnore lets a stray pair pass, as any service does, unless it looks like a
 // misspelt input. A document was surely meant to be sent.
-func (op *operation) mayIgnore(stray inputs.Input, given inputs.List) error {
-	var absent []string
-	for _, field := range op.signature.Inputs {
-		if !slices.ContainsFunc(given, func(in inputs.Input) bool { return in.Name == field.Name }) {
-			absent = append(absent, field.Name)
-		}
-	}
+func mayIgnore(stray inputs.Input, absent []string) error {
 	if hint := spelling.Hint(stray.Name, slices.Values(absent)); hint != "" || stray.IsDocument {
 		return fault.Input("there is no input %.80s%s", stray.Name, hint)
 	}
 	return nil
+}
+
+func (op *operation) absentInputs(given inputs.List) (names []string) {
+	for _, field := range op.signature.Inputs {
+		if !slices.ContainsFunc(given, func(in inputs.Input) bool { return in.Name == field.Name }) {
+			names = append(names, field.Name)
+		}
+	}
+	return names
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/soap"
-	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/schema"
 	"github.com/weft/weft/internal/xml/schema/simple"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -17,6 +16,10 @@ import (
 // text fills the open element, whose type holds text alone.
 func (w *writer) text(t *schema.Type, given *pending, path string) {
 	var text string
+	var file types.File
+	if t.Text.Builtin == "base64Binary" || t.IsDerivedFrom(schema.SwARef) {
+		file = given.takeLabels()
+	}
 	switch child := given.take(textChild); {
 	case child != nil && given.left == 0:
 		text = w.textIn(t, child, path)
@@ -27,9 +30,14 @@ func (w *writer) text(t *schema.Type, given *pending, path string) {
 	default:
 		w.refuse("the input %s must be a simple value", path)
 	}
+	file.Base64 = text
+	if t.IsDerivedFrom(schema.SwARef) {
+		w.Text(w.attach(w.latest, file, path))
+		return
+	}
 	text = w.simpleValue(t, text, given.owner, path)
 	if t.Text.Builtin == "base64Binary" {
-		w.parts.MarkBinary(w.latest, types.FileAt(given.owner, text))
+		w.parts.MarkBinary(w.latest, file)
 	}
 	w.Text(text)
 }
@@ -58,13 +66,38 @@ func (w *writer) simpleValue(t *schema.Type, text string, element *xmltree.Node,
 	if t.Text.Builtin == "QName" {
 		w.DeclareMentioned(text, w.scopes.At(element))
 	}
-	if !t.IsDerivedFrom(schema.SwARef) {
-		return w.checked(t.Text, text, path)
+	if t.IsDerivedFrom(schema.SwARef) {
+		return w.attach(w.latest, types.File{Base64: text}, path)
 	}
-	if _, isBase64 := types.Normal(service.Binary, text); !isBase64 {
+	return w.spelling(t.Text, w.checked(t.Text, text, path), text)
+}
+
+// attach returns the swaRef for a file.
+func (w *writer) attach(name string, file types.File, path string) string {
+	if _, isBase64 := types.Normal(service.Binary, file.Base64); !isBase64 {
 		w.refuse("the input %s must be base64, or a file in a multipart form", path)
 	}
-	return w.parts.Attach(element.Data, types.FileAt(element, text))
+	return w.parts.Attach(name, file)
+}
+
+var booleanDigits = map[string]string{"true": "1", "false": "0"}
+
+// spelling returns the normal form of a value, unless a pattern allows only another, such as 01234 or 1 for true.
+func (w *writer) spelling(t *simple.Type, normal, given string) string {
+	if !t.HasPatterns() || normal == given && t.Builtin != "boolean" {
+		return normal
+	}
+	spellings := []string{normal, given}
+	if t.Builtin == "boolean" {
+		spellings = append(spellings, booleanDigits[normal])
+	}
+	reader := simple.Reader{Context: w.ctx}
+	for _, spelling := range spellings {
+		if _, err := reader.Read(t, spelling); err == nil {
+			return spelling
+		}
+	}
+	return normal
 }
 
 // checked returns text in the normal form of a simple type. Of its facets, it looks only at an enumeration.
@@ -89,68 +122,6 @@ func (w *writer) checked(t *simple.Type, text, path string) string {
 	return normal
 }
 
-// untyped fills the open element with a value that the schema says nothing of. SOAP encoding
-// still needs a type, so there bare text is called a string, and a JSON array an Array.
-func (w *writer) untyped(value *xmltree.Node, path string) {
-	_, isTyped := xmltree.Attribute(value, xmltree.NamespaceXSI, "type")
-	switch {
-	case w.encoded && jsonxml.WasArray(value):
-		array := w.set.Type(schema.NamespaceEncoding, "Array")
-		w.SetType(array.Name)
-		w.array(array.Array, value, path)
-		return
-	case w.encoded && !isTyped && xmltree.FirstElement(value) == nil:
-		w.SetType(w.set.Type(xmltree.NamespaceXSD, "string").Name)
-	}
-	w.verbatim(value, path)
-}
-
-// verbatim copies what is in a value. Only what JSON has had to give as children is put in its place.
-func (w *writer) verbatim(value *xmltree.Node, path string) {
-	for _, a := range value.Attr {
-		w.CopyAttr(value, a)
-	}
-	isAttribute := func(n *xmltree.Node) bool {
-		return xmltree.IsElement(n) && strings.HasPrefix(jsonxml.KeyOf(n.Data), "@")
-	}
-	for n := range xmltree.Elements(value) {
-		name := strings.TrimPrefix(jsonxml.KeyOf(n.Data), "@")
-		switch {
-		case !isAttribute(n), n.Data == typeChild, n.Data == nilChild:
-		case !xmltree.IsName(name) || name == "xmlns":
-			w.refuse("the input %s cannot have the attribute %.80s", path, name)
-		default:
-			w.Attr(xmltree.Name{Local: name}, xmltree.Text(n))
-		}
-	}
-	for n := range xmltree.Children(value) {
-		switch {
-		case isAttribute(n):
-		case xmltree.IsElement(n) && n.Data == textChild:
-			w.Text(xmltree.Text(n))
-		default:
-			w.undeclared(n, path)
-		}
-	}
-}
-
-// undeclared writes a node that the schema has no element for.
-func (w *writer) undeclared(n *xmltree.Node, path string) {
-	// What has a namespace has not come from JSON.
-	if !xmltree.IsElement(n) || n.NamespaceURI != "" || xmltree.FirstElement(n) == nil {
-		w.Share(n)
-		return
-	}
-	path = below(path, n.Data)
-	if xmltree.Child(n, typeChild) != nil || xmltree.Child(n, nilChild) != nil {
-		w.element(&schema.Element{Name: xmltree.NameOf(n), Type: schema.AnyType, Nillable: true}, n, path)
-		return
-	}
-	w.Start(xmltree.NameOf(n))
-	w.verbatim(n, path)
-	w.End()
-}
-
 // array writes each child of a value as an item of a SOAP array, whatever its name. With several
 // dimensions the children are rows, and the items of all of them stand side by side.
 func (w *writer) array(array *schema.Array, value *xmltree.Node, path string) {
@@ -165,11 +136,16 @@ func (w *writer) array(array *schema.Array, value *xmltree.Node, path string) {
 		sizes = append(sizes, strconv.Itoa(size))
 		path += "[]"
 	}
-	if name := array.Item.Type.Name; w.encoded && name.Local != "" {
+	w.items(array.Item, items, sizes, path)
+}
+
+// items fills the open element, which is an array of those sizes.
+func (w *writer) items(item *schema.Element, items []*xmltree.Node, sizes []string, path string) {
+	if name := item.Type.Name; w.encoded && name.Local != "" {
 		w.QualifiedAttr(soap.ArrayType, name, "["+strings.Join(sizes, ",")+"]")
 	}
 	for i := 0; i < len(items) && !w.stopped(); i++ {
-		w.element(array.Item, items[i], path)
+		w.element(item, items[i], path)
 	}
 }
 

@@ -2,6 +2,7 @@ package wsdl
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 // in messages.
 type writer struct {
 	*xmltree.Builder
+	ctx context.Context
 	set *schema.Set
 	// parts is told of the binary values, and given the attachments.
 	parts   *soap.Package

@@ -111,6 +111,14 @@ func TestRequests(t *testing.T) {
 	nillable := holding(`<sequence><element name="n" type="t:More" nillable="true" minOccurs="0"/></sequence>`)
 	list := holding(`<attribute name="l"><simpleType><list itemType="x:string"/></simpleType></attribute>`)
 	untyped := holding(`<sequence><element name="u"/></sequence>`)
+	payment := holding(`<choice><element name="card" type="x:int" nillable="true"/><element name="iban" type="x:int" nillable="true"/></choice>`)
+	branches := holding(`<sequence maxOccurs="9"><element name="n" type="x:int"/>` + either + `</sequence>`)
+	optional := holding(`<sequence minOccurs="0"><element name="a" type="x:int" nillable="true"/><element name="b" type="x:int"/></sequence>`)
+	patterned := func(base, pattern string) sample {
+		facet := `<restriction base="x:` + base + `"><pattern value="` + pattern + `"/></restriction>`
+		return sample{types: wrapper("Op", `<all><element name="a"><simpleType>`+facet+`</simpleType></element></all>`)}
+	}
+	loose := sample{style: "rpc", use: "encoded", types: `<complexType name="Loose"><all><element name="u"/></all></complexType>`, input: `<part name="v" type="t:Loose"/>`}
 	grid := sample{style: "rpc", use: "encoded", types: strings.Replace(numbers, "[]", "[,]", 1), input: `<part name="a" type="t:Numbers"/>`}
 	for name, c := range map[string]struct {
 		sample
@@ -118,6 +126,20 @@ func TestRequests(t *testing.T) {
 	}{
 		"rounds as given":        {rounds, `v=<v><a>x</a><a>y</a><b>2</b><a>z</a></v>`, `<v><a>x</a><a>y</a><b>2</b><a>z</a></v>`},
 		"rounds from lists":      {rounds, `v={"b":[1,2],"a":["x","y"]}`, `<v><a>x</a><b>1</b><a>y</a><b>2</b></v>`},
+		"a shorter list":         {rounds, `v={"a":["x","y"],"b":[1]}`, `<v><a>x</a><b>1</b><a>y</a></v>`},
+		"a null for a round":     {rounds, `v={"a":["x","y","z"],"b":[null,2,null]}`, `<v><a>x</a><a>y</a><b>2</b><a>z</a></v>`},
+		"a choice in each round": {branches, `v={"n":[1,2],"a":[null,"y"],"b":["x",null]}`, `<v><n>1</n><b>x</b><n>2</n><a>y</a></v>`},
+		"too many after a null":  {holding(ab), `v={"a":"x","b":[null,null,1]}`, "v.b is given more often"},
+		"a null beside a branch": {payment, `v={"card":null,"iban":1}`, `<v><iban>1</iban></v>`},
+		"a null as the branch":   {payment, `v={"iban":null}`, `<v><iban xsi:nil="true"/></v>`},
+		"a group of only nulls":  {optional, `v={"a":null,"b":null}`, `<v/>`},
+		"a null in a group":      {optional, `v={"a":null,"b":1}`, `<v><a xsi:nil="true"/><b>1</b></v>`},
+		"zeros for a pattern":    {patterned("int", `\d{3}`), "a=007", `<a>007</a>`},
+		"a digit for a pattern":  {patterned("boolean", "0|1"), "a=true", `<a>1</a>`},
+		"a string as anyType":    {untyped, `v={"u":"7"}`, `<u xsi:type="xsd:string">7</u>`},
+		"an encoded object": {loose, `v={"u":{"a":true,"b":[1],"c":[]}}`, `<u><a xsi:type="xsd:boolean">true</a>` +
+			`<b xsi:type="enc:Array" enc:arrayType="xsd:anyType[1]"><item xsi:type="xsd:int">1</item></b><c xsi:type="enc:Array"`},
+		"a map":                  {loose, `v={"u":{"item":[{"key":"k","value":1}]}}`, `<u><item><key xsi:type="xsd:string">k</key><value xsi:type="xsd:int">1<`},
 		"a null":                 {nillable, `v={"n":null}`, `<v><n xsi:nil="true"/></v>`},
 		"a null with attributes": {nillable, `v={"n":{"@xsi:nil":true,"@id":3}}`, `<n xsi:nil="true" id="3"/>`},
 		"a list":                 {list, `v={"@l":["a","b"]}`, `<v l="a b"/>`},
@@ -172,7 +194,12 @@ func TestReplies(t *testing.T) {
 		<sequence><element name="d" type="x:int" default="5"/><element name="when" type="x:dateTime"/></sequence></choice>`)
 	faulty := wrapped
 	faulty.fault = `<fault name="f" message="t:Out"/>`
-	rpc := sample{style: "rpc", use: "encoded", types: numbers, input: " ", output: `<part name="result" type="t:Numbers"/>`}
+	attaching := replying("", `<choice xmlns:swa="`+schema.SwARef.Name.Namespace+`"><element name="text" type="x:string"/><element name="file" type="swa:swaRef"/></choice>`)
+	encoded := func(arrayType string) sample {
+		types := derived + strings.Replace(numbers, "x:int[]", arrayType, 1)
+		return sample{style: "rpc", use: "encoded", types: types, input: " ", output: `<part name="result" type="t:Numbers"/>`}
+	}
+	rpc := encoded("x:int[]")
 	for _, c := range []struct {
 		sample
 		reply, want string
@@ -186,6 +213,12 @@ func TestReplies(t *testing.T) {
 		{typed, `<R><v i:type="t:Base"><a>1</a></v></R>`, `{"v":{"a":"1"}}`},
 		{typed, `<R><u i:type="t:Base"><a>1</a><b>2</b></u></R>`, `{"u":{"@xsi:type":"Base","a":"1","b":2}}`},
 		{typed, `<R><u enc:arrayType="x:int[1]"><n>1</n></u></R>`, `{"u":[1]}`},
+		{typed, `<R><u i:type="Map"><item><key>k</key><value i:type="x:int">1</value></item></u></R>`, `{"u":{"item":[{"key":"k","value":1}]}}`},
+		{encoded("t:Base[]"), `<r><result enc:arrayType="t:More[1]"><i id="1"/></result></r>`, `{"result":[{"@xsi:type":"More","@id":1}]}`},
+		{encoded("x:int[,]"), `<r><result enc:arrayType="x:int[1,2]"><i>1</i><i>2</i></result></r>`, `{"result":[[1,2]]}`},
+		{encoded("x:int[,]"), `<r><result enc:arrayType="x:int[,]"><i>1</i><i>2</i></result></r>`, `{"result":[1,2]}`},
+		{attaching, `<R><text>cid:a</text></R>`, `{"text":"cid:a"}`},
+		{attaching, `<R><file>cid:a</file></R>`, "it refers to cid:a, which it does not hold"},
 		{typed, `<R><u i:type="enc:Array"/></R>`, `{"u":[]}`},
 		{typed, `<R><d/><when>2027-01-31 09:30:00</when></R>`, `{"d":5,"when":"2027-01-31T09:30:00"}`},
 		{typed, `<R><d i:nil="true"/><when>0000-00-00 00:00:00</when></R>`, `{"d":null,"when":null}`},
@@ -282,7 +315,7 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		for _, op := range description.operations {
-			w := &writer{Builder: xmltree.NewBuilder(xmltree.Unmetered), set: op.set, parts: new(soap.Package)}
+			w := &writer{Builder: xmltree.NewBuilder(xmltree.Unmetered), ctx: t.Context(), set: op.set, parts: new(soap.Package)}
 			_, _ = op.body(w, nil, xmltree.Unmetered) // it may refuse, but not panic
 			if _, err := Publish([]Operation{{Name: "Op", Signature: op.signature, Origin: &Origin{op: op}}}, "urn:t", "http://h/"); err != nil {
 				t.Error(err)

@@ -65,10 +65,7 @@ func (w *writer) value(n *xmltree.Node, c content, field *service.Field) {
 	case field == nil:
 		w.freeForm(n, c)
 	case len(field.Fields) == 1 && field.Fields[0].Inline:
-		if !hasElements && xmltree.TrimSpace(xmltree.Text(n)) != "" {
-			w.fail(fault.Backend("the output %s is declared as a list but holds text", field.Name))
-		}
-		w.list(slices.Collect(xmltree.Elements(n)), &field.Fields[0])
+		w.array(n, field)
 	case c.subtype != "" && field.Type == service.Document:
 		w.object(c.with(n), field.Fields) // never unwrapped, as it has its type to tell
 	case len(field.Fields) > 0:
@@ -87,12 +84,30 @@ func (w *writer) value(n *xmltree.Node, c content, field *service.Field) {
 	}
 }
 
+// array writes one of SOAP's encoding.
+func (w *writer) array(n *xmltree.Node, field *service.Field) {
+	item := &field.Fields[0]
+	text, isLeaf := xmltree.LeafText(n)
+	switch {
+	case !isLeaf || xmltree.TrimSpace(text) == "":
+		w.list(slices.Collect(xmltree.Elements(n)), item)
+	case field.Inline && (len(item.Fields) == 0 || !item.Fields[0].Inline):
+		w.element(n, item) // it is no row, as the server has not given the sizes that would make rows
+	default:
+		w.fail(fault.Backend("the output %s is declared as a list but holds text", field.Name))
+	}
+}
+
+var mapFields = []service.Field{{Name: "item", Type: service.Document, Repeated: true}}
+
 // freeForm writes an element whose shape no field gives.
 func (w *writer) freeForm(n *xmltree.Node, c content) {
 	_, isArray := types.ItemType(n)
 	switch {
 	case w.open != nil && isArray:
 		w.list(slices.Collect(xmltree.Elements(n)), nil)
+	case w.open != nil && types.IsMap(n):
+		w.object(c.with(n), mapFields)
 	case w.Keep && len(c.attributes) == 0 && w.kept(xmltree.NotesOf(n), slices.Collect(xmltree.Children(n))):
 	case xmltree.FirstElement(n) != nil || len(c.attributes) > 0, w.Keep && xmltree.NotesOf(n).Has(noteObject):
 		w.object(c.with(n), nil)

@@ -77,14 +77,19 @@ func EmptyLists(notes xmltree.Notes) (found xmltree.Notes) {
 	return found
 }
 
-// emptyLists writes those members, unless something else has taken their keys.
-func (w *writer) emptyLists(notes xmltree.Notes, written []member) {
-	var names []string
+// NamesOfEmptyLists returns those that the elements of such members would have had.
+func NamesOfEmptyLists(notes xmltree.Notes) (names []string) {
 	for note := range notes.All() {
 		if list, is := strings.CutPrefix(note, noteEmptyLists); is {
 			names = slices.AppendSeq(names, strings.FieldsSeq(list))
 		}
 	}
+	return names
+}
+
+// emptyLists writes those members, unless something else has taken their keys.
+func (w *writer) emptyLists(notes xmltree.Notes, written []member) {
+	names := NamesOfEmptyLists(notes)
 	if len(names) == 0 {
 		return
 	}
@@ -108,3 +113,12 @@ func NotesFor(isLiteral, isInList bool) xmltree.Notes {
 
 // WasArray reports whether the content of an element came from an array.
 func WasArray(n *xmltree.Node) bool { return xmltree.NotesOf(n).Has(noteArray) }
+
+// WasObject reports whether the content of an element came from an object.
+func WasObject(n *xmltree.Node) bool { return xmltree.NotesOf(n).Has(noteObject) }
+
+// WasLiteral reports whether the text of an element came from a number or a boolean.
+func WasLiteral(n *xmltree.Node) bool { return xmltree.NotesOf(n).Has(noteLiteral) }
+
+// WasInList reports whether an element came from an item of an array.
+func WasInList(n *xmltree.Node) bool { return xmltree.NotesOf(n).Has(noteInList) }

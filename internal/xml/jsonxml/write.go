@@ -35,6 +35,19 @@ func (s Style) Marshal(contents xmltree.Fragment, fields []service.Field, meter 
 
 // MarshalReply is Marshal for contents that have the signature's header blocks after them, and may be of a subtype.
 func (s Style) MarshalReply(contents xmltree.Fragment, signature service.Signature, meter xmltree.Meter) ([]byte, error) {
+	text, err := s.marshalReply(contents, signature, meter)
+	if err == nil || len(signature.HeaderBlocks) == 0 {
+		return text, err
+	}
+	// A block that does not fit its type is not worth the whole reply.
+	signature.HeaderBlocks = slices.Clone(signature.HeaderBlocks)
+	for i, block := range signature.HeaderBlocks {
+		signature.HeaderBlocks[i] = service.Field{Name: block.Name, Type: service.Document}
+	}
+	return s.marshalReply(contents, signature, meter)
+}
+
+func (s Style) marshalReply(contents xmltree.Fragment, signature service.Signature, meter xmltree.Meter) ([]byte, error) {
 	if subtype := types.NotedSubtype(contents, signature.Subtypes); subtype != nil {
 		return s.marshal(contents, subtype.Name, slices.Concat(subtype.Fields, signature.HeaderBlocks), meter)
 	}

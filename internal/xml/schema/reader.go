@@ -39,6 +39,7 @@ type Reader struct {
 	attributes      map[node]*attributeList // each with one
 	identities      map[qualified]*Identity
 	references      []reference
+	parts           []*Element
 
 	// pending are types that have been handed out but not yet read. Reading them
 	// later leaves only true cycles to be met in the middle of a type.
@@ -85,6 +86,7 @@ func NewReader(open Open) *Reader {
 		types:       map[qualified]*Type{},
 		attributes:  map[qualified]*Attribute{},
 		byLocalName: map[string][]*Type{},
+		swaRefs:     map[string]bool{},
 	}
 	return &Reader{
 		open:            open,
@@ -257,6 +259,7 @@ func (r *Reader) Part(file *source.File, at *xmltree.Node, name, writtenType str
 		r.fail(outsideSchema(file, at), "the part needs a name that XML allows, not %q", name)
 	}
 	e.Type = r.typeNamed(outsideSchema(file, at), writtenType)
+	r.parts = append(r.parts, e)
 	return e
 }
 
@@ -304,5 +307,22 @@ func (r *Reader) Finish() *Set {
 	if s.isSpoilt {
 		spreadSpoilers(r.allTypes)
 	}
+	r.findSwARefs()
 	return s
+}
+
+func (r *Reader) findSwARefs() {
+	note := func(name xmltree.Name, t *Type) {
+		if t.IsDerivedFrom(SwARef) {
+			r.set.swaRefs[name.Local] = true
+		}
+	}
+	for _, e := range slices.AppendSeq(r.parts, maps.Values(r.elements)) {
+		note(e.Name, e.Type)
+	}
+	for _, t := range r.allTypes {
+		for _, a := range t.Attributes {
+			note(a.Name, a.Type)
+		}
+	}
 }

@@ -10,6 +10,7 @@ type Set struct {
 	// byLocalName has the types again, in the order in which they were declared.
 	byLocalName map[string][]*Type
 	named       []*Type
+	swaRefs     map[string]bool
 
 	// flaws are those of no one declaration.
 	flaws flaws
@@ -41,3 +42,6 @@ func (s *Set) TypesCalled(local string) []*Type { return s.byLocalName[local] }
 
 // Types returns all the declared types that have names.
 func (s *Set) Types() []*Type { return s.named }
+
+// SwARefs returns the local names of the elements and attributes that refer to attachments. It is never nil.
+func (s *Set) SwARefs() map[string]bool { return s.swaRefs }

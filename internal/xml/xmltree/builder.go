@@ -198,6 +198,13 @@ func (b *Builder) DeclareMentioned(text string, scope *Scope) {
 	}
 }
 
+// DeclareQualifiedName binds on the open element the prefix of a text of owner, if that is all one such name.
+func (b *Builder) DeclareQualifiedName(owner *Node, text string) {
+	if prefix, local, _ := strings.Cut(TrimSpace(text), ":"); IsName(local) && IsName(prefix) {
+		b.DeclareMentioned(text, b.scopes.At(owner))
+	}
+}
+
 // CopyAttr gives the open element an attribute of owner, unless it is a
 // namespace declaration.
 func (b *Builder) CopyAttr(owner *Node, a Attr) {

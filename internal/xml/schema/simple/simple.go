@@ -54,6 +54,9 @@ func Union(members []*Type) (*Type, error) {
 	return t, nil
 }
 
+// HasPatterns reports whether one way to write a value may be valid, and another not.
+func (t *Type) HasPatterns() bool { return len(t.patterns) > 0 }
+
 // Violation is a rule that a text breaks. It reads on from the value, as in "must be at most 5".
 type Violation string
 

@@ -46,30 +46,11 @@ func (v *validator) Start(n *xmltree.Node, scope *xmltree.Scope) error {
 		f.children.Start(f.t.Content)
 	}
 	if f.t.Array != nil {
-		f.item = itemOf(f.t.Array, n)
+		f.item = v.itemOf(f, n)
 	}
 	v.startIdentities(f)
 	v.checkAttributes(f, n.Attr)
 	return v.err
-}
-
-// itemOf returns what the children of an encoded array are. If it gives several sizes, they are not its
-// rows, but the items of all those.
-func itemOf(array *schema.Array, n *xmltree.Node) *schema.Element {
-	sizes := 1
-	for _, a := range n.Attr {
-		switch {
-		case !schema.IsEncoding(a.NamespaceURI):
-		case a.Name.Local == "arrayType":
-			sizes += strings.Count(a.Value[strings.LastIndexByte(a.Value, '[')+1:], ",")
-		case a.Name.Local == "arraySize":
-			sizes = len(strings.Fields(a.Value))
-		}
-	}
-	for ; sizes > 1 && array.Item.Type.Array != nil; sizes-- {
-		array = array.Item.Type.Array
-	}
-	return array.Item
 }
 
 // place fits an element among its parent's children. It reports false if there is nothing to check it against.

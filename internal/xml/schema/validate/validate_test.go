@@ -164,6 +164,7 @@ func TestAnEncodedArrayMayHaveRowsOrSeveralSizes(t *testing.T) {
 	verdicts{
 		`<r ` + encoding + ` e:arrayType="x:int[1,2]"><i>1</i><i>b</i></r>`:            `/r/i[2]: "b" must be of type int`,
 		`<r ` + encoding + ` e:arrayType="x:int[][1]"><row><i>1</i><i>b</i></row></r>`: `/r/row/i[2]: "b" must be of type int`,
+		`<r ` + encoding + ` e:arrayType="x:byte[1,1]"><i>300</i></r>`:                 `/r/i: "300" must be at most 127`,
 	}.check(t, s)
 }
 
