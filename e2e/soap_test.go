@@ -112,6 +112,8 @@ func TestARequestKeepsItsOrderNilsListsAndTypes(t *testing.T) {
 	const order = `<order><sku>A1</sku><sku>B2</sku><note>b</note><sku>C3</sku></order>`
 	g.post("/api/", "text/xml", envelope(soap11, order)).has(http.StatusOK)
 	backend.got(t, order)
+	g.post("/api/order?sku=A1&sku=B2&note=b&sku=C3", "", "").has(http.StatusOK)
+	backend.got(t, order)
 }
 
 func TestAttachmentsGoBothWays(t *testing.T) {
@@ -153,6 +155,18 @@ func TestMTOMIsAnsweredWithMTOMByARouteAndAFilter(t *testing.T) {
 		}
 		backend.got(t, sent...)
 	}
+}
+
+func TestAScriptSendsMTOMIfItsSettingsAsk(t *testing.T) {
+	backend := &store{sent: make(chan string, 1)}
+	g := setup{
+		files: files{"send.wsipl": oneTask(`<w:call url="http://backend.test/store" operation="scan" action="scan">
+			<w:param name="page" type="base64Binary" value="UEFHRQ=="/></w:call>`)},
+		pages:   pages{"/store": backend.ServeHTTP},
+		options: "service send {\nmtom\n}",
+	}.start(t)
+	g.post("/send", "", "").has(http.StatusOK, ">UEFHRQ==</page>")
+	backend.got(t, "xop:Include", "\r\n\r\nPAGE\r\n")
 }
 
 func TestARedirectedSOAPCallIsPostedAgainWithinItsOrigin(t *testing.T) {

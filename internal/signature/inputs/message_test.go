@@ -40,3 +40,19 @@ func TestADocumentIsBuiltOnlyIfItsFieldIsChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestAQualifiedNameKeepsItsNamespace(t *testing.T) {
+	document, err := xmltree.ParseString(`<op xmlns:z="urn:z"><code>z:a</code><note>see z:a</note></op>`, xmltree.Limits{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var given List
+	for n := range xmltree.Elements(document.Root) {
+		given = append(given, FromElement(n, nil))
+	}
+	contents, err := given.Contents(xmltree.Unmetered)
+	const want = `<data><namevaluepair name="code" xmlns:z="urn:z">z:a</namevaluepair><namevaluepair name="note">see z:a</namevaluepair></data>`
+	if err != nil || contents.String() != want {
+		t.Errorf("got %s, %v", contents, err)
+	}
+}

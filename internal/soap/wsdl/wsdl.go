@@ -3,7 +3,7 @@
 //
 // [Read] gathers a WSDL and all that it imports (imports.go), makes an operation of each one that
 // a SOAP port offers (ports.go, operation.go), and gives it a signature (signature.go). A call of an
-// operation writes its inputs as the schema wants them (request.go, writer.go, content.go) and unwraps
+// operation writes its inputs as the schema wants them (request.go, then writer.go) and unwraps
 // the reply (reply.go). Start reading at Read, and then at bound.Answer in call.go. [Publish], which
 // writes a WSDL, [Download] and [ReadSchemas] each stand alone.
 package wsdl

@@ -184,7 +184,7 @@ func (in *inventor) change(document *node) {
 }
 
 // verdictsOfXmllint returns whether each document is valid.
-func verdictsOfXmllint(t *testing.T, declarations string, documents []string) (areValid []bool) {
+func verdictsOfXmllint(t testing.TB, declarations string, documents []string) (areValid []bool) {
 	t.Helper()
 	dir := t.TempDir()
 	save := func(name, text string) string {
@@ -238,5 +238,20 @@ func TestInteropVerdictsAreThoseOfXmllint(t *testing.T) {
 	t.Logf("%d valid and %d invalid", tally[true], tally[false])
 	if min(tally[true], tally[false]) < schemas*documentsEach/4 {
 		t.Error("too few documents are of one kind")
+	}
+}
+
+// BenchmarkXmllint is to be compared with the orders of BenchmarkValidate.
+func BenchmarkXmllint(b *testing.B) {
+	orders := workloads["orders"]
+	for _, children := range []int{10_000, 100_000} {
+		documents := []string{orders.document(children)}
+		b.Run(fmt.Sprint(children), func(b *testing.B) {
+			for b.Loop() {
+				if !verdictsOfXmllint(b, orders.declarations, documents)[0] {
+					b.Fatal("the document is not valid")
+				}
+			}
+		})
 	}
 }
