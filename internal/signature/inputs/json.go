@@ -27,10 +27,10 @@ func FromJSON(member jsonxml.Value, field *service.Field, meter xmltree.Meter) (
 		if err != nil {
 			return nil, err
 		}
-		for _, in := range given {
-			in.IsItem = true
-			inputs = append(inputs, in)
-		}
+		inputs = append(inputs, given...)
+	}
+	if len(inputs) > 0 {
+		inputs[0].StartsList = true
 	}
 	return inputs, nil
 }
@@ -45,12 +45,12 @@ func fromItem(name string, item jsonxml.Value, field *service.Field, meter xmltr
 	return fromValue(name, item, field, meter)
 }
 
-const itemNote = "item of an input"
+const listNote = "starts a list"
 
-var itemNotes = xmltree.Notes{}.OfElement(itemNote)
+var listNotes = xmltree.Notes{}.OfElement(listNote)
 
-// IsItem is as [Input.IsItem], for an element that an input has filled, or one inside an input.
-func IsItem(n *xmltree.Node) bool { return xmltree.NotesOf(n).Has(itemNote) }
+// StartsList is as [Input.StartsList], for an element that an input has filled, or one inside an input.
+func StartsList(n *xmltree.Node) bool { return xmltree.NotesOf(n).Has(listNote) }
 
 var undeclared service.Field
 
@@ -104,12 +104,12 @@ func buildAs(b *xmltree.Builder, v jsonxml.Value, field *service.Field) {
 	switch item := ListItem(field); {
 	case v.Kind == jsonxml.Array && item != nil: // the array stands for a wrapped list
 		for _, part := range v.Parts {
-			buildElement(b, item.Name, part, item, true)
+			buildElement(b, item.Name, part, item, false)
 		}
 	case v.Kind == jsonxml.Array && field.Type == service.Any:
 		jsonxml.Value{Kind: jsonxml.Array}.Build(b) // which only notes that it was one
 		for _, part := range v.Parts {
-			buildElement(b, "item", part, field, true)
+			buildElement(b, "item", part, field, false)
 		}
 	case v.Kind == jsonxml.Object && len(field.Fields) > 0:
 		for _, member := range v.Parts {
@@ -142,18 +142,18 @@ func buildMember(b *xmltree.Builder, member jsonxml.Value, field *service.Field)
 		buildElement(b, member.Key, member, field, false)
 		return
 	}
-	for _, item := range member.Parts {
-		buildElement(b, member.Key, item, field, true)
+	for i, item := range member.Parts {
+		buildElement(b, member.Key, item, field, i == 0)
 	}
 }
 
-func buildElement(b *xmltree.Builder, name string, content jsonxml.Value, field *service.Field, isItem bool) {
+func buildElement(b *xmltree.Builder, name string, content jsonxml.Value, field *service.Field, startsList bool) {
 	b.Start(xmltree.Name{Local: jsonxml.ElementName(name)})
 	if content.Kind == jsonxml.Null {
 		b.Nil()
 	}
-	if isItem {
-		b.Note(itemNotes)
+	if startsList {
+		b.Note(listNotes)
 	}
 	if content.Kind == jsonxml.Scalar && field.Type == service.Any {
 		b.SetType(types.OfJSON(content.Text, content.IsLiteral))

@@ -25,8 +25,8 @@ type Input struct {
 	// Content is what is inside a document.
 	Content    xmltree.Fragment
 	IsDocument bool
-	// IsItem means that it was given in a JSON array. Its place among inputs of other names then means nothing.
-	IsItem bool
+	// StartsList marks the first item of a JSON array. The order among inputs of different names then means nothing.
+	StartsList bool
 	// Element, if not nil, is the element whose attributes the input keeps. Its children
 	// must not be read.
 	Element *xmltree.Node
@@ -88,7 +88,7 @@ func readData(content xmltree.Fragment) (List, error) {
 			if err != nil {
 				return nil, err
 			}
-			in.IsItem = IsItem(n)
+			in.StartsList = StartsList(n)
 			inputs = append(inputs, in)
 		}
 	}
@@ -162,8 +162,8 @@ func (in Input) Fill(b *xmltree.Builder, override ...xmltree.Attr) {
 }
 
 func (in Input) addContent(b *xmltree.Builder) {
-	if in.IsItem {
-		b.Note(itemNotes)
+	if in.StartsList {
+		b.Note(listNotes)
 	}
 	if in.Element != nil {
 		b.DeclareQualifiedName(in.Element, in.Value)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/schema"
@@ -64,13 +63,10 @@ func (w *writer) content(whole *schema.Particle, given *pending, path string) {
 // inGivenOrder writes the children for a group as they came, if their order means something and is
 // valid. Otherwise it writes nothing, and reports false.
 func (m model) inGivenOrder(group *schema.Particle) bool {
-	if !group.HasManyOrders() {
+	if m.hasLists || !group.HasManyOrders() {
 		return false
 	}
 	values := m.waiting(group)
-	if slices.ContainsFunc(values, inputs.IsItem) {
-		return false
-	}
 	var matcher schema.Matcher
 	matcher.Start(group)
 	leaves := make([]*schema.Particle, len(values))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/schema"
@@ -18,6 +19,8 @@ type pending struct {
 	owner  *xmltree.Node
 	byName map[string][]*xmltree.Node
 	left   int // how many byName holds
+	// hasLists means that they come from JSON, which keeps those of one name together whatever their order.
+	hasLists bool
 	// strangers are those of them that are for a wildcard.
 	strangers []*xmltree.Node
 }
@@ -29,6 +32,7 @@ func pendingIn(value *xmltree.Node) *pending {
 		if n.Data != typeChild && n.Data != nilChild {
 			p.byName[n.Data] = append(p.byName[n.Data], n)
 			p.left++
+			p.hasLists = p.hasLists || inputs.StartsList(n)
 		}
 	}
 	return p
