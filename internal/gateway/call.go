@@ -43,8 +43,7 @@ func (c *Call) Invoke(ctx context.Context) (service.Message, error) {
 		return reply, err
 	}
 	// A backend may hand back a header block with the credentials that Weft has sent it.
-	isEcho := func(block *xmltree.Node) bool { return entry.IsFixedSecret(block.Data, state.Params) }
-	header, err := soap.WithoutBlocks(xmltree.Fragment(reply.Header), isEcho, state.Budget)
+	header, err := soap.WithoutBlocks(xmltree.Fragment(reply.Header), entry.FixedSecrets(state.Params), state.Budget)
 	reply.Header = service.Contents(header)
 	return reply, err
 }

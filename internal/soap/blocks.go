@@ -48,16 +48,19 @@ func BlocksToPassOn(header xmltree.Fragment, meter xmltree.Meter) ([]*xmltree.No
 	return slices.DeleteFunc(slices.Clone(blocks), func(n *xmltree.Node) bool { return IsForOneHop(xmltree.NameOf(n)) }), nil
 }
 
-// WithoutBlocks returns the rest of a header, with the notes that it has.
-func WithoutBlocks(header xmltree.Fragment, isLeftOut func(*xmltree.Node) bool, meter xmltree.Meter) (xmltree.Fragment, error) {
+// WithoutBlocks returns a header, and its notes, without the blocks of some local names.
+func WithoutBlocks(header xmltree.Fragment, names []string, meter xmltree.Meter) (xmltree.Fragment, error) {
+	if len(names) == 0 {
+		return header, nil
+	}
 	blocks, err := header.Nodes(meter)
-	if err != nil || !slices.ContainsFunc(blocks, isLeftOut) {
+	if err != nil {
 		return header, err
 	}
 	b := xmltree.NewBuilder(meter)
 	b.Note(header.Notes())
 	for _, block := range blocks {
-		if !isLeftOut(block) {
+		if !slices.Contains(names, block.Data) {
 			b.Share(block)
 		}
 	}

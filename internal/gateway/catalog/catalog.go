@@ -179,12 +179,15 @@ func (e *Entry) Fix(given inputs.List, fixed map[string]string, meter xmltree.Me
 	return named.Fix(fixed).Contents(meter)
 }
 
-// IsFixedSecret reports whether the service has a secret input of that name that its caller does not give,
-// because its settings or the route's params do.
-func (e *Entry) IsFixedSecret(name string, params map[string]string) bool {
-	input := jsonxml.FieldNamed(e.bound.Signature().Inputs, name)
-	_, isParam := params[name]
-	return input != nil && input.Secret && (isParam || jsonxml.FieldNamed(e.signature.Inputs, name) == nil)
+// FixedSecrets names the secret inputs that the service's caller does not give, because its settings or the route's params do.
+func (e *Entry) FixedSecrets(params map[string]string) (names []string) {
+	for _, input := range e.bound.Signature().Inputs {
+		_, isParam := params[input.Name]
+		if input.Secret && (isParam || jsonxml.FieldNamed(e.signature.Inputs, input.Name) == nil) {
+			names = append(names, input.Name)
+		}
+	}
+	return names
 }
 
 // Path returns that of the file that defines it, or "" if none does.
