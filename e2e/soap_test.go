@@ -116,6 +116,15 @@ func TestARequestKeepsItsOrderNilsListsAndTypes(t *testing.T) {
 	backend.got(t, order)
 }
 
+func TestAGoClientTakesNullsForAWSDLOnlyIfAsked(t *testing.T) {
+	g, _ := setup{files: files{"store.wsdl": read(t, "testdata/store.wsdl")}}.prepare(t)
+	arguments := []string{"gen", "go", "store", "--services", "services"}
+	if code := g.command(arguments...).has(0, "Due ").body; strings.Contains(code, "Nullable") {
+		t.Error(code)
+	}
+	g.command(append(arguments, "--nulls")...).has(0, "*Nullable[string]")
+}
+
 func TestAttachmentsGoBothWays(t *testing.T) {
 	const given = `{"page":"UEFHRQ==","cover":{"#text":"Q09WRVI=","@content-type":"image/gif"},"photo":"UEhPVE8="}`
 	for setting, page := range map[string]string{"mtom false": "<page>UEFHRQ==</page>", "mtom": "\r\n\r\nPAGE\r\n"} {

@@ -65,6 +65,28 @@ func TestAScriptAndAChainValidateAndFollowEditsOfTheSchema(t *testing.T) {
 	}
 }
 
+func TestAFilterValidatesAReplyUnlessItIsAFault(t *testing.T) {
+	const refusal = `<s:Fault xmlns:s="` + soap11 + `"><faultcode>s:Server</faultcode><faultstring>closed</faultstring></s:Fault>`
+	proxied := serve(t, pages{
+		"/checked/good":  answersXML(envelope(soap11, "<count>3</count>")),
+		"/checked/bad":   answersXML(envelope(soap11, "<count>300</count>")),
+		"/checked/fault": answers(http.StatusInternalServerError, "text/xml", envelope(soap11, refusal)),
+		"/refused":       answersXML(envelope(soap11, "<count>3</count>")),
+	})
+	g := setup{
+		files: files{
+			"count.xsd":    countOf("byte"),
+			"check.chain":  chainOf("sequential", schemaHandler("count.xsd")),
+			"refuse.wsipl": oneTask(`<w:compose>` + refusal + `</w:compose>`),
+		},
+		routes: "weft_filter /checked/* {\nresponse check\n}\nweft_filter /refused {\nresponse refuse\n}\nreverse_proxy " + proxied.Listener.Addr().String(),
+	}.start(t)
+	g.get("/checked/good").has(http.StatusOK, "<count>3</count>")
+	g.get("/checked/bad").has(http.StatusInternalServerError, "<code>502</code>", "must be at most 127")
+	g.get("/checked/fault").has(http.StatusInternalServerError, "closed")
+	g.get("/refused").has(http.StatusInternalServerError, "closed")
+}
+
 func TestAValidationThatCouldCheckNothingDoesNotLoad(t *testing.T) {
 	wsdl := read(t, "testdata/store.wsdl")
 	const validated = "service * {\nvalidate request\n}"

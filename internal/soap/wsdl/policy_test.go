@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 func TestPolicies(t *testing.T) {
@@ -42,6 +43,21 @@ func TestTheActionOfWSAddressing(t *testing.T) {
 	} {
 		if got := mustRead(t, text).operations[0].action; got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestOnlyTheOlderAddressingNeedsAReplyTo(t *testing.T) {
+	op := mustRead(t, sample{types: wrapper("Op", "")}.text("http://h/")).operations[0]
+	for namespace, wantsReplyTo := range map[string]bool{soap.Addressing2004: true, soap.Addressing: false} {
+		op.addressing = namespace
+		b := xmltree.NewBuilder(xmltree.Unmetered)
+		op.addressingBlocks(b)
+		blocks, err := b.Fragment()
+		got := blocks.String()
+		hasAction := strings.HasPrefix(got, `<wsa:Action xmlns:wsa="`+namespace+`">act<`)
+		if err != nil || !hasAction || strings.Contains(got, "/role/anonymous</wsa:Address></wsa:ReplyTo>") != wantsReplyTo {
+			t.Errorf("got %s, %v", got, err)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package validate
 import (
 	"strings"
 
+	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/schema"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
@@ -10,11 +11,11 @@ import (
 // itemOf returns what the children of an encoded array are. If it gives several sizes, they are not its
 // rows, but the items of all those. It may also give them a type that is derived from the declared one.
 func (v *validator) itemOf(f *frame, n *xmltree.Node) *schema.Element {
-	written, sizes := describeArray(n)
 	item := f.t.Array.Item
-	for ; sizes > 1 && item.Type.Array != nil; sizes-- {
+	for sizes := countSizes(n); sizes > 1 && item.Type.Array != nil; sizes-- {
 		item = item.Type.Array.Item
 	}
+	written, _ := types.ItemType(n)
 	name, _ := f.scope.Resolve(written)
 	if t := v.Set.Type(name.Namespace, name.Local); t != nil && item.Admits(t) {
 		return &schema.Element{Name: item.Name, Type: t, Nillable: true}
@@ -22,19 +23,17 @@ func (v *validator) itemOf(f *frame, n *xmltree.Node) *schema.Element {
 	return item
 }
 
-// describeArray reads the attributes of either version of SOAP.
-func describeArray(n *xmltree.Node) (itemType string, sizes int) {
-	for _, a := range n.Attr {
+// countSizes reads the attribute of either version of SOAP.
+func countSizes(array *xmltree.Node) int {
+	for _, a := range array.Attr {
 		switch {
 		case !schema.IsEncoding(a.NamespaceURI):
 		case a.Name.Local == "arrayType":
-			open := max(0, strings.LastIndexByte(a.Value, '['))
-			return a.Value[:open], 1 + strings.Count(a.Value[open:], ",")
-		case a.Name.Local == "itemType":
-			itemType = a.Value
+			sizes := a.Value[strings.LastIndexByte(a.Value, '[')+1:]
+			return 1 + strings.Count(sizes, ",")
 		case a.Name.Local == "arraySize":
-			sizes = len(strings.Fields(a.Value))
+			return len(strings.Fields(a.Value))
 		}
 	}
-	return itemType, sizes
+	return 1
 }
