@@ -4,20 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
-)
-
-// The namespaces of WS-Addressing.
-const (
-	Addressing     = "http://www.w3.org/2005/08/addressing"
-	Addressing2004 = "http://schemas.xmlsoap.org/ws/2004/08/addressing"
 )
 
 // IsForOneHop reports whether a header block is between a sender and its receiver alone. Anybody else
 // would refuse it, or be given credentials that are not theirs.
 func IsForOneHop(name xmltree.Name) bool {
-	isAddressing := strings.HasPrefix(name.Namespace, "http://schemas.xmlsoap.org/ws/") && strings.HasSuffix(name.Namespace, "/addressing")
-	return isSecurity(name) || isAddressing || name.Namespace == Addressing
+	return isSecurity(name) || envelope.IsAddressing(name.Namespace)
 }
 
 // isSecurity allows for the drafts of WS-Security, whose namespaces all have that word in them.

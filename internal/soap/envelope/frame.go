@@ -24,7 +24,23 @@ type Frame struct {
 	// libraries drop a declaration that only values use, such as that of xsd in
 	// xsi:type="xsd:int". So those that were in force there are put back.
 	firstBody *xmltree.Node
+	parts     Parts
 }
+
+// Parts is the MIME package around a message. It is always a *soap.Package, which this package cannot name.
+type Parts interface{ IsMultipart() bool }
+
+// Parts returns nil unless the message has attachments that must go wherever it does.
+func (f Frame) Parts() Parts { return f.parts }
+
+// WithParts returns the frame of a message that has those parts.
+func (f Frame) WithParts(parts Parts) Frame {
+	f.parts = parts
+	return f
+}
+
+// New returns a frame of Weft's own.
+func New(v Version) Frame { return Frame{version: v} }
 
 // Open returns the frame of an Envelope element, which must hold nothing but a Header and a
 // Body. Anything else might mean something to a backend, and no handler would have seen it.
@@ -95,7 +111,25 @@ func (f Frame) WrapWithHeader(blocks, body xmltree.Fragment, meter xmltree.Meter
 	return f.wrap(true, blocks, body, meter)
 }
 
+// WrapElement is Wrap for a Body that is whole already. See StartBody.
+func (f Frame) WrapElement(blocks, bodyElement xmltree.Fragment, meter xmltree.Meter) (xmltree.Fragment, error) {
+	b := f.startEnvelope(!blocks.IsEmpty(), blocks, meter)
+	b.Append(bodyElement)
+	b.End()
+	return b.Fragment()
+}
+
 func (f Frame) wrap(hasHeader bool, blocks, body xmltree.Fragment, meter xmltree.Meter) (xmltree.Fragment, error) {
+	b := f.startEnvelope(hasHeader, blocks, meter)
+	f.StartBody(b)
+	b.Append(body)
+	b.End()
+	b.End()
+	return b.Fragment()
+}
+
+// startEnvelope returns a builder in which the Body is to come next.
+func (f Frame) startEnvelope(hasHeader bool, blocks xmltree.Fragment, meter xmltree.Meter) *xmltree.Builder {
 	b := xmltree.NewBuilder(meter)
 	f.start(b, "Envelope", f.envelope)
 	if f.body != f.firstBody {
@@ -108,12 +142,13 @@ func (f Frame) wrap(hasHeader bool, blocks, body xmltree.Fragment, meter xmltree
 		b.Append(blocks)
 		b.End()
 	}
+	return b
+}
+
+// StartBody opens the frame's Body element.
+func (f Frame) StartBody(b *xmltree.Builder) {
 	f.start(b, "Body", f.body)
 	copyAttributes(b, f.body)
-	b.Append(body)
-	b.End()
-	b.End()
-	return b.Fragment()
 }
 
 // start opens an element with the name and the declarations of one of the frame's, or a new

@@ -1,6 +1,10 @@
 package envelope
 
-import "github.com/weft/weft/internal/xml/xmltree"
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/xml/xmltree"
+)
 
 // Version is a version of SOAP, as the namespace of its envelope.
 type Version string
@@ -45,4 +49,24 @@ func (v Version) Encoding() string {
 // Name returns a name in the envelope's namespace.
 func (v Version) Name(local string) xmltree.Name {
 	return xmltree.Name{Prefix: "soap", Local: local, Namespace: string(v)}
+}
+
+// ownRoles are those that the receiver of a message always plays.
+var ownRoles = []string{"", "http://schemas.xmlsoap.org/soap/actor/next", string(V12) + "/role/next", string(V12) + "/role/ultimateReceiver"}
+
+// IsForReceiver is false of a header block that names some other node as its actor or role.
+func (v Version) IsForReceiver(block *xmltree.Node) bool {
+	attribute := "actor"
+	if v == V12 {
+		attribute = "role"
+	}
+	role, _ := xmltree.Attribute(block, string(v), attribute)
+	return slices.Contains(ownRoles, xmltree.TrimSpace(role))
+}
+
+// IsMandatory reports whether the receiver has to understand a header block.
+func (v Version) IsMandatory(block *xmltree.Node) bool {
+	value, _ := xmltree.Attribute(block, string(v), "mustUnderstand")
+	value = xmltree.TrimSpace(value)
+	return (value == "1" || value == "true") && v.IsForReceiver(block)
 }

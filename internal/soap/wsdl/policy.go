@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -50,9 +50,9 @@ func (p *policy) readAssertions(n *xmltree.Node, byReference map[string]*xmltree
 	}
 	switch n.Data {
 	case "UsingAddressing", "Addressing":
-		p.addressing = soap.Addressing
+		p.addressing = envelope.Addressing
 		if strings.HasPrefix(n.NamespaceURI, "http://schemas.xmlsoap.org/ws/2004/") {
-			p.addressing = soap.Addressing2004
+			p.addressing = envelope.Addressing2004
 		}
 	case "OptimizedMimeSerialization", "MTOM":
 		p.mtom = true
@@ -107,9 +107,9 @@ func (op *operation) addressingBlocks(b *xmltree.Builder) {
 	leaf("MessageID", uuid.New().URN())
 	leaf("To", op.address.String())
 	// Only the later version takes a missing ReplyTo to mean this connection.
-	if op.addressing == soap.Addressing2004 && !op.oneWay {
+	if op.addressing == envelope.Addressing2004 && !op.oneWay {
 		b.Start(name("ReplyTo"))
-		leaf("Address", soap.Addressing2004+"/role/anonymous")
+		leaf("Address", envelope.Addressing2004+"/role/anonymous")
 		b.End()
 	}
 }

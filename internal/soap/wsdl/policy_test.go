@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -14,8 +14,8 @@ func TestPolicies(t *testing.T) {
 		newer = `<Addressing xmlns="http://www.w3.org/2007/05/addressing/metadata"/>`
 	)
 	for assertion, want := range map[string]policy{
-		old:   {addressing: soap.Addressing2004},
-		newer: {addressing: soap.Addressing},
+		old:   {addressing: envelope.Addressing2004},
+		newer: {addressing: envelope.Addressing},
 		`<All><OptimizedMimeSerialization/></All>`:      {mtom: true},
 		`<OptimizedMimeSerialization Optional="true"/>`: {},
 		`<PolicyReference URI="#p"/>`:                   {},
@@ -49,7 +49,7 @@ func TestTheActionOfWSAddressing(t *testing.T) {
 
 func TestOnlyTheOlderAddressingNeedsAReplyTo(t *testing.T) {
 	op := mustRead(t, sample{types: wrapper("Op", "")}.text("http://h/")).operations[0]
-	for namespace, wantsReplyTo := range map[string]bool{soap.Addressing2004: true, soap.Addressing: false} {
+	for namespace, wantsReplyTo := range map[string]bool{envelope.Addressing2004: true, envelope.Addressing: false} {
 		op.addressing = namespace
 		b := xmltree.NewBuilder(xmltree.Unmetered)
 		op.addressingBlocks(b)

@@ -96,6 +96,20 @@ func (b *Builder) Start(name Name) {
 	b.attrIndex = nil
 }
 
+// StartLike opens an element with the name, the declarations and the attributes of another.
+func (b *Builder) StartLike(original *Node) {
+	b.Start(NameOf(original))
+	// Declarations come first, so that the attributes find their prefixes bound.
+	for _, a := range original.Attr {
+		if prefix, declares := Declares(a); declares {
+			b.Declare(prefix, a.Value)
+		}
+	}
+	for _, a := range original.Attr {
+		b.CopyAttr(original, a)
+	}
+}
+
 // End closes the innermost open element.
 func (b *Builder) End() {
 	b.flush()
@@ -119,6 +133,13 @@ func (b *Builder) Leaf(name, text string) {
 		b.spend(len(text))
 		appendChild(n, b.node(xmlquery.TextNode, text))
 	}
+}
+
+// TextElement is Leaf for an element that may have a namespace.
+func (b *Builder) TextElement(name Name, text string) {
+	b.Start(name)
+	b.Text(text)
+	b.End()
 }
 
 // Nil marks the open element xsi:nil.

@@ -10,6 +10,13 @@ type Visitor interface {
 	End() error
 }
 
+// MarkupVisitor is a Visitor that is told of comments and processing instructions too.
+type MarkupVisitor interface {
+	Visitor
+	Comment(text string)
+	Instruction(target, text string)
+}
+
 // Walk goes through all of f. Unlike Nodes, it copies nothing and keeps nothing of what was
 // skimmed, so it takes the same little memory for a document of any size.
 func (f Fragment) Walk(v Visitor) error {
@@ -18,6 +25,7 @@ func (f Fragment) Walk(v Visitor) error {
 	}
 	defer f.Unpin()
 	w := walker{visitor: v}
+	w.markup, _ = v.(MarkupVisitor)
 	for _, n := range f.raw() {
 		if err := w.node(n, w.scopes.At(n.Parent)); err != nil {
 			return err
@@ -28,6 +36,7 @@ func (f Fragment) Walk(v Visitor) error {
 
 type walker struct {
 	visitor Visitor
+	markup  MarkupVisitor // nil if the visitor is none
 	// scopes is asked only about nodes that outlast the walk, which those of a fold do not.
 	scopes Scopes
 }
@@ -38,6 +47,14 @@ func (w *walker) node(n *Node, outer *Scope) error {
 		return w.element(n, outer.inside(n))
 	case xmlquery.TextNode:
 		w.visitor.Text(n.Data)
+	case xmlquery.CommentNode:
+		if w.markup != nil {
+			w.markup.Comment(n.Data)
+		}
+	case xmlquery.ProcessingInstruction:
+		if w.markup != nil {
+			w.markup.Instruction(n.Data, n.ProcInst.Inst)
+		}
 	case linkNode:
 		return w.node(n.FirstChild, w.scopes.At(n.FirstChild.Parent))
 	case foldNode, elementsFoldNode:

@@ -1,0 +1,33 @@
+package envelope
+
+import "github.com/weft/weft/internal/xml/xmltree"
+
+// The classes of fault, as SOAP 1.1 spells them.
+const (
+	Client          = "Client"
+	Server          = "Server"
+	MustUnderstand  = "MustUnderstand"
+	VersionMismatch = "VersionMismatch"
+)
+
+// Code is among the causes of a fault whose SOAP code does not follow from its status.
+type Code struct {
+	// Class may have more after a dot, as Client.NotFound has. If it is empty, the status gives it.
+	Class string
+	// Subcode, unless zero, stands under the class in SOAP 1.2, and in its place in SOAP 1.1.
+	Subcode xmltree.Name
+	// Reason is for the log. It may be nil.
+	Reason error
+}
+
+func (c *Code) Error() string {
+	switch {
+	case c.Reason != nil:
+		return c.Reason.Error()
+	case c.Subcode.Local != "":
+		return c.Subcode.String()
+	}
+	return c.Class
+}
+
+func (c *Code) Unwrap() error { return c.Reason }

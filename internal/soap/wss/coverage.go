@@ -1,0 +1,117 @@
+package wss
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/xml/xmltree"
+)
+
+// ids has the elements of a message by what a reference may call them.
+type ids map[string]identified
+
+type identified struct {
+	element *xmltree.Node
+	// isDeclared means that its attribute is an id by definition. A plain Id may be just data, which may repeat.
+	isDeclared bool
+	isRepeated bool
+}
+
+// add takes in an element and all that is under it.
+func (all ids) add(n *xmltree.Node) error {
+	for _, a := range n.Attr {
+		isPlain := a.NamespaceURI == "" && strings.EqualFold(a.Name.Local, "id")
+		isDeclared := a.NamespaceURI == namespaceUtility && a.Name.Local == "Id" ||
+			a.NamespaceURI == xmltree.NamespaceXML && a.Name.Local == "id" ||
+			isPlain && n.NamespaceURI == namespaceDSig
+		if !isPlain && !isDeclared {
+			continue
+		}
+		id := xmltree.TrimSpace(a.Value)
+		earlier := all[id]
+		isOther := earlier.element != nil && earlier.element != n
+		if isOther && isDeclared && earlier.isDeclared {
+			return repeatedID(id)
+		}
+		all[id] = identified{element: n, isDeclared: isDeclared || earlier.isDeclared, isRepeated: isOther || earlier.isRepeated}
+	}
+	for child := range xmltree.Elements(n) {
+		if err := all.add(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func repeatedID(id string) error { return fmt.Errorf("it has the id %.80q more than once", id) }
+
+// find returns the one element that a reference is to.
+func (all ids) find(uri string) (*xmltree.Node, error) {
+	id, isLocal := strings.CutPrefix(uri, "#")
+	found := all[id]
+	switch {
+	case !isLocal || id == "" || found.element == nil:
+		return nil, fmt.Errorf("its signature refers to %.80q, which is no element of the message", uri)
+	case found.isRepeated:
+		return nil, repeatedID(id)
+	}
+	return found.element, nil
+}
+
+// checkCoverage goes by what the signed elements are, and not by their ids. A digest still holds for an
+// element that has been moved aside, with a forgery in its place.
+func (m *message) checkCoverage(s *signature) error {
+	isSigned := map[*xmltree.Node]bool{}
+	for _, r := range s.references {
+		isSigned[r.target] = true
+	}
+	switch {
+	case !isSigned[m.body]:
+		return errors.New("its Body is not what is signed")
+	case m.timestamp != nil && !isSigned[m.timestamp]:
+		return errors.New("its Timestamp is not what is signed")
+	}
+
+	signedNames := map[string]bool{}
+	for _, r := range s.references {
+		switch target := r.target; {
+		case isWithin(target, m.body), target == m.header, isWithin(target, s.keyInfo):
+		case m.isInPlace(target):
+			signedNames[target.Data] = true
+		default:
+			return fmt.Errorf("its signed %.80s is not where it belongs", target.Data)
+		}
+	}
+	// Scripts find blocks by their local names.
+	neighbours := slices.AppendSeq(slices.Collect(xmltree.Elements(m.header)), xmltree.Elements(m.security))
+	for _, n := range neighbours {
+		if signedNames[n.Data] && !isSigned[n] && !isCertificateToken(n) {
+			return fmt.Errorf("it has an unsigned %.80s beside the signed one", n.Data)
+		}
+	}
+	return nil
+}
+
+// securityParts are the signed elements that belong in the Security block, and nowhere else.
+var securityParts = []string{"Timestamp", "UsernameToken", "BinarySecurityToken", "SecurityTokenReference", "SignatureConfirmation", "Assertion"}
+
+// isInPlace reports whether an element is a header block, or a part of Security, as its name says that it must be.
+func (m *message) isInPlace(n *xmltree.Node) bool {
+	isOfOASIS := strings.HasPrefix(n.NamespaceURI, "http://docs.oasis-open.org/wss/") || strings.HasPrefix(n.NamespaceURI, "urn:oasis:")
+	if isOfOASIS && slices.Contains(securityParts, n.Data) {
+		return n.Parent == m.security
+	}
+	return n.Parent == m.header
+}
+
+// isWithin is also true of an element and itself. The ancestor may be nil.
+func isWithin(n, ancestor *xmltree.Node) bool {
+	for ; n != nil; n = n.Parent {
+		if n == ancestor {
+			return true
+		}
+	}
+	return false
+}
