@@ -32,6 +32,10 @@ func init() {
 //		unwrap
 //		safe_get
 //		errors caddy
+//		contract <name>
+//		validate [request] [reply]
+//		understand <block...>
+//		wss { ... }
 //	}
 func parseHandler(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
 	d := helper.Dispenser
@@ -47,8 +51,13 @@ func parseHandler(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, err
 		"unwrap":    flag(&h.Unwrap),
 		"safe_get":  flag(&h.SafeGet),
 		"errors":    word(d, &h.Errors),
+
+		"contract":   word(d, &h.Contract),
+		"validate":   validateWords(d, &h.Validate),
+		"understand": words(d, &h.Understand),
+		"wss":        wssBlock(d, &h.WSS),
 	}.parse(d)
-	if err == nil && len(h.Services) == 0 && len(h.Rest) == 0 {
+	if err == nil && len(h.Services) == 0 && len(h.Rest) == 0 && h.Contract == "" {
 		return nil, d.Err("weft needs a service; a lone * is a matcher, so bind every service with: weft /* *")
 	}
 	return h, err

@@ -27,6 +27,9 @@ type Filter struct {
 	// The service whose output replaces a reply's body. A reply that is not XML passes untouched.
 	Response string `json:"response,omitempty"`
 
+	// Verifies requests before the service has them, and signs replies after.
+	WSS *WSS `json:"wss,omitempty"`
+
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 
@@ -43,6 +46,7 @@ func (*Filter) CaddyModule() caddy.ModuleInfo {
 //	weft_filter [<matcher>] {
 //		request <service>
 //		response <service>
+//		wss { ... }
 //	}
 func parseFilter(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
 	d := helper.Dispenser
@@ -59,7 +63,7 @@ func parseFilter(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, erro
 			return word(d, into)()
 		}
 	}
-	return f, options{"request": once(&f.Request), "response": once(&f.Response)}.parse(d)
+	return f, options{"request": once(&f.Request), "response": once(&f.Response), "wss": wssBlock(d, &f.WSS)}.parse(d)
 }
 
 // Provision checks that the filter's services exist.
@@ -68,10 +72,14 @@ func (f *Filter) Provision(ctx caddy.Context) error {
 	if err != nil {
 		return err
 	}
-	if f.Request == "" && f.Response == "" {
-		return located(f.DeclaredAt, errors.New("weft_filter needs a service for request or response"))
+	if f.Request == "" && f.Response == "" && f.WSS == nil {
+		return located(f.DeclaredAt, errors.New("weft_filter needs a service for request or response, or wss"))
 	}
-	f.filter = &filter.Filter{Gateway: app.gateway, Request: f.Request, Response: f.Response}
+	security, err := app.securityOf(f.WSS)
+	if err != nil {
+		return located(f.DeclaredAt, err)
+	}
+	f.filter = &filter.Filter{Gateway: app.gateway, Request: f.Request, Response: f.Response, Security: security}
 	return located(f.DeclaredAt, errors.Join(app.checkDefined(f.Request, f.DeclaredAt), app.checkDefined(f.Response, f.DeclaredAt)))
 }
 

@@ -30,6 +30,15 @@ type Handler struct {
 	Services []string `json:"services,omitempty"`
 	// The services of a REST API, in place of those.
 	Rest []Resource `json:"rest,omitempty"`
+	// The name of a WSDL file to serve as it is, in place of those.
+	Contract string `json:"contract,omitempty"`
+
+	// Which messages of the contract are held to its schema: "request", "reply" or both.
+	Validate []string `json:"validate,omitempty"`
+	// The header blocks that the contract's scripts take care of, each as {NAMESPACE}NAME.
+	Understand []string `json:"understand,omitempty"`
+	// Verifies SOAP requests, and signs their replies.
+	WSS *WSS `json:"wss,omitempty"`
 
 	// Inputs that the client cannot set. Placeholders are expanded for each request.
 	Params map[string]string `json:"params,omitempty"`
@@ -57,7 +66,10 @@ type Handler struct {
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 
-	route  *httpapi.Route
+	// One of these two is set.
+	route    *httpapi.Route
+	contract *httpapi.ContractRoute
+
 	params []routeParam
 	// own, unless nil, is a built-in that has the route to itself.
 	own http.Handler
@@ -76,6 +88,13 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	}
 	for name, text := range h.Params {
 		h.params = append(h.params, newRouteParam(name, text))
+	}
+	security, err := app.securityOf(h.WSS)
+	if err != nil {
+		return located(h.DeclaredAt, err)
+	}
+	if h.Contract != "" {
+		return located(h.DeclaredAt, h.provisionContract(app, security))
 	}
 	patterns := h.Services
 	var resources []httpapi.Resource
@@ -96,6 +115,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		Accept:       h.Accept,
 		Format:       codec.Format(h.Format),
 		Namespace:    cmp.Or(h.Namespace, codec.DefaultNamespace),
+		Security:     security,
 	}
 	switch {
 	case slices.Contains(h.Services, console.Name):
@@ -122,6 +142,13 @@ func (h *Handler) checkOptions() error {
 	}
 	if h.Errors != "" && h.Errors != "caddy" {
 		return fmt.Errorf("errors takes caddy, not %s", h.Errors)
+	}
+	if len(h.Validate)+len(h.Understand) > 0 {
+		return errors.New("validate and understand are for a route with a contract; a service block has validate too")
+	}
+	isEndpoint := func(name string) bool { return slices.Contains(endpoints, name) }
+	if h.WSS != nil && (len(h.Rest) > 0 || slices.ContainsFunc(h.Services, isEndpoint)) {
+		return errors.New("wss is for a route that takes SOAP, so not for one with rest lines, the console, health or events")
 	}
 	for _, name := range []string{console.Name, httpapi.HealthName} {
 		if slices.Contains(h.Services, name) && (len(h.Services) > 1 || len(h.Params) > 0) {
@@ -161,6 +188,10 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, _ caddyhttp.
 		h.own.ServeHTTP(w, r)
 		return nil
 	}
+	if h.contract != nil {
+		h.contract.Serve(w, r, h.routeRequest(r))
+		return nil
+	}
 	if unsent := h.route.Serve(w, r, h.routeRequest(r)); unsent != nil {
 		return handOver(unsent, w, r)
 	}
@@ -186,16 +217,22 @@ func (h *Handler) routeRequest(r *http.Request) httpapi.RouteRequest {
 	if len(h.Params) == 0 {
 		return known
 	}
+	known.Refill = func() (map[string]string, []string) { return h.paramsFor(r) }
+	known.Params, known.Secrets = h.paramsFor(r)
+	return known
+}
 
-	known.Params = make(map[string]string, len(h.Params))
+// paramsFor also returns those of the values that the client must not see.
+func (h *Handler) paramsFor(r *http.Request) (params map[string]string, secrets []string) {
+	params = make(map[string]string, len(h.Params))
 	for _, p := range h.params {
 		value := p.value(replacerOf(r))
-		known.Params[p.name] = value
+		params[p.name] = value
 		if p.isSecret {
-			known.Secrets = append(known.Secrets, value)
+			secrets = append(secrets, value)
 		}
 	}
-	return known
+	return params, secrets
 }
 
 // addressOf returns the URL that the client used, which may have been that of a trusted proxy.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,10 +12,8 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/gateway/catalog"
+	"github.com/weft/weft/internal/request/secrets"
 )
-
-// credential matches the name of a header that carries one, or a placeholder that gives one.
-var credential = regexp.MustCompile(`(?i)auth|cookie|token|secret|passw|key|sess|signature|credential|ticket|jwt`)
 
 // headersOf reads the header settings of one block.
 func headersOf(written map[string]string) (headers []catalog.Header, err error) {
@@ -55,11 +52,11 @@ func checkGlobals(text string) error {
 
 // isSecret is not true of every header, since a user's name must still show in faults and events.
 func isSecret(name, value string) bool {
-	if credential.MatchString(name) {
+	if secrets.IsNamedLikeCredential(name) {
 		return true
 	}
 	return slices.ContainsFunc(anyPlaceholder.FindAllString(value, -1), func(p string) bool {
 		isFromOperator := strings.HasPrefix(p, "{env.") || strings.HasPrefix(p, "{file.")
-		return isFromOperator || credential.MatchString(strings.TrimPrefix(p, "{http.auth.user."))
+		return isFromOperator || secrets.IsNamedLikeCredential(strings.TrimPrefix(p, "{http.auth.user."))
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
+
+	"github.com/weft/weft/internal/gateway"
 )
 
 // placeholder tells a mistyped one, or one that needs a request, from a password that
@@ -87,7 +89,7 @@ type routeParam struct {
 }
 
 func newRouteParam(name, text string) routeParam {
-	p := routeParam{name: name, text: text, isSecret: !comesFromURL(text)}
+	p := routeParam{name: name, text: text, isSecret: !comesFromURL(text) && text != "{"+gateway.SubjectPlaceholder+"}"}
 	for _, found := range anyPlaceholder.FindAllString(text, -1) {
 		if found == text || placeholder.MatchString(found) {
 			p.placeholders = append(p.placeholders, found)

@@ -59,6 +59,8 @@ type Settings struct {
 	Validate []string `json:"validate,omitempty"`
 	// Whether SOAP requests are sent as MTOM. Default: what the WSDL's policy asks for
 	MTOM *bool `json:"mtom,omitempty"`
+	// Signs SOAP requests, and verifies their replies. It replaces all of an earlier entry's.
+	WSS *WSS `json:"wss,omitempty"`
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 }
@@ -102,6 +104,7 @@ type Login struct {
 //		concurrency <count>
 //		validate [request] [reply] | off
 //		mtom [true|false]
+//		wss { ... }
 //	}
 func (s *Settings) parse(d *caddyfile.Dispenser) error {
 	s.DeclaredAt = position(d)
@@ -131,20 +134,22 @@ func (s *Settings) parse(d *caddyfile.Dispenser) error {
 		"login":       func() error { return s.parseLogin(d) },
 		"rate":        word(d, &s.Rate),
 		"concurrency": count(d, &s.Concurrency, 1),
-		"validate":    func() error { return s.parseValidate(d) },
+		"validate":    validateWords(d, &s.Validate),
 		"mtom":        optionalFlag(d, &s.MTOM),
+		"wss":         wssBlock(d, &s.WSS),
 	}.parse(d)
 }
 
-func (s *Settings) parseValidate(d *caddyfile.Dispenser) error {
-	if err := words(d, &s.Validate)(); err != nil {
-		return err
+func validateWords(d *caddyfile.Dispenser, into *[]string) func() error {
+	return func() error {
+		if err := words(d, into)(); err != nil {
+			return err
+		}
+		if _, err := validationOf(*into); err != nil {
+			return d.WrapErr(err)
+		}
+		return nil
 	}
-	_, err := validationOf(s.Validate)
-	if err != nil {
-		return d.WrapErr(err)
-	}
-	return nil
 }
 
 // validationOf returns nil for no words.
@@ -233,6 +238,10 @@ func (s Settings) block(ctx caddy.Context) (block catalog.ServiceBlock, err erro
 		return block, err
 	}
 	block.Login, err = s.login()
+	if err != nil {
+		return block, err
+	}
+	block.WSS, err = s.WSS.load()
 	if err != nil {
 		return block, err
 	}

@@ -21,6 +21,7 @@ func (a *App) goOffline() {
 	a.Upstreams = nil // their health checks would start
 	for i := range a.Settings {
 		a.Settings[i].Auth = nil
+		a.Settings[i].WSS = nil
 		for name, written := range a.Settings[i].Headers {
 			a.Settings[i].Headers[name] = anyPlaceholder.ReplaceAllStringFunc(written, func(p string) string {
 				if checkGlobals(p) != nil {
@@ -76,6 +77,9 @@ func lintCommand(from *source) *cobra.Command {
 		}
 		_, err = readTests(app, nil, snapshot)
 		lint.Add(err)
+		if snapshot != nil {
+			cli.ReportContracts(os.Stdout, snapshot)
+		}
 		return lint.Report(os.Stdout)
 	}
 	return command

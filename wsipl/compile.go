@@ -28,6 +28,9 @@ type compiler struct {
 	inputs     map[string]*inputVariable
 	isDecimal  bool
 	schemas    wsdl.NamedSchemas
+	// implements is the script's attribute. Until operation is known too, any variable may be one of its inputs.
+	implements source.Value
+	operation  *wsdl.Origin
 	// These are for adviseDecimals.
 	mentions   []mention
 	bodyFields []service.Field
@@ -71,15 +74,17 @@ type handler struct {
 }
 
 // compile takes the parts of a script in the order in which they depend on each other,
-// whatever their order in the file.
-func compile(file *source.File, fetch source.Fetch) *Script {
+// whatever their order in the file. The operation that it implements is nil until that is known.
+func compile(file *source.File, schemas wsdl.NamedSchemas, operation *wsdl.Origin) (*Script, error) {
 	c := &compiler{File: file, script: &Script{}, tasks: map[string]*task{}, globals: map[string]int{}, inputs: map[string]*inputVariable{}}
-	c.schemas = wsdl.NamedSchemas{File: file, Fetch: fetch}
+	c.schemas = schemas
+	c.schemas.File = file
+	c.operation = operation
 	c.script.signature.Name = source.Name(file.Path)
 	c.script.signature.Safe = true // until a call that may change something is found
 	if !isNamed(file.Root, "script") {
 		c.Errorf(file.Root, "the root must be script in the namespace %s", inputs.Namespace)
-		return nil
+		return nil, file.Err()
 	}
 	c.checkAttributes(file.Root, partAttributes["script"])
 	c.isDecimal = c.Choice(optional(file.Root, "arithmetic"), "double", "decimal") == "decimal"
@@ -89,7 +94,9 @@ func compile(file *source.File, fetch source.Fetch) *Script {
 		parts[n.Data] = append(parts[n.Data], n)
 	}
 
+	c.implements = optional(file.Root, "implements")
 	c.compileSource(parts["source"])
+	c.takeSignature()
 	c.compileGlobals(parts["variable"])
 	for _, n := range parts["task"] {
 		c.declareTask(n)
@@ -104,7 +111,13 @@ func compile(file *source.File, fetch source.Fetch) *Script {
 	c.compileResponse(parts["response"])
 	c.plan(g)
 	c.adviseDecimals()
-	return c.script
+	if err := file.Err(); err != nil {
+		return nil, err
+	}
+	if c.awaitsOperation() {
+		c.script.unfinished = &unfinished{operation: c.implements.Text, file: file, schemas: c.schemas}
+	}
+	return c.script, nil
 }
 
 // declareTask makes a task known by its name, so that an earlier task can include it.

@@ -14,7 +14,7 @@ import (
 // partAttributes lists the elements of the language that are not instructions, and the
 // attributes that each may have. The rest are in instructionSpecs.
 var partAttributes = map[string][]string{
-	"script":            {"version", "arithmetic", "cookies"},
+	"script":            {"version", "arithmetic", "cookies", "implements"},
 	"source":            {"name"},
 	"input":             {"name", "type", "default", "secret", "repeated", "nillable"},
 	"response":          {"name", "root", "status", "like", "json"},
@@ -115,14 +115,7 @@ func (c *compiler) checkAttributes(n *xmltree.Node, known []string) {
 }
 
 // optional returns an attribute of n, which may be absent.
-func optional(n *xmltree.Node, name string) source.Value {
-	for i, a := range n.Attr {
-		if a.Name.Local == name && a.Name.Space == "" {
-			return source.ValueAt(n, i)
-		}
-	}
-	return source.Value{}
-}
+func optional(n *xmltree.Node, name string) source.Value { return source.ValueOf(n, name) }
 
 // required returns an attribute of n, and reports a problem if it is absent.
 func (c *compiler) required(n *xmltree.Node, name string) source.Value {

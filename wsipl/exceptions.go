@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request"
@@ -43,66 +41,6 @@ func (t *task) raise(err error) *exception {
 // ended or has passed a limit.
 func catchable(ctx context.Context, err error) bool {
 	return ctx.Err() == nil && !errors.Is(err, limits.ErrPassed)
-}
-
-// throw fails with a fault. A code from 400 to 599 is also the fault's HTTP status.
-type throw struct {
-	code, message valueTemplate
-	headers       []header
-	detail        block
-}
-
-func (c *compiler) throw(n *xmltree.Node) instruction {
-	code := c.required(n, "code")
-	t := &throw{code: c.valueTemplate(code), message: c.valueTemplate(optional(n, "message"))}
-	if t.code.isConstant() && !c.inCompensation {
-		c.script.signature.Statuses = append(c.script.signature.Statuses, statusOfCode(code.Text))
-	}
-	var template []*xmltree.Node
-	for child := range significant(n) {
-		if isNamed(child, "header") {
-			c.checkAttributes(child, partAttributes["header"])
-			t.headers = append(t.headers, c.replyHeader(child))
-		} else {
-			template = append(template, child)
-		}
-	}
-	t.detail = c.templateOf(template)
-	return t
-}
-
-func statusOfCode(code string) int {
-	status, _ := strconv.Atoi(code) // zero if the code is a word
-	if status < 400 || status > 599 {
-		return http.StatusInternalServerError
-	}
-	return status
-}
-
-func (t *throw) run(f *frame) error {
-	code, err := t.code.eval(f)
-	if err != nil {
-		return err
-	}
-	message, err := t.message.eval(f)
-	if err != nil {
-		return err
-	}
-	header, err := evalReplyHeaders(f, t.headers)
-	if err != nil {
-		return err
-	}
-	detail, err := f.build(t.detail)
-	if err != nil {
-		return err
-	}
-	thrown := fault.New(statusOfCode(code), "%s", cmp.Or(message, "exception "+code))
-	thrown.Code = code
-	thrown.Detail = service.Contents(detail)
-	if header != nil {
-		thrown.HTTPHeader = &header
-	}
-	return thrown
 }
 
 // catch gives a handler's frame all that it may know of an exception. The handler can put any of

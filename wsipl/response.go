@@ -52,14 +52,18 @@ func (c *compiler) compileResponse(responses []*xmltree.Node) {
 
 func (c *compiler) compileShape(n *xmltree.Node, outputs []*xmltree.Node) {
 	signature := &c.script.signature
-	signature.Outputs = c.fields(outputs)
+	like := optional(n, "like")
+	if !c.implements.Given() {
+		signature.Outputs = c.fields(outputs)
+	} else if len(outputs) > 0 || like.Given() {
+		c.Errorf(n, "the script has the outputs of %s, so it needs neither output nor like", c.implements.Text)
+	}
 	signature.KeepsJSON = c.keepsJSON(n)
 	if root := optional(n, "root"); root.Text != "" {
 		signature.Root = c.name(root)
 	} else {
 		signature.Bare = root.Given() // root="" asks for no wrapper
 	}
-	like := optional(n, "like")
 	if like.Given() && like.Text == "" {
 		c.ValueErrorf(like, 0, "like must name a service")
 	}

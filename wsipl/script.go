@@ -19,6 +19,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/signature/guard"
+	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/service"
@@ -40,6 +41,8 @@ type Script struct {
 	likePlace    source.Place
 	keepsCookies bool
 	warnings     []error
+	// unfinished is nil unless the script implements an operation, and has yet to be compiled with that.
+	unfinished *unfinished
 }
 
 // Parse compiles a script. The path is not opened: it gives the service its name
@@ -54,11 +57,7 @@ func ParseWith(path string, data []byte, readFile func(path string) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	script := compile(file, source.FromFiles(readFile))
-	if err := file.Err(); err != nil {
-		return nil, err
-	}
-	return script, nil
+	return compile(file, wsdl.NamedSchemas{Fetch: source.FromFiles(readFile)}, nil)
 }
 
 // Signature describes the script. Its Safe and its Outputs take no account of other
@@ -67,6 +66,14 @@ func (s *Script) Signature() service.Signature { return s.signature }
 
 // Like names the service whose outputs come before the script's own, or is empty.
 func (s *Script) Like() string { return s.like }
+
+// Implements names the operation whose inputs and outputs the bound service has, or is empty.
+func (s *Script) Implements() string {
+	if s.unfinished == nil {
+		return ""
+	}
+	return s.unfinished.operation
+}
 
 // Warnings lists what is likely to be a mistake, though the script can run.
 func (s *Script) Warnings() []error { return s.warnings }
@@ -98,6 +105,13 @@ func (s *Script) outputs(env service.Environment) ([]service.Field, error) {
 // Bind returns the script as a service. It fails if the script calls a service
 // that env does not have, or with params that do not match its inputs.
 func (s *Script) Bind(env service.Environment) (service.Service, error) {
+	if s.unfinished != nil {
+		finished, err := s.unfinished.finish(env)
+		if err != nil {
+			return nil, err
+		}
+		return finished.Bind(env)
+	}
 	b := &bound{
 		script:    s,
 		signature: s.signature,
@@ -137,6 +151,9 @@ type bound struct {
 }
 
 func (b *bound) Signature() service.Signature { return b.signature }
+
+// Warnings has those too that show only once the script has its operation's signature.
+func (b *bound) Warnings() []error { return b.script.warnings }
 
 // ReportsAssignments tells the monitor that rules can watch the script's variables.
 func (*bound) ReportsAssignments() {}

@@ -131,6 +131,8 @@ type bindings struct {
 	*scope
 	inputs     map[string]*inputVariable
 	namespaces *xmltree.Scope
+	// takesAny lets an unknown variable pass, in a script that will be compiled again before it runs.
+	takesAny bool
 }
 
 func (b bindings) Namespace(prefix string) string { return b.namespaces.Lookup(prefix) }
@@ -141,6 +143,9 @@ func (b bindings) Variable(name string) (int, error) {
 	if input := b.inputs[name]; input != nil && (!known || slot == input.slot) {
 		input.isRead = true
 		return input.slot, nil
+	}
+	if !known && b.takesAny {
+		return 0, nil
 	}
 	if !known {
 		names := slices.AppendSeq(slices.Collect(maps.Keys(b.slots)), maps.Keys(b.inputs))
@@ -164,7 +169,8 @@ func (c *compiler) expressionAt(v source.Value, start, end int) *xpath.Expr {
 	if c.isDecimal {
 		compile = xpath.CompileDecimal
 	}
-	x, err := compile(v.Text[start:end], bindings{scope: c.scope, inputs: c.inputs, namespaces: c.namespaces.At(v.Element)})
+	known := bindings{scope: c.scope, inputs: c.inputs, namespaces: c.namespaces.At(v.Element), takesAny: c.awaitsOperation()}
+	x, err := compile(v.Text[start:end], known)
 	if err == nil && !c.isDecimal {
 		c.mentions = append(c.mentions, mention{at: v, text: v.Text[start:end], computes: x.Computes()})
 	}

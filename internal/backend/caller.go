@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/soap/wss"
 )
 
 // Caller is the service on whose behalf requests are made. A definition is shared by
@@ -25,6 +26,8 @@ type Caller struct {
 	WritesByGet bool
 	// MTOM, unless nil, says whether SOAP requests are sent as MTOM, whatever their WSDL asks for.
 	MTOM *bool
+	// WSS says how its SOAP requests are signed, and their replies verified.
+	WSS wss.Policy
 	// Faults give statuses to the backend's refusals.
 	Faults FaultRules
 	// Throttle holds each request until it is its turn.
@@ -82,4 +85,13 @@ func SendsMTOM(ctx context.Context, byDefault bool) bool {
 		return *setting
 	}
 	return byDefault
+}
+
+// WSSOf returns the caller's policy for SOAP messages.
+func WSSOf(ctx context.Context) wss.Policy { return callerOf(ctx).WSS }
+
+// HasOwnAccount reports whether the caller logs in to its backend, and so is not just speaking for a client.
+func HasOwnAccount(ctx context.Context) bool {
+	caller := callerOf(ctx)
+	return caller.Credentials != nil || caller.Session != nil
 }

@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -62,6 +63,14 @@ func NewClient(env service.Environment, written []*url.URL) *Client {
 		c.written[Origin(u)] = true
 	}
 	return c
+}
+
+// Including returns a client for which one more origin counts as written.
+func (c *Client) Including(u *url.URL) *Client {
+	wider := *c
+	wider.written = maps.Clone(c.written)
+	wider.written[Origin(u)] = true
+	return &wider
 }
 
 // Do sends a request and follows its redirects. A reply of any status is a

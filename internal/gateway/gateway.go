@@ -182,6 +182,27 @@ func recovering(ctx context.Context, work func(context.Context) error) (err erro
 	return work(ctx)
 }
 
+// SubjectPlaceholder has that of the certificate which has signed a request.
+const SubjectPlaceholder = "weft.wss.subject"
+
+// Identify tells the server who has signed the request. It returns the context for the rest of the Run, in
+// which what depends on that has been filled in again: the services' headers, and the params that refill gives.
+func (r *Request) Identify(ctx context.Context, subject string, refill func() (params map[string]string, secrets []string)) context.Context {
+	if r.asked == nil {
+		return ctx
+	}
+	r.state.Client = r.gateway.Server.ClientOf(r.asked, map[string]string{SubjectPlaceholder: subject})
+	if refill != nil {
+		params, hidden := refill()
+		r.state.Params = params
+		r.state.Secrets.Add(hidden...)
+	}
+	state := request.From(ctx)
+	state.Client = r.state.Client
+	state.Params = r.state.Params
+	return request.With(ctx, state)
+}
+
 // SendTimeout returns how long the client may take for one piece of the reply.
 func (r *Request) SendTimeout() time.Duration { return r.gateway.Limits.SendTimeout }
 

@@ -2,11 +2,13 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/tracing"
+	"github.com/weft/weft/internal/soap/wss"
 	"github.com/weft/weft/service"
 )
 
@@ -31,9 +33,9 @@ func (r *Request) Fail(err error) *service.Fault {
 	if r.byAuthor {
 		return f
 	}
-	// A client's mistake is no news to the operator, but a passed limit is.
+	// A client's mistake is no news to the operator, but a passed limit is. Only the log says why a signature is refused.
 	level := slog.LevelDebug
-	if f.Status >= http.StatusInternalServerError || f.Status == http.StatusUnprocessableEntity {
+	if f.Status >= http.StatusInternalServerError || f.Status == http.StatusUnprocessableEntity || errors.Is(f, wss.ErrRefused) {
 		level = slog.LevelWarn
 	}
 	r.gateway.logFault(level, "request failed", f, r.state, r.TraceID())

@@ -54,6 +54,15 @@ func (g *Gateway) Find(name, user string) (*Operation, error) {
 	return newOperation(name, entry), nil
 }
 
+// FindContract is Find for the contract of a route.
+func (g *Gateway) FindContract(name string) (*catalog.Contract, error) {
+	contract := g.Catalog.Snapshot().Contract(name)
+	if contract == nil {
+		return nil, fault.New(http.StatusInternalServerError, "the contract %s does not exist any more", name)
+	}
+	return contract, nil
+}
+
 // Binding is the services of one route, which change as files come and go.
 type Binding struct {
 	catalog  *catalog.Catalog

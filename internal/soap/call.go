@@ -14,6 +14,8 @@ import (
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/soap/envelope"
+	"github.com/weft/weft/internal/soap/wss"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -36,6 +38,10 @@ type Request struct {
 	SwARefs SwARefs
 	// Package is overruled by the service's setting for MTOM, if it has one.
 	Package Package
+	// Frame, unless zero, is the envelope of a request that is handed on.
+	Frame envelope.Frame
+	// NeedsTimestamp means that the WSDL's policy asks for one.
+	NeedsTimestamp bool
 }
 
 // DeclaredFault is one that an operation's WSDL lists.
@@ -57,11 +63,45 @@ type Reply struct {
 
 // Call sends a request. A SOAP Fault is an error whatever its HTTP status.
 func Call(ctx context.Context, client *backend.Client, r Request) (*Reply, error) {
-	budget := request.From(ctx).Budget
-	r.Package.IsMTOM = backend.SendsMTOM(ctx, r.Package.IsMTOM)
-	header, body, err := r.marshal(client.Credentials(ctx, r.URL), budget)
+	reply, document, err := r.send(ctx, client)
 	if err != nil {
 		return nil, err
+	}
+	if document == nil {
+		return &Reply{HTTP: reply}, nil
+	}
+	opened, err := document.openAs(r.IsEncoded, request.From(ctx).Budget)
+	if err != nil {
+		return nil, notSOAP(reply, err)
+	}
+	if err := r.faultIn(opened, reply); err != nil {
+		return nil, err
+	}
+	return &Reply{Header: opened.Header, Body: opened.Body, HTTP: reply, Attachments: document.Package.Attachments}, nil
+}
+
+// Forward is Call for a request that is handed on, and returns the reply as it came. That has no frame if the
+// request was merely accepted. If the backend has answered with a Fault, it returns both that and an error.
+func Forward(ctx context.Context, client *backend.Client, r Request) (Message, *backend.Reply, error) {
+	reply, document, err := r.send(ctx, client)
+	if err != nil || document == nil {
+		return Message{}, reply, err
+	}
+	m, err := document.Whole()
+	if err != nil {
+		return Message{}, reply, notSOAP(reply, err)
+	}
+	return m, reply, r.faultIn(&Envelope{Body: m.Frame.Body()}, reply)
+}
+
+// send returns the reply, whose document has been verified. That is nil if the request was merely accepted.
+func (r Request) send(ctx context.Context, client *backend.Client) (*backend.Reply, *Document, error) {
+	budget := request.From(ctx).Budget
+	policy := backend.WSSOf(ctx)
+	r.Package.IsMTOM = backend.SendsMTOM(ctx, r.Package.IsMTOM)
+	header, body, err := r.marshal(client.Credentials(ctx, r.URL), policy, budget)
+	if err != nil {
+		return nil, nil, err
 	}
 	reply, err := client.Do(ctx, backend.Request{
 		Method:     http.MethodPost,
@@ -72,22 +112,32 @@ func Call(ctx context.Context, client *backend.Client, r Request) (*Reply, error
 		PostsAgain: true,
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if r.isMerelyAccepted(reply) {
-		return &Reply{HTTP: reply}, nil
+	// An empty reply has nothing to sign, and will do only where no more is expected.
+	if r.isMerelyAccepted(reply) && (r.IsOneWay || policy.Verifier == nil) {
+		return reply, nil, nil
 	}
-	document, opened, err := r.openReply(reply, budget)
+	document, err := r.parseReply(reply, budget)
 	if err != nil {
-		return nil, cmp.Or(reply.StatusFault(), reply.Unreadable("SOAP", err))
+		return reply, nil, notSOAP(reply, err)
 	}
+	if policy.Verifier != nil {
+		err = verifyReply(document, reply, policy.Verifier)
+	}
+	return reply, document, err
+}
+
+func notSOAP(reply *backend.Reply, err error) error {
+	return cmp.Or(reply.StatusFault(), reply.Unreadable("SOAP", err))
+}
+
+// faultIn returns nil if the reply is a success.
+func (r Request) faultIn(opened *Envelope, reply *backend.Reply) error {
 	if said, is := opened.Fault(); is {
-		return nil, said.explained(r.Faults).from(reply)
+		return said.explained(r.Faults).from(reply)
 	}
-	if err := reply.StatusFault(); err != nil {
-		return nil, err
-	}
-	return &Reply{Header: opened.Header, Body: opened.Body, HTTP: reply, Attachments: document.Package.Attachments}, nil
+	return reply.StatusFault()
 }
 
 // isMerelyAccepted is false of an empty 200 to any but a one-way call, as that is also how a crashed script answers.
@@ -97,28 +147,27 @@ func (r Request) isMerelyAccepted(reply *backend.Reply) bool {
 	return (isAccepted || r.IsOneWay && isSuccess) && len(bytes.TrimSpace(reply.Body)) == 0
 }
 
-func (r Request) openReply(reply *backend.Reply, budget *limits.Budget) (*Document, *Envelope, error) {
+// parseReply returns a document whose root is an Envelope.
+func (r Request) parseReply(reply *backend.Reply, budget *limits.Budget) (*Document, error) {
 	document := &Document{swaRefs: r.SwARefs, survey: survey{keepsParts: r.ReadsParts}}
 	if err := document.parse(reply.Header.Get("Content-Type"), reply.Body, budget.ReplyXML()); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	opened, err := document.Open(budget.XML())
-	if err == nil && r.IsEncoded && (document.survey.hasArrangements || !document.survey.isMade) {
-		opened.Body, err = arrange(opened.Body, budget)
-	}
-	return document, opened, err
+	return document, checkEnvelope(document.Root)
 }
 
 // marshal returns the HTTP headers and the body of the request.
-func (r Request) marshal(credentials *backend.Credentials, meter xmltree.Meter) (http.Header, []byte, error) {
+func (r Request) marshal(credentials *backend.Credentials, policy wss.Policy, meter xmltree.Meter) (http.Header, []byte, error) {
 	blocks, err := withUsernameToken(r.Header, r.Version, usernameTokenOf(credentials), meter)
 	if err != nil {
 		return nil, nil, err
 	}
-	root, err := Wrap(r.Version, blocks, r.Body, meter)
+	frame := cmp.Or(r.Frame, envelope.New(r.Version))
+	root, err := policy.Secure(wss.Outgoing{Frame: frame, Header: blocks, Body: r.Body, NeedsTimestamp: r.NeedsTimestamp}, meter)
 	if err != nil {
 		return nil, nil, err
 	}
+	r.Package.IsSigned = r.Package.IsSigned || policy.Signer != nil
 	header := r.httpHeader()
 	contentType, body, err := r.Package.Marshal(root, header.Get("Content-Type"), meter)
 	header.Set("Content-Type", contentType)
@@ -162,10 +211,28 @@ func (f Fault) from(reply *backend.Reply) error {
 
 // PartsOfFault returns the header blocks of a reply that is a SOAP fault, and what is inside its detail.
 func PartsOfFault(reply *backend.Reply, budget *limits.Budget) (header, detail xmltree.Fragment, err error) {
-	_, opened, err := Request{}.openReply(reply, budget)
+	opened, err := openFault(reply, budget)
 	if err != nil {
 		return header, detail, err
 	}
 	said, _ := opened.Fault()
-	return xmltree.ElementsInside(opened.Header), xmltree.Inside(said.detail), nil
+	return xmltree.ElementsInside(opened.Header), said.Detail(), nil
+}
+
+// FaultIn returns what a reply that is a SOAP fault says.
+func FaultIn(reply *backend.Reply, budget *limits.Budget) (Fault, error) {
+	opened, err := openFault(reply, budget)
+	if err != nil {
+		return Fault{}, err
+	}
+	said, _ := opened.Fault()
+	return said, nil
+}
+
+func openFault(reply *backend.Reply, budget *limits.Budget) (*Envelope, error) {
+	document, err := Request{}.parseReply(reply, budget)
+	if err != nil {
+		return nil, err
+	}
+	return document.Open(budget.XML())
 }

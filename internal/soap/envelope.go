@@ -6,13 +6,14 @@
 // a [Message], which keeps its envelope; chains, filters and workers work on those.
 //
 // Inside Weft, bytes are always base64 in the XML. attachments.go and inline.go put them there
-// from MIME parts, and a [Package] takes them out again.
+// from MIME parts, and a [Package] takes them out again. security.go ties in package wss.
 package soap
 
 import (
 	"errors"
 	"fmt"
 
+	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
@@ -49,8 +50,8 @@ func (d *Document) Open(limits xmltree.Limits) (*Envelope, error) {
 		Header:  xmltree.Child(d.Root, "Header"),
 		Body:    xmltree.Child(d.Root, "Body"),
 	}
-	if e.Version == "" {
-		return nil, fmt.Errorf("its root is %s, not a SOAP Envelope", xmltree.NameOf(d.Root))
+	if err := checkEnvelope(d.Root); err != nil {
+		return nil, err
 	}
 	if e.Body == nil {
 		return nil, errors.New("its Envelope has no Body")
@@ -58,6 +59,22 @@ func (d *Document) Open(limits xmltree.Limits) (*Envelope, error) {
 	var err error
 	e.Body, err = resolve(e.Body, limits.OrDefault())
 	return e, err
+}
+
+func checkEnvelope(root *xmltree.Node) error {
+	if envelope.VersionOf(root) == "" {
+		return fmt.Errorf("its root is %s, not a SOAP Envelope", xmltree.NameOf(root))
+	}
+	return nil
+}
+
+// openAs is Open that also makes plain lists of the arrays of an encoded message.
+func (d *Document) openAs(isEncoded bool, budget *limits.Budget) (*Envelope, error) {
+	opened, err := d.Open(budget.XML())
+	if err == nil && isEncoded && (d.survey.hasArrangements || !d.survey.isMade) {
+		opened.Body, err = arrange(opened.Body, budget)
+	}
+	return opened, err
 }
 
 // Marshal returns a message in a plain envelope of our own.
@@ -71,16 +88,5 @@ func Marshal(v Version, header, body xmltree.Fragment, meter xmltree.Meter) ([]b
 
 // Wrap returns the root element of what Marshal writes.
 func Wrap(v Version, header, body xmltree.Fragment, meter xmltree.Meter) (xmltree.Fragment, error) {
-	b := xmltree.NewBuilder(meter)
-	b.Start(v.Name("Envelope"))
-	if !header.IsEmpty() {
-		b.Start(v.Name("Header"))
-		b.Append(header)
-		b.End()
-	}
-	b.Start(v.Name("Body"))
-	b.Append(body)
-	b.End()
-	b.End()
-	return b.Fragment()
+	return envelope.New(v).Wrap(header, body, meter)
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/xml/xmltree"
-	"github.com/weft/weft/service"
 )
 
 // Fault is what a backend said went wrong.
@@ -35,6 +34,18 @@ func (e *Envelope) Fault() (Fault, bool) {
 		}
 	}
 	return Fault{}, false
+}
+
+// Detail returns what is inside the fault's.
+func (f Fault) Detail() xmltree.Fragment { return xmltree.Inside(f.detail) }
+
+// DetailIn is Detail for the contents of a Body that hold a Fault, and are all built.
+func DetailIn(body xmltree.Fragment) xmltree.Fragment {
+	first := body.First()
+	if first == nil {
+		return xmltree.Fragment{}
+	}
+	return xmltree.Inside(childNamed(first, "detail"))
 }
 
 func childNamed(parent *xmltree.Node, names ...string) *xmltree.Node {
@@ -138,61 +149,6 @@ func withoutStackTrace(text string) string {
 		return text[:at[0]]
 	}
 	return text
-}
-
-// MarshalFault returns the message that reports f, and the HTTP status to send it with.
-// The extra nodes go after the fault's own detail, since clients look at the first element.
-func MarshalFault(v Version, f *service.Fault, extra xmltree.Fragment) (message []byte, status int) {
-	bySender := f.Status < http.StatusInternalServerError
-	b := xmltree.NewBuilder(xmltree.Unmetered)
-	b.Start(v.Name("Fault"))
-	if v == V11 {
-		addReason11(b, bySender, f.Message)
-		b.Start(xmltree.Name{Local: "detail"})
-	} else {
-		addReason12(b, bySender, f.Message)
-		b.Start(v.Name("Detail"))
-	}
-	b.Append(xmltree.Fragment(f.Detail))
-	b.Append(extra)
-	b.End()
-	b.End()
-
-	// These cannot fail: nothing is metered, and a masked fault has its own nodes.
-	body, _ := b.Fragment()
-	message, _ = Marshal(v, xmltree.Fragment(f.Header), body, xmltree.Unmetered)
-	if v == V12 && bySender {
-		return message, http.StatusBadRequest
-	}
-	return message, http.StatusInternalServerError
-}
-
-func addReason11(b *xmltree.Builder, bySender bool, text string) {
-	code := "soap:Server"
-	if bySender {
-		code = "soap:Client"
-	}
-	b.Leaf("faultcode", code)
-	b.Leaf("faultstring", text)
-}
-
-func addReason12(b *xmltree.Builder, bySender bool, text string) {
-	code := "soap:Receiver"
-	if bySender {
-		code = "soap:Sender"
-	}
-	b.Start(V12.Name("Code"))
-	b.Start(V12.Name("Value"))
-	b.Text(code)
-	b.End()
-	b.End()
-
-	b.Start(V12.Name("Reason"))
-	b.Start(V12.Name("Text"))
-	b.Attr(xmltree.Name{Prefix: "xml", Local: "lang", Namespace: xmltree.NamespaceXML}, "en")
-	b.Text(text)
-	b.End()
-	b.End()
 }
 
 // StatusOfFault returns the HTTP status for a body that is a Fault, and zero for any other.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -53,6 +54,60 @@ func Whole(root *xmltree.Node) (Message, error) {
 		return Message{Frame: frame, Body: xmltree.Of(root)}, err
 	}
 	return Message{Frame: frame, Header: xmltree.ElementsInside(frame.Header()), Body: xmltree.Inside(frame.Body())}, nil
+}
+
+// Whole is the function of that name for a message whose attachments go with it.
+func (d *Document) Whole() (Message, error) {
+	m, err := Whole(d.Root)
+	return m.InPackage(d.Package), err
+}
+
+// Package returns how the message travels.
+func (m Message) Package() Package {
+	if p, has := m.Frame.Parts().(*Package); has {
+		return *p
+	}
+	return Package{}
+}
+
+// InPackage returns the message as it travels in another way.
+func (m Message) InPackage(p Package) Message {
+	var parts envelope.Parts
+	if p.IsMultipart() {
+		parts = &p
+	}
+	m.Frame = m.Frame.WithParts(parts)
+	return m
+}
+
+// Opened is what a whole message says, in the form that [Document.Open] gives.
+type Opened struct {
+	// Header and Body are their elements alone.
+	Header, Body xmltree.Fragment
+	// Attachments are those that the XML does not refer to.
+	Attachments []Attachment
+}
+
+// Open leaves the message as it is, so that it can still be handed on.
+func (m Message) Open(isEncoded bool, swaRefs SwARefs, budget *limits.Budget) (Opened, error) {
+	attachments := m.Package().Attachments
+	if !isEncoded && len(attachments) == 0 && len(swaRefs) == 0 {
+		return Opened{Header: m.Header, Body: m.Body.Elements()}, nil
+	}
+	// Without the header, so that the Body cannot refer to something that no signature covers.
+	data, err := Message{Frame: m.Frame, Body: m.Body}.Marshal(budget)
+	if err != nil {
+		return Opened{}, err
+	}
+	document := &Document{swaRefs: swaRefs, Package: Package{Attachments: attachments}}
+	if err := document.parseXML(data, "", budget.XML()); err != nil {
+		return Opened{}, err
+	}
+	opened, err := document.openAs(isEncoded, budget)
+	if err != nil {
+		return Opened{}, err
+	}
+	return Opened{Header: m.Header, Body: xmltree.ElementsInside(opened.Body), Attachments: document.Package.Attachments}, nil
 }
 
 // Marshal returns the message as it came: in its envelope, or else as its one element.

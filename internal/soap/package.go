@@ -25,6 +25,8 @@ import (
 type Package struct {
 	// IsMTOM means that binary values leave the XML, for parts of their own.
 	IsMTOM bool
+	// IsSigned keeps in the XML any value that its receiver would spell otherwise when it puts it back.
+	IsSigned bool
 	// Attachments are those of SOAP with Attachments, which the XML refers to or not at all.
 	Attachments []Attachment
 	// binaries has the media type of each binary value. A value is known by its text, so that it is found
@@ -98,11 +100,21 @@ func (p *Package) binaryAt(n *xmltree.Node) types.File {
 	if !isMarked && stated == "" && !file.IsLabelled() && types.LocalPart(xsiType) != "base64Binary" {
 		return types.File{}
 	}
-	if _, isBase64 := types.Normal(service.Binary, text); !isBase64 {
+	if _, isBase64 := types.Normal(service.Binary, text); !isBase64 || p.IsSigned && !isCanonical(text) {
 		return types.File{}
 	}
 	file.ContentType = cmp.Or(stated, file.ContentType, marked)
 	return file
+}
+
+// isCanonical reports whether valid base64 is spelt as an encoder would spell it.
+func isCanonical(text string) bool {
+	const quantum = 4
+	if len(text) < quantum || strings.ContainsAny(text, " \t\r\n") {
+		return false
+	}
+	_, err := base64.StdEncoding.Strict().DecodeString(text[len(text)-quantum:])
+	return err == nil
 }
 
 // Around is Marshal for XML that is written already, and keeps any binary values that it has.

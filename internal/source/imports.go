@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -122,11 +121,7 @@ func NewImports(main *File, fetch Fetch) *Imports {
 // Open returns the document that an attribute of an element names. It returns nil if the
 // attribute names none, or after noting a problem.
 func (i *Imports) Open(from *File, element *xmltree.Node, attribute string) *File {
-	index := slices.IndexFunc(element.Attr, func(a xmltree.Attr) bool { return a.Name.Local == attribute && a.NamespaceURI == "" })
-	if index < 0 {
-		return nil
-	}
-	v := ValueAt(element, index)
+	v := ValueOf(element, attribute)
 	reference := xmltree.TrimSpace(v.Text)
 	if reference == "" || strings.HasPrefix(reference, "#") {
 		return nil

@@ -125,6 +125,22 @@ func ValueAt(element *xmltree.Node, index int) Value {
 	return Value{Text: element.Attr[index].Value, Element: element, index: index}
 }
 
+// ValueOf returns an element's attribute in no namespace, which may be absent.
+func ValueOf(element *xmltree.Node, name string) Value {
+	for i, a := range element.Attr {
+		if a.Name.Local == name && a.NamespaceURI == "" {
+			return ValueAt(element, i)
+		}
+	}
+	return Value{}
+}
+
+// Text returns the whole file, as the offsets of SpanOf count it.
+func (f *File) Text() string { return f.document.Text() }
+
+// SpanOf returns the offsets of a given attribute's value, without its quotes.
+func (f *File) SpanOf(v Value) (start, end int) { return f.document.ValueSpan(v.Element, v.index) }
+
 // Given reports whether the attribute is there.
 func (v Value) Given() bool { return v.Element != nil }
 

@@ -66,6 +66,13 @@ type Codec struct {
 	NeedsInputs bool
 	// PathInputs are the names of the request's params that its path has given.
 	PathInputs []string
+
+	Security Security
+	// NeedsTimestamp means that the policy of a contract asks for one.
+	NeedsTimestamp bool
+	// Signer is the subject of the certificate that has signed the request, once that is verified.
+	Signer     string
+	isVerified bool
 }
 
 // AnnouncedSOAP returns the version that a request's headers suggest, or "". It is the one to
@@ -78,6 +85,12 @@ func AnnouncedSOAP(header http.Header) soap.Version {
 		return soap.V11
 	}
 	return ""
+}
+
+// HoldsXML reports whether a Content-Type is that of XML, or of XML with attachments.
+func HoldsXML(contentType string) bool {
+	mediaType, _ := soap.XMLType(contentType)
+	return mediatype.IsXML(mediaType)
 }
 
 // Negotiate picks the format that a request's Accept header rates highest. Naming a type

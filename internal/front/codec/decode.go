@@ -3,11 +3,13 @@ package codec
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/soap/wss"
 	"github.com/weft/weft/internal/xml/mediatype"
 )
 
@@ -32,15 +34,13 @@ type decoder struct {
 // Decode returns the call that a body makes of one of the operations.
 func (c *Codec) Decode(ctx context.Context, operations *gateway.Operations, body Body) (call gateway.Call, err error) {
 	d := decoder{Codec: c, Body: body, operations: operations, state: request.From(ctx)}
-	if len(body.Data) == 0 {
-		call.Operation, err = operations.Choose(body.Operation)
-		return call, err
-	}
-
 	mediaType, params := mediatype.Parse(body.ContentType)
 	switch {
-	case mediatype.IsXML(mediaType), mediaType == "multipart/related":
+	case len(body.Data) > 0 && (mediatype.IsXML(mediaType) || mediaType == "multipart/related"):
 		return d.decodeXML()
+	case c.Security.Verifies():
+		return call, wss.Refusal(errors.New("it is not SOAP"))
+	case len(body.Data) == 0:
 	case mediatype.IsJSON(mediaType):
 		return d.decodeJSON(params["charset"])
 	case mediaType == "application/x-www-form-urlencoded":

@@ -32,8 +32,15 @@ func (d *decoder) decodeXML() (gateway.Call, error) {
 	d.SOAP = envelope.VersionOf(document.Root)
 	d.Package = document.Package
 	d.Package.Attachments = nil // they are the request's
+	if err := d.Verify(document); err != nil {
+		return gateway.Call{}, err
+	}
 	if d.SOAP != "" {
-		return d.decodeSOAP(document)
+		call, err := d.decodeSOAP(document)
+		if err == nil {
+			call.Message.Header, err = d.Unsigned(call.Message.Header, d.state.Budget)
+		}
+		return call, err
 	}
 	if announced != "" && IsMisspeltEnvelope(document.Root) {
 		return gateway.Call{}, ErrMisspeltEnvelope

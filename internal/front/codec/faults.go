@@ -52,9 +52,7 @@ func (c *Codec) Fault(f *service.Fault, traceID string) Response {
 	switch {
 	case c.SOAP != "":
 		// SOAP has a place of its own for the detail.
-		r.ContentType = c.SOAP.ContentType()
-		r.Body, r.Status = soap.MarshalFault(c.SOAP, f, faultElement(f, traceID, xmltree.Fragment{}))
-		r.ContentType, r.Body, _ = soap.Package{IsMTOM: c.Package.IsMTOM}.Around(r.Body, r.ContentType, xmltree.Unmetered)
+		return c.SOAPFault(f, faultElement(f, traceID, xmltree.Fragment{}))
 	case c.Format == JSON, c.Format == NDJSON:
 		r.ContentType = "application/problem+json"
 		r.Body, _ = json.Marshal(ProblemOf(f, traceID))
@@ -63,6 +61,18 @@ func (c *Codec) Fault(f *service.Fault, traceID string) Response {
 		r.ContentType = contentTypeXML
 		r.Body, _ = AppendDocument(nil, faultElement(f, traceID, xmltree.Fragment(f.Detail)), xmltree.Unmetered)
 	}
+	return r
+}
+
+// SOAPFault is Fault for a client that speaks SOAP, with some more nodes for the detail.
+func (c *Codec) SOAPFault(f *service.Fault, extra xmltree.Fragment) Response {
+	m, status := soap.FaultMessage(c.SOAP, f, extra)
+	r := Response{Status: status}
+	if f.HTTPHeader != nil {
+		r.Header = *f.HTTPHeader
+	}
+	_ = c.WriteSOAP(&r, m.InPackage(soap.Package{IsMTOM: c.Package.IsMTOM}), nil, xmltree.Unmetered)
+	_ = r.Complete()
 	return r
 }
 

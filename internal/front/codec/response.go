@@ -81,7 +81,7 @@ func (r Response) SendHeader(w http.ResponseWriter, clock *vclock.Carrier) {
 	AddHeader(header, r.Header)
 	backend.AddDegraded(header, r.Degraded)
 	clock.Send(header)
-	if HasBody(r.Status) {
+	if HasBody(r.Status) && r.ContentType != "" {
 		header.Set("Content-Type", r.ContentType)
 	}
 	// A browser would run an XHTML script that a backend or a client has slipped into the XML.

@@ -25,6 +25,7 @@ import (
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
@@ -35,6 +36,7 @@ type Filter struct {
 	Gateway *gateway.Gateway
 	// Request and Response name services. Either may be empty.
 	Request, Response string
+	Security          codec.Security
 }
 
 // exchange is one request and its reply.
@@ -54,14 +56,14 @@ type exchange struct {
 // Serve calls next unless a fault ends the request. Its error is that of next. It changes r in
 // place, since Caddy's placeholders would go on reading the original of a copy.
 func (f *Filter) Serve(w http.ResponseWriter, r *http.Request, next func(http.ResponseWriter, *http.Request) error) error {
-	x := &exchange{Filter: f, w: w, r: r, codec: codec.Codec{Format: codec.Negotiate(r.Header, codec.XML)}}
+	x := &exchange{Filter: f, w: w, r: r, codec: codec.Codec{Format: codec.Negotiate(r.Header, codec.XML), Security: f.Security}}
 	x.request = f.Gateway.Receive(r.Context(), gateway.Arrival{Header: r.Header, HTTP: r})
 	defer x.request.End()
 	x.memory = f.Gateway.Limits.TotalMemory.Open()
 	defer x.memory.Close()
 
 	refusal := x.request.Admit()
-	if refusal == nil && f.Request != "" {
+	if refusal == nil && (f.Request != "" || f.Security.Verifies()) {
 		refusal = x.request.Run(x.filterRequest)
 	}
 	if refusal != nil {
@@ -70,7 +72,7 @@ func (f *Filter) Serve(w http.ResponseWriter, r *http.Request, next func(http.Re
 	}
 
 	x.request.Clock().Send(r.Header)
-	if f.Response == "" {
+	if f.Response == "" && !f.Security.AddsAnything() {
 		return next(w, r)
 	}
 	return x.serveAndFilterReply(next)
@@ -91,8 +93,18 @@ func (x *exchange) filterRequest(ctx context.Context) error {
 		return err
 	}
 	x.codec.Package.IsMTOM = document.Package.IsMTOM
+	if x.Security.Verifies() {
+		x.codec.SOAP = envelope.VersionOf(document.Root)
+		if err := x.codec.Verify(document); err != nil {
+			return err
+		}
+		ctx = x.request.Identify(ctx, x.codec.Signer, nil)
+	}
 	m, err := x.readRequest(document.Root)
 	if err != nil {
+		return err
+	}
+	if m.Header, err = x.codec.Unsigned(m.Header, request.From(ctx).Budget); err != nil {
 		return err
 	}
 	id := uuid.NewString()
@@ -139,7 +151,7 @@ func (x *exchange) readXML(ctx context.Context) (*soap.Document, error) {
 		return nil, fault.New(http.StatusUnsupportedMediaType, notXML+"a %s has none that the backend need read", x.r.Method)
 	}
 	contentType := x.r.Header.Get("Content-Type")
-	if !holdsXML(contentType) {
+	if !codec.HoldsXML(contentType) {
 		mediaType, _ := mediatype.Parse(contentType)
 		return nil, fault.New(http.StatusUnsupportedMediaType, notXML+"its Content-Type is %.60s", cmp.Or(mediaType, "absent"))
 	}
@@ -154,50 +166,61 @@ func (x *exchange) readXML(ctx context.Context) (*soap.Document, error) {
 	return document, nil
 }
 
-// holdsXML reports whether a Content-Type is that of XML, or of XML with attachments.
-func holdsXML(contentType string) bool {
-	mediaType, _ := soap.XMLType(contentType)
-	return mediatype.IsXML(mediaType)
-}
-
 // staleHeaders describe a body as it was before the filter.
 var staleHeaders = []string{
 	"Content-Encoding", "Transfer-Encoding", "Trailer", "Content-MD5", "Digest", "Content-Digest", "Repr-Digest", "ETag", "Accept-Ranges",
 }
 
-// through passes a message through a service. It returns the message's next form, also written
-// out in the package that it came in, and makes the header true of that.
+// through passes a message through a service, whose name may be empty. It returns the message's next form,
+// also written out in the package that it came in, and makes the header true of that.
 func (x *exchange) through(ctx context.Context, name string, m soap.Message, p soap.Package, header http.Header) (service.Message, []byte, error) {
+	if !m.IsReply || x.Request == "" && name != "" {
+		x.request.Note(name, operationIn(m))
+	}
+	if name == "" {
+		data, err := x.write(ctx, m, p, header)
+		return m.ForService(), data, err
+	}
 	op, err := x.Gateway.Find(name, "filter")
 	if err != nil {
 		return service.Message{}, nil, err
-	}
-	if !m.IsReply || x.Request == "" {
-		x.request.Note(name, operationIn(m))
 	}
 	call := gateway.Call{Operation: op, Message: m, IsWhole: true}
 	reply, err := call.Invoke(ctx)
 	if err != nil {
 		return reply, nil, err
 	}
-	next := soap.MessageOf(reply)
-	budget := request.From(ctx).Budget
-	root, err := next.Root(budget)
+	data, err := x.write(ctx, soap.MessageOf(reply), p, header)
 	if err != nil {
 		return reply, nil, call.Blame(err)
 	}
+	return reply, data, nil
+}
+
+// write signs a reply, if the filter is to.
+func (x *exchange) write(ctx context.Context, m soap.Message, p soap.Package, header http.Header) (data []byte, err error) {
+	budget := request.From(ctx).Budget
+	var root xmltree.Fragment
+	if m.IsReply {
+		root, err = x.codec.Secured(m, &p, budget)
+	} else {
+		root, err = m.Root(budget)
+	}
+	if err != nil {
+		return nil, err
+	}
 	mediaType, params := soap.XMLType(header.Get("Content-Type"))
-	if p.IsMultipart() && next.Frame.Version() == soap.V12 {
+	if p.IsMultipart() && m.Frame.Version() == soap.V12 {
 		mediaType = "application/soap+xml"
 	}
 	params["charset"] = "utf-8"
-	contentType := cmp.Or(mime.FormatMediaType(mediaType, params), next.Frame.SentVersion().ContentType())
-	contentType, data, err := p.Marshal(root, contentType, budget)
+	contentType := cmp.Or(mime.FormatMediaType(mediaType, params), m.Frame.SentVersion().ContentType())
+	contentType, data, err = p.Marshal(root, contentType, budget)
 	if err != nil {
-		return reply, nil, call.Blame(err)
+		return nil, err
 	}
 	if err := x.memory.Spend(len(data)); err != nil {
-		return reply, nil, err
+		return nil, err
 	}
 
 	header.Set("Content-Type", contentType)
@@ -205,7 +228,7 @@ func (x *exchange) through(ctx context.Context, name string, m soap.Message, p s
 	for _, stale := range staleHeaders {
 		header.Del(stale)
 	}
-	return reply, data, nil
+	return data, nil
 }
 
 // operationIn returns the name of the first element in a SOAP request's body, or "".

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 )
@@ -31,7 +32,7 @@ func (h *heldReply) WriteHeader(status int) {
 		return
 	}
 	h.status = status
-	h.isHeld = holdsXML(h.Header().Get("Content-Type")) && status != http.StatusNotModified
+	h.isHeld = codec.HoldsXML(h.Header().Get("Content-Type")) && status != http.StatusNotModified
 	if !h.isHeld {
 		h.ResponseWriter.WriteHeader(status)
 		return

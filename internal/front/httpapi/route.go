@@ -4,7 +4,7 @@
 // into a gateway.Call, and writes the reply in the form that the client asked for, unless
 // that is rows, which rows.go streams. In rest.go, a method and a path choose the service.
 // A route also describes itself, in describe.go, and may answer for weft.events and
-// weft.publish, in events.go. weft.health is in health.go.
+// weft.publish, in events.go. weft.health is in health.go, and a route that keeps a contract in contract.go.
 package httpapi
 
 import (
@@ -46,6 +46,7 @@ type Route struct {
 	SafeGet bool
 	// LeavesFaults makes Serve return a fault, and not write it.
 	LeavesFaults bool
+	Security     codec.Security
 }
 
 // RouteRequest is what the server knows of one request beyond the request itself.
@@ -56,6 +57,8 @@ type RouteRequest struct {
 	Secrets []string
 	// Address is the URL that the client used, before any rewrite.
 	Address *url.URL
+	// Refill gives Params and Secrets again, once the server knows who has signed the request. It may be nil.
+	Refill func() (params map[string]string, secrets []string)
 }
 
 // exchange is one request and its reply.
@@ -85,6 +88,7 @@ func (route *Route) Serve(w http.ResponseWriter, r *http.Request, known RouteReq
 		r:            r,
 		codec:        codec.Codec{Format: route.Format, SOAP: codec.AnnouncedSOAP(r.Header), Namespace: route.Namespace, Unwrap: route.Unwrap},
 	}
+	x.codec.Security = route.Security
 	if route.Format == "" {
 		x.codec.Format = x.negotiate()
 		w.Header().Add("Vary", "Accept")
@@ -186,6 +190,9 @@ func (x *exchange) callService(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if x.Security.Verifies() {
+		ctx = x.request.Identify(ctx, x.codec.Signer, x.Refill)
+	}
 	if !x.mayRun(x.r.Method, call.Operation) {
 		return wrongMethod(func(method string) bool { return x.mayRun(method, call.Operation) })
 	}
@@ -222,7 +229,8 @@ func (x *exchange) read(ctx context.Context) (gateway.Call, error) {
 		body.Action = soap.ActionIn(x.r.Header)
 	}
 	call, err := x.codec.Decode(ctx, x.operations, body)
-	if err != nil || call.IsWhole {
+	// No signature covers a query string.
+	if err != nil || call.IsWhole || x.Security.Verifies() {
 		return call, err
 	}
 	inQuery, err := codec.DecodeQuery(x.r.URL.RawQuery, request.From(ctx).Budget)
@@ -236,16 +244,23 @@ var replyBuffers = sync.Pool{New: func() any { return new([]byte) }}
 const maxKeptBuffer = 4 << 20
 
 func (x *exchange) reply(ctx context.Context, call *gateway.Call, reply service.Message) error {
+	return withBuffer(x.w, x.request, func(buffer []byte) (codec.Response, error) {
+		return x.codec.Reply(call, reply, buffer, request.From(ctx).Budget)
+	})
+}
+
+// withBuffer lends memory for the body of a response, and sends that.
+func withBuffer(w http.ResponseWriter, req *gateway.Request, respond func(buffer []byte) (codec.Response, error)) error {
 	buffer := replyBuffers.Get().(*[]byte)
 	defer replyBuffers.Put(buffer)
-	response, err := x.codec.Reply(call, reply, (*buffer)[:0], request.From(ctx).Budget)
+	response, err := respond((*buffer)[:0])
 	if err != nil {
 		return err
 	}
 	if response.Body != nil && cap(response.Body) <= maxKeptBuffer {
 		*buffer = response.Body
 	}
-	response.Send(x.w, x.request.Clock())
+	response.Send(w, req.Clock())
 	return nil
 }
 

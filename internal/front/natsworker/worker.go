@@ -127,6 +127,7 @@ func faultPacket(f *service.Fault) nats.Packet {
 	if f.Transient || f.Status == http.StatusServiceUnavailable { // another worker may have room
 		sent.Status = http.StatusInternalServerError
 	}
-	data, _ := soap.MarshalFault(soap.V11, &sent, xmltree.Fragment{})
+	m, _ := soap.FaultMessage(soap.V11, &sent, xmltree.Fragment{})
+	data, _ := m.Marshal(xmltree.Unmetered) // nothing is metered or lent
 	return nats.Packet{Header: header, Data: data}
 }

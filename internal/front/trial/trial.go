@@ -32,6 +32,8 @@ type Trial struct {
 	// Service is a name, and Views are as on a route.
 	Service string
 	Views   []string
+	// Contract, unless empty, is called in place of a service. It takes only a Body.
+	Contract string
 	// Inputs give a document as its XML.
 	Inputs url.Values
 	// Body, unless empty, is XML, SOAP or JSON. The inputs are then like a query string beside it.
@@ -62,6 +64,9 @@ type Outcome struct {
 
 // Run makes the call. Its error is about the trial itself; a failed call is an outcome.
 func (t Trial) Run(ctx context.Context, g *gateway.Gateway) (*Outcome, error) {
+	if t.Contract != "" {
+		return t.runContract(ctx, g)
+	}
 	operations := g.Operations([]string{t.Service}, t.Views)
 	op := operations.Sole
 	if op == nil || op.Signature().Name != t.Service {
@@ -75,7 +80,7 @@ func (t Trial) Run(ctx context.Context, g *gateway.Gateway) (*Outcome, error) {
 		return nil, err
 	}
 
-	req := g.Receive(ctx, gateway.Arrival{ByAuthor: true, Recorder: t.Recorder, HTTP: t.request(), Placeholders: t.Placeholders, Now: t.Now})
+	req := t.receive(ctx, g)
 	defer req.End()
 	c := &codec.Codec{Format: t.Format, Namespace: codec.DefaultNamespace, Unwrap: t.Unwrap}
 	o := new(Outcome)
@@ -85,6 +90,10 @@ func (t Trial) Run(ctx context.Context, g *gateway.Gateway) (*Outcome, error) {
 		o.JSON = t.jsonCodec().Fault(o.Fault, req.TraceID()).Body
 	}
 	return o, nil
+}
+
+func (t Trial) receive(ctx context.Context, g *gateway.Gateway) *gateway.Request {
+	return g.Receive(ctx, gateway.Arrival{ByAuthor: true, Recorder: t.Recorder, HTTP: t.request(), Placeholders: t.Placeholders, Now: t.Now})
 }
 
 // request returns the one that stands in for a client's, or nil if it would have nothing.

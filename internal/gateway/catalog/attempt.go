@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/table"
+	"github.com/weft/weft/internal/soap/wss"
 	"github.com/weft/weft/service"
 )
 
@@ -35,6 +36,7 @@ func newAttempt(kind guard.Kind, settings Settings, visited *backend.Visited) *a
 			Safe:        valueOr(settings.Safe, kind.Signature().Safe),
 			WritesByGet: !valueOr(settings.Safe, true),
 			MTOM:        settings.MTOM,
+			WSS:         valueOr(settings.WSS, wss.Policy{}),
 			Faults:      settings.Faults,
 			Throttle:    settings.Throttle,
 			Visited:     visited,

@@ -43,7 +43,7 @@ func (s *Snapshot) builtin(name string, viewPatterns []string) []*Entry {
 	var views []service.Service
 	for _, view := range s.Match(viewPatterns...) {
 		views = append(views, s.entries[view])
-		settings.varies = append(settings.varies, s.entries[view].varies...)
+		settings.varies = append(settings.varies, s.entries[view].settings.varies...)
 	}
 	slices.Sort(settings.varies)
 	settings.varies = slices.Compact(settings.varies)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"math"
 	"net/http"
 	"strconv"
@@ -23,6 +24,7 @@ import (
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/soap/envelope"
+	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/service"
@@ -94,7 +96,7 @@ func newReplies(lifetime time.Duration) *replies {
 // call takes no sink, since rows that have been streamed cannot be kept.
 func (c *cache) call(ctx context.Context, message service.Message, _ table.Sink) (service.Message, error) {
 	// The backend would be sent the caller's cookies, and may set more.
-	if backend.JarOf(ctx) != nil {
+	if backend.JarOf(ctx) != nil || hasParts(message) {
 		return c.next(ctx, message, nil)
 	}
 	if !c.isVerbatim {
@@ -158,11 +160,12 @@ func (c *cache) fly(ctx context.Context, key cacheKey, message service.Message, 
 	request.From(ctx).Budget.Outlive() // the requests that wait share the reply
 	f.reply, f.err = c.next(ctx, message, nil)
 	if f.err != nil {
-		f.isPrivate = ctx.Err() != nil || errors.Is(f.err, limits.ErrPassed)
+		refused, isPassedOn := errors.AsType[*wsdl.Refused](f.err)
+		f.isPrivate = ctx.Err() != nil || errors.Is(f.err, limits.ErrPassed) || isPassedOn && setsCookie(refused.Reply.HTTPHeader)
 		return
 	}
 	f.isPrivate = setsCookie(f.reply.HTTPHeader)
-	if f.isPrivate || len(f.reply.Degraded) > 0 {
+	if f.isPrivate || len(f.reply.Degraded) > 0 || hasParts(f.reply) {
 		return
 	}
 	// The copy counts towards the gateway's total until the cache has it.
@@ -172,6 +175,9 @@ func (c *cache) fly(ctx context.Context, key cacheKey, message service.Message, 
 		c.store(key, kept)
 	}
 }
+
+// hasParts reports whether a message has attachments beside its XML, which neither a key nor an entry would hold.
+func hasParts(m service.Message) bool { return envelope.Frame(m.Envelope).Parts() != nil }
 
 // setsCookie allows for any spelling, since a service in Go may have made the header.
 func setsCookie(header http.Header) bool {
@@ -210,6 +216,9 @@ func (c *cache) keyOf(message service.Message, state request.State) (cacheKey, e
 	text := strconv.AppendQuote(nil, m.Action)
 	text = strconv.AppendBool(text, m.IsReply)
 	text = appendClient(text, state.Client, c.varies)
+	if len(message.HTTPHeader) > 0 { // only a request that a contract passes on has any
+		text = fmt.Appendf(text, "%q", message.HTTPHeader)
+	}
 	if c.keepsJSON { // 1 and "1" are the same as XML
 		asJSON, err := jsonxml.Style{Keep: true}.Marshal(m.Body, nil, meter)
 		if err != nil {

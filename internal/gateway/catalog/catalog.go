@@ -108,6 +108,8 @@ type Snapshot struct {
 	files   map[string]*file // by path
 	entries map[string]*Entry
 	spaces  map[string]*rules.Space
+	// contracts are by the names of their WSDL files. Each is made when it is first asked for.
+	contracts map[string]func() *Contract
 	// Events is nil if there is no monitor.
 	Events *monitor.Plan
 
@@ -118,11 +120,12 @@ type Snapshot struct {
 
 func newSnapshot(config *Config) *Snapshot {
 	return &Snapshot{
-		config:   config,
-		files:    map[string]*file{},
-		entries:  map[string]*Entry{},
-		spaces:   map[string]*rules.Space{},
-		builtins: map[builtinKey]*builtinState{},
+		config:    config,
+		files:     map[string]*file{},
+		entries:   map[string]*Entry{},
+		spaces:    map[string]*rules.Space{},
+		contracts: map[string]func() *Contract{},
+		builtins:  map[builtinKey]*builtinState{},
 	}
 }
 
@@ -134,14 +137,21 @@ type Entry struct {
 	// Origin is nil unless its replies are those of an imported operation.
 	Origin *wsdl.Origin
 	outline.Outlined
+	// Implements is the operation that a script stands in for, and ImplementedBy that script. Both are names, and may be empty.
+	Implements, ImplementedBy string
+
+	// passesThrough is as in [Listed].
+	passesThrough bool
 
 	place     source.Place
 	signature service.Signature
 	call      callFunc
 	// bound is the service without its decorators.
 	bound guard.Kind
-	// varies is as in Settings.
-	varies []string
+	// offer is nil unless the entry is part of a [Contract], and so gives whole replies.
+	offer *wsdl.Offer
+	// settings are those that it has been decorated for.
+	settings Settings
 
 	// The rest is for the next load.
 	definition version

@@ -55,7 +55,7 @@ func (e *Entry) decorate(kind guard.Kind, settings Settings, config *Config, eve
 			replies:    e.state.replies,
 			routing:    config.routing,
 			next:       next,
-			isVerbatim: signature.Verbatim,
+			isVerbatim: signature.Verbatim || e.offer != nil,
 			keepsJSON:  signature.KeepsJSON,
 			varies:     settings.varies,
 			count:      config.Metrics.cacheCounter(signature.Name),
@@ -66,12 +66,16 @@ func (e *Entry) decorate(kind guard.Kind, settings Settings, config *Config, eve
 		next = withParams(next, kind, settings.Params)
 	}
 	if watcher := events.Watcher(kind, settings.Params); watcher != nil {
-		next = withEvents(next, watcher)
+		if e.offer != nil {
+			next = withEventsOfOffer(next, watcher, e.offer, signature.Verbatim)
+		} else {
+			next = withEvents(next, watcher)
+		}
 	}
 	next = withTelemetry(next, signature, e.place, config.Metrics)
 
 	e.bound = kind
-	e.varies = settings.varies
+	e.settings = settings
 	e.signature = signature
 	e.call = next
 }

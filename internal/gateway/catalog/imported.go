@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/soap/wsdl"
+	"github.com/weft/weft/internal/soap/wss"
 	"github.com/weft/weft/internal/source"
 )
 
@@ -22,6 +23,9 @@ func compileDescription(f *file, data []byte) (addFunc, error) {
 func (l *loading) addDescription(from origin, description *wsdl.Description) error {
 	for _, warning := range description.Warnings {
 		l.config.Log.Warn(warning.Error())
+	}
+	if description.Len() > 0 {
+		l.addContract(source.Name(from.path), description)
 	}
 	client := backend.NewClient(l.config.environment(), description.Addresses())
 	for _, s := range description.Bind(client) {
@@ -49,6 +53,23 @@ func (l *loading) checkValidated() error {
 		isImported := func(name string) bool { return l.entries[name].Kind == "wsdl" }
 		if len(names) > 0 && len(l.broken) == 0 && !slices.ContainsFunc(names, isImported) {
 			const message = "service %s: validate is for the operations of a WSDL; a script has wsipl:validate, and a chain the address schema:FILE"
+			problems = append(problems, fmt.Errorf(message, strings.Join(block.Patterns, " ")))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// checkSecured is checkValidated for wss.
+func (l *loading) checkSecured() error {
+	var problems []error
+	for _, block := range l.config.Settings {
+		if valueOr(block.WSS, wss.Policy{}) == (wss.Policy{}) {
+			continue
+		}
+		names := l.Match(block.Patterns...)
+		callsSOAP := func(name string) bool { return l.entries[name].Kind == "wsdl" || l.entries[name].Kind == "wsipl" }
+		if len(names) > 0 && len(l.broken) == 0 && !slices.ContainsFunc(names, callsSOAP) {
+			const message = "service %s: wss is for the operations of a WSDL, and for the SOAP calls that a script makes itself"
 			problems = append(problems, fmt.Errorf(message, strings.Join(block.Patterns, " ")))
 		}
 	}

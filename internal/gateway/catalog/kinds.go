@@ -50,6 +50,9 @@ func compileScript(f *file, data []byte) (addFunc, error) {
 		return guard.KindOf(bound), nil
 	}
 	return func(l *loading) error {
+		if script.Implements() != "" {
+			return l.addImplementation(f.origin(), script, bind)
+		}
 		for _, warning := range script.Warnings() {
 			l.config.Log.Warn(warning.Error())
 		}

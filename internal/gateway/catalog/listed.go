@@ -13,6 +13,11 @@ type Listed struct {
 	Safe    bool          `json:"safe"`
 	Inputs  []ListedField `json:"inputs"`
 	Outputs []ListedField `json:"outputs"`
+	// These are as in an [Entry].
+	Implements    string `json:"implements,omitempty"`
+	ImplementedBy string `json:"implementedBy,omitempty"`
+	// PassesThrough marks an operation that has no script, in a WSDL of which others have.
+	PassesThrough bool `json:"passesThrough,omitempty"`
 }
 
 // ListedField is an input or an output.
@@ -61,5 +66,14 @@ func ListFields(fields []service.Field) []ListedField { return listFields(fields
 // Listed describes the service.
 func (e *Entry) Listed() Listed {
 	s := e.Signature()
-	return Listed{Name: s.Name, Kind: e.Kind, Safe: s.Safe, Inputs: ListFields(s.Inputs), Outputs: ListFields(s.Outputs)}
+	return Listed{
+		Name:          s.Name,
+		Kind:          e.Kind,
+		Safe:          s.Safe,
+		Inputs:        ListFields(s.Inputs),
+		Outputs:       ListFields(s.Outputs),
+		Implements:    e.Implements,
+		ImplementedBy: e.ImplementedBy,
+		PassesThrough: e.passesThrough,
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/lang/sql"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/guard"
+	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
 	"github.com/weft/weft/service"
@@ -57,6 +58,14 @@ type reference struct{ *draft }
 
 func (r reference) Signature() service.Signature { return r.settings.apply(r.declared) }
 
+// Operation returns nil unless the service is one of a WSDL, which a script may implement.
+func (r reference) Operation() *wsdl.Origin {
+	if r.Kind != "wsdl" {
+		return nil
+	}
+	return r.Origin
+}
+
 // load makes a new snapshot, and puts it into service unless there is a problem. It takes
 // from the previous one what has not changed. Nothing must go on referring to that one, or
 // every snapshot would keep all those before it in memory.
@@ -89,6 +98,8 @@ func (c *Catalog) load(previous *Snapshot) (err error) {
 		problems = append(problems, l.addTemplate(name))
 	}
 	problems = append(problems, l.checkValidated())
+	problems = append(problems, l.checkSecured())
+	problems = append(problems, l.describeImplementations())
 	problems = append(problems, l.linkLogins())
 	problems = append(problems, l.describeLikes())
 	problems = append(problems, l.describeQueries())

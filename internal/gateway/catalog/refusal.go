@@ -59,10 +59,17 @@ func (r *Refusal) add(err error) {
 }
 
 // requirement is a service that the config names. As an error, it says that the service is gone.
-type requirement struct{ name, declaredAt string }
+type requirement struct {
+	name, declaredAt string
+	isContract       bool
+}
 
 func (r requirement) Error() string {
-	message := "the config names the service " + r.name + ", which no file defines any more"
+	kind := "service"
+	if r.isContract {
+		kind = "contract"
+	}
+	message := "the config names the " + kind + " " + r.name + ", which no file defines any more"
 	if r.declaredAt == "" {
 		return message
 	}
@@ -75,10 +82,19 @@ func (c *Catalog) Require(name, declaredAt string) {
 	c.required = append(c.required, requirement{name: name, declaredAt: declaredAt})
 }
 
+// RequireContract is Require for a contract.
+func (c *Catalog) RequireContract(name, declaredAt string) {
+	c.required = append(c.required, requirement{name: name, declaredAt: declaredAt, isContract: true})
+}
+
 func (c *Catalog) checkRequired(l *loading) error {
 	var problems []error
 	for _, r := range c.required {
-		if l.entries[r.name] == nil && !l.mayBeBroken(r.name) {
+		isDefined := l.entries[r.name] != nil
+		if r.isContract {
+			isDefined = l.contracts[r.name] != nil
+		}
+		if !isDefined && !l.mayBeBroken(r.name) {
 			problems = append(problems, r)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/soap/wsdl"
+	"github.com/weft/weft/internal/soap/wss"
 	"github.com/weft/weft/service"
 )
 
@@ -38,6 +39,7 @@ type Settings struct {
 	Login       *Login
 	Validate    *wsdl.Validation
 	MTOM        *bool
+	WSS         *wss.Policy
 	// Throttle's limits are shared by all the services of the block that sets them.
 	Throttle backend.Throttle
 
@@ -68,6 +70,7 @@ func settingsFor(blocks []ServiceBlock, name string) Settings {
 		s.Login = cmp.Or(block.Login, s.Login)
 		s.Validate = cmp.Or(block.Validate, s.Validate)
 		s.MTOM = cmp.Or(block.MTOM, s.MTOM)
+		s.WSS = cmp.Or(block.WSS, s.WSS)
 		s.Throttle.Rate = cmp.Or(block.Throttle.Rate, s.Throttle.Rate)
 		s.Throttle.Concurrency = cmp.Or(block.Throttle.Concurrency, s.Throttle.Concurrency)
 		s.Headers = overriding(s.Headers, block.Headers)
@@ -127,7 +130,7 @@ func (s Settings) version() version {
 	// The throttle is left out, as it changes no reply.
 	login := valueOr(s.Login, Login{})
 	text = fmt.Appendf(text, "%#v %#v %q %q", s.Headers, s.Faults, login.Service, login.Expired)
-	text = fmt.Appendf(text, "%v %s", valueOr(s.Validate, wsdl.Validation{}), describeSwitch(s.MTOM))
+	text = fmt.Appendf(text, "%v %s %s", valueOr(s.Validate, wsdl.Validation{}), describeSwitch(s.MTOM), valueOr(s.WSS, wss.Policy{}).Version())
 	return sha256.Sum256(text)
 }
 

@@ -168,3 +168,18 @@ var secretName = regexp.MustCompile(`(?i)passw|pwd|secret|token|apikey|api_key|l
 
 // IsNamedLikeOne guesses from a name whether its value is a secret, for a schema, which cannot say.
 func IsNamedLikeOne(name string) bool { return secretName.MatchString(name) }
+
+var credentialName = regexp.MustCompile(`(?i)auth|cookie|token|secret|passw|pwd|key|sess|signature|credential|ticket|jwt`)
+
+// IsNamedLikeCredential is a wider guess, for a header, where credentials are more likely than data.
+func IsNamedLikeCredential(name string) bool { return credentialName.MatchString(name) }
+
+// AddNamedIn keeps secret the texts in a header block whose elements are named like credentials.
+func (s *Set) AddNamedIn(n *xmltree.Node) {
+	if text, isLeaf := xmltree.LeafText(n); isLeaf && IsNamedLikeCredential(n.Data) {
+		s.Add(text)
+	}
+	for child := range xmltree.Elements(n) {
+		s.AddNamedIn(child)
+	}
+}

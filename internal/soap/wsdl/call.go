@@ -34,14 +34,21 @@ func Validating(kind guard.Kind, v Validation) (guard.Kind, error) {
 	}
 	b := *kind.(*bound)
 	b.validates = v
+	return &b, b.unverifiable(v)
+}
+
+func (op *operation) unverifiable(v Validation) error {
 	var checked []*schema.Element
 	if v.Request {
-		checked = b.input.elements()
+		checked = op.input.elements()
 	}
 	if v.Reply {
-		checked = append(checked, b.output.elements()...)
+		checked = append(checked, op.output.elements()...)
 	}
-	return &b, b.set.Unverifiable(checked...)
+	if checked == nil {
+		return nil
+	}
+	return op.set.Unverifiable(checked...)
 }
 
 func (b *bound) Signature() service.Signature { return b.signature }
@@ -56,16 +63,15 @@ func (b *bound) Outline() *outline.Graph {
 // Answer builds the request from the inputs, makes the call, and returns the reply's header
 // blocks and its unwrapped contents.
 func (b *bound) Answer(ctx context.Context, call guard.Call) (reply service.Message, err error) {
-	if b.address == nil {
-		const message = "the WSDL has only a placeholder for the address of the port %s; write the service's URL there"
-		return reply, fault.Because(backend.ErrNotSent, fault.Backend(message, b.name))
+	if err := b.checkAddress(); err != nil {
+		return reply, err
 	}
 	req, err := b.request(ctx, call)
 	if err != nil {
 		return reply, err
 	}
 	if b.validates.Request {
-		if err := b.validate(ctx, &b.input, req.Header, req.Body); err != nil {
+		if err := b.validate(ctx, &b.input, byClient, req.Header, req.Body); err != nil {
 			return reply, err
 		}
 	}
@@ -84,7 +90,7 @@ func (b *bound) Answer(ctx context.Context, call guard.Call) (reply service.Mess
 		return reply, err
 	}
 	if b.validates.Reply && !b.oneWay {
-		if err := b.validate(ctx, &b.output, blocks, body); err != nil {
+		if err := b.validate(ctx, &b.output, byBackend, blocks, body); err != nil {
 			return reply, err
 		}
 	}
@@ -92,20 +98,34 @@ func (b *bound) Answer(ctx context.Context, call guard.Call) (reply service.Mess
 	return service.Message{Header: service.Contents(blocks), Contents: service.Contents(contents), Degraded: answer.HTTP.Degraded()}, err
 }
 
+func (p port) checkAddress() error {
+	if p.address != nil {
+		return nil
+	}
+	const message = "the WSDL has only a placeholder for the address of the port %s; write the service's URL there"
+	return fault.Because(backend.ErrNotSent, fault.Backend(message, p.name))
+}
+
+// author is who has written a message, and so is to blame if it is not valid.
+type author struct {
+	status  int
+	subject string
+}
+
+var (
+	byClient  = author{status: http.StatusBadRequest, subject: "the request"}
+	byBackend = author{status: http.StatusBadGateway, subject: "the backend's reply"}
+	byScript  = author{status: http.StatusInternalServerError, subject: "the script's answer"}
+)
+
 // validate checks the body of a message, and those of its header blocks that are declared.
-func (op *operation) validate(ctx context.Context, m *message, header, body xmltree.Fragment) error {
-	status := http.StatusBadRequest
-	subject := "the request"
+func (op *operation) validate(ctx context.Context, m *message, by author, header, body xmltree.Fragment) error {
 	s := validate.Schema{Set: op.set, Content: sequenceOf([]*schema.Element{m.wrapper}, 1), IsEncoded: m.encoded}
 	isReply := m == &op.output
-	if isReply {
-		status = http.StatusBadGateway
-		subject = "the backend's reply"
-	}
 	if m.wrapper.Name.Local == "" || isReply && m.rpc {
 		s.Content = m.wrapper.Type.Content
 	}
-	if err := s.Enforce(ctx, body, status, subject); err != nil {
+	if err := s.Enforce(ctx, body, by.status, by.subject); err != nil {
 		return err
 	}
 
@@ -120,7 +140,7 @@ func (op *operation) validate(ctx context.Context, m *message, header, body xmlt
 		}
 		s.Content = sequenceOf([]*schema.Element{declared}, 1)
 		s.IsHeader = true
-		if err := s.Enforce(ctx, xmltree.Of(block), status, "a header of "+subject); err != nil {
+		if err := s.Enforce(ctx, xmltree.Of(block), by.status, "a header of "+by.subject); err != nil {
 			return err
 		}
 	}

@@ -49,13 +49,13 @@ func (w *writer) content(whole *schema.Particle, given *pending, path string) {
 		switch {
 		case len(waiting) == 0 || waiting[0] != n: // written, or not the first left of its name
 		case whole.Declared(n.Data) == nil:
-			w.refuse("there is no input %.200s%s", name, spelling.Hint(n.Data, slices.Values(namesIn(whole))))
+			w.refuse("there is no %s %.200s%s", w.noun(), name, spelling.Hint(n.Data, slices.Values(namesIn(whole))))
 		case xmltree.IsNil(n): // a null needs no place
 			given.take(n.Data)
 		case xmltree.Child(given.owner, n.Data) != n:
-			w.refuse("the input %s is given more often than it may be", name)
+			w.refuseValue(name, "is given more often than it may be")
 		default:
-			w.refuse("the input %s cannot be given beside the others, as the schema has a choice between them", name)
+			w.refuseValue(name, "cannot be given beside the others, as the schema has a choice between them")
 		}
 	}
 }
@@ -183,7 +183,7 @@ func (m model) single(p *schema.Particle) {
 		m.Nil()
 		m.End()
 	default:
-		m.refuse("the input %s is missing", path)
+		m.refuseValue(path, "is missing")
 	}
 }
 
@@ -198,7 +198,7 @@ func (m model) choose(choice *schema.Particle) {
 	case best != nil:
 		m.particle(best)
 	case len(choice.Parts) > 0 && !slices.ContainsFunc(choice.Parts, isAllOptional):
-		m.refuse("%s needs one of %s", cmp.Or(m.path, "the request"), strings.Join(namesIn(choice), ", "))
+		m.refuse("%s needs one of %s", cmp.Or(m.path, m.subject()), strings.Join(namesIn(choice), ", "))
 	}
 }
 

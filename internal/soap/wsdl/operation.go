@@ -17,12 +17,19 @@ import (
 // operation is all that a call needs to know. It never changes once read.
 type operation struct {
 	port
+	abstract, concrete component
+
 	set           *schema.Set
 	signature     service.Signature
 	action        string
+	actions       addressedActions
 	input, output message
 	oneWay        bool
 	faults        []soap.DeclaredFault
+	// typedFaults are the same ones, as a script may throw them.
+	typedFaults []*Fault
+	// variants are the operation as other ports offer it. Only a contract needs those.
+	variants []*operation
 }
 
 // message is an operation's input or output.
@@ -57,12 +64,13 @@ func (r *reader) readOperation(p port, abstract, concrete component) *operation 
 		r.fail(concrete, "the operation needs a name that XML allows, not %q", name)
 	}
 	soapOperation := concrete.child("operation")
-	op := &operation{port: p, action: soapOperation.attribute("soapAction"), oneWay: abstract.child("output").Node == nil}
+	op := &operation{port: p, abstract: abstract, concrete: concrete, action: soapOperation.attribute("soapAction"), oneWay: abstract.child("output").Node == nil}
 	rpc := cmp.Or(soapOperation.attribute("style"), p.binding.child("binding").attribute("style")) == "rpc"
 	op.input = r.readMessage(abstract.child("input"), concrete.child("input"), name, rpc)
 	op.output = r.readMessage(abstract.child("output"), concrete.child("output"), name+"Response", rpc)
+	op.actions = readActions(p.portType, abstract, op.action)
 	if p.addressing != "" {
-		op.action = addressedAction(p.portType, abstract, op.action)
+		op.action = op.actions.input
 	}
 	op.faults = r.declaredFaults(abstract)
 	op.signature.Safe = safeName.MatchString(name)

@@ -1,10 +1,7 @@
 package wsdl
 
 import (
-	"cmp"
 	"strings"
-
-	"github.com/google/uuid"
 
 	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -15,6 +12,8 @@ type policy struct {
 	// addressing is the namespace of WS-Addressing, or "" if it is not asked for.
 	addressing string
 	mtom       bool
+	// timestamp is that of WS-Security, in replies too.
+	timestamp bool
 }
 
 // readPolicies looks in a binding or a port, and in the policies that it refers to.
@@ -56,6 +55,8 @@ func (p *policy) readAssertions(n *xmltree.Node, byReference map[string]*xmltree
 		}
 	case "OptimizedMimeSerialization", "MTOM":
 		p.mtom = true
+	case "IncludeTimestamp":
+		p.timestamp = true
 	}
 	for child := range xmltree.Elements(n) {
 		p.readAssertions(child, byReference)
@@ -66,50 +67,5 @@ func (p *policy) readReferred(reference string, byReference map[string]*xmltree.
 	if referred := byReference[reference]; referred != nil {
 		delete(byReference, reference)
 		p.readAssertions(referred, byReference)
-	}
-}
-
-// addressedAction returns the action that WS-Addressing gives an operation's input.
-func addressedAction(portType, abstract component, soapAction string) string {
-	input := abstract.child("input")
-	for _, a := range input.Attr {
-		if a.Name.Local == "Action" {
-			return a.Value
-		}
-	}
-	if soapAction != "" {
-		return soapAction
-	}
-	name := abstract.attribute("name")
-	if abstract.child("output").Node != nil {
-		name += "Request"
-	}
-	namespace := rootOf(portType.file).attribute("targetNamespace")
-	delimiter := "/"
-	if strings.HasPrefix(strings.ToLower(namespace), "urn:") {
-		delimiter = ":"
-	}
-	parts := []string{strings.TrimSuffix(namespace, "/"), portType.attribute("name"), cmp.Or(input.attribute("name"), name)}
-	return strings.Join(parts, delimiter)
-}
-
-// addressingBlocks writes the header blocks of WS-Addressing.
-func (op *operation) addressingBlocks(b *xmltree.Builder) {
-	name := func(local string) xmltree.Name {
-		return xmltree.Name{Prefix: "wsa", Local: local, Namespace: op.addressing}
-	}
-	leaf := func(local, text string) {
-		b.Start(name(local))
-		b.Text(text)
-		b.End()
-	}
-	leaf("Action", op.action)
-	leaf("MessageID", uuid.New().URN())
-	leaf("To", op.address.String())
-	// Only the later version takes a missing ReplyTo to mean this connection.
-	if op.addressing == envelope.Addressing2004 && !op.oneWay {
-		b.Start(name("ReplyTo"))
-		leaf("Address", envelope.Addressing2004+"/role/anonymous")
-		b.End()
 	}
 }

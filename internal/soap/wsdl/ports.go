@@ -24,10 +24,11 @@ type port struct {
 }
 
 // readServices reads the operations of every usable port. One that several ports offer is
-// read once, from the first of them.
+// called at the first of them.
 func (r *reader) readServices(prefix string, file *source.File) {
-	taken := map[string]bool{}       // names of services
-	done := map[*xmltree.Node]bool{} // operations of portTypes
+	taken := map[string]bool{}             // names of services
+	done := map[*xmltree.Node]*operation{} // by the operations of portTypes
+	var others []func()
 	for _, p := range r.readPorts(file) {
 		abstracts := operationsByName(p.portType)
 		seen := map[string]int{} // how often each name has come up in this port
@@ -35,7 +36,8 @@ func (r *reader) readServices(prefix string, file *source.File) {
 			name := concrete.attribute("name")
 			abstract := overloadOf(concrete, abstracts[name], seen[name])
 			seen[name]++
-			if done[abstract.Node] {
+			if first := done[abstract.Node]; first != nil {
+				others = append(others, func() { r.readVariant(first, p, concrete) })
 				continue
 			}
 			op := r.readOperation(p, abstract, concrete)
@@ -50,10 +52,24 @@ func (r *reader) readServices(prefix string, file *source.File) {
 			}
 			op.signature.Name = prefix + "." + name
 			taken[name] = true
-			done[abstract.Node] = true
+			done[abstract.Node] = op
 			r.operations = append(r.operations, op)
 		}
 	}
+	// Last, so that the prefixes in requests do not depend on them.
+	for _, read := range others {
+		read()
+	}
+}
+
+// readVariant passes over a flawed one without a word, since calls do not need it.
+func (r *reader) readVariant(first *operation, p port, concrete component) {
+	variant := r.readOperation(p, first.abstract, concrete)
+	if r.flaw == nil {
+		variant.signature.Name = first.signature.Name
+		first.variants = append(first.variants, variant)
+	}
+	r.flaw = nil
 }
 
 // readPorts returns the usable ports, in the order in which they are preferred.

@@ -1,6 +1,7 @@
 package wsdl
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/weft/weft/internal/signature/inputs"
@@ -101,21 +102,33 @@ func (op *operation) addAttachments(b *xmltree.Builder, received []soap.Attachme
 	for n := range body.Top() {
 		isInBody[n.Data] = true
 	}
-	isNameless := func(a soap.Attachment) bool { return op.output.attachment(a.PartName()) == nil }
-	for _, part := range op.output.attachments {
-		i := slices.IndexFunc(received, func(a soap.Attachment) bool { return a.PartName() == part.name })
-		if i < 0 {
-			i = slices.IndexFunc(received, isNameless) // older servers go by the order alone
-		}
-		if i < 0 || isInBody[part.name] {
-			continue
-		}
-		file := received[i].File
-		file.Name = file.BaseName()
-		b.Start(xmltree.Name{Local: part.name})
+	for part, file := range op.output.attached(received, func(part string) bool { return isInBody[part] }) {
+		b.Start(xmltree.Name{Local: part})
 		file.Label(b)
 		b.Text(file.Base64)
 		b.End()
-		received = slices.Delete(received, i, i+1)
+	}
+}
+
+// attached yields the file for each of the message's MIME parts that has one, and is not given in another way.
+func (m *message) attached(received []soap.Attachment, isGiven func(part string) bool) iter.Seq2[string, types.File] {
+	isNameless := func(a soap.Attachment) bool { return m.attachment(a.PartName()) == nil }
+	return func(yield func(string, types.File) bool) {
+		left := slices.Clone(received)
+		for _, part := range m.attachments {
+			i := slices.IndexFunc(left, func(a soap.Attachment) bool { return a.PartName() == part.name })
+			if i < 0 {
+				i = slices.IndexFunc(left, isNameless) // older toolkits go by the order alone
+			}
+			if i < 0 || isGiven(part.name) {
+				continue
+			}
+			file := left[i].File
+			file.Name = file.BaseName()
+			left = slices.Delete(left, i, i+1)
+			if !yield(part.name, file) {
+				return
+			}
+		}
 	}
 }

@@ -31,17 +31,14 @@ func (b *bound) request(ctx context.Context, call guard.Call) (soap.Request, err
 		IsEncoded:  b.output.encoded,
 		SwARefs:    b.set.SwARefs(),
 		Package:    soap.Package{IsMTOM: b.mtom},
+
+		NeedsTimestamp: b.timestamp,
 	}
 	state := request.From(ctx)
 	newWriter := func() *writer {
-		return &writer{
-			Builder:     xmltree.NewBuilder(state.Budget),
-			ctx:         ctx,
-			set:         b.set,
-			parts:       &req.Package,
-			encoded:     b.input.encoded,
-			isValidated: b.validates.Request,
-		}
+		w := b.newWriter(ctx, &b.input, &req.Package)
+		w.isValidated = b.validates.Request
+		return w
 	}
 	given := slices.DeleteFunc(call.Inputs, inputs.Input.IsNullList)
 	var err error
@@ -60,12 +57,9 @@ func (op *operation) header(w *writer, state request.State, given inputs.List, c
 	if op.addressing != "" {
 		op.addressingBlocks(w.Builder)
 	}
-	values, err := op.values(given, true, state.Budget)
+	values, err := op.writeBlocks(w, given, state.Budget)
 	if err != nil {
 		return xmltree.Fragment{}, err
-	}
-	for value := range xmltree.Elements(values) {
-		w.element(op.input.header(value.Data), value, value.Data)
 	}
 	blocks, err := callerHeader.Nodes(state.Budget)
 	if err != nil {
@@ -81,43 +75,39 @@ func (op *operation) header(w *writer, state request.State, given inputs.List, c
 	return w.result()
 }
 
+// writeBlocks writes the inputs that are header blocks, and returns their values.
+func (op *operation) writeBlocks(w *writer, given inputs.List, meter xmltree.Meter) (*xmltree.Node, error) {
+	values, err := op.values(given, true, meter)
+	if err != nil {
+		return nil, err
+	}
+	for value := range xmltree.Elements(values) {
+		w.element(op.input.header(value.Data), value, value.Data)
+	}
+	return values, nil
+}
+
 // body writes the inputs as the schema wants them.
 func (op *operation) body(w *writer, given inputs.List, meter xmltree.Meter) (xmltree.Fragment, error) {
-	given = op.attach(w.parts, given)
+	given = op.input.attach(w.parts, given)
 	values, err := op.values(given, false, meter)
 	if err != nil {
 		return xmltree.Fragment{}, err
 	}
-	wrapper := op.input.wrapper
-	if wrapper.Name.Local == "" {
-		w.fill(wrapper.Type, values, "")
-		return w.result()
-	}
-	w.Start(wrapper.Name)
-	if w.encoded {
-		w.Attr(op.version.Name("encodingStyle"), op.version.Encoding())
-		w.Declare("xsi", xmltree.NamespaceXSI)
-		w.Declare("xsd", xmltree.NamespaceXSD)
-	}
-	t := w.typeOf(wrapper.Type, values, "")
-	if t != wrapper.Type {
-		w.SetType(t.Name)
-	}
-	w.fill(t, values, "")
-	w.End()
+	w.body(&op.input, op.version, values)
 	return w.result()
 }
 
 // attach puts the inputs that are attachments into the package, and returns the others. If the
 // body has to point to an attachment, its input becomes the reference.
-func (op *operation) attach(p *soap.Package, given inputs.List) inputs.List {
-	others := slices.DeleteFunc(slices.Clone(given), func(in inputs.Input) bool { return op.input.attachment(in.Name) != nil })
-	for _, part := range op.input.attachments {
+func (m *message) attach(p *soap.Package, given inputs.List) inputs.List {
+	others := slices.DeleteFunc(slices.Clone(given), func(in inputs.Input) bool { return m.attachment(in.Name) != nil })
+	for _, part := range m.attachments {
 		for _, in := range given.Named(part.name) {
 			file := in.File()
 			file.ContentType = cmp.Or(file.ContentType, part.contentType)
 			reference := p.Attach(part.name, file)
-			if op.input.wrapper.Type.Content.Declared(part.name) != nil {
+			if m.wrapper.Type.Content.Declared(part.name) != nil {
 				others = append(others, inputs.Input{Name: part.name, Value: reference})
 			}
 		}

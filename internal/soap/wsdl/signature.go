@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/schema"
 	"github.com/weft/weft/service"
@@ -18,17 +19,28 @@ func (r *reader) describeOperations() {
 	asInputs := newDescriber(set, true)
 	asOutputs := newDescriber(set, false)
 	r.operations = slices.DeleteFunc(r.operations, func(op *operation) bool {
-		for _, e := range slices.Concat(op.input.elements(), op.output.elements()) {
-			r.flaw = cmp.Or(r.flaw, e.Unusable())
-		}
+		r.flaw = op.unusable()
 		return r.leaveOutIfFlawed("operation", op.signature.Name)
 	})
-	for _, op := range r.operations {
-		op.set = set
-		op.describeInputs(asInputs)
-		op.describeOutputs(asOutputs)
+	for _, first := range r.operations {
+		first.variants = slices.DeleteFunc(first.variants, func(op *operation) bool { return op.unusable() != nil })
+		for _, op := range first.atEveryPort() {
+			op.set = set
+			op.describeInputs(asInputs)
+			op.describeOutputs(asOutputs)
+			op.typedFaults = r.readFaults(op)
+		}
 	}
 }
+
+func (op *operation) unusable() (flaw *source.Problem) {
+	for _, e := range slices.Concat(op.input.elements(), op.output.elements()) {
+		flaw = cmp.Or(flaw, e.Unusable())
+	}
+	return flaw
+}
+
+func (op *operation) atEveryPort() []*operation { return append([]*operation{op}, op.variants...) }
 
 // describeInputs lists the wrapper's fields, then the attachments, and then the declared headers.
 func (op *operation) describeInputs(d *describer) {

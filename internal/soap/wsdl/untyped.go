@@ -38,7 +38,7 @@ func (w *writer) verbatim(value *xmltree.Node, path string) {
 		switch {
 		case !isAttribute(n), n.Data == typeChild, n.Data == nilChild:
 		case !xmltree.IsName(name) || name == "xmlns":
-			w.refuse("the input %s cannot have the attribute %.80s", path, name)
+			w.refuseValue(path, "cannot have the attribute %.80s", name)
 		default:
 			w.Attr(xmltree.Name{Local: name}, xmltree.Text(n))
 		}

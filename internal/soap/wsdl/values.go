@@ -28,15 +28,18 @@ func (w *writer) text(t *schema.Type, given *pending, path string) {
 	case t.Text.Item != nil && given.left == len(given.byName["item"]):
 		text = w.textIn(t, given.owner, path)
 	default:
-		w.refuse("the input %s must be a simple value", path)
+		w.refuseValue(path, "must be a simple value")
 	}
 	file.Base64 = text
+	if w.parts == nil {
+		file.Label(w.Builder)
+	}
 	if t.IsDerivedFrom(schema.SwARef) {
 		w.Text(w.attach(w.latest, file, path))
 		return
 	}
 	text = w.simpleValue(t, text, given.owner, path)
-	if t.Text.Builtin == "base64Binary" {
+	if t.Text.Builtin == "base64Binary" && w.parts != nil {
 		w.parts.MarkBinary(w.latest, file)
 	}
 	w.Text(text)
@@ -54,7 +57,7 @@ func (w *writer) textIn(t *schema.Type, value *xmltree.Node, path string) string
 		}
 		item := xmltree.Text(n)
 		if item == "" || strings.ContainsAny(item, " \t\r\n") || xmltree.FirstElement(n) != nil {
-			w.refuse("each item of the input %s must be one word, since spaces go between them", path)
+			w.refuse("each item of the %s %s must be one word, since spaces go between them", w.noun(), path)
 		}
 		items = append(items, item)
 	}
@@ -75,7 +78,10 @@ func (w *writer) simpleValue(t *schema.Type, text string, element *xmltree.Node,
 // attach returns the swaRef for a file.
 func (w *writer) attach(name string, file types.File, path string) string {
 	if _, isBase64 := types.Normal(service.Binary, file.Base64); !isBase64 {
-		w.refuse("the input %s must be base64, or a file in a multipart form", path)
+		w.refuseValue(path, "must be base64, or a file in a multipart form")
+	}
+	if w.parts == nil {
+		return file.Base64
 	}
 	return w.parts.Attach(name, file)
 }
@@ -115,9 +121,9 @@ func (w *writer) checked(t *simple.Type, text, path string) string {
 		return text
 	case w.isValidated:
 	case !fits || mustBeWhole && strings.Contains(normal, "."):
-		w.refuse("the input %s must be of type %s", path, t.Builtin)
+		w.refuseValue(path, "must be of type %s", t.Builtin)
 	case len(t.Options) > 0 && !slices.ContainsFunc(t.Options, isGiven):
-		w.refuse("the input %s must be one of %s", path, strings.Join(t.Options, ", "))
+		w.refuseValue(path, "must be one of %s", strings.Join(t.Options, ", "))
 	}
 	return normal
 }
@@ -154,10 +160,10 @@ func (w *writer) itemsOf(lists []*xmltree.Node, path string) (items []*xmltree.N
 	for i, list := range lists {
 		own := slices.Collect(xmltree.Elements(list))
 		if len(own) == 0 && xmltree.TrimSpace(xmltree.Text(list)) != "" {
-			w.refuse("the input %s must be a list", path)
+			w.refuseValue(path, "must be a list")
 		}
 		if i > 0 && len(own) != size {
-			w.refuse("the lists in the input %s must all be of one length", path)
+			w.refuse("the lists in the %s %s must all be of one length", w.noun(), path)
 		}
 		size = len(own)
 		items = append(items, own...)

@@ -3,9 +3,12 @@ package wsdl
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/soap"
@@ -21,15 +24,23 @@ type writer struct {
 	*xmltree.Builder
 	ctx context.Context
 	set *schema.Set
-	// parts is told of the binary values, and given the attachments.
+	// parts is told of the binary values, and given the attachments. If it is nil, all bytes stay in the XML.
 	parts   *soap.Package
 	encoded bool // SOAP encoding, in which every element says its type
 	// isValidated leaves a value that does not fit to the validator, which tells of all of them.
 	isValidated bool
+	// isAnswer means that the values are a script's, which is then to blame for them.
+	isAnswer bool
 	// latest is the local name of the element that was opened last.
 	latest  string
 	scopes  xmltree.Scopes
 	problem error // the first value that did not fit
+}
+
+// newWriter returns one for a message of the operation. The parts may be nil.
+func (op *operation) newWriter(ctx context.Context, m *message, parts *soap.Package) *writer {
+	b := xmltree.NewBuilder(request.From(ctx).Budget)
+	return &writer{Builder: b, ctx: ctx, set: op.set, parts: parts, encoded: m.encoded, isAnswer: m != &op.input}
 }
 
 // result returns what was written, with the first refusal or passed limit as its error.
@@ -40,9 +51,37 @@ func (w *writer) result() (xmltree.Fragment, error) {
 
 // refuse notes a value that does not fit the schema. Only the first is reported.
 func (w *writer) refuse(format string, args ...any) {
-	if w.problem == nil {
+	switch {
+	case w.problem != nil:
+	case w.isAnswer:
+		w.problem = misfit(format, args...)
+	default:
 		w.problem = fault.Input(format, args...)
 	}
+}
+
+// misfit blames a script.
+func misfit(format string, args ...any) error {
+	return fault.New(http.StatusInternalServerError, "the script's answer does not fit the contract: "+format, args...)
+}
+
+// refuseValue is refuse for a sentence that starts with the value's name.
+func (w *writer) refuseValue(path, format string, args ...any) {
+	w.refuse("the %s %s %s", w.noun(), path, fmt.Sprintf(format, args...))
+}
+
+func (w *writer) noun() string {
+	if w.isAnswer {
+		return "element"
+	}
+	return "input"
+}
+
+func (w *writer) subject() string {
+	if w.isAnswer {
+		return "it"
+	}
+	return "the request"
 }
 
 // stopped reports whether there is no point in writing more.
@@ -62,6 +101,26 @@ var (
 func isNull(value *xmltree.Node) bool {
 	mark := xmltree.Text(xmltree.Child(value, nilChild))
 	return xmltree.IsNil(value) || mark == "true" || mark == "1"
+}
+
+// body writes what goes into a Body: the message's wrapper with the children of values, or else those alone.
+func (w *writer) body(m *message, v soap.Version, values *xmltree.Node) {
+	if m.wrapper.Name.Local == "" {
+		w.fill(m.wrapper.Type, values, "")
+		return
+	}
+	w.Start(m.wrapper.Name)
+	defer w.End()
+	if w.encoded {
+		w.Attr(v.Name("encodingStyle"), v.Encoding())
+		w.Declare("xsi", xmltree.NamespaceXSI)
+		w.Declare("xsd", xmltree.NamespaceXSD)
+	}
+	t := w.typeOf(m.wrapper.Type, values, "")
+	if t != m.wrapper.Type {
+		w.SetType(t.Name)
+	}
+	w.fill(t, values, "")
 }
 
 // element writes a value as the element that the schema declares.
@@ -86,7 +145,7 @@ func (w *writer) element(e *schema.Element, value *xmltree.Node, path string) {
 	}
 	w.Nil()
 	if !e.Nillable && !w.encoded {
-		w.refuse("the input %s cannot be null", path)
+		w.refuseValue(path, "cannot be null")
 	}
 	given := pendingIn(value)
 	for _, a := range t.Attributes {
@@ -132,7 +191,7 @@ func (w *writer) typeOf(declared *schema.Type, value *xmltree.Node, path string)
 	case declared.Text != nil && declared.Name.Local != "anySimpleType" && (t == nil || !t.IsComplex):
 		return declared // toolkits differ on what to call a number or a text
 	case t == nil:
-		w.refuse("the input %s cannot be of the type %.80s", cmp.Or(path, types.TypeKey), name.Local)
+		w.refuseValue(cmp.Or(path, types.TypeKey), "cannot be of the type %.80s", name.Local)
 		return declared
 	}
 	return t
@@ -164,7 +223,7 @@ func (w *writer) fill(t *schema.Type, value *xmltree.Node, path string) {
 	given := pendingIn(value)
 	for _, a := range t.Attributes {
 		if !w.attribute(a, t, given, path) && a.Required {
-			w.refuse("the input %s is missing", below(path, a.Name.Local))
+			w.refuseValue(below(path, a.Name.Local), "is missing")
 		}
 	}
 	if t.Text != nil {
@@ -179,7 +238,7 @@ func (w *writer) fill(t *schema.Type, value *xmltree.Node, path string) {
 	case t.Mixed:
 		w.Text(text)
 	default:
-		w.refuse("the input %s must have parts, not text", path)
+		w.refuseValue(path, "must have parts, not text")
 	}
 	w.content(t.Content, given, path)
 }

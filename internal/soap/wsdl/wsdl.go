@@ -6,6 +6,9 @@
 // operation writes its inputs as the schema wants them (request.go, then writer.go) and unwraps
 // the reply (reply.go). Start reading at Read, and then at bound.Answer in call.go. [Publish], which
 // writes a WSDL, [Download] and [ReadSchemas] each stand alone.
+//
+// A [Contract] is the other side of a WSDL, which a route serves to its clients. contract.go finds the operation that
+// a request is for. That is then passed on to its backend (forward.go), or answered by a script (implementation.go, faults.go).
 package wsdl
 
 import (
@@ -29,6 +32,7 @@ type Description struct {
 	// Warnings are the ports and operations that were left out.
 	Warnings   []*source.Problem
 	operations []*operation
+	documents  []*servedDocument
 }
 
 // Read reads a WSDL. Its services are named after name. A file without a service
@@ -50,7 +54,7 @@ func Read(name string, main source.Document, fetch source.Fetch) (*Description, 
 	if len(r.operations) == 0 && len(r.flaws) > 0 {
 		return nil, errors.Join(r.flaws[:min(len(r.flaws), maxFlawsShown)]...)
 	}
-	return &Description{Warnings: r.warnings, operations: r.operations}, file.Err()
+	return &Description{Warnings: r.warnings, operations: r.operations, documents: r.servedDocuments(fetch)}, file.Err()
 }
 
 const maxFlawsShown = 20

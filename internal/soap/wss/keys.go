@@ -26,6 +26,11 @@ const (
 	KeyIdentifier KeyReference = "key_identifier"
 )
 
+// IsKnown reports whether it is one of those.
+func (r KeyReference) IsKnown() bool {
+	return slices.Contains([]KeyReference{"", IssuerSerial, Thumbprint, KeyIdentifier}, r)
+}
+
 // Signing is what a sign line says.
 type Signing struct {
 	// Certificate and Key are the paths of files.
@@ -44,8 +49,8 @@ type Signer struct {
 
 // NewSigner refuses whatever would make every receiver refuse its signatures.
 func NewSigner(config Signing) (*Signer, error) {
-	if !slices.Contains([]KeyReference{"", IssuerSerial, Thumbprint, KeyIdentifier}, config.Reference) {
-		return nil, fmt.Errorf("want %s, %s, %s or sha1, not %s", IssuerSerial, Thumbprint, KeyIdentifier, config.Reference)
+	if !config.Reference.IsKnown() {
+		return nil, fmt.Errorf("the reference must be %s, %s or %s, not %s", IssuerSerial, Thumbprint, KeyIdentifier, config.Reference)
 	}
 	certificates, err := readCertificates(config.Certificate)
 	if err != nil {

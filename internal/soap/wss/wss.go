@@ -30,6 +30,9 @@ type Policy struct {
 	Verifier *Verifier
 }
 
+// AddsAnything reports whether the policy itself asks for a timestamp or a signature.
+func (p Policy) AddsAnything() bool { return p.Signer != nil || p.Timestamp != nil && *p.Timestamp > 0 }
+
 // Version is equal for policies that have the same effect. It has nothing of a private key.
 func (p Policy) Version() string {
 	version := "as the WSDL has it"

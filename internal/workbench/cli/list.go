@@ -12,6 +12,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -28,11 +30,51 @@ func List(out io.Writer, snapshot *catalog.Snapshot, asJSON bool) error {
 		return json.NewEncoder(out).Encode(services)
 	}
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, "SERVICE\tKIND\tSAFE\tINPUTS\tOUTPUTS")
+	heading := []string{"SERVICE", "KIND", "SAFE", "INPUTS", "OUTPUTS"}
+	if slices.ContainsFunc(services, func(s catalog.Listed) bool { return s.Implements != "" }) {
+		heading = append(heading, "CONTRACT")
+	}
+	fmt.Fprintln(columns, strings.Join(heading, "\t"))
 	for _, s := range services {
-		fmt.Fprintf(columns, "%s\t%s\t%t\t%s\t%s\n", s.Name, s.Kind, s.Safe, summary(s.Inputs), summary(s.Outputs))
+		row := []string{s.Name, s.Kind, strconv.FormatBool(s.Safe), summary(s.Inputs), summary(s.Outputs), roleInContract(s)}
+		fmt.Fprintln(columns, strings.Join(row[:len(heading)], "\t"))
 	}
 	return columns.Flush()
+}
+
+func roleInContract(s catalog.Listed) string {
+	switch {
+	case s.Implements != "":
+		return "implements " + s.Implements
+	case s.ImplementedBy != "":
+		return "implemented by " + s.ImplementedBy
+	case s.PassesThrough:
+		return "passes through"
+	}
+	return "-"
+}
+
+// ReportContracts says how far each WSDL has been taken over, unless no script implements any of its operations.
+func ReportContracts(out io.Writer, snapshot *catalog.Snapshot) {
+	for _, name := range snapshot.Contracts() {
+		var implemented, passed []string
+		for _, operation := range snapshot.OperationsOf(name) {
+			short := strings.TrimPrefix(operation, name+".")
+			if script := snapshot.Lookup(operation).ImplementedBy; script != "" {
+				implemented = append(implemented, short+" (by "+script+")")
+			} else {
+				passed = append(passed, short)
+			}
+		}
+		if implemented == nil {
+			continue
+		}
+		fmt.Fprintf(out, "contract %s: %d of %d operations implemented\n", name, len(implemented), len(implemented)+len(passed))
+		fmt.Fprintf(out, "  implemented: %s\n", strings.Join(implemented, ", "))
+		if passed != nil {
+			fmt.Fprintf(out, "  passed through: %s\n", strings.Join(passed, ", "))
+		}
+	}
 }
 
 // summary names the first few fields, with [] after a list and ? after an optional one.

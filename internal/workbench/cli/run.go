@@ -51,7 +51,7 @@ func Run(ctx context.Context, out, messages io.Writer, g *gateway.Gateway, t tri
 	if traced {
 		ctx, t.Recorder = recorder.Start(ctx, "run")
 	}
-	outcome, err := t.Run(ctx, g)
+	outcome, err := t.Resolved(g.Catalog.Snapshot()).Run(ctx, g)
 	g.Catalog.Config().Chains.Detached.Wait()
 	t.Recorder.End()
 	if err != nil {

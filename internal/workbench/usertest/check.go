@@ -1,6 +1,7 @@
 package usertest
 
 import (
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -27,7 +28,11 @@ func (c *Case) check(snapshot *catalog.Snapshot, found *problems) {
 		found.add(c.Name, "every case needs a name")
 	case c.mixesKinds():
 		found.add(c.Name, "a case of rules has rules, events and expect, and nothing of a call")
-	case c.Rules == "" && snapshot != nil && snapshot.Lookup(c.Service) == nil:
+	case c.Contract != "" && c.Service != "":
+		found.add(c.Name, "a case calls a service or a contract, not both")
+	case c.Rules == "" && c.Contract != "" && c.checkContract(snapshot) != nil:
+		found.add(c.Name, "%v", c.checkContract(snapshot))
+	case c.Rules == "" && c.Contract == "" && snapshot != nil && snapshot.Lookup(c.Service) == nil:
 		found.add(c.Name, "unknown service %s%s", c.Service, snapshot.Hint(c.Service))
 	case len(c.Expect) == 0 && c.Status == 0 && len(c.Backends) == 0 && len(c.ReplyHeaders) == 0 && c.JSON.IsZero() && !c.Live:
 		found.add(c.Name, "the case checks nothing; give it expect or status")
@@ -45,6 +50,16 @@ func (c *Case) check(snapshot *catalog.Snapshot, found *problems) {
 			found.add(c.Name, `the input %s has no value; write "" for an empty one`, name)
 		}
 	}
+}
+
+func (c *Case) checkContract(snapshot *catalog.Snapshot) error {
+	switch {
+	case snapshot != nil && snapshot.Contract(c.Contract) == nil:
+		return snapshot.UnknownContract(c.Contract)
+	case c.Body == "" || len(c.Inputs) > 0 || !c.JSON.IsZero() || c.Live:
+		return errors.New("a case of a contract needs a body, and cannot have inputs, json or live")
+	}
+	return nil
 }
 
 // mixesKinds reports whether the case is neither wholly one of a call nor wholly one of rules.

@@ -10,7 +10,6 @@ package usertest
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -22,6 +21,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/weft/weft/internal/front/trial"
 	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/spelling"
@@ -32,19 +32,21 @@ import (
 // File is a test file that has been read and checked.
 type File struct {
 	Path string `yaml:"-"`
-	// Service is for the cases that name none. Its own default comes from the file's name.
-	Service string `yaml:"service"`
+	// Service or Contract is for the cases that name neither. The default comes from the file's name.
+	Service  string `yaml:"service"`
+	Contract string `yaml:"contract"`
 	// Namespaces are the prefixes that expectations may use.
 	Namespaces map[string]string `yaml:"namespaces"`
 	Cases      []*Case           `yaml:"cases"`
 }
 
-// Case is either a call of a service, or a log of events for a rules file.
+// Case is either a call of a service or a contract, or a log of events for a rules file.
 type Case struct {
-	Name    text              `yaml:"name"`
-	Service string            `yaml:"service,omitempty"`
-	Inputs  map[string]values `yaml:"inputs,omitempty"`
-	Body    string            `yaml:"body,omitempty"`
+	Name     text              `yaml:"name"`
+	Service  string            `yaml:"service,omitempty"`
+	Contract string            `yaml:"contract,omitempty"`
+	Inputs   map[string]values `yaml:"inputs,omitempty"`
+	Body     string            `yaml:"body,omitempty"`
 	// Headers are those of the client's request.
 	Headers map[string]string `yaml:"headers,omitempty"`
 	// Placeholders are those that Caddy would have set, such as http.auth.user.id.
@@ -172,11 +174,24 @@ func parse(path string, data []byte, snapshot *catalog.Snapshot) (*File, error) 
 
 	found := &problems{file: f}
 	for _, c := range f.Cases {
-		// Twice, for the two extensions of NAME.test.yaml.
-		c.Service = cmp.Or(c.Service, f.Service, source.Name(source.Name(f.Path)))
+		if c.Service == "" && c.Contract == "" {
+			c.Service, c.Contract = f.subject(snapshot)
+		}
 		c.check(snapshot, found)
 	}
 	return f, errors.Join(found.errs...)
+}
+
+// subject returns what the file's cases call unless they say otherwise.
+func (f *File) subject(snapshot *catalog.Snapshot) (service, contract string) {
+	if f.Service != "" || f.Contract != "" {
+		return f.Service, f.Contract
+	}
+	named := trial.Trial{Service: source.Name(source.Name(f.Path))} // twice, for the two extensions of NAME.test.yaml
+	if snapshot != nil {
+		named = named.Resolved(snapshot)
+	}
+	return named.Service, named.Contract
 }
 
 var (
@@ -184,7 +199,7 @@ var (
 	yamlMessage  = regexp.MustCompile(`^\s*(?:yaml: )?(?:line (\d+): )?(.*?)(?: (?:into|in type) \S*usertest\.\S+)?$`)
 	unknownField = regexp.MustCompile(`^field (.*) not found$`)
 	// fieldNames are the keys of all levels, for hints.
-	fieldNames = strings.Fields("service namespaces cases name inputs body backends rules events status degraded expect " +
+	fieldNames = strings.Fields("service contract namespaces cases name inputs body backends rules events status degraded expect " +
 		"request containing sent times type headers charset soap file unreachable at fields placeholders now unwrap reply_headers sent_headers json live")
 )
 

@@ -47,6 +47,7 @@ func (c *Case) call(ctx context.Context, g *gateway.Gateway, recording *recorder
 	}
 	t := trial.Trial{
 		Service:      c.Service,
+		Contract:     c.Contract,
 		Inputs:       given,
 		Body:         []byte(c.Body),
 		Header:       headerOf(c.Headers),
@@ -73,6 +74,7 @@ func offlineGateway(g *gateway.Gateway, mock *backends) (*gateway.Gateway, error
 	config.Settings = slices.Clone(config.Settings)
 	for i := range config.Settings {
 		config.Settings[i].Credentials = nil // a token could not be fetched
+		config.Settings[i].WSS = nil         // a recorded signature has expired
 		config.Settings[i].Throttle = backend.Throttle{}
 	}
 

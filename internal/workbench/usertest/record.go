@@ -33,11 +33,17 @@ import (
 // definition. What the case expects comes from playing it back, so it is sure to pass.
 func Record(ctx context.Context, messages io.Writer, g *gateway.Gateway, t trial.Trial) (path string, err error) {
 	t.Now = time.Now().UTC().Truncate(time.Second)
+	snapshot := g.Catalog.Snapshot()
+	name := t.Service
+	t = t.Resolved(snapshot)
 	outcome, recording, err := runLive(ctx, g, t)
 	if err != nil {
 		return "", err
 	}
-	entry := g.Catalog.Snapshot().Lookup(t.Service)
+	entry := snapshot.Lookup(t.Service)
+	if served := snapshot.Contract(t.Contract); served != nil {
+		entry = snapshot.Lookup(served.Offers[0].Service()) // any operation has the WSDL's path
+	}
 	if entry == nil {
 		return "", errors.New("a built-in service cannot be recorded")
 	}
@@ -77,8 +83,8 @@ func Record(ctx context.Context, messages io.Writer, g *gateway.Gateway, t trial
 		}
 	}
 
-	path = filepath.Join(filepath.Dir(entry.Path()), t.Service+".test.yaml")
-	if err := c.moveLongBodies(filepath.Dir(path), t.Service); err != nil {
+	path = filepath.Join(filepath.Dir(entry.Path()), name+".test.yaml")
+	if err := c.moveLongBodies(filepath.Dir(path), name); err != nil {
 		return "", err
 	}
 	return path, appendCase(path, c)
@@ -137,7 +143,7 @@ func caseOf(t trial.Trial, signature service.Signature, recording *recorder.Reco
 	if document, err := xmltree.Parse(t.Body, "", xmltree.Limits{}); err == nil {
 		body = document.Fragment().String()
 	}
-	c := &Case{Service: t.Service, Inputs: map[string]values{}, Body: recording.Mask(body)}
+	c := &Case{Service: t.Service, Contract: t.Contract, Inputs: map[string]values{}, Body: recording.Mask(body)}
 
 	if _, readsClock := recording.Varying(); readsClock {
 		c.now = t.Now

@@ -175,6 +175,15 @@ func (d *Document) ValuePosition(element *Node, index, offset int) Position {
 	return positionAt(d.text, at)
 }
 
+// Text returns the document's own, with every line end as "\n". The [Order] of a node is an offset in it.
+func (d *Document) Text() string { return d.text }
+
+// ValueSpan returns the offsets in Text between the quotes of an element's index'th attribute.
+func (d *Document) ValueSpan(element *Node, index int) (start, end int) {
+	start = d.valueStart(element, index)
+	return start, start + strings.IndexByte(d.text[start:], d.text[start-1])
+}
+
 // valueStart returns the offset just after an attribute's opening quote. The tree
 // does not record it, so this counts pairs of quotes from the start of the tag.
 func (d *Document) valueStart(element *Node, index int) int {

@@ -59,8 +59,20 @@ func ElementsInside(parent *Node) Fragment {
 	if parent == nil {
 		return Fragment{}
 	}
-	var elements []*Node
-	for n := range Children(parent) {
+	return Fragment{&list{nodes: elementsAmong(Children(parent)), lease: leaseOf(parent), folded: isFolded(parent)}}
+}
+
+// Elements returns those of f's nodes that are elements. If f is released, it returns f itself.
+func (f Fragment) Elements() Fragment {
+	if f.list == nil || f.Pin() != nil {
+		return f
+	}
+	defer f.Unpin()
+	return Fragment{&list{nodes: elementsAmong(slices.Values(f.raw())), linked: f.list.linked, lease: f.list.lease, folded: f.list.folded}}
+}
+
+func elementsAmong(nodes iter.Seq[*Node]) (elements []*Node) {
+	for n := range nodes {
 		if isFold(n) {
 			n = new(*n)
 			n.Type = elementsFoldNode
@@ -69,7 +81,7 @@ func ElementsInside(parent *Node) Fragment {
 			elements = append(elements, n)
 		}
 	}
-	return Fragment{&list{nodes: elements, lease: leaseOf(parent), folded: isFolded(parent)}}
+	return elements
 }
 
 // Err returns ErrReleased if f can no longer be read.

@@ -20,6 +20,16 @@ func (f Fragment) Top() iter.Seq[*Node] {
 	}
 }
 
+// First returns the first element that Top yields, or nil.
+func (f Fragment) First() *Node {
+	for n := range f.Top() {
+		if IsElement(n) {
+			return n
+		}
+	}
+	return nil
+}
+
 // Within is [Inside] for an element that f's Top has yielded.
 func (f Fragment) Within(parent *Node) Fragment {
 	inner := &list{lease: f.list.lease, notes: contentNotes(parent)}

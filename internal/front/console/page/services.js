@@ -2,9 +2,11 @@ const { badge, byID, html, show } = await import(new URL("?dom", import.meta.url
 const { drawGraph } = await import(new URL("?graph", import.meta.url));
 const { run, text } = await import(new URL("?run", import.meta.url));
 
+const addressOf = (name) => `#services/${encodeURIComponent(name)}`;
+
 export function startServices(services) {
-  show(byID("catalog"), services.map(({ name, kind }) =>
-    html("li", {}, html("a", { href: `#services/${encodeURIComponent(name)}`, "data-name": name }, html("span", {}, name), badge(kind)))));
+  show(byID("catalog"), services.map(({ name, kind, implementedBy }) =>
+    html("li", {}, html("a", { href: addressOf(name), "data-name": name }, html("span", {}, name), implementedBy ? badge("implemented", "good") : badge(kind)))));
   byID("filter").addEventListener("input", ({ target }) => {
     for (const link of byID("catalog").querySelectorAll("a")) {
       link.parentNode.hidden = !link.dataset.name.toLowerCase().includes(target.value.toLowerCase());
@@ -65,6 +67,15 @@ function layOut(json) {
   });
 }
 
+// describeRole says what answers the clients of a contract.
+function describeRole({ implements: operation, implementedBy, passesThrough }) {
+  const line = (...parts) => html("p", { id: "role", class: "quiet" }, ...parts);
+  const link = (name) => html("a", { href: addressOf(name) }, name);
+  if (operation) return line("Implements ", link(operation), ".");
+  if (implementedBy) return line("Implemented by ", link(implementedBy), ", which answers on a contract route. Run calls the old backend.");
+  return passesThrough && line("Not implemented, so a contract route passes it through.");
+}
+
 let current;
 
 export function showService(services, name) {
@@ -80,7 +91,7 @@ export function showService(services, name) {
   const heading = html("h2", { tabindex: -1 }, service.name, " ", badge(service.kind), service.safe && badge("safe", "good"));
   let chooseStep;
   const showReply = ({ body }) => text("Reply", body.startsWith("{") ? layOut(body) : body.replace(/^<\?xml.*?\?>\s*/, ""));
-  show(byID("service"), heading,
+  show(byID("service"), heading, describeRole(service),
     drawGraph(service.graph, (span) => (chooseStep ? chooseStep(span) : byID("trial").querySelector("button").focus())),
     service.outputs.length > 0 && html("details", {}, html("summary", {}, "Outputs: ", service.outputs.map((f) => f.name).join(", ")), describeFields(service.outputs)),
     trialForm(service, async (form, trial) => { chooseStep = await run(form, result, trial, showReply) ?? chooseStep; }),
