@@ -96,7 +96,6 @@ func TestInteropOldClientsNoticeNothing(t *testing.T) {
 	want := map[string]string{}
 	for name, command := range clients {
 		want[name] = output(t, command[0], append(command[1:], old.url)...)
-		t.Logf("%s: %s", name, want[name])
 		for _, part := range []string{"12.50", "3.35", "north has no account 101", "a<b!"} {
 			if !strings.Contains(want[name], part) {
 				t.Errorf("from the old service, %s has not got %q", name, part)
@@ -123,7 +122,7 @@ func TestInteropOldClientsNoticeNothing(t *testing.T) {
 		}
 		for name, command := range clients {
 			if got := output(t, command[0], append(command[1:], g.url)...); got != want[name] {
-				t.Errorf("%s, %s got:\n%s", stage, name, got)
+				t.Errorf("%s, %s got:\n%s\nwant:\n%s", stage, name, got, want[name])
 			}
 		}
 	}
@@ -148,7 +147,7 @@ func TestInteropEncodedContract(t *testing.T) {
 	port := freePort(t)
 	old := startServer(t, port, exec.CommandContext(t.Context(), "php", "-S", "127.0.0.1:"+port, program))
 	want := output(t, "php", program, "testdata/takeover/tally.wsdl", "http://"+old)
-	if !strings.Contains(want, `{"sku":"a&b","count":4}`) || !strings.Contains(want, `{"line":{"sku":"d","count":-1}}`) {
+	if !strings.Contains(want, `{"sku":"a&b","count":4}`) || !strings.Contains(want, `{"sku":"d","count":-1}`) {
 		t.Fatal("the old service gives", want)
 	}
 

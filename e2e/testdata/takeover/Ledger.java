@@ -12,6 +12,7 @@ import javax.xml.ws.soap.Addressing;
 
 /**
  * The service that is taken over: at /v11 in SOAP 1.1 and at /v12 in SOAP 1.2, with Rates at /rates. Its argument is the port.
+ * Each operation has an action, since in SOAP 1.2 zeep sends "None" for an empty one, which JAX-WS refuses.
  */
 @WebService(targetNamespace = "urn:ledger")
 @Addressing
@@ -54,6 +55,7 @@ public class Ledger {
     }
 
     @WebResult(name = "account")
+    @WebMethod(action = "urn:ledger:getAccount")
     public Account getAccount(@WebParam(name = "id") long id,
             @WebParam(name = "tenant", targetNamespace = "urn:ledger", header = true) String tenant,
             @WebParam(name = "served", targetNamespace = "urn:ledger", header = true, mode = WebParam.Mode.OUT) Holder<String> served)
@@ -73,22 +75,26 @@ public class Ledger {
     }
 
     @WebResult(name = "total")
+    @WebMethod(action = "urn:ledger:post")
     public BigDecimal post(@WebParam(name = "posting") List<Posting> postings) {
         return postings.stream().map(p -> p.amount).reduce(BigDecimal.ZERO, BigDecimal::add);
     }
 
     @WebResult(name = "file")
+    @WebMethod(action = "urn:ledger:statement")
     public byte[] statement(@WebParam(name = "id") long id) {
         return ("statement " + id).getBytes(StandardCharsets.UTF_8);
     }
 
     @SOAPBinding(parameterStyle = SOAPBinding.ParameterStyle.BARE)
     @WebResult(name = "pong", targetNamespace = "urn:ledger")
+    @WebMethod(action = "urn:ledger:ping")
     public String ping(@WebParam(name = "probe", targetNamespace = "urn:ledger") Probe probe) {
         return probe.text + "!";
     }
 
     @Oneway
+    @WebMethod(action = "urn:ledger:note")
     public void note(@WebParam(name = "text") String text) {}
 
     @WebService(name = "Rates", serviceName = "RatesService", portName = "RatesPort", targetNamespace = "urn:rates")

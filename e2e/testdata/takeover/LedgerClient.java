@@ -30,14 +30,12 @@ public class LedgerClient {
 
         GetAccount asked = new GetAccount();
         asked.setId(id);
-        Holder<GetAccountResponse> result = new Holder<>();
         Holder<String> served = new Holder<>();
-        port.getAccount(asked, "north", result, served);
-        Account account = result.value.getAccount();
+        Account account = port.getAccount(asked, "north", served).getAccount();
         seen.addAll(Arrays.asList(account.getId(), account.getOwner(), account.getBalance(), account.getTag(), account.getClosed(), served.value));
         try {
             asked.setId(101 + id);
-            port.getAccount(asked, "north", result, served);
+            port.getAccount(asked, "north", served);
         } catch (NoSuchAccount e) {
             seen.addAll(List.of(e.getMessage(), e.getFaultInfo().getId()));
         }
@@ -51,7 +49,7 @@ public class LedgerClient {
         seen.add(port.post(post).getTotal());
         Statement statement = new Statement();
         statement.setId(id);
-        seen.add(new String(port.statement(statement).getFile(), StandardCharsets.UTF_8));
+        seen.add(new String(port.statement(statement).getFile().getValue(), StandardCharsets.UTF_8));
         Probe probe = new Probe();
         probe.setText("a<b");
         seen.add(port.ping(probe));

@@ -25,7 +25,8 @@ def addressing(history):
 def one_round(number):
     history = zeep.plugins.HistoryPlugin()
     service = connect(f"{sys.argv[1]}/v1{1 + number % 2}", history).service
-    seen = [zeep.helpers.serialize_object(service.getAccount(id=number, _soapheaders={"tenant": "north"}), dict), addressing(history)]
+    reply = service.getAccount(id=number, _soapheaders={"tenant": "north"})
+    seen = [zeep.helpers.serialize_object(reply.body, dict), reply.header.served, [block.tag for block in reply.header._raw_elements], addressing(history)]
     try:
         service.getAccount(id=101 + number, _soapheaders={"tenant": "north"})
     except zeep.exceptions.Fault as fault:
