@@ -43,6 +43,7 @@ var exampleCalls = []string{
 	"Depart?car=v1&park=l1", "Enter?car=v1&park=l1", "RetKey?car=v1&park=l1", "Available?car=v1&park=l1",
 	"rent?customer=c2&park=l2", "giveBack?car=v2&park=l2", "tellFleet?rule=A3&car=v2", "MissNext",
 	"addCustomer?name=Ann", "createCustomer?name=Bo", "getCustomer?id=1", "listCustomers", "removeCustomer?id=1", "deleteCustomer?id=2",
+	"getBalance", "getInvoice?number=1001", "invoice?number=1002",
 	"GetAllStates", "GetPlacesWithin?place=Atlanta&state=GA&distance=5&placeTypeToFind=City",
 	"GetPlaceList?placeName=Ashby+,GA&MaxItems=1&imagePresence=true", "atlanta", "near?state=GA&within=5",
 	"prices", "main.quote?name=Tape", "mirror.quote?name=Tape", "parts.quote?name=Tape", "search?customer=Caf%C3%A9+M%C3%BCller",

@@ -55,6 +55,7 @@ func StartAt(address string) *Backends {
 	b.Orders.register(mux)
 	b.CRM.register(mux)
 	b.Checkout.register(mux)
+	registerBilling(mux)
 
 	b.server = httptest.NewUnstartedServer(mux)
 	if wanted, err := net.Listen("tcp", address); err == nil {

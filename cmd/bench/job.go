@@ -88,12 +88,13 @@ func checkMerged(reply []byte, kilobytes int) error {
 	return nil
 }
 
-// startBackend serves /DEPOT/KB, and /DEPOT/slow, and throws away spans.
+// startBackend serves /DEPOT/KB, and /DEPOT/slow, echoes SOAP calls, and throws away spans.
 func startBackend() *httptest.Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/v1/traces", func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 	})
+	mux.HandleFunc("/proxy", echo)
 	for i, depot := range depots {
 		for _, kilobytes := range []int{small, large, huge} {
 			mux.Handle("/"+depot+"/"+strconv.Itoa(kilobytes), stockHandler(depot, kilobytes, 0))

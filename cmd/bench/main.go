@@ -1,4 +1,5 @@
-// Command bench measures Weft at one job: fetch three XML replies, sum a field and merge them.
+// Command bench measures Weft at one job: fetch three XML replies, sum a field and merge them. contract.go
+// adds a smaller one: pass a SOAP call on.
 // It runs on Linux, from the project's root, and needs nginx with its njs and XSLT modules.
 // docs/speed.md explains the figures.
 //
@@ -65,7 +66,7 @@ func run(ctx context.Context, o options, out io.Writer) error {
 
 	b := &bench{options: o, ctx: ctx, out: out, dir: dir, backend: startBackend()}
 	defer b.backend.Close()
-	for _, measure := range []func() error{b.cpu, b.latency, b.memory} {
+	for _, measure := range []func() error{b.cpu, b.latency, b.memory, b.contract} {
 		if err := measure(); err != nil {
 			return err
 		}

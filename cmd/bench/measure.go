@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,13 +9,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// bench is one run. Its methods cpu, latency and memory each print one section of the report.
+// bench is one run. Its methods cpu, latency, memory and contract each print one section of the report.
 type bench struct {
 	options
 	ctx     context.Context
@@ -25,10 +27,16 @@ type bench struct {
 
 var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true}}
 
-func (b *bench) get(url string, into io.Writer) error {
-	request, err := http.NewRequestWithContext(b.ctx, http.MethodGet, url, nil)
+func (b *bench) get(url string, into io.Writer) error { return b.send(http.MethodGet, url, "", into) }
+
+// send takes a body that is empty or XML.
+func (b *bench) send(method, url, body string, into io.Writer) error {
+	request, err := http.NewRequestWithContext(b.ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return err
+	}
+	if body != "" {
+		request.Header.Set("Content-Type", "text/xml; charset=utf-8")
 	}
 	response, err := client.Do(request)
 	if err != nil {
@@ -56,32 +64,41 @@ func median(values []float64) float64 {
 	return sorted[len(sorted)/2]
 }
 
-// contender is one way to do the job.
+// job is what some contenders are compared at.
+type job struct {
+	// baseline is a short name for the first of them.
+	title, baseline string
+	connections     int
+	send            func(url string, into io.Writer) error
+	check           func(reply []byte) error
+}
+
+// contender is one way to do a job.
 type contender struct {
 	name   string
 	server *server
-	path   string // a format that takes the size
+	path   string
 }
 
 // cpuPerRequest keeps some connections busy for a period, and returns microseconds.
-func (b *bench) cpuPerRequest(s *server, url string, connections int) (float64, error) {
+func (b *bench) cpuPerRequest(s *server, url string, j job) (float64, error) {
 	before, beforeErr := s.cpuTime()
-	answered, loadErr := b.load(url, connections)
+	answered, loadErr := b.load(url, j)
 	after, afterErr := s.cpuTime()
 	spent := float64((after - before).Microseconds())
 	return spent / float64(answered), errors.Join(beforeErr, afterErr, loadErr)
 }
 
 // load sends requests back to back for a period, at least one on each connection, and counts them.
-func (b *bench) load(url string, connections int) (int64, error) {
+func (b *bench) load(url string, j job) (int64, error) {
 	var clients sync.WaitGroup
 	var answered atomic.Int64
-	failures := make([]error, connections)
+	failures := make([]error, j.connections)
 	end := time.Now().Add(b.period)
-	for i := range connections {
+	for i := range j.connections {
 		clients.Go(func() {
 			for {
-				failures[i] = b.get(url, io.Discard)
+				failures[i] = j.send(url, io.Discard)
 				answered.Add(1)
 				if failures[i] != nil || !time.Now().Before(end) {
 					return
@@ -105,27 +122,37 @@ func (b *bench) cpu() error {
 		return err
 	}
 	defer caddy.stop()
-	all := []contender{
-		{name: "nginx, njs and libxslt", server: nginx, path: "/%d"},
-		{name: "Weft", server: caddy, path: "/weft/single%d"},
-		{name: "Weft, balanced upstream", server: caddy, path: "/weft/balanced%d"},
-		{name: "Weft, every request traced", server: caddy, path: "/traced/single%d"},
+	merging := func(kilobytes, connections int) error {
+		j := job{title: fmt.Sprintf("CPU for a request, 3 x %d KB", kilobytes), baseline: "nginx", connections: connections, send: b.get}
+		j.check = func(reply []byte) error { return checkMerged(reply, kilobytes) }
+		size := strconv.Itoa(kilobytes)
+		return b.compare(j, []contender{
+			{name: "nginx, njs and libxslt", server: nginx, path: "/" + size},
+			{name: "Weft", server: caddy, path: "/weft/single" + size},
+			{name: "Weft, balanced upstream", server: caddy, path: "/weft/balanced" + size},
+			{name: "Weft, every request traced", server: caddy, path: "/traced/single" + size},
+		})
 	}
-	return errors.Join(b.compare(all, small, 16), b.compare(all, large, 4))
+	return errors.Join(merging(small, 16), merging(large, 4))
 }
 
 // compare measures each contender against the first. It takes each ratio within
 // one round, because a machine's speed drifts.
-func (b *bench) compare(all []contender, kilobytes, connections int) error {
+func (b *bench) compare(j job, all []contender) error {
 	costs := make([][]float64, len(all))
 	ratios := make([][]float64, len(all))
 	for round := range b.rounds {
 		for i, c := range all {
-			url := c.server.url + fmt.Sprintf(c.path, kilobytes)
-			if err := b.check(url, kilobytes); err != nil {
+			url := c.server.url + c.path
+			var reply bytes.Buffer
+			err := j.send(url, &reply)
+			if err == nil {
+				err = j.check(reply.Bytes())
+			}
+			if err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
-			cost, err := b.cpuPerRequest(c.server, url, connections)
+			cost, err := b.cpuPerRequest(c.server, url, j)
 			if err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
@@ -134,10 +161,10 @@ func (b *bench) compare(all []contender, kilobytes, connections int) error {
 		}
 	}
 
-	fmt.Fprintf(b.out, "CPU for a request, 3 x %d KB\n", kilobytes)
+	fmt.Fprintln(b.out, j.title)
 	for i, c := range all {
-		fmt.Fprintf(b.out, "  %-27s %6.0f µs  %.2f of nginx (%.2f to %.2f)\n",
-			c.name, median(costs[i]), median(ratios[i]), slices.Min(ratios[i]), slices.Max(ratios[i]))
+		fmt.Fprintf(b.out, "  %-27s %6.0f µs  %.2f of %s (%.2f to %.2f)\n",
+			c.name, median(costs[i]), median(ratios[i]), j.baseline, slices.Min(ratios[i]), slices.Max(ratios[i]))
 	}
 	return nil
 }

@@ -51,6 +51,9 @@ func (b *bench) startCaddy(environment ...string) (*server, error) {
 			}
 		}
 	}
+	if err := b.write("services/depot.wsdl", "depot.wsdl", templateData{}); err != nil {
+		return nil, err
+	}
 	binary, err := filepath.Abs(b.caddy)
 	if err != nil {
 		return nil, err

@@ -31,10 +31,15 @@ const (
 	backendsAddress = "127.0.0.1:9000"
 )
 
-// sampleOrder is the body of one of the suggestions.
-const sampleOrder = `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/">` +
-	`<s:Header><token>letmein</token></s:Header>` +
-	`<s:Body><order><product>DVD</product><quantity>500</quantity></order></s:Body></s:Envelope>`
+// These are the bodies of some of the suggestions.
+const (
+	envelopeStart = `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/">`
+
+	sampleOrder = envelopeStart + `<s:Header><token>letmein</token></s:Header>` +
+		`<s:Body><order><product>DVD</product><quantity>500</quantity></order></s:Body></s:Envelope>`
+	getBalance = envelopeStart + `<s:Body><getBalance xmlns="urn:billing"/></s:Body></s:Envelope>`
+	getInvoice = envelopeStart + `<s:Body><getInvoice xmlns="urn:billing"><number>1002</number></getInvoice></s:Body></s:Envelope>`
+)
 
 // suggestions is a format that takes the gateway's URL. The test runs each of its commands.
 const suggestions = `Weft is listening. Its console is at %[1]s/console
@@ -57,6 +62,12 @@ A REST API in front of a SOAP service. Then a purchase that reserves and charges
   curl '%[1]s/customers'
   curl '%[1]s/purchases' -d 'product=Tape&quantity=3&card=4111111111111111'
   curl '%[1]s/purchases' -d 'product=Tape&quantity=3&card=4000000000000002'  # 402: declined
+
+A SOAP service that is being taken over. Its WSDL is unchanged. One operation passes through, and a script answers the other from JSON:
+
+  curl '%[1]s/billing?wsdl'
+  curl '%[1]s/billing' -H 'Content-Type: text/xml' -d '` + getBalance + `'
+  curl '%[1]s/billing' -H 'Content-Type: text/xml' -d '` + getInvoice + `'
 
 Handlers authenticate, validate, enrich and audit an order on its way to a service that does none of that:
 
