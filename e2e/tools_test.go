@@ -59,7 +59,8 @@ func TestTutorial(t *testing.T) {
 func TestEveryExampleHasItsCases(t *testing.T) {
 	t.Parallel()
 	project := &gateway{t: t, dir: ".."}
-	if r := project.command("lint", "--config", "Caddyfile.example"); r.status != 0 || r.body != "" {
+	const progress = "contract billing: 1 of 2 operations implemented\n  implemented: getInvoice (by invoice)\n  passed through: getBalance\n"
+	if r := project.command("lint", "--config", "Caddyfile.example"); r.status != 0 || r.body != progress {
 		t.Error(r.body)
 	}
 	ran := project.command("test", "--config", "Caddyfile.example").has(0).body

@@ -96,7 +96,7 @@ func (x *Exchange) Answer(ctx context.Context, body, buffer []byte) (codec.Respo
 // read returns a request that is in one of some versions of SOAP, and has been verified.
 func (x *Exchange) read(ctx context.Context, body []byte, versions []soap.Version) (m soap.Message, err error) {
 	budget := request.From(ctx).Budget
-	document, err := soap.Parse(x.header.Get("Content-Type"), body, budget.XML())
+	document, err := soap.Parse(x.header.Get("Content-Type"), body, budget.ReplyXML())
 	if err != nil {
 		return m, fault.Or(err, fault.Input("the body is not XML that can be accepted: %v", err))
 	}

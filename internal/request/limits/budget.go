@@ -119,7 +119,7 @@ func (b *Budget) count(calls *atomic.Int64) error {
 // XML returns the limits for reading a document in this request.
 func (b *Budget) XML() xmltree.Limits { return xmltree.Limits{Depth: b.Depth, Meter: b} }
 
-// ReplyXML is XML for a backend's reply, whose nodes may be lent.
+// ReplyXML is XML for a backend's reply or a request that is passed on, whose nodes may be lent.
 func (b *Budget) ReplyXML() xmltree.Limits {
 	return xmltree.Limits{Depth: b.Depth, Meter: b, Pool: b.Pool()}
 }

@@ -136,7 +136,7 @@ func (w *writer) element(n *Node, moved bool) {
 	w.out = append(w.out, '<')
 	w.name(n.Prefix, n.Data)
 	w.declare(n.Prefix, n.NamespaceURI)
-	if moved {
+	if moved && !w.hasInForce(w.scopes.At(n.Parent)) {
 		for _, b := range w.scopes.inherited(n) {
 			w.declare(b.prefix, b.namespace)
 		}
@@ -159,6 +159,25 @@ func (w *writer) element(n *Node, moved bool) {
 		w.out = append(w.out, '>')
 	}
 	w.bindings.undo(mark)
+}
+
+// hasInForce reports whether the output has all the declarations of a scope, as it does for a message that is passed on in
+// its own envelope. An element from there then need not be searched for those that it mentions.
+func (w *writer) hasInForce(scope *Scope) bool {
+	if scope == nil || !scope.prefixed || w.bindings.unprefixed != scope.Lookup("") {
+		return false
+	}
+	compared := 0
+	for ; scope != nil; scope = scope.outer {
+		for prefix, namespace := range scope.own {
+			compared++
+			// Comparing many for each of many elements would cost more than it saves.
+			if current, _ := w.bindings.lookup(prefix); current != namespace || compared > fewAttributes {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // content writes what is between an element's tags, straight from the source if it can.
