@@ -1,7 +1,6 @@
 package caddymodule
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"regexp"
@@ -43,7 +42,7 @@ func (h *Handler) provisionContract(app *App, security codec.Security) error {
 		}
 		terms.Understood = append(terms.Understood, name)
 	}
-	h.contract = &httpapi.ContractRoute{Gateway: app.gateway, Terms: terms, ID: rand.Text()}
+	h.contract = &httpapi.ContractRoute{Gateway: app.gateway, Terms: terms}
 	return nil
 }
 

@@ -143,22 +143,31 @@ func TestInteropOldClientsNoticeNothing(t *testing.T) {
 }
 
 func TestInteropEncodedContract(t *testing.T) {
+	description := read(t, "testdata/takeover/tally.wsdl")
+	t.Run("1.1", func(t *testing.T) { takeOverTally(t, "1.1", description) })
+	to12 := strings.NewReplacer("wsdl/soap/", "wsdl/soap12/", `Style="http://schemas.xmlsoap.org/soap/encoding/`, `Style="http://www.w3.org/2003/05/soap-encoding`)
+	t.Run("1.2", func(t *testing.T) { takeOverTally(t, "1.2", to12.Replace(description)) })
+}
+
+func takeOverTally(t *testing.T, version, description string) {
 	const program = "testdata/takeover/tally.php"
 	port := freePort(t)
+	path := saved(t, t.TempDir(), "tally.wsdl", description)
+	t.Setenv("WSDL", path)
 	old := startServer(t, port, exec.CommandContext(t.Context(), "php", "-S", "127.0.0.1:"+port, program))
-	want := output(t, "php", program, "testdata/takeover/tally.wsdl", "http://"+old)
+	want := output(t, "php", program, path, "http://"+old, version)
 	if !strings.Contains(want, `{"sku":"a&b","count":4}`) || !strings.Contains(want, `{"sku":"d","count":-1}`) {
 		t.Fatal("the old service gives", want)
 	}
 
 	s := setup{
-		files:   files{"tally.wsdl": read(t, "testdata/takeover/tally.wsdl")},
+		files:   files{"tally.wsdl": description},
 		options: "upstream tally.test {\nto " + old + "\n}",
 		routes:  "weft {\ncontract tally\nvalidate request reply\n}",
 	}
 	compare := func(stage string) {
 		g := s.start(t)
-		if got := output(t, "php", program, g.url+"/?wsdl", g.url); got != want {
+		if got := output(t, "php", program, g.url+"/?wsdl", g.url, version); got != want {
 			t.Errorf("%s, PHP got:\n%s\nwant:\n%s", stage, got, want)
 		}
 	}

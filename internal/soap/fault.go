@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -16,8 +17,9 @@ type Fault struct {
 	Code string
 	Text string
 
-	detail   *xmltree.Node  // may be nil
-	declared *DeclaredFault // nil unless the operation has it as one of its answers
+	// Either of these two may be nil.
+	code, detail *xmltree.Node
+	declared     *DeclaredFault // nil unless the operation has it as one of its answers
 }
 
 // Fault returns the Fault directly under Body, if there is one. Its parts are
@@ -27,7 +29,7 @@ func (e *Envelope) Fault() (Fault, bool) {
 		if n.Data != "Fault" {
 			continue
 		}
-		f := Fault{Code: codeOf(n), Text: reasonOf(n), detail: childNamed(n, "detail")}
+		f := Fault{Code: codeOf(n), Text: reasonOf(n), code: childNamed(n, "faultcode", "Code"), detail: childNamed(n, "detail")}
 		// In another namespace it may be a reply that happens to be called Fault.
 		if v := Version(n.NamespaceURI); v == V11 || v == V12 || f.Code != "" || f.Text != "" {
 			return f, true
@@ -38,6 +40,20 @@ func (e *Envelope) Fault() (Fault, bool) {
 
 // Detail returns what is inside the fault's.
 func (f Fault) Detail() xmltree.Fragment { return xmltree.Inside(f.detail) }
+
+// SOAPCode returns the code with its namespace, for a fault that is to have the same. It never returns nil.
+func (f Fault) SOAPCode() *envelope.Code {
+	code := new(envelope.Code)
+	var scopes xmltree.Scopes
+	for _, n := range []*xmltree.Node{f.code, xmltree.Child(f.code, "Subcode")} {
+		n = cmp.Or(xmltree.Child(n, "Value"), n)
+		if read := ReadCode(xmltree.TrimSpace(xmltree.Text(n)), scopes.At(n)); read != nil {
+			code.Class = cmp.Or(code.Class, read.Class)
+			code.Subcode = read.Subcode
+		}
+	}
+	return code
+}
 
 // DetailIn is Detail for the contents of a Body that hold a Fault, and are all built.
 func DetailIn(body xmltree.Fragment) xmltree.Fragment {

@@ -1,5 +1,5 @@
 <?php
-// Under php -S, this serves tally.wsdl. Otherwise it is a client of the WSDL and the address that it is given.
+// Under php -S, this serves the file that WSDL names. Otherwise it is a client of a WSDL, at an address and in a version of SOAP.
 
 function double($lines) {
     foreach ($lines as $line) {
@@ -11,13 +11,13 @@ function double($lines) {
 }
 
 if (PHP_SAPI == "cli-server") {
-    $server = new SoapServer(__DIR__ . "/tally.wsdl", ["cache_wsdl" => WSDL_CACHE_NONE]);
+    $server = new SoapServer(getenv("WSDL"), ["cache_wsdl" => WSDL_CACHE_NONE]);
     $server->addFunction("double");
     $server->handle();
     return;
 }
 
-$client = new SoapClient($argv[1], ["cache_wsdl" => WSDL_CACHE_NONE, "location" => $argv[2]]);
+$client = new SoapClient($argv[1], ["cache_wsdl" => WSDL_CACHE_NONE, "location" => $argv[2], "soap_version" => $argv[3] == "1.2" ? SOAP_1_2 : SOAP_1_1]);
 $twice = (object) ["sku" => "a&b", "count" => 2]; // which goes once, and then as a reference
 foreach ([[$twice, $twice, ["sku" => "c", "count" => 0]], [], [["sku" => "d", "count" => -1]]] as $lines) {
     try {

@@ -2,7 +2,9 @@ package httpapi
 
 import (
 	"context"
+	"crypto/rand"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/weft/weft/internal/front/codec"
@@ -15,9 +17,10 @@ import (
 type ContractRoute struct {
 	Gateway *gateway.Gateway
 	contract.Terms
-	// ID tells the route from all others, in any gateway.
-	ID string
 }
+
+// processID tells this gateway from others, in the Via of the requests that it passes on.
+var processID = rand.Text()
 
 // Serve answers a request, and writes any fault.
 func (route *ContractRoute) Serve(w http.ResponseWriter, r *http.Request, known RouteRequest) {
@@ -48,7 +51,7 @@ func (route *ContractRoute) Serve(w http.ResponseWriter, r *http.Request, known 
 
 func (route *ContractRoute) call(ctx context.Context, x *contract.Exchange, w http.ResponseWriter, r *http.Request, req *gateway.Request) error {
 	// Once the old name points at Weft, so does the address in the WSDL.
-	via := "1.1 weft-" + route.ID
+	via := "1.1 weft-" + processID + " (" + url.PathEscape(route.Name) + ")"
 	if strings.Contains(strings.Join(r.Header["Via"], ","), via) {
 		return fault.New(http.StatusLoopDetected, "the WSDL's address leads back to this route; give its host an upstream")
 	}

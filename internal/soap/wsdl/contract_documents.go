@@ -41,7 +41,7 @@ func (r *reader) servedDocuments(fetch source.Fetch) (all []*servedDocument) {
 	for _, file := range r.imports.Files {
 		add(file)
 	}
-	for _, link := range slices.Concat(r.imports.Links, foundBeside(r.unread, fetch)) {
+	for _, link := range slices.Concat(r.imports.Links, foundBeside(builtInImports(r.imports.Files), fetch)) {
 		add(link.To)
 		start, end := link.From.SpanOf(link.Value)
 		from := byPath[link.From.Path]
@@ -54,12 +54,28 @@ func (r *reader) servedDocuments(fetch source.Fetch) (all []*servedDocument) {
 	return all
 }
 
-// foundBeside returns those of the imports whose files are there. Weft has no need of them, but a client may.
+// builtInImports returns those of the namespaces that Weft knows by itself, which it has not followed.
+func builtInImports(files []*source.File) (imports []source.Link) {
+	for _, file := range files {
+		root := rootOf(file)
+		for _, parent := range append(root.child("types").children("schema"), root) {
+			for _, at := range parent.children("import") {
+				location := source.ValueOf(at.Node, "schemaLocation")
+				if location.Given() && schema.IsBuiltIn(at.attribute("namespace")) {
+					imports = append(imports, source.Link{Value: location, From: file})
+				}
+			}
+		}
+	}
+	return imports
+}
+
+// foundBeside returns those of the imports whose files are there, since a client may need them.
 func foundBeside(imports []source.Link, fetch source.Fetch) (found []source.Link) {
 	opened := map[string]*source.File{}
 	for _, link := range imports {
 		document, err := fetch(link.From.Path, xmltree.TrimSpace(link.Text))
-		if err != nil || !link.Given() {
+		if err != nil {
 			continue
 		}
 		if _, isTried := opened[document.Location]; !isTried {

@@ -149,9 +149,8 @@ func (op *operation) keepingType(ctx context.Context, err error) error {
 	f := fault.From(err)
 	f.Message = refusal.Secrets().Mask(said.Text)
 	f.Detail = refusal.Secrets().MaskContents(service.Contents(said.Detail()))
-	if code := soap.ReadCode(said.Code, nil); code != nil {
-		code.Reason = f.Cause
-		f.Cause = code
-	}
+	code := said.SOAPCode()
+	code.Reason = f.Cause
+	f.Cause = code
 	return f
 }

@@ -14,9 +14,6 @@ type reader struct {
 	imports *source.Imports
 	added   map[*source.File]bool // so that imports may form a cycle
 
-	// unread are the imports of namespaces that Weft knows by itself. They lead to no file.
-	unread []source.Link
-
 	schemas    *schema.Reader
 	components map[componentKey]component
 	scopes     xmltree.Scopes
@@ -84,7 +81,6 @@ func (r *reader) addWSDL(file *source.File) {
 // itself, and returns only a schema.
 func (r *reader) follow(at component, attribute string) *source.File {
 	if schema.IsBuiltIn(at.attribute("namespace")) {
-		r.unread = append(r.unread, source.Link{Value: source.ValueOf(at.Node, attribute), From: at.file})
 		return nil
 	}
 	file := r.imports.Open(at.file, at.Node, attribute)

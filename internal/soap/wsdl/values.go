@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/schema"
 	"github.com/weft/weft/internal/xml/schema/simple"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -147,7 +148,12 @@ func (w *writer) array(array *schema.Array, value *xmltree.Node, path string) {
 
 // items fills the open element, which is an array of those sizes.
 func (w *writer) items(item *schema.Element, items []*xmltree.Node, sizes []string, path string) {
-	if name := item.Type.Name; w.encoded && name.Local != "" {
+	switch name := item.Type.Name; {
+	case !w.encoded || name.Local == "":
+	case w.isEncoded12:
+		w.QualifiedAttr(xmltree.Name{Prefix: "enc12", Local: "itemType", Namespace: envelope.Encoding12}, name, "")
+		w.Attr(xmltree.Name{Prefix: "enc12", Local: "arraySize", Namespace: envelope.Encoding12}, strings.Join(sizes, " "))
+	default:
 		w.QualifiedAttr(soap.ArrayType, name, "["+strings.Join(sizes, ",")+"]")
 	}
 	for i := 0; i < len(items) && !w.stopped(); i++ {

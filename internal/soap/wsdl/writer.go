@@ -31,6 +31,8 @@ type writer struct {
 	isValidated bool
 	// isAnswer means that the values are a script's, which is then to blame for them.
 	isAnswer bool
+	// isEncoded12 asks for SOAP 1.2's own encoding. Requests keep to that of 1.1, which servers have always had from Weft.
+	isEncoded12 bool
 	// latest is the local name of the element that was opened last.
 	latest  string
 	scopes  xmltree.Scopes
@@ -39,8 +41,10 @@ type writer struct {
 
 // newWriter returns one for a message of the operation. The parts may be nil.
 func (op *operation) newWriter(ctx context.Context, m *message, parts *soap.Package) *writer {
-	b := xmltree.NewBuilder(request.From(ctx).Budget)
-	return &writer{Builder: b, ctx: ctx, set: op.set, parts: parts, encoded: m.encoded, isAnswer: m != &op.input}
+	w := &writer{Builder: xmltree.NewBuilder(request.From(ctx).Budget), ctx: ctx, set: op.set, parts: parts, encoded: m.encoded}
+	w.isAnswer = m != &op.input
+	w.isEncoded12 = w.isAnswer && m.encoded && op.version == soap.V12
+	return w
 }
 
 // result returns what was written, with the first refusal or passed limit as its error.
@@ -119,6 +123,9 @@ func (w *writer) body(m *message, v soap.Version, values *xmltree.Node) {
 	t := w.typeOf(m.wrapper.Type, values, "")
 	if t != m.wrapper.Type {
 		w.SetType(t.Name)
+	}
+	if parts := namesIn(t.Content); w.isEncoded12 && m.rpc && len(parts) > 0 {
+		w.TextElement(xmltree.Name{Prefix: "rpc", Local: "result", Namespace: namespaceRPC}, parts[0])
 	}
 	w.fill(t, values, "")
 }

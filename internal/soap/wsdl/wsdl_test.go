@@ -314,6 +314,11 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
+		if served, found := description.Contract().Document("wsdl", "http://h/"); found {
+			if _, err := xmltree.Parse(served, "", xmltree.Limits{}); err != nil {
+				t.Errorf("%v: %s", err, served)
+			}
+		}
 		for _, op := range description.operations {
 			w := &writer{Builder: xmltree.NewBuilder(xmltree.Unmetered), ctx: t.Context(), set: op.set, parts: new(soap.Package)}
 			_, _ = op.body(w, nil, xmltree.Unmetered) // it may refuse, but not panic

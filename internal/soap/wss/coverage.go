@@ -77,7 +77,7 @@ func (m *message) checkCoverage(s *signature) error {
 	signedNames := map[string]bool{}
 	for _, r := range s.references {
 		switch target := r.target; {
-		case isWithin(target, m.body), target == m.header, isWithin(target, s.keyInfo):
+		case isWithin(target, m.body), target == m.header, s.namesKeyBy(target):
 		case m.isInPlace(target):
 			signedNames[target.Data] = true
 		default:
@@ -106,7 +106,12 @@ func (m *message) isInPlace(n *xmltree.Node) bool {
 	return n.Parent == m.header
 }
 
-// isWithin is also true of an element and itself. The ancestor may be nil.
+// namesKeyBy is true of the signature's KeyInfo, and of the reference in that.
+func (s *signature) namesKeyBy(n *xmltree.Node) bool {
+	return n == s.keyInfo || n.Parent == s.keyInfo && is(n, wsse("SecurityTokenReference"))
+}
+
+// isWithin is also true of an element and itself.
 func isWithin(n, ancestor *xmltree.Node) bool {
 	for ; n != nil; n = n.Parent {
 		if n == ancestor {
