@@ -38,15 +38,22 @@ func generatedClient(t *testing.T, program string, arguments ...string) (classPa
 	return compileJava(t, dir, sources...)
 }
 
-func startDepot(t *testing.T, port string) *gateway {
+// startJAXWS runs the class of a source file, which publishes /v12 last.
+func startJAXWS(t *testing.T, port, source, class string) (*gateway, *exec.Cmd) {
 	t.Helper()
 	dir := t.TempDir()
-	classPath := compileJava(t, dir, "testdata/jaxws/Depot.java")
+	classPath := compileJava(t, dir, source)
 	// Debian's build cannot make the classes of the wrappers at run time.
-	output(t, "wsgen", "-cp", classPath, "-d", dir, "depot.Depot")
-	server := exec.CommandContext(t.Context(), "java", withoutLog, "-cp", classPath, "depot.Depot", port)
-	depot := &gateway{t: t, url: "http://" + startServer(t, port, server)}
-	eventually(t, "both ports are published", func() bool { return depot.get("/v12?wsdl").status == http.StatusOK })
+	output(t, "wsgen", "-cp", classPath, "-d", dir, class)
+	server := exec.CommandContext(t.Context(), "java", withoutLog, "-cp", classPath, class, port)
+	service := &gateway{t: t, url: "http://" + startServer(t, port, server)}
+	eventually(t, "all ports are published", func() bool { return service.get("/v12?wsdl").status == http.StatusOK })
+	return service, server
+}
+
+func startDepot(t *testing.T, port string) *gateway {
+	t.Helper()
+	depot, _ := startJAXWS(t, port, "testdata/jaxws/Depot.java", "depot.Depot")
 	return depot
 }
 

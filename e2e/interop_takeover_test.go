@@ -75,12 +75,7 @@ func newLedger(notes *atomic.Int64) pages {
 
 func TestInteropOldClientsNoticeNothing(t *testing.T) {
 	port := freePort(t)
-	dir := t.TempDir()
-	classPath := compileJava(t, dir, "testdata/takeover/Ledger.java")
-	output(t, "wsgen", "-cp", classPath, "-d", dir, "ledger.Ledger")
-	server := exec.CommandContext(t.Context(), "java", withoutLog, "-cp", classPath, "ledger.Ledger", port)
-	old := &gateway{t: t, url: "http://" + startServer(t, port, server)}
-	eventually(t, "all ports are published", func() bool { return old.get("/v12?wsdl").status == http.StatusOK })
+	old, server := startJAXWS(t, port, "testdata/takeover/Ledger.java", "ledger.Ledger")
 
 	generated := t.TempDir()
 	for name, path := range map[string]string{"ledger": "/v11", "rates": "/rates"} {

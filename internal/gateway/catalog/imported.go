@@ -42,36 +42,28 @@ func (l *loading) addDescription(from origin, description *wsdl.Description) err
 	return nil
 }
 
-// checkValidated refuses a block whose validate would check nothing, as its author must think that it does.
-func (l *loading) checkValidated() error {
+// checkIdleSettings refuses a block whose validate or wss would check nothing, as its author must think that it does.
+func (l *loading) checkIdleSettings() error {
 	var problems []error
 	for _, block := range l.config.Settings {
-		if valueOr(block.Validate, wsdl.Validation{}) == (wsdl.Validation{}) {
-			continue
-		}
-		names := l.Match(block.Patterns...)
-		isImported := func(name string) bool { return l.entries[name].Kind == "wsdl" }
-		if len(names) > 0 && len(l.broken) == 0 && !slices.ContainsFunc(names, isImported) {
+		patterns := strings.Join(block.Patterns, " ")
+		validates := valueOr(block.Validate, wsdl.Validation{}) != wsdl.Validation{}
+		if validates && l.matchesOnlyOtherKinds(block.Patterns, "wsdl") {
 			const message = "service %s: validate is for the operations of a WSDL; a script has wsipl:validate, and a chain the address schema:FILE"
-			problems = append(problems, fmt.Errorf(message, strings.Join(block.Patterns, " ")))
+			problems = append(problems, fmt.Errorf(message, patterns))
+		}
+		secures := valueOr(block.WSS, wss.Policy{}) != wss.Policy{}
+		if secures && l.matchesOnlyOtherKinds(block.Patterns, "wsdl", "wsipl") {
+			const message = "service %s: wss is for the operations of a WSDL, and for the SOAP calls that a script makes itself"
+			problems = append(problems, fmt.Errorf(message, patterns))
 		}
 	}
 	return errors.Join(problems...)
 }
 
-// checkSecured is checkValidated for wss.
-func (l *loading) checkSecured() error {
-	var problems []error
-	for _, block := range l.config.Settings {
-		if valueOr(block.WSS, wss.Policy{}) == (wss.Policy{}) {
-			continue
-		}
-		names := l.Match(block.Patterns...)
-		callsSOAP := func(name string) bool { return l.entries[name].Kind == "wsdl" || l.entries[name].Kind == "wsipl" }
-		if len(names) > 0 && len(l.broken) == 0 && !slices.ContainsFunc(names, callsSOAP) {
-			const message = "service %s: wss is for the operations of a WSDL, and for the SOAP calls that a script makes itself"
-			problems = append(problems, fmt.Errorf(message, strings.Join(block.Patterns, " ")))
-		}
-	}
-	return errors.Join(problems...)
+// matchesOnlyOtherKinds is false while a file is broken, since that may hold the service that was meant.
+func (l *loading) matchesOnlyOtherKinds(patterns []string, kinds ...string) bool {
+	names := l.Match(patterns...)
+	isOfKind := func(name string) bool { return slices.Contains(kinds, l.entries[name].Kind) }
+	return len(names) > 0 && len(l.broken) == 0 && !slices.ContainsFunc(names, isOfKind)
 }

@@ -97,8 +97,7 @@ func (c *Catalog) load(previous *Snapshot) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(l.templates)) {
 		problems = append(problems, l.addTemplate(name))
 	}
-	problems = append(problems, l.checkValidated())
-	problems = append(problems, l.checkSecured())
+	problems = append(problems, l.checkIdleSettings())
 	problems = append(problems, l.describeImplementations())
 	problems = append(problems, l.linkLogins())
 	problems = append(problems, l.describeLikes())

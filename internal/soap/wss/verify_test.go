@@ -3,6 +3,7 @@ package wss_test
 import (
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -234,4 +235,24 @@ func FuzzVerify(f *testing.F) {
 			t.Error("this passes:", document.Fragment())
 		}
 	})
+}
+
+// BenchmarkSignAndVerify shows whether the cost follows the size of the message.
+func BenchmarkSignAndVerify(b *testing.B) {
+	party := wsstest.New(b, "partner", wsstest.Options{ECDSA: true})
+	verifier := verifierOf(b, false, party.Certificate)
+	for _, lines := range []int{3_000, 30_000} {
+		var body strings.Builder
+		for i := range lines {
+			fmt.Fprintf(&body, `<p%d:line xmlns:p%[1]d="urn:%[1]d" Id="l%[1]d">text</p%[1]d:line>`, i)
+		}
+		message := strings.Replace(order, "</pay>", body.String()+"</pay>", 1)
+		b.Run(fmt.Sprint(lines), func(b *testing.B) {
+			for b.Loop() {
+				if _, err := verify(b, verifier, party.Sign(message, time.Minute), time.Now()); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }
