@@ -3,6 +3,7 @@ package caddymodule
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"regexp"
 
 	"github.com/weft/weft/internal/front/codec"
@@ -12,7 +13,7 @@ import (
 )
 
 // provisionContract is Provision for a route that keeps one.
-func (h *Handler) provisionContract(app *App, security codec.Security) error {
+func (h *Handler) provisionContract(app *App, security codec.Security, log *slog.Logger) error {
 	hasOwnInterface := len(h.Services)+len(h.Rest)+len(h.Views)+len(h.Accept) > 0 || h.Format+h.Namespace+h.Errors != "" || h.Unwrap || h.SafeGet
 	if hasOwnInterface {
 		return errors.New("a route with a contract names no services, and takes only validate, understand, wss and param")
@@ -23,6 +24,12 @@ func (h *Handler) provisionContract(app *App, security codec.Security) error {
 		return snapshot.UnknownContract(h.Contract)
 	}
 	app.gateway.Catalog.RequireContract(h.Contract, h.DeclaredAt)
+	for name := range h.Params {
+		// No error, since a script that declares it may come later.
+		if !served.HasInput(name) {
+			log.Warn(fmt.Sprintf("%s: the param %s does nothing, since the contract %s has no such input", h.DeclaredAt, name, h.Contract))
+		}
+	}
 
 	terms := contract.Terms{Name: h.Contract, Security: security}
 	validation, err := validationOf(h.Validate)

@@ -94,7 +94,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		return located(h.DeclaredAt, err)
 	}
 	if h.Contract != "" {
-		return located(h.DeclaredAt, h.provisionContract(app, security))
+		return located(h.DeclaredAt, h.provisionContract(app, security, ctx.Slogger()))
 	}
 	patterns := h.Services
 	var resources []httpapi.Resource

@@ -105,6 +105,9 @@ func (w *WSS) load() (*wss.Policy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("wss: verify: %w", err)
 	}
+	if signer != nil && verifier != nil {
+		verifier.Beside(signer)
+	}
 	return &wss.Policy{Timestamp: (*time.Duration)(w.Timestamp), Signer: signer, Verifier: verifier}, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -207,11 +208,39 @@ func TestAScriptGivesItsFaultACode(t *testing.T) {
 }
 
 func TestAScriptCanStandAroundTheOldService(t *testing.T) {
-	script := answering("orders.getOrder", `<w:call service="orders.getOrder"><w:param name="id" select="$id"/></w:call>`)
-	g, old := takeover{files: files{"s.wsipl": script}}.start(t)
-	g.soap(envelope(soap12, getOrder("7"))).plain().has(http.StatusOK, "<getOrderResponse><order><id>7</id></order></getOrderResponse>")
+	script := implementing("orders.getOrder", `<w:task name="T"><w:call service="orders.getOrder"><w:param name="id" select="$id"/></w:call></w:task>
+		<w:response name="T"><w:soap-header><w:copy-of select="w:reply-header('ticket')"/></w:soap-header></w:response>`)
+	g, old := takeover{files: files{"s.wsipl": script, "other.wsipl": strings.Replace(script, "orders.getOrder", "orders.cancel", 1)}}.start(t)
+	const ticket = `<ticket xmlns="urn:orders" s:mustUnderstand="1" s:actor="urn:a">4</ticket>`
+	old.answers(answersXML(withHeader(soap11, ticket, orderSeven)))
+	g.soap(envelope(soap12, getOrder("7"))).lacks(soap11).plain().
+		has(http.StatusOK, `<ticket soap:mustUnderstand="1" soap:role="urn:a">4<`, "<getOrderResponse><order><id>7</id></order></getOrderResponse>")
+
 	old.answers(answers(http.StatusInternalServerError, "text/xml", envelope(soap11, fmt.Sprintf(noSuchOrder, "you"))))
 	g.soap(envelope(soap11, getOrder("9"))).has(http.StatusInternalServerError, `>c:Gone<`, `for you</faultstring><detail><missing xmlns="urn:orders"><id>9</id>`)
+
+	undeclared := `<s:Fault><faultcode>s:Client</faultcode><faultstring>bad id</faultstring><detail><why/></detail></s:Fault>`
+	old.answers(answers(http.StatusInternalServerError, "text/xml", withHeader(soap11, ticket+security, undeclared)))
+	g.soap(envelope(soap11, getOrder("9"))).has(http.StatusInternalServerError, ">soap:Client<", ">bad id<", "<why", ">4</ticket>").lacks("Security")
+	g.soap(envelope(soap11, cancelOrder)).has(http.StatusInternalServerError, ">soap:Server<").lacks("<why", "ticket")
+}
+
+func TestAScriptPassesOnAnEmptyList(t *testing.T) {
+	script := answering("tally.double", `<w:call service="tally.double"><w:param name="lines" select="$lines"/></w:call>`)
+	description := addressInWSDL.ReplaceAllString(read(t, "testdata/takeover/tally.wsdl"), `location="http://backend.test/"`)
+	g, old := takeover{files: files{"tally.wsdl": description, "s.wsipl": script}, otherRoutes: "weft /tally {\ncontract tally\n}"}.start(t)
+	g.post("/tally", "text/xml", envelope(soap11, `<double xmlns="urn:tally"><lines xmlns=""/></double>`))
+	old.got(1).has(http.StatusOK, "Line[0]").lacks("nil")
+}
+
+var addressInWSDL = regexp.MustCompile(`location="[^"]*"`)
+
+func TestAValueThatPHPWritesOnceIsInBothPlaces(t *testing.T) {
+	script := answering("orders.place", `<w:compose><w:copy-of select="$order"/></w:compose>`)
+	g, _ := takeover{files: files{"s.wsipl": script}}.start(t)
+	const shared = `<place xmlns="urn:orders"><order><id id="ref1">7</id><sku href="#ref1"/></order></place>`
+	g.soap(envelope(soap11, shared)).plain().has(http.StatusOK, "<id>7</id><sku>7</sku>")
+	g.soap(envelope(soap11, strings.ReplaceAll(shared, "ref1", "top"))).plain().has(http.StatusOK, "<id>7</id><sku/>")
 }
 
 func TestWhatAContractRefuses(t *testing.T) {
@@ -260,6 +289,8 @@ func TestAddressingIsAnsweredIfItWasUsed(t *testing.T) {
 	g.soap(withHeader(soap11, header, getOrder("x"))).plain().has(http.StatusInternalServerError, "/addressing/soap/fault<", related)
 	g.soap(withHeader(soap11, addressed("urn:get", "http://client.test/"), getOrder("3"))).has(http.StatusInternalServerError, "OnlyAnonymousAddressSupported")
 	g.soap(envelope(soap11, getOrder("3"))).lacks("addressing")
+	many := strings.Replace(header, "<cart>5</cart>", strings.Repeat("<s:cart/>", 2000), 1)
+	g.soap(withHeader(soap11, many, getOrder("3"))).has(http.StatusInternalServerError, "larger than 64 KiB").lacks("cart")
 
 	g.soap(withHeader(soap11, addressed("urn:place", anonymous), placeOrder)).plain().has(http.StatusOK, ">urn:orders:Orders:placeResponse<", related)
 	old.got(1).has(http.StatusOK, ">http://backend.test/orders</a:To>", ">urn:m<")

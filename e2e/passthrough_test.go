@@ -89,7 +89,8 @@ func TestPassingThroughKeepsToTheOperationsSettings(t *testing.T) {
 }
 
 func TestAFixedInputIsNotTheClientsToSet(t *testing.T) {
-	const header = `<tenant xmlns="urn:orders">mine</tenant><b xmlns="urn:x"/>`
+	const kept = `<login xmlns="urn:x"/><login xmlns="urn:orders" s:mustUnderstand="1"><user>a</user><password>b</password></login>`
+	const header = `<tenant xmlns="urn:orders">mine</tenant><tenant xmlns="urn:x">mine</tenant>` + kept
 	logIn := oneTask(`<w:compose><tenant>fixed</tenant></w:compose>`, "", `<w:output name="tenant"/>`)
 	for name, c := range map[string]takeover{
 		"by the route":   {route: "param tenant fixed"},
@@ -100,7 +101,12 @@ func TestAFixedInputIsNotTheClientsToSet(t *testing.T) {
 			g, old := c.start(t)
 			old.answers(answersXML(withHeader(soap11, `<tenant xmlns="urn:orders">fixed</tenant>`, orderSeven)))
 			g.soap(withHeader(soap11, header, getOrder("7"))).is(envelope(soap11, orderSeven))
-			old.got(1).plain().has(http.StatusOK, `<tenant>fixed</tenant><b xmlns="urn:x"/>`, "<getOrder><id>7</id></getOrder>").lacks("mine")
+			old.got(1).plain().has(http.StatusOK, `<tenant>fixed</tenant>`+kept, "<getOrder><id>7</id></getOrder>").lacks("mine")
+
+			g.soap(withHeader(soap11, `<GETORDER/>`, placeOrder)).has(http.StatusInternalServerError, "might take for a call of getOrder")
+			g.soap(envelope(soap11, placeOrder+getOrder("7"))).has(http.StatusInternalServerError, "might take for a call of getOrder")
+			old.got(0)
+			g.soap(withHeader(soap11, `<cancel/>`, placeOrder)).has(http.StatusOK)
 		})
 	}
 
@@ -110,6 +116,42 @@ func TestAFixedInputIsNotTheClientsToSet(t *testing.T) {
 	claiming := envelope(soap11, `<getOrder xmlns="urn:orders"><id>1</id><user>Z9</user></getOrder>`)
 	g.soap(claiming).has(http.StatusOK, ">A0<")
 	g.post("/known", "text/xml", claiming, "User: B1").has(http.StatusOK, ">B1<")
+}
+
+func TestAFixedInputStaysSoWhenItsOperationMoves(t *testing.T) {
+	g, old := takeover{files: files{"order.wsipl": getOrderScript}, settings: "service orders.* {\nparam id 5\n}", route: "param tennant x"}.start(t)
+	g.soap(envelope(soap11, getOrder("3"))).plain().has(http.StatusOK, "<id>5</id>")
+	g.soap(withHeader(soap11, getOrder("3"), placeOrder)).has(http.StatusInternalServerError, "might take for a call of getOrder")
+	old.got(0)
+	logOf(g).has(0, "the param tennant does nothing")
+}
+
+func TestEachPortKeepsItsOwnBackend(t *testing.T) {
+	const sandbox = `<port name="Sand box" binding="t:Old"><soap:address location="http://backend.test/sandbox"/></port></service>`
+	g, old := takeover{
+		files:       files{"orders.wsdl": strings.Replace(read(t, "testdata/orders.wsdl"), "</service>", sandbox, 1)},
+		settings:    "service orders.getOrder {\ncache 1m\n}",
+		otherRoutes: "weft /sandbox {\ncontract orders\n}",
+	}.start(t)
+	g.get("/orders?wsdl").has(http.StatusOK, `/orders?port=Sand+box"`).lacks("port=Old", "port=New")
+	g.get("/sandbox?wsdl").has(http.StatusOK, `/sandbox?port=Old"`).lacks("port=Sand", "port=New")
+	for id, paths := range [][2]string{{"/orders", "/orders?port=Sand+box"}, {"/sandbox?port=Old", "/sandbox"}} {
+		for i, want := range []string{"/orders", "/sandbox"} {
+			g.post(paths[i], "text/xml", envelope(soap11, getOrder(fmt.Sprint(id)))).has(http.StatusOK)
+			old.got(1).hasHeaders("Path: " + want)
+		}
+	}
+}
+
+func TestWeftsOwnAccountStaysItsOwn(t *testing.T) {
+	g, old := takeover{settings: "service orders.* {\nheader Authorization \"Bearer {env.CANARY}\"\nheader X-Key {env.CANARY}\n}"}.start(t)
+	old.answers(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Set-Cookie", "as=weft")
+		w.Header().Set("X-Key", r.Header.Get("X-Key"))
+		answersXML(envelope(soap11, orderSeven))(w, r)
+	})
+	g.soap(envelope(soap11, getOrder("7")), "Cookie: a=b").has(http.StatusOK).hasHeaders("Set-Cookie: ", "X-Key: ")
+	old.got(1).hasHeaders("Cookie: ", "X-Key: canary-secret")
 }
 
 func TestRulesSeeTheFieldsOfAContractsCalls(t *testing.T) {

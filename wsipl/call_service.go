@@ -105,6 +105,9 @@ func (s *serviceCall) request(f *frame) (service.Message, error) {
 	if err != nil {
 		return service.Message{}, err
 	}
+	for i, in := range params {
+		params[i].IsDocument = in.IsDocument || isEmptyDocument(in)
+	}
 	contents, err := params.Contents(f.run.budget)
 	return service.Message{Header: service.Contents(header), Contents: contents}, err
 }

@@ -19,13 +19,15 @@ type inputVariable struct {
 
 // These notes tell a call that a param's element is an input's, and what sort.
 const (
-	noteInput  = "input"
-	noteBinary = "binary input"
+	noteInput    = "input"
+	noteBinary   = "binary input"
+	noteDocument = "document input"
 )
 
 var (
-	inputNotes  = xmltree.Notes{}.OfElement(noteInput)
-	binaryNotes = inputNotes.OfElement(noteBinary)
+	inputNotes    = xmltree.Notes{}.OfElement(noteInput)
+	binaryNotes   = inputNotes.OfElement(noteBinary)
+	documentNotes = inputNotes.OfElement(noteDocument)
 )
 
 // declareInputs gives a slot to each input whose name no global has.
@@ -47,8 +49,12 @@ func (v *inputVariable) set(f *frame, all inputs.List) error {
 	field := v.field
 	given := all.Named(field.Name)
 	notes := inputNotes
-	if field.Type == service.Binary {
+	switch field.Type {
+	case service.Binary:
 		notes = binaryNotes
+	case service.Document:
+		notes = documentNotes
+	default:
 	}
 	b := xmltree.NewBuilder(f.run.budget)
 	for _, in := range given {

@@ -103,6 +103,11 @@ func isStrayNull(in inputs.Input) bool {
 	return in.IsNull() && !xmltree.NotesOf(in.Element).Has(noteInput)
 }
 
+// isEmptyDocument is true of an input such as a list of no items. As an empty text, it would count as left out.
+func isEmptyDocument(in inputs.Input) bool {
+	return in.Element != nil && in.Value == "" && !in.IsNull() && xmltree.NotesOf(in.Element).Has(noteDocument)
+}
+
 // header is an HTTP header that a call sends.
 type header struct {
 	name  string

@@ -18,6 +18,8 @@ type Caller struct {
 	// Header goes wherever credentials do, in place of the request's own values. A name with
 	// no values is taken out.
 	Header http.Header
+	// HasAccountInHeader means that Header has credentials which are the same for every client.
+	HasAccountInHeader bool
 	// Session has the cookies of the service's login. It is nil if there is none.
 	Session *Session
 	// Safe means that the service changes nothing, so its requests may be repeated.
@@ -93,5 +95,8 @@ func WSSOf(ctx context.Context) wss.Policy { return callerOf(ctx).WSS }
 // HasOwnAccount reports whether the caller logs in to its backend, and so is not just speaking for a client.
 func HasOwnAccount(ctx context.Context) bool {
 	caller := callerOf(ctx)
-	return caller.Credentials != nil || caller.Session != nil
+	return caller.Credentials != nil || caller.Session != nil || caller.HasAccountInHeader
 }
+
+// HeaderOf returns the headers that the caller adds to its requests, which must not be changed.
+func HeaderOf(ctx context.Context) http.Header { return callerOf(ctx).Header }

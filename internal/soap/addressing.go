@@ -28,8 +28,9 @@ type endpoint struct {
 	parameters *xmltree.Node
 }
 
-// AddressingIn reads a request's header blocks.
+// AddressingIn reads a request's header blocks. Of one that is repeated, the last counts.
 func AddressingIn(header xmltree.Fragment, meter xmltree.Meter) (a Addressing, err error) {
+	var replyTo, faultTo xmltree.Fragment
 	for block := range header.Top() {
 		if !envelope.IsAddressing(block.NamespaceURI) {
 			continue
@@ -42,28 +43,50 @@ func AddressingIn(header xmltree.Fragment, meter xmltree.Meter) (a Addressing, e
 		case "MessageID":
 			a.messageID = xmltree.TrimSpace(text)
 		case "ReplyTo":
-			a.replyTo, err = endpointIn(header.Within(block), meter)
+			replyTo = header.Within(block)
 		case "FaultTo":
-			a.faultTo, err = endpointIn(header.Within(block), meter)
-		}
-		if err != nil {
-			return a, err
+			faultTo = header.Within(block)
 		}
 	}
-	return a, nil
+	if a.replyTo, err = endpointIn(replyTo, meter); err != nil {
+		return a, err
+	}
+	a.faultTo, err = endpointIn(faultTo, meter)
+	return a, err
 }
 
 func endpointIn(parts xmltree.Fragment, meter xmltree.Meter) (e endpoint, err error) {
+	var parameters xmltree.Fragment
 	for n := range parts.Elements().Top() {
 		switch n.Data {
 		case "Address":
 			text, _ := xmltree.LeafText(n)
 			e.address = xmltree.TrimSpace(text)
 		case "ReferenceParameters":
-			e.parameters, err = parts.Within(n).Detached(meter)
+			parameters = parts.Within(n)
 		}
 	}
+	if parameters.IsEmpty() {
+		return e, nil
+	}
+	if _, err := xmltree.Append(nil, parameters, new(parametersMeter)); err != nil {
+		return e, err
+	}
+	e.parameters, err = parameters.Detached(meter)
 	return e, err
+}
+
+// maxParameters bounds what a client can have put into an answer, even into a fault, which no other limit covers.
+const maxParameters = 64 << 10
+
+type parametersMeter struct{ spent int }
+
+func (m *parametersMeter) Spend(bytes int) error {
+	m.spent += bytes
+	if m.spent > maxParameters {
+		return fault.Input("the reference parameters of WS-Addressing are larger than %d KiB", maxParameters>>10)
+	}
+	return nil
 }
 
 func (a Addressing) name(local string) xmltree.Name {

@@ -2,6 +2,7 @@ package soap
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/weft/weft/internal/soap/envelope"
@@ -14,6 +15,8 @@ type resolver struct {
 	ids       map[string]*xmltree.Node
 	referrers []*xmltree.Node
 	encoded   bool // the message says that it uses SOAP encoding
+	// followsPHP is as for WithSharedValues.
+	followsPHP bool
 
 	targets  map[*xmltree.Node]*xmltree.Node // by referrer
 	changed  map[*xmltree.Node]bool          // referrers and their ancestors
@@ -59,6 +62,33 @@ func resolve(body *xmltree.Node, limits xmltree.Limits) (*xmltree.Node, error) {
 	return nodes[0], nil
 }
 
+// sharedByPHP matches the ids that PHP makes.
+var sharedByPHP = regexp.MustCompile(`^#ref\d+$`)
+
+// WithSharedValues returns the elements of a literal Body, with a value that PHP's client has written only once in all
+// its places. That writes a reference for an object which it is given twice, whatever the binding says.
+func WithSharedValues(elements []*xmltree.Node, limits xmltree.Limits) ([]*xmltree.Node, error) {
+	r := &resolver{maxDepth: limits.OrDefault().Depth, followsPHP: true}
+	for _, n := range elements {
+		r.survey(n)
+	}
+	if _, err := r.link(); err != nil || len(r.changed) == 0 {
+		return elements, err
+	}
+	r.b = xmltree.NewBuilder(limits.Meter)
+	r.entered = map[*xmltree.Node]bool{}
+	for _, n := range elements {
+		if err := r.copy(n, 1); err != nil {
+			return nil, err
+		}
+	}
+	built, err := r.b.Fragment()
+	if err != nil {
+		return nil, err
+	}
+	return built.Nodes(limits.Meter)
+}
+
 func isID(a xmltree.Attr) bool {
 	return a.Name.Local == "id" && (a.NamespaceURI == "" || a.NamespaceURI == envelope.Encoding12)
 }
@@ -99,9 +129,7 @@ func (r *resolver) survey(n *xmltree.Node) {
 	}
 }
 
-// link finds each referrer's target, and returns the set of targets. A literal
-// message may hold <a href="#top"/> as plain data, so there only a target that
-// stands directly in the Body counts.
+// link finds each referrer's target, and returns the set of targets.
 func (r *resolver) link() (map[*xmltree.Node]bool, error) {
 	r.targets = map[*xmltree.Node]*xmltree.Node{}
 	r.changed = map[*xmltree.Node]bool{}
@@ -110,11 +138,10 @@ func (r *resolver) link() (map[*xmltree.Node]bool, error) {
 		a := referenceOf(n)
 		target := r.ids[strings.TrimPrefix(a.Value, "#")]
 		encoded := r.encoded || a.NamespaceURI != ""
-		isMultiRef := target != nil && target.Parent == r.body && target != xmltree.FirstElement(r.body)
 		switch {
 		case n.NamespaceURI == namespaceXOP || encoded && target == nil:
 			return nil, missingPart(a.Value)
-		case encoded || isMultiRef:
+		case encoded || target != nil && r.isValue(target, a):
 			r.targets[n] = target
 			referred[target] = true
 		default:
@@ -125,6 +152,15 @@ func (r *resolver) link() (map[*xmltree.Node]bool, error) {
 		}
 	}
 	return referred, nil
+}
+
+// isValue is for a literal message, which may hold <a href="#top"/> as plain data. So as a rule only
+// a target that stands directly in the Body counts.
+func (r *resolver) isValue(target *xmltree.Node, reference xmltree.Attr) bool {
+	if r.followsPHP {
+		return sharedByPHP.MatchString(reference.Value)
+	}
+	return target.Parent == r.body && target != xmltree.FirstElement(r.body)
 }
 
 // copy adds n to the new body. A subtree with no references is shared as it is.

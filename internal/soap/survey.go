@@ -17,7 +17,7 @@ type survey struct {
 	// hasArrangements means that some array is more than a plain list.
 	hasArrangements bool
 	hasReferences   bool
-	// hasTargets means that a reference would be more than plain data. See resolver.link.
+	// hasTargets means that a reference would be more than plain data. See resolver.isValue.
 	hasTargets bool
 	// opened is the child of Envelope whose first element has been seen.
 	opened *xmltree.Node

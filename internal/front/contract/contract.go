@@ -36,8 +36,9 @@ type Terms struct {
 
 // Exchange is one request and its answer.
 type Exchange struct {
-	// Path is that of the request's URL. Refill is as for [gateway.Request.Identify].
-	Path   string
+	// Path and Port are as in [wsdl.Asking].
+	Path, Port string
+	// Refill is as for [gateway.Request.Identify].
 	Refill func() (params map[string]string, secrets []string)
 	// Forwarded are the HTTP headers that go with the request if it is passed on.
 	Forwarded http.Header
@@ -75,7 +76,7 @@ func (x *Exchange) Answer(ctx context.Context, body, buffer []byte) (codec.Respo
 	if x.Security.Verifies() {
 		ctx = x.request.Identify(ctx, x.codec.Signer, x.Refill)
 	}
-	offer, err := served.Choose(wsdl.Asking{Message: m, Addressing: x.addressing, Path: x.Path})
+	offer, err := served.Choose(wsdl.Asking{Message: m, Addressing: x.addressing, Path: x.Path, Port: x.Port})
 	if err != nil {
 		return codec.Response{}, err
 	}

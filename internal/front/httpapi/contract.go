@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/front/contract"
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/soap/wsdl"
 )
 
 // ContractRoute serves a WSDL to the clients that were made from it.
@@ -29,6 +30,9 @@ func (route *ContractRoute) Serve(w http.ResponseWriter, r *http.Request, known 
 	w = &codec.Sender{ResponseWriter: w, Asked: r, Request: req}
 	x := route.NewExchange(route.Gateway, req, r.Header)
 	x.Path = known.Address.Path
+	if r.URL.RawQuery != "" {
+		x.Port = r.URL.Query().Get(wsdl.PortParameter)
+	}
 	x.Refill = known.Refill
 
 	isCall := r.Method == http.MethodPost && codec.HoldsXML(r.Header.Get("Content-Type"))
@@ -79,7 +83,7 @@ func (route *ContractRoute) describe(w http.ResponseWriter, r *http.Request, req
 	if err != nil {
 		return err
 	}
-	document, found := served.Document(r.URL.RawQuery, known.Address.String())
+	document, found := served.Document(r.URL.RawQuery, known.Address)
 	if !found {
 		return fault.New(http.StatusNotFound, "the contract has no such document; start at ?wsdl")
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/backend"
@@ -40,6 +41,8 @@ func newAttempt(kind guard.Kind, settings Settings, visited *backend.Visited) *a
 			Faults:      settings.Faults,
 			Throttle:    settings.Throttle,
 			Visited:     visited,
+
+			HasAccountInHeader: slices.ContainsFunc(settings.Headers, Header.isAccount),
 		},
 	}
 }

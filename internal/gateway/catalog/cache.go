@@ -49,7 +49,9 @@ type cache struct {
 	keepsJSON  bool
 	// varies is as in Settings.
 	varies []string
-	count  func(result string)
+	// port tells apart the ports of a contract, which may be different backends.
+	port  string
+	count func(result string)
 }
 
 // replies is the part of a cache that outlasts a reload.
@@ -214,6 +216,7 @@ func (c *cache) keyOf(message service.Message, state request.State) (cacheKey, e
 		return cacheKey{}, err
 	}
 	text := strconv.AppendQuote(nil, m.Action)
+	text = strconv.AppendQuote(text, c.port)
 	text = strconv.AppendBool(text, m.IsReply)
 	text = appendClient(text, state.Client, c.varies)
 	if len(message.HTTPHeader) > 0 { // only a request that a contract passes on has any

@@ -189,11 +189,20 @@ func (e *Entry) Fix(given inputs.List, fixed map[string]string, meter xmltree.Me
 	return named.Fix(fixed).Contents(meter)
 }
 
-// FixedSecrets names the secret inputs that the service's caller does not give, because its settings or the route's params do.
-func (e *Entry) FixedSecrets(params map[string]string) (names []string) {
+// fixedInputs returns those that the service's caller does not give, because its settings or the route's params do.
+func (e *Entry) fixedInputs(params map[string]string) (fixed []service.Field) {
 	for _, input := range e.bound.Signature().Inputs {
-		_, isParam := params[input.Name]
-		if input.Secret && (isParam || jsonxml.FieldNamed(e.signature.Inputs, input.Name) == nil) {
+		if _, isParam := params[input.Name]; isParam || jsonxml.FieldNamed(e.signature.Inputs, input.Name) == nil {
+			fixed = append(fixed, input)
+		}
+	}
+	return fixed
+}
+
+// FixedSecrets names those of them that are secret.
+func (e *Entry) FixedSecrets(params map[string]string) (names []string) {
+	for _, input := range e.fixedInputs(params) {
+		if input.Secret {
 			names = append(names, input.Name)
 		}
 	}

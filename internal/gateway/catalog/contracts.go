@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/events/monitor"
 	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/signature/table"
@@ -39,6 +40,7 @@ type Handler struct {
 	byInputs, whole *Entry
 	// ownInputs are those that a script has beside its operation's.
 	ownInputs []service.Field
+	contract  *Contract
 }
 
 func (l *loading) addContract(name string, description *wsdl.Description) {
@@ -46,7 +48,9 @@ func (l *loading) addContract(name string, description *wsdl.Description) {
 	l.contracts[name] = sync.OnceValue(func() *Contract {
 		c := &Contract{Contract: description.Contract(), handlers: map[*wsdl.Offer]*Handler{}}
 		for _, offer := range c.Offers {
-			c.handlers[offer] = snapshot.handlerOf(offer)
+			h := snapshot.handlerOf(offer)
+			h.contract = c
+			c.handlers[offer] = h
 		}
 		return c
 	})
@@ -76,6 +80,13 @@ func (s *Snapshot) OperationsOf(contract string) (names []string) {
 func (s *Snapshot) UnknownContract(name string) error {
 	hint := cmp.Or(spelling.Hint(name, maps.Keys(s.contracts)), "; a contract has the name of a WSDL file, without .wsdl")
 	return fmt.Errorf("unknown contract %s%s", name, hint)
+}
+
+// HasInput reports whether any of its operations or scripts has an input of that name.
+func (c *Contract) HasInput(name string) bool {
+	return slices.ContainsFunc(c.Offers, func(o *wsdl.Offer) bool {
+		return jsonxml.FieldNamed(c.handlers[o].byInputs.bound.Signature().Inputs, name) != nil
+	})
 }
 
 // Handler returns that of one of the contract's offers.
@@ -121,34 +132,63 @@ func (h *Handler) AnsweringService() string { return h.byInputs.signature.Name }
 // Handle answers a whole request with a whole reply. That has no envelope if the request has only been accepted.
 // The HTTP headers are for a backend, and no script sees them.
 func (h *Handler) Handle(ctx context.Context, m soap.Message, header http.Header) (service.Message, error) {
-	state := request.From(ctx)
-	message := m.ForService()
-	params := state.Params
-	if !h.IsImplemented {
-		message.HTTPHeader = header
-		params = maps.Clone(params)
-		maps.DeleteFunc(params, func(name, _ string) bool { return jsonxml.FieldNamed(h.byInputs.signature.Inputs, name) == nil })
+	if h.IsImplemented {
+		return h.callByInputs(ctx, m, m.ForService(), request.From(ctx).Params)
 	}
+	return h.passOn(ctx, m, header)
+}
+
+func (h *Handler) passOn(ctx context.Context, m soap.Message, header http.Header) (service.Message, error) {
+	state := request.From(ctx)
+	for _, offer := range h.AlsoNamedIn(m) {
+		if other := h.contract.Handler(offer); other.IsImplemented || other.fixedInputs(state.Params) != nil {
+			return service.Message{}, fault.Input("the request for %s has an element that the old service might take for a call of %s", h.Name(), other.Name())
+		}
+	}
+	message := m.ForService()
+	message.HTTPHeader = header
+	params := maps.Clone(state.Params)
+	maps.DeleteFunc(params, func(name, _ string) bool { return jsonxml.FieldNamed(h.byInputs.signature.Inputs, name) == nil })
 	if h.whole != nil && len(params) == 0 {
 		return h.whole.Call(ctx, message)
 	}
 
+	// By their local names, as some backends find them so.
+	fixedBlocks := slices.DeleteFunc(h.fixedInputs(params), func(name string) bool { return !h.IsHeader(name) })
+	blocks, err := soap.WithoutBlocks(m.Header, fixedBlocks, state.Budget)
+	if err != nil {
+		return service.Message{}, err
+	}
+	message.Header = service.Contents(blocks)
+	reply, err := h.callByInputs(ctx, m, message, params)
+	if err != nil {
+		return reply, err
+	}
+	// A backend may hand back a header block with the credentials that Weft has sent it.
+	blocks, err = soap.WithoutBlocks(xmltree.Fragment(reply.Header), h.byInputs.FixedSecrets(params), state.Budget)
+	reply.Header = service.Contents(blocks)
+	return reply, err
+}
+
+// fixedInputs names those that its settings or the route's params give.
+func (h *Handler) fixedInputs(params map[string]string) (names []string) {
+	for _, input := range h.byInputs.fixedInputs(params) {
+		names = append(names, input.Name)
+	}
+	return names
+}
+
+// callByInputs sends a message with the inputs of a request for its contents.
+func (h *Handler) callByInputs(ctx context.Context, m soap.Message, message service.Message, params map[string]string) (service.Message, error) {
 	given, err := h.Inputs(ctx, m)
 	if err != nil {
 		return service.Message{}, err
 	}
 	given = slices.DeleteFunc(given, func(in inputs.Input) bool { return jsonxml.FieldNamed(h.ownInputs, in.Name) != nil })
-	if message.Contents, err = given.Fix(params).Contents(state.Budget); err != nil {
+	if message.Contents, err = given.Fix(params).Contents(request.From(ctx).Budget); err != nil {
 		return service.Message{}, err
 	}
-	reply, err := h.byInputs.Call(ctx, message)
-	if err != nil || h.IsImplemented {
-		return reply, err
-	}
-	// A backend may hand back a header block with the credentials that Weft has sent it.
-	blocks, err := soap.WithoutBlocks(xmltree.Fragment(reply.Header), h.byInputs.FixedSecrets(params), state.Budget)
-	reply.Header = service.Contents(blocks)
-	return reply, err
+	return h.byInputs.Call(ctx, message)
 }
 
 // withEventsOfOffer shows the watcher the inputs and the outputs that are in whole messages, so that rules see

@@ -60,6 +60,9 @@ func (e *Entry) decorate(kind guard.Kind, settings Settings, config *Config, eve
 			varies:     settings.varies,
 			count:      config.Metrics.cacheCounter(signature.Name),
 		}
+		if e.offer != nil {
+			c.port = e.offer.Port()
+		}
 		next = c.call
 	}
 	if len(settings.Params) > 0 {

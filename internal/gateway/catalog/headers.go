@@ -22,6 +22,11 @@ type Header struct {
 	IsSecret bool
 }
 
+// isAccount reports whether it logs Weft itself in.
+func (h Header) isAccount() bool {
+	return (h.Name == "Authorization" || h.Name == "Cookie") && h.Value != "" && !h.Varies
+}
+
 // overriding returns the earlier headers, with the later ones in place of any of the same names.
 func overriding(earlier, later []Header) []Header {
 	isReplaced := func(h Header) bool {

@@ -49,6 +49,7 @@ func (l *loading) describeImplementations() error {
 		operation.ImplementedBy = d.declared.Name
 		d.declared = operation.Origin.Implemented(d.declared)
 		d.Origin = operation.Origin.AsModel()
+		d.keepFixed(operation)
 		problems = append(problems, d.settings.checkParams(d.declared))
 		isBegun[operation.Path()] = true
 	}
@@ -56,4 +57,14 @@ func (l *loading) describeImplementations() error {
 		d.passesThrough = isBegun[d.Path()] && d.ImplementedBy == ""
 	}
 	return errors.Join(problems...)
+}
+
+// keepFixed gives a script the params of its operation, or moving that would hand those inputs to the clients.
+func (d *draft) keepFixed(operation *draft) {
+	for _, input := range operation.declared.Inputs {
+		value, isFixed := operation.settings.Params[input.Name]
+		if _, hasOwn := d.settings.Params[input.Name]; isFixed && !hasOwn {
+			d.settings.Params[input.Name] = value
+		}
+	}
 }

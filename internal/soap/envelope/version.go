@@ -56,12 +56,16 @@ var ownRoles = []string{"", "http://schemas.xmlsoap.org/soap/actor/next", string
 
 // IsForReceiver is false of a header block that names some other node as its actor or role.
 func (v Version) IsForReceiver(block *xmltree.Node) bool {
-	attribute := "actor"
-	if v == V12 {
-		attribute = "role"
-	}
-	role, _ := xmltree.Attribute(block, string(v), attribute)
+	role, _ := xmltree.Attribute(block, string(v), v.RoleAttribute().Local)
 	return slices.Contains(ownRoles, xmltree.TrimSpace(role))
+}
+
+// RoleAttribute returns the one that says whom a header block is for.
+func (v Version) RoleAttribute() xmltree.Name {
+	if v == V12 {
+		return v.Name("role")
+	}
+	return v.Name("actor")
 }
 
 // IsMandatory reports whether the receiver has to understand a header block.

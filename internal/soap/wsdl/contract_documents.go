@@ -3,6 +3,7 @@ package wsdl
 import (
 	"cmp"
 	"encoding/xml"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,8 +26,8 @@ type servedDocument struct {
 // gap is a place in the text for the route's address.
 type gap struct {
 	start, end int
-	// query is empty for the address of a port.
-	query string
+	// Either query asks for another document, or port names the one whose address this is.
+	query, port string
 }
 
 // servedDocuments returns the main one first.
@@ -119,21 +120,21 @@ func (d *servedDocument) addAddresses(port component) {
 		return
 	}
 	start, end := port.file.SpanOf(location)
-	d.gaps = append(d.gaps, gap{start: start, end: end})
+	d.gaps = append(d.gaps, gap{start: start, end: end, port: port.attribute("name")})
 
 	// WCF has it a second time, and its clients go by that.
 	again := port.child("EndpointReference").child("Address")
 	if again.Node != nil && again.FirstChild != nil && again.FirstChild == again.LastChild {
 		start := xmltree.Order(again.FirstChild)
-		d.gaps = append(d.gaps, gap{start: start, end: start + strings.Index(d.text[start:], "</")})
+		d.gaps = append(d.gaps, gap{start: start, end: start + strings.Index(d.text[start:], "</"), port: port.attribute("name")})
 	}
 }
 
 // declaredEncoding has the name of the charset in its second group.
 var declaredEncoding = regexp.MustCompile(`^\s*(<\?xml\s[^>]*?encoding\s*=\s*["'])([^"']*)`)
 
-// at returns the document in UTF-8, for a route at an address.
-func (d *servedDocument) at(address string) []byte {
+// at returns the document in UTF-8, for a route at an address. The addresses of some ports also have their names.
+func (d *servedDocument) at(address string, isNamed map[string]bool) []byte {
 	var escaped strings.Builder
 	_ = xml.EscapeText(&escaped, []byte(address)) // it writes to memory
 
@@ -148,6 +149,8 @@ func (d *servedDocument) at(address string) []byte {
 		out = append(out, escaped.String()...)
 		if g.query != "" {
 			out = append(out, "?"+g.query...)
+		} else if isNamed[g.port] {
+			out = append(out, "?"+PortParameter+"="+url.QueryEscape(g.port)...)
 		}
 		done = g.end
 	}

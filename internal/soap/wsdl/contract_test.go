@@ -3,6 +3,7 @@ package wsdl
 import (
 	"fmt"
 	"io/fs"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -58,7 +59,7 @@ func TestOnlyTheAddressesOfAContractChange(t *testing.T) {
 		"xsd=3":  builtIn,
 		"xsd=4":  "", "xsd=parts/op.xsd": "",
 	} {
-		if got, _ := description.Contract().Document(query, "https://new.test/a&'b"); string(got) != want {
+		if got, _ := description.Contract().Document(query, &url.URL{Scheme: "https", Host: "new.test", Path: "/a&'b", RawPath: "/a&'b"}); string(got) != want {
 			t.Errorf("?%s gives\n%s\nwant\n%s", query, got, want)
 		}
 	}
@@ -85,7 +86,7 @@ func TestARequestChoosesItsOperation(t *testing.T) {
 		<port name="first" binding="t:B"><soap:address location="http://old.test/1"/></port>
 		<port name="second" binding="t:B"><soap:address location="http://old.test/2"/></port></service></definitions>`).Contract()
 
-	for _, c := range []struct{ body, action, path, want string }{
+	for _, c := range []struct{ body, action, path, port, want string }{
 		{body: `<t:Op/>`, action: "urn:create", want: "s.wrapped at first"},
 		{body: `<t:Op/>`, path: "/2", want: "s.wrapped at second"},
 		{body: `<t:Item/>`, action: "urn:update", want: "s.update at first"},
@@ -94,6 +95,8 @@ func TestARequestChoosesItsOperation(t *testing.T) {
 		{body: `<t:add><a/></t:add>`, want: "s.add at first"},
 		{body: `<add> <a/> <b/> </add>`, want: "s.add_2 at first"},
 		{body: `<unknown/>`, action: "urn:create", want: "s.create at first"},
+		{body: `<t:op/>`, action: "urn:wrapped", want: "no operation takes the element {urn:t}op"},
+		{body: `<t:Op/>`, path: "/2", port: "first", want: "s.wrapped at first"},
 		{body: `<Op/>`, action: "urn:create", want: "no operation takes the element {}Op"},
 		{body: `<t:Itm/>`, want: "did you mean Item?"},
 	} {
@@ -103,7 +106,7 @@ func TestARequestChoosesItsOperation(t *testing.T) {
 		}
 		m, _ := soap.Whole(document.Root)
 		m.Action = c.action
-		offer, err := contract.Choose(Asking{Message: m, Path: c.path})
+		offer, err := contract.Choose(Asking{Message: m, Path: c.path, Port: c.port})
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = offer.Service() + " at " + offer.name

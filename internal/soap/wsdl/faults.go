@@ -135,20 +135,28 @@ func (o *Offer) FaultAction(detail xmltree.Fragment) string {
 	return ""
 }
 
-// keepingType returns the error of a script. If that is a backend's fault which the script's own operation
-// declares, it gets the backend's words and detail, so that a script can stand around the old service.
-func (op *operation) keepingType(ctx context.Context, err error) error {
+// keepingFault returns the error of a script, so that one can stand around the old service. A backend's fault keeps its
+// code, words and detail if the script's operation declares it. With keepsAll, so does any other from that very operation.
+func (op *operation) keepingFault(ctx context.Context, err error, keepsAll bool) error {
 	refusal := backend.RefusalIn(err)
 	if refusal == nil || !refusal.IsSOAP {
 		return err
 	}
-	said, unreadable := soap.FaultIn(refusal.Reply(), request.From(ctx).Budget)
-	if unreadable != nil || op.declaredFault(said.Detail()) == nil {
+	budget := request.From(ctx).Budget
+	f := fault.From(err)
+	isWhole := keepsAll && f.Service == op.signature.Name
+	said, unreadable := soap.FaultIn(refusal.Reply(), budget)
+	if unreadable != nil || !isWhole && op.declaredFault(said.Detail()) == nil {
 		return err
 	}
-	f := fault.From(err)
 	f.Message = refusal.Secrets().Mask(said.Text)
 	f.Detail = refusal.Secrets().MaskContents(service.Contents(said.Detail()))
+	if isWhole {
+		header, _, _ := soap.PartsOfFault(refusal.Reply(), budget) // FaultIn has read it
+		blocks, _ := header.Nodes(budget)
+		blocks = slices.DeleteFunc(slices.Clone(blocks), func(n *xmltree.Node) bool { return soap.IsForOneHop(xmltree.NameOf(n)) })
+		f.Header = refusal.Secrets().MaskContents(service.Contents(xmltree.Of(blocks...)))
+	}
 	code := said.SOAPCode()
 	code.Reason = f.Cause
 	f.Cause = code

@@ -20,7 +20,7 @@ import (
 
 // Forwarding returns the service that passes the offer's requests on to the backend of an imported operation. It takes
 // a whole request, and gives a whole reply. If it rewrites, it takes the request's inputs in place of its Body, so
-// that some can be fixed.
+// that some can be fixed. Its header must then have no block of a fixed input's name.
 func (o *Offer) Forwarding(imported guard.Kind, rewrites bool) guard.Kind {
 	b := *imported.(*bound)
 	b.operation = o.operation
@@ -109,23 +109,22 @@ func (h *hop) prepare(ctx context.Context, call guard.Call) (err error) {
 	return h.prepareHeader(ctx, m.Header)
 }
 
-// rewritten returns the request with its Body and its declared blocks written from the inputs.
+// rewritten returns the request with its Body written from the inputs, and with the declared blocks that it lacks.
 func (h *hop) rewritten(ctx context.Context, m soap.Message, given inputs.List) (soap.Message, error) {
 	budget := request.From(ctx).Budget
+	isSent := map[string]bool{}
+	for block := range m.Header.Top() {
+		isSent[block.Data] = true
+	}
+	lacking := slices.DeleteFunc(slices.Clone(given), func(in inputs.Input) bool { return h.isHeader(in.Name) && isSent[in.Name] })
+
 	parts := soap.Package{IsMTOM: m.Package().IsMTOM}
 	w := h.newWriter(ctx, &h.input, &parts)
-	if _, err := h.writeBlocks(w, given, budget); err != nil {
-		return m, err
-	}
-	blocks, err := m.Header.Nodes(budget)
+	_, err := h.writeBlocks(w, lacking, budget)
 	if err != nil {
 		return m, err
 	}
-	for _, block := range blocks {
-		if !h.isHeader(block.Data) {
-			w.Share(block)
-		}
-	}
+	w.Append(m.Header)
 	if m.Header, err = w.result(); err != nil {
 		return m, err
 	}
@@ -181,7 +180,7 @@ func (h *hop) send(ctx context.Context) (service.Message, error) {
 		return service.Message{}, err
 	}
 	reply := m.ForService()
-	reply.HTTPHeader = h.forClient(answer.Header)
+	reply.HTTPHeader = h.forClient(ctx, answer.Header)
 	reply.Degraded = answer.Degraded()
 	if refusal != nil {
 		return service.Message{}, h.refused(ctx, reply, refusal)

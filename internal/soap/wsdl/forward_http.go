@@ -1,6 +1,7 @@
 package wsdl
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -58,10 +59,16 @@ func signsInConnection(authorization string) bool {
 	return strings.EqualFold(scheme, "NTLM") || strings.EqualFold(scheme, "Negotiate")
 }
 
-func (h *hop) forClient(given http.Header) http.Header {
+func (h *hop) forClient(ctx context.Context, given http.Header) http.Header {
 	header := EndToEnd(given)
 	if h.hasOwnAccount {
 		header.Del("Set-Cookie")
+	}
+	// A backend may hand back a key that Weft has sent it.
+	for name := range backend.HeaderOf(ctx) {
+		if slices.ContainsFunc(header[name], request.From(ctx).Secrets.AreIn) {
+			header.Del(name)
+		}
 	}
 	return header
 }

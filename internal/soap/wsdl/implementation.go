@@ -83,7 +83,7 @@ func (i *implementation) Answer(ctx context.Context, call guard.Call) (reply ser
 	}
 	reply, err = i.Script.Answer(ctx, call)
 	if err != nil {
-		return reply, i.op.keepingType(ctx, err)
+		return reply, i.op.keepingFault(ctx, err, false)
 	}
 	if i.op.oneWay {
 		reply.Contents = service.Contents{}
@@ -202,7 +202,7 @@ func (op *operation) answerHeader(ctx context.Context, header xmltree.Fragment, 
 		if declared == nil || block.NamespaceURI != "" && block.NamespaceURI != declared.Name.Namespace {
 			w.Share(block)
 		} else {
-			w.element(declared, block, block.Data)
+			w.block(declared, block, op.version)
 		}
 	}
 	return w.result()
@@ -223,7 +223,7 @@ func (a *answerer) Answer(ctx context.Context, call guard.Call) (service.Message
 	o := a.offer
 	reply, err := a.Script.Answer(ctx, call)
 	if err != nil {
-		return reply, o.keepingType(ctx, err)
+		return reply, o.keepingFault(ctx, err, true)
 	}
 	whole := service.Message{Degraded: reply.Degraded, HTTPHeader: reply.HTTPHeader}
 	if o.oneWay {

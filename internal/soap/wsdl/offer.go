@@ -34,6 +34,12 @@ func (o *Offer) Declares(block xmltree.Name) bool {
 	return slices.ContainsFunc(o.input.headers, func(e *schema.Element) bool { return sameName(e.Name, block) })
 }
 
+// IsHeader reports whether an input is a header block.
+func (o *Offer) IsHeader(input string) bool { return o.isHeader(input) }
+
+// Port returns the name of the one that it is at.
+func (o *Offer) Port() string { return o.name }
+
 // ValidateRequest holds a whole request to the schema.
 func (o *Offer) ValidateRequest(ctx context.Context, m soap.Message) error {
 	opened, err := o.openRequest(ctx, m)
@@ -94,6 +100,9 @@ func (o *Offer) Inputs(ctx context.Context, m soap.Message) (inputs.List, error)
 	body, err := opened.Body.Nodes(budget)
 	if err != nil {
 		return nil, err
+	}
+	if body, err = soap.WithSharedValues(body, budget.XML()); err != nil {
+		return nil, fault.Or(err, fault.Input("the request cannot be read: %v", err))
 	}
 	if wrapper := o.input.wrapper.Name.Local; wrapper != "" && (len(body) != 1 || body[0].Data != wrapper) {
 		return nil, fault.Input("the Body must hold just the element %s", wrapper)

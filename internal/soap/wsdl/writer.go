@@ -134,6 +134,27 @@ func (w *writer) body(m *message, v soap.Version, values *xmltree.Node) {
 func (w *writer) element(e *schema.Element, value *xmltree.Node, path string) {
 	w.Start(e.Name)
 	defer w.End()
+	w.fillElement(e, value, path)
+}
+
+// block is element for a header block, which keeps its mustUnderstand and its role.
+func (w *writer) block(e *schema.Element, value *xmltree.Node, v soap.Version) {
+	w.Start(e.Name)
+	defer w.End()
+	for _, a := range value.Attr {
+		isOfSOAP := a.NamespaceURI == string(soap.V11) || a.NamespaceURI == string(soap.V12)
+		switch {
+		case !isOfSOAP:
+		case a.Name.Local == "mustUnderstand":
+			w.Attr(v.Name("mustUnderstand"), a.Value)
+		case a.Name.Local == "actor", a.Name.Local == "role":
+			w.Attr(v.RoleAttribute(), a.Value)
+		}
+	}
+	w.fillElement(e, value, value.Data)
+}
+
+func (w *writer) fillElement(e *schema.Element, value *xmltree.Node, path string) {
 	w.latest = e.Name.Local
 	if e.Type == attached {
 		w.Attr(xmltree.Name{Local: "href"}, xmltree.Text(value))

@@ -314,7 +314,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if served, found := description.Contract().Document("wsdl", "http://h/"); found {
+		if served, found := description.Contract().Document("wsdl", &url.URL{Scheme: "http", Host: "h"}); found {
 			if _, err := xmltree.Parse(served, "", xmltree.Limits{}); err != nil {
 				t.Errorf("%v: %s", err, served)
 			}

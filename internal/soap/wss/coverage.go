@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -14,31 +15,29 @@ type ids map[string]identified
 
 type identified struct {
 	element *xmltree.Node
-	// isDeclared means that its attribute is an id by definition. A plain Id may be just data, which may repeat.
+	// isDeclared means that its attribute is an id by definition. Any other in the Body may be just data, which may repeat there.
 	isDeclared bool
+	isInBody   bool
 	isRepeated bool
 }
 
-// add takes in an element and all that is under it.
-func (all ids) add(n *xmltree.Node) error {
+// add takes in an element and all that is under it. It counts an id in any namespace, as some receivers do.
+func (all ids) add(n *xmltree.Node, isInBody bool) error {
 	for _, a := range n.Attr {
-		isPlain := a.NamespaceURI == "" && strings.EqualFold(a.Name.Local, "id")
-		isDeclared := a.NamespaceURI == namespaceUtility && a.Name.Local == "Id" ||
-			a.NamespaceURI == xmltree.NamespaceXML && a.Name.Local == "id" ||
-			isPlain && n.NamespaceURI == namespaceDSig
-		if !isPlain && !isDeclared {
+		if _, isDeclaration := xmltree.Declares(a); isDeclaration || !strings.EqualFold(a.Name.Local, "id") {
 			continue
 		}
+		isDeclared := a.NamespaceURI == namespaceUtility || a.NamespaceURI == xmltree.NamespaceXML || n.NamespaceURI == namespaceDSig
 		id := xmltree.TrimSpace(a.Value)
 		earlier := all[id]
 		isOther := earlier.element != nil && earlier.element != n
-		if isOther && isDeclared && earlier.isDeclared {
+		if isOther && (isDeclared && earlier.isDeclared || isInBody != earlier.isInBody) {
 			return repeatedID(id)
 		}
-		all[id] = identified{element: n, isDeclared: isDeclared || earlier.isDeclared, isRepeated: isOther || earlier.isRepeated}
+		all[id] = identified{element: n, isDeclared: isDeclared || earlier.isDeclared, isInBody: isInBody, isRepeated: isOther || earlier.isRepeated}
 	}
 	for child := range xmltree.Elements(n) {
-		if err := all.add(child); err != nil {
+		if err := all.add(child, isInBody); err != nil {
 			return err
 		}
 	}
@@ -89,6 +88,27 @@ func (m *message) checkCoverage(s *signature) error {
 	for _, n := range neighbours {
 		if signedNames[n.Data] && !isSigned[n] && !isCertificateToken(n) {
 			return fmt.Errorf("it has an unsigned %.80s beside the signed one", n.Data)
+		}
+	}
+	return m.checkLinks(m.body, isSigned)
+}
+
+// checkLinks refuses a value of SOAP encoding that a signed element only refers to, unless that is signed too.
+func (m *message) checkLinks(n *xmltree.Node, isSigned map[*xmltree.Node]bool) error {
+	for _, a := range n.Attr {
+		id, isLocal := strings.CutPrefix(xmltree.TrimSpace(a.Value), "#")
+		isLink := a.Name.Local == "href" && isLocal || a.Name.Local == "ref" && a.NamespaceURI == envelope.Encoding12
+		if !isLink {
+			continue
+		}
+		target := m.ids[id]
+		if target.element != nil && !target.isInBody && (target.isRepeated || !isSigned[target.element]) {
+			return fmt.Errorf("its Body refers to the id %.80q, which is not signed", id)
+		}
+	}
+	for child := range xmltree.Elements(n) {
+		if err := m.checkLinks(child, isSigned); err != nil {
+			return err
 		}
 	}
 	return nil

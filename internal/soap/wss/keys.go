@@ -132,6 +132,10 @@ func readBlocks(path string) ([]*pem.Block, error) {
 	for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
 		blocks = append(blocks, block)
 	}
+	// Decode passes over such a block without a word.
+	if strings.Count(text, "-----BEGIN") > len(blocks) {
+		return nil, fmt.Errorf("%s has a damaged PEM block; each BEGIN and END needs a line of its own, with no indent, and only base64 between", path)
+	}
 	if blocks == nil {
 		return []*pem.Block{{Bytes: data}}, nil
 	}
@@ -150,12 +154,12 @@ func readCertificates(path string) (certificates []*x509.Certificate, err error)
 		}
 		c, err := x509.ParseCertificate(block.Bytes)
 		if err != nil {
-			return nil, fmt.Errorf("%s is not a certificate in PEM or DER: %w", path, err)
+			return nil, fmt.Errorf("%s is not a certificate in PEM or DER (%w); PKCS#12 has to be converted, by: openssl pkcs12 -nodes -in FILE", path, err)
 		}
 		certificates = append(certificates, c)
 	}
 	if certificates == nil {
-		return nil, fmt.Errorf("%s holds no certificate", path)
+		return nil, fmt.Errorf("%s holds no certificate: it has BEGIN %.40s, and not BEGIN CERTIFICATE", path, blocks[0].Type)
 	}
 	return certificates, nil
 }

@@ -98,6 +98,7 @@ func TestFilesThatCannotBeUsed(t *testing.T) {
 		"holds no RSA or ECDSA private key": {Certificate: party.Certificate, Key: party.Certificate},
 		"not a certificate in PEM or DER":   {Certificate: saved(t, ""), Key: party.Key},
 		"has a passphrase":                  {Certificate: party.Certificate, Key: saved(t, strings.ReplaceAll(key, "PRIVATE", "ENCRYPTED PRIVATE"))},
+		"has a damaged PEM block":           {Certificate: saved(t, strings.Replace(contentOf(t, other.Certificate), "\nM", "\n?", 1)+contentOf(t, party.Certificate)), Key: party.Key},
 		"no such file":                      {Certificate: party.Certificate, Key: party.Key + "x"},
 		"want the path of a file":           {Certificate: party.Certificate, Key: key},
 		"has no subject key identifier":     {Certificate: other.Certificate, Key: other.Key, Reference: wss.KeyIdentifier},

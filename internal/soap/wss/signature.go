@@ -7,6 +7,7 @@ import (
 	"crypto/rsa"
 	"encoding/base64"
 	"fmt"
+	"io"
 	"math/big"
 	"slices"
 	"strings"
@@ -15,8 +16,12 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-// maxReferences bounds the work of one signature, whose references may all be to one large element.
-const maxReferences = 32
+const (
+	// maxReferences bounds the work of one signature, whose references may all be to one large element.
+	maxReferences = 32
+	// maxSignedInfo bounds the work that a stranger can ask for. A real one takes about 500 bytes for each reference.
+	maxSignedInfo = 128 << 10
+)
 
 // signature is a Signature element that has been read.
 type signature struct {
@@ -69,8 +74,24 @@ func (v *Verifier) readSignature(m *message) (*signature, error) {
 	if s.keyInfo, err = optionalChild(m.signature, ds("KeyInfo")); err != nil {
 		return nil, err
 	}
-	s.signed, err = digestOf(xmltree.Of(signedInfo), method, s.hash)
+	h := s.hash.New()
+	err = method.Write(&signedInfoWriter{to: h}, xmltree.Of(signedInfo))
+	s.signed = h.Sum(nil)
 	return s, err
+}
+
+// signedInfoWriter fails past maxSignedInfo.
+type signedInfoWriter struct {
+	to      io.Writer
+	written int
+}
+
+func (w *signedInfoWriter) Write(data []byte) (int, error) {
+	w.written += len(data)
+	if w.written > maxSignedInfo {
+		return 0, fmt.Errorf("its SignedInfo is larger than %d KiB", maxSignedInfo>>10)
+	}
+	return w.to.Write(data)
 }
 
 func (r *signatureReader) fail(format string, args ...any) {

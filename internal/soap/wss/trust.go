@@ -49,6 +49,9 @@ func (v *Verifier) checkTrusted(c *x509.Certificate, now time.Time) error {
 	if slices.ContainsFunc(v.trusted, c.Equal) {
 		return checkValidity(c, now)
 	}
+	if c.Equal(v.own) {
+		return fmt.Errorf("it is signed by %.200s, as Weft's own messages are; if a partner has that certificate too, list it in verify", c.Subject)
+	}
 	_, err := c.Verify(x509.VerifyOptions{Roots: v.issuers, CurrentTime: now, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageAny}})
 	if err != nil {
 		return fmt.Errorf("the certificate of %.200s is not trusted: %w", c.Subject, err)

@@ -18,7 +18,13 @@ type Verifier struct {
 	trusted    []*x509.Certificate
 	issuers    *x509.CertPool
 	allowsSHA1 bool
+	// own, unless nil, is the certificate that Weft signs with in the other direction.
+	own *x509.Certificate
 }
+
+// Beside tells the verifier of the signer in its block. If they have one authority, a message of Weft's
+// own could otherwise be sent back to it. It must come before the first Verify.
+func (v *Verifier) Beside(s *Signer) { v.own = s.certificate }
 
 // Verified is a message that has passed.
 type Verified struct {
@@ -95,7 +101,12 @@ func readMessage(root *xmltree.Node) (*message, error) {
 		return nil, err
 	}
 	m.ids = ids{}
-	return m, m.ids.add(root)
+	for part := range xmltree.Elements(root) {
+		if err := m.ids.add(part, part == m.body); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
 }
 
 // optionalChild returns nil if there is none, and fails if there are several.

@@ -22,7 +22,7 @@ const (
 	order = `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Header>` +
 		`<To xmlns="http://www.w3.org/2005/08/addressing">urn:bank</To>` +
 		`<wsse:Security ` + wsse + `><wsse:UsernameToken><wsse:Username>ann</wsse:Username></wsse:UsernameToken></wsse:Security>` +
-		`</s:Header><s:Body><pay><to Id="1" id="1">Bo</to><sum Id="1" id="1">10</sum></pay></s:Body></s:Envelope>`
+		`</s:Header><s:Body><pay><to Id="1" id="1">Bo</to><sum Id="1" id="1">10</sum><note href="#n"/></pay></s:Body></s:Envelope>`
 )
 
 func verifierOf(t testing.TB, allowsSHA1 bool, paths ...string) *wss.Verifier {
@@ -93,6 +93,10 @@ func TestWhatIsRefused(t *testing.T) {
 		"the Body's id twice":      {append(inHeader("<aside>"+body+"</aside>"), ">10<", ">90<"), "more than once"},
 		"its id as a plain one":    {inHeader(`<x ID="` + regexp.MustCompile(`id-\w+`).FindString(body) + `"/>`), "more than once"},
 		"any wsu:Id twice":         {inHeader(`<x ` + wsu + ` wsu:Id="a"><y wsu:Id="a"/></x>`), `the id "a" more than once`},
+		"an id of the Body's data": {inHeader(`<x xmlns:o="urn:o" o:id="1"/>`), `the id "1" more than once`},
+		"a value for a link":       {inHeader(`<x id="n">Eve</x>`), `refers to the id "n", which is not signed`},
+		"a large SignedInfo":       {[]string{"</ds:SignedInfo>", strings.Repeat("<s:x/>", 3000) + "</ds:SignedInfo>"}, "SignedInfo is larger than 128 KiB"},
+		"a long namespace":         {[]string{"<pay>", `<pay xmlns="` + strings.Repeat("x", 1001) + `">`}, "a namespace is longer than 1000 bytes"},
 		"the Timestamp hidden":     {[]string{timestamp, "<aside>" + timestamp + "</aside>"}, "its signed Timestamp is not where it belongs"},
 		"the Timestamp as a block": {append(inHeader(timestamp), timestamp, ""), "its signed Timestamp is not where it belongs"},
 		"a new Timestamp":          {[]string{timestamp, "<aside>" + timestamp + "</aside><wsu:Timestamp " + wsu + "/>"}, "its Timestamp is not what is signed"},
@@ -120,6 +124,20 @@ func TestWhatIsRefused(t *testing.T) {
 			}
 			expect(t, verifier, message, time.Now(), c.reason)
 		})
+	}
+}
+
+func TestWeftsOwnMessageCannotBeSentBack(t *testing.T) {
+	authority := wsstest.New(t, "authority", wsstest.Options{ECDSA: true})
+	weft := wsstest.New(t, "weft", wsstest.Options{ECDSA: true, Issuer: authority})
+	signer, err := wss.NewSigner(wss.Signing{Certificate: weft.Certificate, Key: weft.Key})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for trusted, reason := range map[*wsstest.Party]string{authority: "as Weft's own messages are", weft: ""} {
+		verifier := verifierOf(t, false, trusted.Certificate)
+		verifier.Beside(signer)
+		expect(t, verifier, weft.Sign(order, time.Minute), time.Now(), reason)
 	}
 }
 

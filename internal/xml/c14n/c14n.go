@@ -8,6 +8,7 @@ package c14n
 import (
 	"bufio"
 	"cmp"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -24,6 +25,10 @@ type Method struct {
 	Prefixes     []string
 	WithComments bool
 }
+
+// maxNamespace keeps the output in proportion to the input, since every element may have to declare its namespace
+// again. Java's parser refuses a longer one too.
+const maxNamespace = 1000
 
 // Write writes the canonical form of the elements of a fragment. Each counts as standing where it
 // was parsed, with the declarations of its ancestors.
@@ -42,7 +47,7 @@ func (m Method) Write(to io.Writer, xml xmltree.Fragment) error {
 type writer struct {
 	Method
 	isListed map[string]bool
-	// out keeps its first error, for Flush to return.
+	// out keeps its first error.
 	out *bufio.Writer
 
 	// declared has the namespaces that are in force in the output, by their prefixes.
@@ -85,6 +90,12 @@ func (w *writer) Start(n *xmltree.Node, scope *xmltree.Scope) error {
 	}
 	if isApex && w.IsInclusive {
 		attributes = append(attributes, inheritedAttributes(n)...)
+	}
+
+	for _, b := range w.replaced[before:] {
+		if len(w.declared[b.prefix]) > maxNamespace {
+			return fmt.Errorf("a namespace is longer than %d bytes", maxNamespace)
+		}
 	}
 
 	w.write("<", name.String())
@@ -167,8 +178,8 @@ func (w *writer) End() error {
 		w.declared[b.prefix] = b.namespace
 	}
 	w.replaced = w.replaced[:ended.replacedBefore]
-	w.write("</", ended.name.String(), ">")
-	return nil
+	w.write("</", ended.name.String())
+	return w.out.WriteByte('>') // it also has the error of any earlier write
 }
 
 func (w *writer) Text(text string) { w.escape(inText, text) }
