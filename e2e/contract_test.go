@@ -289,6 +289,8 @@ func TestAddressingIsAnsweredIfItWasUsed(t *testing.T) {
 	g.soap(withHeader(soap11, header, getOrder("x"))).plain().has(http.StatusInternalServerError, "/addressing/soap/fault<", related)
 	g.soap(withHeader(soap11, addressed("urn:get", "http://client.test/"), getOrder("3"))).has(http.StatusInternalServerError, "OnlyAnonymousAddressSupported")
 	g.soap(envelope(soap11, getOrder("3"))).lacks("addressing")
+	large := strings.Replace(header, ">5<", ">"+strings.Repeat("5", 60<<10)+"<", 1)
+	g.soap(withHeader(soap11, large, getOrder("3"))).has(http.StatusOK, "555</cart>")
 	many := strings.Replace(header, "<cart>5</cart>", strings.Repeat("<s:cart/>", 2000), 1)
 	g.soap(withHeader(soap11, many, getOrder("3"))).has(http.StatusInternalServerError, "larger than 64 KiB").lacks("cart")
 

@@ -112,6 +112,8 @@ func TestAScriptKnowsItsSignerAndItsFaultsAreSigned(t *testing.T) {
 	old.answers(answersXML(envelope(soap11, fmt.Sprintf(noSuchOrder, "you"))))
 	g.soap(client.Sign(withHeader(soap11, token, placeOrder), time.Minute)).has(http.StatusInternalServerError, "c:Gone").isSignedBy(weft)
 	old.got(1).has(http.StatusOK, "UsernameToken").lacks("Signature", "Timestamp")
+	g.soap(client.Sign(withHeader(soap11, cancelOrder, placeOrder), time.Minute)).has(http.StatusInternalServerError, "InvalidSecurity")
+	old.got(0)
 }
 
 func TestCallsAreSignedAndTheirRepliesVerified(t *testing.T) {

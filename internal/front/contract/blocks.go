@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -16,8 +17,22 @@ import (
 // maxNotUnderstood bounds the blocks that one fault names.
 const maxNotUnderstood = 20
 
-// checkBlocks refuses a request that a script would answer otherwise than its header asks.
 func (x *Exchange) checkBlocks(m soap.Message) error {
+	if x.handler.IsImplemented {
+		return x.checkForScript(m)
+	}
+	// A backend has its own say on the blocks, but cannot know any more which of them were signed.
+	if !x.Security.Verifies() {
+		return nil
+	}
+	if named := x.handler.AlsoNamedIn(m); named != nil {
+		return wss.Refusal(fmt.Errorf("it has an element that the old service might take for a call of %s", named[0].Name()))
+	}
+	return nil
+}
+
+// checkForScript refuses a request that a script would answer otherwise than its header asks.
+func (x *Exchange) checkForScript(m soap.Message) error {
 	var unknown []xmltree.Name
 	for block := range m.Header.Top() {
 		if x.codec.SOAP.IsMandatory(block) && !x.understands(block) && len(unknown) < maxNotUnderstood {

@@ -122,11 +122,8 @@ func (x *Exchange) read(ctx context.Context, body []byte, versions []soap.Versio
 }
 
 func (x *Exchange) handle(ctx context.Context, m soap.Message) (reply service.Message, err error) {
-	// A backend has its own say on these.
-	if x.handler.IsImplemented {
-		if err := x.checkBlocks(m); err != nil {
-			return reply, err
-		}
+	if err := x.checkBlocks(m); err != nil {
+		return reply, err
 	}
 	if x.Validates.Request {
 		if err := x.handler.ValidateRequest(ctx, m); err != nil {
