@@ -132,9 +132,7 @@ func TestInteropOldClientsNoticeNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	compare("with the old service gone")
-	if notes.Load() != 8+8+2 {
-		t.Errorf("%d one-way messages have arrived", notes.Load())
-	}
+	eventually(t, "all one-way messages have arrived, for which PHP does not wait", func() bool { return notes.Load() == 8+8+2 })
 }
 
 func TestInteropEncodedContract(t *testing.T) {

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -224,4 +226,41 @@ func TestALargeCallPassesThroughUnbuilt(t *testing.T) {
 	if r := g.soap(large); r.body != large || old.got(1).body != large {
 		t.Errorf("got %d %.300s", r.status, r.body)
 	}
+}
+
+// PHP's client hangs up as soon as it has sent a one-way message.
+func TestOnlyAOneWayCallOutlastsItsClient(t *testing.T) {
+	twoSteps := answering("orders.cancel", getCall("/first")+getCall("/second"))
+	g, old := takeover{files: files{"s.wsipl": twoSteps}}.start(t)
+	send := func(body string) net.Conn {
+		connection, err := net.Dial("tcp", strings.TrimPrefix(g.url, "http://"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		message := envelope(soap11, body)
+		_, _ = fmt.Fprintf(connection, "POST /orders HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: text/xml\r\nContent-Length: %d\r\n\r\n%s", len(message), message)
+		return connection
+	}
+	arrived := make(chan struct{})
+	var finished, cancelled atomic.Int64
+	old.answers(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/second":
+			finished.Add(1)
+		case "/orders":
+			close(arrived)
+			<-r.Context().Done()
+			cancelled.Add(1)
+		}
+		answersXML("<done/>")(w, r)
+	})
+
+	for range 20 {
+		_ = send(cancelOrder).Close()
+	}
+	eventually(t, "every script has run to its end", func() bool { return finished.Load() == 20 })
+	waiting := send(placeOrder)
+	<-arrived
+	_ = waiting.Close()
+	eventually(t, "the other call is cancelled", func() bool { return cancelled.Load() == 1 })
 }

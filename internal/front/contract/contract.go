@@ -40,6 +40,8 @@ type Exchange struct {
 	Path, Port string
 	// Refill is as for [gateway.Request.Identify].
 	Refill func() (params map[string]string, secrets []string)
+	// Connection, unless nil, ends when the client leaves. That cancels any call but a one-way one, for which clients need not wait.
+	Connection context.Context
 	// Forwarded are the HTTP headers that go with the request if it is passed on.
 	Forwarded http.Header
 
@@ -83,6 +85,13 @@ func (x *Exchange) Answer(ctx context.Context, body, buffer []byte) (codec.Respo
 	x.handler = served.Handler(offer)
 	x.codec.NeedsTimestamp = offer.NeedsTimestamp()
 	x.request.Note(x.handler.AnsweringService(), offer.Name())
+	if x.Connection != nil && !offer.IsOneWay() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		stop := context.AfterFunc(x.Connection, cancel)
+		defer stop()
+	}
 
 	reply, err := x.handle(ctx, m)
 	if refused, is := errors.AsType[*wsdl.Refused](err); is {

@@ -25,7 +25,8 @@ var processID = rand.Text()
 
 // Serve answers a request, and writes any fault.
 func (route *ContractRoute) Serve(w http.ResponseWriter, r *http.Request, known RouteRequest) {
-	req := route.Gateway.Receive(r.Context(), gateway.Arrival{Header: r.Header, HTTP: r, Params: known.Params, Secrets: known.Secrets})
+	// The exchange decides whether a client that leaves cancels its call.
+	req := route.Gateway.Receive(context.WithoutCancel(r.Context()), gateway.Arrival{Header: r.Header, HTTP: r, Params: known.Params, Secrets: known.Secrets})
 	defer req.End()
 	w = &codec.Sender{ResponseWriter: w, Asked: r, Request: req}
 	x := route.NewExchange(route.Gateway, req, r.Header)
@@ -33,6 +34,7 @@ func (route *ContractRoute) Serve(w http.ResponseWriter, r *http.Request, known 
 	if r.URL.RawQuery != "" {
 		x.Port = r.URL.Query().Get(wsdl.PortParameter)
 	}
+	x.Connection = r.Context()
 	x.Refill = known.Refill
 
 	isCall := r.Method == http.MethodPost && codec.HoldsXML(r.Header.Get("Content-Type"))
