@@ -264,7 +264,6 @@ func TestEditsAndReloadsKeepState(t *testing.T) {
 	if err := load(t, strings.Replace(caddyfile, "lateness 50ms", "lateness 60ms\nretain 1d", 1)); err != nil {
 		t.Fatal(err)
 	}
-	http.DefaultClient.CloseIdleConnections()
 	g.get("/ship?id=1").has(http.StatusOK)
 	g.get("/pay?id=1").has(http.StatusOK)
 	g.get("/order?id=3").has(http.StatusOK)

@@ -143,7 +143,14 @@ func loadJSON(t testing.TB, config []byte) error {
 			t.Error(err)
 		}
 	})
-	return caddy.Load(config, true)
+	if err := caddy.Load(config, true); err != nil {
+		return err
+	}
+	// Caddy does not wait for the servers that it replaces. Until they have gone they share
+	// the port, and hang up on a client that they happen to get.
+	http.DefaultClient.CloseIdleConnections()
+	eventually(t, "the old servers stop", func() bool { return goroutinesOf("caddyhttp.(*App).stop.") == 0 })
+	return nil
 }
 
 // write puts a definition in place at once, as editors do.

@@ -42,10 +42,6 @@ func TestACaddyReloadKeepsWhatItDoesNotChange(t *testing.T) {
 	step := func(old, replacement, want string) {
 		t.Helper()
 		caddyfile = strings.Replace(caddyfile, old, replacement, 1)
-		// On the same port, the old server could still answer for a moment.
-		moved := "http://127.0.0.1:" + freePort(t)
-		caddyfile = strings.Replace(caddyfile, g.url+" {", moved+" {", 1)
-		g.url = moved
 		if err := load(t, caddyfile); err != nil {
 			t.Fatal(err)
 		}

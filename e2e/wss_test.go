@@ -95,7 +95,6 @@ func TestOnlyASignedRequestGetsThroughAnyFront(t *testing.T) {
 	if err := load(t, caddyfile); err != nil {
 		t.Fatal(err)
 	}
-	http.DefaultClient.CloseIdleConnections()
 	g.soap(taken).has(http.StatusInternalServerError, "InvalidSecurity")
 	old.got(0)
 }
