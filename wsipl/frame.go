@@ -27,6 +27,8 @@ func (f *frame) Variable(slot int) xpath.Value { return f.variables[slot] }
 
 func (f *frame) Limits() xmltree.Limits { return f.run.budget.XML() }
 
+func (f *frame) Context() context.Context { return f.ctx }
+
 // fork returns a copy of f whose variables can be set without affecting f.
 func (f *frame) fork(ctx context.Context) *frame {
 	forked := *f

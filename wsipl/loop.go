@@ -1,7 +1,6 @@
 package wsipl
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -177,71 +176,45 @@ func (l *forEach) runParallel(f *frame, nodes []xpath.Node) error {
 	return nil
 }
 
-// sortValue is what a sortKey gives for one node. Only the field of its data-type is set.
-type sortValue struct {
-	text   string
-	number float64
-}
-
-// sortRow is a node with its value for each sortKey.
-type sortRow struct {
-	node   xpath.Node
-	values []sortValue
-}
-
 // sorted returns the nodes in the loop's order. Those whose keys are equal keep document order.
 func (l *forEach) sorted(f *frame, nodes []xpath.Node) ([]xpath.Node, error) {
 	if len(l.sorts) == 0 {
 		return nodes, nil
 	}
-	rows := make([]sortRow, len(nodes))
-	for i, node := range nodes {
-		f.selected = xpath.Focus{Node: node, Position: i + 1, Size: len(nodes)}
-		rows[i] = sortRow{node: node, values: make([]sortValue, len(l.sorts))}
-		for k, key := range l.sorts {
-			value, err := key.eval(f, node)
-			if err != nil {
-				return nil, err
-			}
-			rows[i].values[k] = value
-		}
+	keys := make([]xpath.SortKey, len(l.sorts))
+	for i, key := range l.sorts {
+		keys[i] = key.in(f)
 	}
-	slices.SortStableFunc(rows, l.compare)
-
-	ordered := make([]xpath.Node, len(rows))
-	for i := range rows {
-		ordered[i] = rows[i].node
-	}
-	return ordered, nil
+	return xpath.Sort(nodes, keys)
 }
 
-// eval needs node to be the frame's selected node.
-func (k sortKey) eval(f *frame, node xpath.Node) (_ sortValue, err error) {
-	var value xpath.Value
-	if k.selection == nil {
-		value = xpath.NodeSet{node}
-	} else if value, err = f.eval(k.selection); err != nil {
-		return sortValue{}, err
-	}
+// in returns the key as it is evaluated in a frame.
+func (k sortKey) in(f *frame) xpath.SortKey {
+	key := xpath.SortKey{Descending: k.descending}
 	if k.numeric {
-		return sortValue{number: value.Number()}, nil
+		key.Number = func(at xpath.Focus) (float64, error) {
+			value, err := k.eval(f, at)
+			if err != nil {
+				return 0, err
+			}
+			return value.Number(), nil
+		}
+		return key
 	}
-	return sortValue{text: value.String()}, nil
+	key.Text = func(at xpath.Focus) (string, error) {
+		value, err := k.eval(f, at)
+		if err != nil {
+			return "", err
+		}
+		return value.String(), nil
+	}
+	return key
 }
 
-// compare orders two rows by the first key on which they differ.
-func (l *forEach) compare(a, b sortRow) int {
-	for k, key := range l.sorts {
-		order := cmp.Or(
-			cmp.Compare(a.values[k].number, b.values[k].number),
-			cmp.Compare(a.values[k].text, b.values[k].text),
-		)
-		if key.descending {
-			order = -order
-		}
-		if order != 0 {
-			return order
-		}
+func (k sortKey) eval(f *frame, at xpath.Focus) (xpath.Value, error) {
+	if k.selection == nil {
+		return xpath.NodeSet{at.Node}, nil
 	}
-	return 0
+	f.selected = at
+	return f.eval(k.selection)
 }

@@ -16,50 +16,15 @@ type valueTemplate struct {
 
 // valueTemplate splits an attribute at its braces. An absent one gives empty text.
 func (c *compiler) valueTemplate(v source.Value) valueTemplate {
-	var (
-		t    valueTemplate
-		text []byte
-	)
-	for i := 0; i < len(v.Text); i++ {
-		char := v.Text[i]
-		switch {
-		case strings.HasPrefix(v.Text[i:], "{{"), strings.HasPrefix(v.Text[i:], "}}"):
-			text = append(text, char)
-			i++
-		case char == '{' || char == '}':
-			end := closingBrace(v.Text, i)
-			if char == '}' || end < 0 {
-				c.ValueErrorf(v, i, "this %c has no partner; write %[1]c%[1]c for the character itself", char)
-				return valueTemplate{texts: []string{v.Text}}
-			}
-			t.texts = append(t.texts, string(text))
-			t.expressions = append(t.expressions, transient(c.expressionAt(v, i+1, end)))
-			text = text[:0]
-			i = end
-		default:
-			text = append(text, char)
-		}
+	texts, spans, err := xpath.SplitTemplate(v.Text)
+	if err != nil {
+		c.ValueErrorf(v, err.Offset, "%s", err.Message)
 	}
-	t.texts = append(t.texts, string(text))
+	t := valueTemplate{texts: texts}
+	for _, span := range spans {
+		t.expressions = append(t.expressions, transient(c.expressionAt(v, span.Start, span.End)))
+	}
 	return t
-}
-
-// closingBrace finds the end of an expression, whose strings may hold braces. It returns
-// -1 if there is none.
-func closingBrace(text string, from int) int {
-	var quote byte
-	for i := from; i < len(text); i++ {
-		char := text[i]
-		switch {
-		case quote == 0 && char == '}':
-			return i
-		case quote == 0 && (char == '"' || char == '\''):
-			quote = char
-		case char == quote:
-			quote = 0
-		}
-	}
-	return -1
 }
 
 func (t valueTemplate) isConstant() bool { return len(t.expressions) == 0 }

@@ -19,6 +19,7 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 
+	"github.com/weft/weft/internal/xml/dtd"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -82,8 +83,11 @@ const maxProblems = 50
 // File is an XML definition being read. It gathers problems, so that an author
 // sees them all at once.
 type File struct {
-	Path     string
-	Root     *xmltree.Node
+	Path string
+	Root *xmltree.Node
+	// DTD is nil unless the file was opened with [OpenWithDTD].
+	DTD *dtd.Document
+
 	document *xmltree.Document
 	problems []*Problem
 }
@@ -92,18 +96,49 @@ type File struct {
 func Open(path string, data []byte) (*File, error) {
 	// The tree shares the bytes that it is parsed from, and the caller may reuse these.
 	document, err := xmltree.Parse(slices.Clone(data), "", xmltree.Limits{})
-	if syntax, is := errors.AsType[*xmltree.SyntaxError](err); is {
-		return nil, Place{Path: path, Position: syntax.Position}.Errorf("%s", syntax.Message)
+	f := &File{Path: path}
+	if err != nil {
+		return nil, f.unreadable(err)
+	}
+	f.document = document
+	f.Root = document.Root
+	return f, nil
+}
+
+// OpenWithDTD is Open for a file that may declare entities. It keeps data.
+func OpenWithDTD(path string, data []byte, read dtd.Read) (*File, error) {
+	f := &File{Path: path}
+	text, err := xmltree.Decode(data)
+	if err == nil {
+		f.DTD, err = dtd.Expand(path, text, read)
+	}
+	if err == nil {
+		f.document, err = xmltree.ParseString(f.DTD.Text, xmltree.Limits{})
 	}
 	if err != nil {
-		return nil, Start(path).Errorf("%v", err)
+		return nil, f.unreadable(err)
 	}
-	return &File{Path: path, Root: document.Root, document: document}, nil
+	f.Root = f.document.Root
+	return f, nil
+}
+
+func (f *File) unreadable(err error) *Problem {
+	if syntax, is := errors.AsType[*xmltree.SyntaxError](err); is {
+		return f.placeOf(syntax.Position).Errorf("%s", syntax.Message)
+	}
+	return Start(f.Path).Errorf("%v", err)
+}
+
+func (f *File) placeOf(p xmltree.Position) Place {
+	if f.DTD != nil {
+		p = f.DTD.Original(p)
+	}
+	return Place{Path: f.Path, Position: p}
 }
 
 // Place returns where a node starts.
 func (f *File) Place(n *xmltree.Node) Place {
-	return Place{Path: f.Path, Position: f.document.Position(n)}
+	return f.placeOf(f.document.Position(n))
 }
 
 // Errorf notes a problem with a node.
@@ -150,7 +185,7 @@ func (v Value) Name() string { return xmltree.AttrName(v.Element.Attr[v.index]).
 // ValueErrorf notes a problem that lies offset bytes into a given attribute.
 func (f *File) ValueErrorf(v Value, offset int, format string, args ...any) {
 	if len(f.problems) < maxProblems {
-		place := Place{Path: f.Path, Position: f.document.ValuePosition(v.Element, v.index, offset)}
+		place := f.placeOf(f.document.ValuePosition(v.Element, v.index, offset))
 		f.problems = append(f.problems, place.Errorf(format, args...))
 	}
 }

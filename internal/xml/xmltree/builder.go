@@ -21,7 +21,7 @@ type Builder struct {
 	folded    bool           // whether any of nodes is
 	covers    *lease         // the leases of all nodes so far, whether built or shared
 	open      *Node          // the innermost open element, or nil
-	text      []string       // not yet a node, so that adjacent text becomes one
+	text      pendingText    // not yet a node, so that adjacent text becomes one
 	attrIndex map[Name]int   // the open element's attributes, counted from 1, once it has many
 	scopes    Scopes
 	notes     []Attr // of the top level
@@ -79,10 +79,37 @@ func (b *Builder) place(n *Node) {
 
 // flush turns the pending text into one node.
 func (b *Builder) flush() {
-	if len(b.text) > 0 && b.err == nil {
-		b.place(b.node(xmlquery.TextNode, strings.Join(b.text, "")))
+	if text := b.text.take(); text != "" && b.err == nil {
+		b.place(b.node(xmlquery.TextNode, text))
 	}
-	b.text = b.text[:0]
+}
+
+// pendingText joins pieces of text. A single piece, the usual case, is not copied.
+type pendingText struct {
+	first  string
+	joined strings.Builder
+}
+
+func (p *pendingText) add(text string) {
+	if p.first == "" {
+		p.first = text
+		return
+	}
+	if p.joined.Len() == 0 {
+		p.joined.Grow(len(p.first) + len(text))
+		p.joined.WriteString(p.first)
+	}
+	p.joined.WriteString(text)
+}
+
+func (p *pendingText) take() string {
+	text := p.first
+	p.first = ""
+	if p.joined.Len() > 0 {
+		text = p.joined.String()
+		p.joined.Reset()
+	}
+	return text
 }
 
 // Start opens an element.
@@ -120,8 +147,39 @@ func (b *Builder) End() {
 func (b *Builder) Text(text string) {
 	if text != "" {
 		b.spend(len(text))
-		b.text = append(b.text, text)
+		b.text.add(text)
 	}
+}
+
+// RawText adds text that XSLT is to write without escapes. Unlike any other, it stays apart
+// from the text beside it. This package writes it as it writes all text.
+func (b *Builder) RawText(text string) {
+	b.flush()
+	b.spend(len(text))
+	n := b.node(xmlquery.TextNode, text)
+	n.Prefix = rawMark
+	b.place(n)
+}
+
+// Comment adds a comment. Its text must not hold "--", nor end in "-".
+func (b *Builder) Comment(text string) {
+	b.flush()
+	b.spend(len(text))
+	b.place(b.node(xmlquery.CommentNode, text))
+}
+
+// Instruction adds a processing instruction. Its text must not hold "?>".
+func (b *Builder) Instruction(target, text string) {
+	b.flush()
+	b.spend(nodeSize + len(text))
+	b.count++
+	// It has no room for a stamp, and may have no parent that has one, so it is never lent.
+	b.place(&Node{
+		Type:       xmlquery.ProcessingInstruction,
+		Data:       target,
+		ProcInst:   &xmlquery.ProcInstData{Target: target, Inst: text},
+		LineNumber: b.count << plainBits,
+	})
 }
 
 // Leaf adds an element in no namespace that holds only text.
@@ -160,10 +218,15 @@ func (b *Builder) QualifiedAttr(attribute, value Name, suffix string) {
 	b.Attr(attribute, value.String()+suffix)
 }
 
+// TakesAttr reports whether an element is open, and still empty.
+func (b *Builder) TakesAttr() bool {
+	return b.open != nil && b.open.FirstChild == nil && b.text.first == ""
+}
+
 // Attr sets an attribute of the open element, which must still be empty.
 // It declares the attribute's namespace, under another prefix if it has to.
 func (b *Builder) Attr(name Name, value string) {
-	if b.open == nil || b.open.FirstChild != nil || len(b.text) > 0 {
+	if !b.TakesAttr() {
 		b.fail(fmt.Errorf("the attribute %s must come inside an element, before its content", name))
 		return
 	}

@@ -53,6 +53,8 @@ type SyntaxError struct {
 	Message string
 	// TooDeep means that the document passes Limits.Depth, and may be well-formed.
 	TooDeep bool
+	// NeedsDTD means that the document declares entities or defaults, and may be well-formed.
+	NeedsDTD bool
 }
 
 func (e *SyntaxError) Error() string {
@@ -69,6 +71,12 @@ func Parse(data []byte, label string, limits Limits) (*Document, error) {
 		return nil, err
 	}
 	return ParseString(text, limits)
+}
+
+// Decode returns the text that Parse would read.
+func Decode(data []byte) (string, error) {
+	text, err := decode(data, "")
+	return normalizeLineEnds(text), err
 }
 
 func decode(data []byte, label string) (string, error) {
@@ -154,10 +162,10 @@ func (d *Document) Fragment() Fragment {
 }
 
 // Position returns where one of the document's nodes starts.
-func (d *Document) Position(n *Node) Position { return positionAt(d.text, Order(n)) }
+func (d *Document) Position(n *Node) Position { return PositionAt(d.text, Order(n)) }
 
 // PositionOf is Position for a node of which only the [Order] has been kept.
-func (d *Document) PositionOf(order int) Position { return positionAt(d.text, order) }
+func (d *Document) PositionOf(order int) Position { return PositionAt(d.text, order) }
 
 // ValuePosition returns the place that lies offset bytes into the value of an
 // element's index'th attribute.
@@ -172,7 +180,7 @@ func (d *Document) ValuePosition(element *Node, index, offset int) Position {
 			at += utf8.RuneLen(r)
 		}
 	}
-	return positionAt(d.text, at)
+	return PositionAt(d.text, at)
 }
 
 // Text returns the document's own, with every line end as "\n". The [Order] of a node is an offset in it.
@@ -198,7 +206,8 @@ func (d *Document) valueStart(element *Node, index int) int {
 	}
 }
 
-func positionAt(text string, offset int) Position {
+// PositionAt returns the place of an offset in a text.
+func PositionAt(text string, offset int) Position {
 	before := text[:offset]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
 	return Position{Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(line) + 1}

@@ -79,6 +79,7 @@ func (b *bindings) undo(mark int) {
 type Scope struct {
 	outer    *Scope
 	own      map[string]string // what this element declares, by prefix
+	order    []string          // the keys of own, as they were declared
 	prefixed bool              // whether it or an outer scope binds more than the default namespace
 }
 
@@ -119,6 +120,28 @@ func (s *Scope) All() map[string]string {
 	return all
 }
 
+// Since yields the prefixes of s with their namespaces, the outermost first. If s is within the
+// other scope, it leaves out those that it has from there.
+func (s *Scope) Since(other *Scope) iter.Seq2[string, string] {
+	return func(yield func(prefix, namespace string) bool) { s.since(other, s, yield) }
+}
+
+func (s *Scope) since(other, innermost *Scope, yield func(prefix, namespace string) bool) bool {
+	if s == nil || s == other {
+		return true
+	}
+	if !s.outer.since(other, innermost, yield) {
+		return false
+	}
+	for _, prefix := range s.order {
+		namespace := s.own[prefix]
+		if innermost.Lookup(prefix) == namespace && !yield(prefix, namespace) {
+			return false
+		}
+	}
+	return true
+}
+
 // Scopes finds the scopes of elements. It remembers them, so that asking about
 // every child of one element does not read its attributes again each time.
 type Scopes struct {
@@ -135,7 +158,7 @@ func (s *Scopes) At(n *Node) *Scope {
 	if scope, found := s.known[n]; found {
 		return scope
 	}
-	scope := s.At(n.Parent).inside(n)
+	scope := s.At(n.Parent).Inside(n)
 	if s.known == nil {
 		s.known = map[*Node]*Scope{}
 	}
@@ -143,12 +166,15 @@ func (s *Scopes) At(n *Node) *Scope {
 	return scope
 }
 
-// inside returns the scope of an element that stands in s. That is s itself if it declares nothing.
-func (s *Scope) inside(n *Node) *Scope {
+// Inside returns the scope of an element that stands in s. That is s itself if it declares nothing.
+func (s *Scope) Inside(n *Node) *Scope {
 	scope := s
 	bind := func(prefix, namespace string) {
 		if scope == s {
 			scope = &Scope{outer: s, own: map[string]string{}, prefixed: s != nil && s.prefixed}
+		}
+		if _, isBound := scope.own[prefix]; !isBound {
+			scope.order = append(scope.order, prefix)
 		}
 		scope.own[prefix] = namespace
 		scope.prefixed = scope.prefixed || prefix != ""

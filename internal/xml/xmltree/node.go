@@ -80,6 +80,12 @@ func IsElement(n *Node) bool { return n.Type == xmlquery.ElementNode }
 // IsText reports whether n is text.
 func IsText(n *Node) bool { return n.Type == xmlquery.TextNode }
 
+// rawMark is the Prefix of a text that [Builder.RawText] has added.
+const rawMark = "raw"
+
+// IsRaw reports whether a text is to be written without escapes.
+func IsRaw(text *Node) bool { return text.Prefix == rawMark }
+
 // Children yields the children of parent.
 func Children(parent *Node) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {

@@ -36,7 +36,7 @@ type reader struct {
 }
 
 func (r *reader) fail(at int, format string, args ...any) error {
-	return &SyntaxError{Position: positionAt(r.text, at), Message: fmt.Sprintf(format, args...)}
+	return &SyntaxError{Position: PositionAt(r.text, at), Message: fmt.Sprintf(format, args...)}
 }
 
 func (r *reader) rest() string { return r.text[r.at:] }
@@ -262,14 +262,14 @@ func (r *reader) doctype() error {
 		var err error
 		switch c := r.text[r.at]; {
 		case r.skip("<!ENTITY"):
-			return r.fail(r.at-len("<!ENTITY"), "a document that declares entities is refused")
+			return r.refuseDTD(r.at-len("<!ENTITY"), "entities")
 		case r.skip("<!--"):
 			_, err = r.until("-->", "a comment")
 		case r.skip("<!ATTLIST"):
 			inAttList = true
 		case c == '"' || c == '\'':
 			if inAttList {
-				return r.fail(r.at, "a document that declares attribute defaults is refused")
+				return r.refuseDTD(r.at, "attribute defaults")
 			}
 			r.at++
 			_, err = r.until(string(c), "a quotation")
@@ -292,4 +292,8 @@ func (r *reader) doctype() error {
 		}
 	}
 	return r.fail(start, "the DOCTYPE is never closed")
+}
+
+func (r *reader) refuseDTD(at int, what string) error {
+	return &SyntaxError{Position: PositionAt(r.text, at), Message: "a document that declares " + what + " is refused", NeedsDTD: true}
 }

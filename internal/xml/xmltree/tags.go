@@ -89,7 +89,7 @@ func (r *reader) close(n *Node, mark int) {
 
 func (r *reader) tooDeep(at int) error {
 	return &SyntaxError{
-		Position: positionAt(r.text, at),
+		Position: PositionAt(r.text, at),
 		Message:  fmt.Sprintf("elements nest past the depth limit of %d", r.limits.Depth),
 		TooDeep:  true,
 	}
@@ -298,7 +298,7 @@ func (r *reader) unusualEndTag(start int) error {
 	}
 	if prefix != r.open.Prefix || local != r.open.Data {
 		return r.fail(start, "</%s> closes <%s> of line %d",
-			Name{Prefix: prefix, Local: local}, NameOf(r.open), positionAt(r.text, Order(r.open)).Line)
+			Name{Prefix: prefix, Local: local}, NameOf(r.open), PositionAt(r.text, Order(r.open)).Line)
 	}
 	r.skipSpace()
 	if !r.skip(">") {

@@ -82,7 +82,7 @@ func (r *reader) unescape(raw string, start int) (string, error) {
 			return text.String()[from:], nil
 		}
 		name, after, closed := strings.Cut(after, ";")
-		c, known := entity(name)
+		c, known := Entity(name)
 		if !closed || !known {
 			ampersand := start + len(raw) - len(rest) + len(before)
 			return "", r.badReference(ampersand, name, closed)
@@ -103,8 +103,8 @@ func (r *reader) badReference(at int, name string, closed bool) error {
 	return r.fail(at, `"&" starts no valid reference: write &amp; for an ampersand`)
 }
 
-// entity returns the character that "&name;" stands for, if there is one.
-func entity(name string) (rune, bool) {
+// Entity returns the character that "&name;" stands for, if there is one.
+func Entity(name string) (rune, bool) {
 	switch name {
 	case "lt":
 		return '<', true

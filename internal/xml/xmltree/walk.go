@@ -44,7 +44,7 @@ type walker struct {
 func (w *walker) node(n *Node, outer *Scope) error {
 	switch n.Type {
 	case xmlquery.ElementNode:
-		return w.element(n, outer.inside(n))
+		return w.element(n, outer.Inside(n))
 	case xmlquery.TextNode:
 		w.visitor.Text(n.Data)
 	case xmlquery.CommentNode:

@@ -28,11 +28,11 @@ func (s *step) advise(e *evaluation, from NodeSet) {
 	for _, n := range loose.fromAll(e, from, true) {
 		name := s.test.local
 		remedy := "write it with no prefix"
-		if found := n.name().Namespace; found != "" {
+		if found := n.Name().Namespace; found != "" {
 			remedy = fmt.Sprintf("declare xmlns:p=%q, and write p:%s", found, name)
 		}
 		e.recorder.Advise(e.ctx, fmt.Sprintf("in %q, %s selects nothing in %s, but would in %s; %s",
-			e.expr.source, name, describeNamespace(s.test.namespace), describeNamespace(n.name().Namespace), remedy))
+			e.expr.source, name, describeNamespace(s.test.namespace), describeNamespace(n.Name().Namespace), remedy))
 	}
 }
 

@@ -1,6 +1,10 @@
 package xpath
 
-import "slices"
+import (
+	"math"
+	"slices"
+	"strings"
+)
 
 // needs says which parts of the focus a term reads, beside the document.
 type needs uint8
@@ -68,6 +72,7 @@ func (r *reads) add(terms ...term) {
 			}
 		case *call:
 			r.volatile = r.volatile || t.function.volatile
+			r.root = r.root || t.function.readsRoot
 		}
 		r.add(partsOf(t)...)
 	}
@@ -129,28 +134,56 @@ func isCallOf(name string, t term) bool {
 	return is && c.name == name
 }
 
-// kind is a term's type, as far as it is known before it runs.
-type kind uint8
+// isView reports whether t's value is one that exists already, or a slice of such a string.
+func isView(t term) bool {
+	switch t := t.(type) {
+	case *constant, *variable:
+		return true
+	case *call:
+		isSlicing := slices.Contains([]string{"string", "substring", "substring-before", "substring-after"}, t.name)
+		return isSlicing && isView(t.arguments[0])
+	}
+	return false
+}
 
+// OrdersText reports whether x has <, > or the like beside a literal that is no number.
+// That is always false in XPath 1.0, but later versions compare the strings.
+func (x *Expr) OrdersText() bool { return ordersText(x.root) }
+
+func ordersText(t term) bool {
+	isText := func(t term) bool {
+		c, isConstant := t.(*constant)
+		return isConstant && math.IsNaN(c.value.Number())
+	}
+	if b, is := t.(*binary); is && strings.ContainsAny(b.operator, "<>") && (isText(b.left) || isText(b.right)) {
+		return true
+	}
+	return slices.ContainsFunc(partsOf(t), ordersText)
+}
+
+// Kind is the type of a value, as far as it is known before a run.
+type Kind uint8
+
+// The kinds.
 const (
-	kindUnknown kind = iota
-	kindString
-	kindNumber
-	kindBoolean
-	kindNodeSet
+	KindUnknown Kind = iota
+	KindString
+	KindNumber
+	KindBoolean
+	KindNodeSet
 )
 
-func kindOf(t term) kind {
+func kindOf(t term) Kind {
 	switch t := t.(type) {
 	case *constant:
 		if isNumber(t.value) {
-			return kindNumber
+			return KindNumber
 		}
-		return kindString
+		return KindString
 	case *path, *filter, rootTerm:
-		return kindNodeSet
+		return KindNodeSet
 	case *negation:
-		return kindNumber
+		return KindNumber
 	case *invariant:
 		return kindOf(t.inner)
 	case *call:
@@ -158,13 +191,13 @@ func kindOf(t term) kind {
 	case *binary:
 		switch t.operator {
 		case "|":
-			return kindNodeSet
+			return KindNodeSet
 		case "+", "-", "*", "div", "mod":
-			return kindNumber
+			return KindNumber
 		}
-		return kindBoolean
+		return KindBoolean
 	}
-	return kindUnknown
+	return KindUnknown
 }
 
 // addPredicate files a predicate by whether position matters to it. Once one does,
@@ -183,7 +216,7 @@ func (s *step) addPredicate(predicate term) {
 // dependsOnPosition allows for [n] meaning [position() = n] whenever n is a number.
 func dependsOnPosition(predicate term) bool {
 	kind := kindOf(predicate)
-	return kind == kindNumber || kind == kindUnknown || needsOf(predicate)&(needsPosition|needsSize) != 0
+	return kind == KindNumber || kind == KindUnknown || needsOf(predicate)&(needsPosition|needsSize) != 0
 }
 
 // highestPosition returns 3 for [3], [position() = 3] and [position() <= 3], and

@@ -87,7 +87,7 @@ func (a axis) walk(n Node, visit func(Node) bool) {
 	case precedingSibling:
 		walkSiblings(n, backwards, visit)
 	case parent:
-		if p, ok := n.parent(); ok {
+		if p, ok := n.Parent(); ok {
 			visit(p)
 		}
 	case ancestor:
@@ -111,9 +111,9 @@ func walkSiblings(n Node, way direction, visit func(Node) bool) {
 }
 
 func walkAncestors(n Node, visit func(Node) bool) {
-	p, ok := n.parent()
+	p, ok := n.Parent()
 	for ok && visit(p) {
-		p, ok = p.parent()
+		p, ok = p.Parent()
 	}
 }
 
@@ -162,7 +162,7 @@ func walkFollowing(n Node, visit func(Node) bool) {
 	if n.part != 0 && !walkBelow(n.at(n.tree), visit) {
 		return
 	}
-	for more := true; more; n, more = n.parent() {
+	for more := true; more; n, more = n.Parent() {
 		for s, ok := n.sibling(forwards); ok; s, ok = s.sibling(forwards) {
 			if !visit(s) || !walkBelow(s, visit) {
 				return
@@ -173,7 +173,7 @@ func walkFollowing(n Node, visit func(Node) bool) {
 
 // walkPreceding visits the earlier siblings of n and of each ancestor, with all below them.
 func walkPreceding(n Node, visit func(Node) bool) {
-	for more := true; more; n, more = n.parent() {
+	for more := true; more; n, more = n.Parent() {
 		for s, ok := n.sibling(backwards); ok; s, ok = s.sibling(backwards) {
 			if !walkBackwards(s, visit) {
 				return
@@ -211,7 +211,7 @@ func (t *nodeTest) matches(n Node, along axis) bool {
 		if t.kind != xmlquery.ElementNode || along != attribute && along != namespace {
 			return false
 		}
-		name := n.name()
+		name := n.Name()
 		return t.matchesName(name.Local, name.Namespace)
 	}
 	return n.tree != nil && n.tree.Type == t.kind && t.matchesName(n.tree.Data, n.tree.NamespaceURI)

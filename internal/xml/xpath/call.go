@@ -9,12 +9,14 @@ import (
 // function describes something that can be called, for the compiler to check and run.
 type function struct {
 	min, max int // how many arguments it takes
-	result   kind
+	result   Kind
 	needs    needs
 	// onContext means that with no argument, the context node is the argument.
 	onContext bool
 	// onNodes means that the first argument must be a node-set.
 	onNodes bool
+	// readsRoot means that it depends on the document of the context node.
+	readsRoot bool
 	// scans means that it reads every node of its first argument, and depends on its arguments alone.
 	scans bool
 	// builds means that it makes new nodes from its arguments.
@@ -141,19 +143,43 @@ func (c *call) eval(e *evaluation, f focus) Value {
 		}
 	}
 	if c.function.builds && e.expr.mayReuseNodes {
-		return e.remember(&c.site, NodeSet{f.node.root()}, args, run)
+		return e.remember(&c.site, NodeSet{f.node.Root()}, args, run)
 	}
 	return run()
 }
 
-// function adapts x. The type of its result is not known until it runs.
+// function adapts x.
 func (x Extension) function() function {
-	run := func(i invocation) Value {
-		value, err := x.Call(i.frame, i.args)
-		if err != nil {
-			return i.fail(err)
-		}
-		return value
+	if x.added != nil {
+		return *x.added
 	}
-	return function{min: x.MinArguments, max: x.MaxArguments, volatile: !x.isConditional, isConditional: x.isConditional, check: x.Check, run: run}
+	f := function{
+		min:           x.MinArguments,
+		max:           x.MaxArguments,
+		result:        x.Result,
+		onContext:     x.Reads == ReadsNode,
+		readsRoot:     x.Reads == ReadsDocument,
+		volatile:      x.Reads == ReadsState && !x.isConditional,
+		isConditional: x.isConditional,
+		check:         x.Check,
+		run:           x.run,
+	}
+	if x.Reads == ReadsEverything {
+		f.needs = needsNode | needsPosition | needsSize
+		f.volatile = true
+	}
+	return f
+}
+
+func (x *Extension) run(i invocation) (value Value) {
+	var err error
+	if x.CallAt != nil {
+		value, err = x.CallAt(i.frame, Focus{Node: i.node, Position: i.position, Size: i.size}, i.args)
+	} else {
+		value, err = x.Call(i.frame, i.args)
+	}
+	if err != nil {
+		return i.fail(err)
+	}
+	return value
 }

@@ -111,7 +111,7 @@ func asLookup(t term) *lookup {
 	l.reads = readsOf(l.key)
 	l.probeReadsRoot = readsOf(l.probe).root
 	kind := kindOf(l.key)
-	if needsOf(l.key) != needsNode || needsOf(l.probe) != 0 || l.volatile || kind == kindBoolean || kind == kindUnknown {
+	if needsOf(l.key) != needsNode || needsOf(l.probe) != 0 || l.volatile || kind == KindBoolean || kind == KindUnknown {
 		return nil
 	}
 	return l
@@ -180,7 +180,7 @@ func (l *lookup) prepare(e *evaluation, s *sieve, nodes NodeSet) (_ search, isRe
 			probe = String(e.text(value[0])) // so that rows with one value ask one question
 		}
 	}
-	if kindOf(l.key) == kindNumber {
+	if kindOf(l.key) == KindNumber {
 		about = topicNumberIndex
 	}
 

@@ -75,16 +75,16 @@ func (w window) isPartial() bool { return w.to-w.from < len(w.whole) }
 // belong to the window. If any is below, the whole must be flat.
 func (w window) cut(found NodeSet) NodeSet {
 	if w.to < len(w.whole) {
-		found = found[:found.countBefore(w.whole[w.to])]
+		found = found[:found.CountBefore(w.whole[w.to])]
 	}
 	if w.from > 0 {
-		found = found[found.countBefore(w.whole[w.from]):]
+		found = found[found.CountBefore(w.whole[w.from]):]
 	}
 	return found
 }
 
-// countBefore returns how many of the nodes come before n.
-func (s NodeSet) countBefore(n Node) int {
+// CountBefore returns how many of the nodes come before n.
+func (s NodeSet) CountBefore(n Node) int {
 	count, _ := slices.BinarySearchFunc(s, n, documentOrder)
 	return count
 }
@@ -97,7 +97,8 @@ func (s NodeSet) after(n Node) NodeSet {
 	return s[first:]
 }
 
-func (s NodeSet) contains(n Node) bool {
+// Contains reports whether n is among the nodes.
+func (s NodeSet) Contains(n Node) bool {
 	_, found := slices.BinarySearchFunc(s, n, documentOrder)
 	return found
 }
@@ -105,7 +106,7 @@ func (s NodeSet) contains(n Node) bool {
 // holds reports whether n is an ancestor of other.
 func (n Node) holds(other Node) bool {
 	for more := true; more && documentOrder(n, other) < 0; {
-		other, more = other.parent()
+		other, more = other.Parent()
 		if other == n {
 			return true
 		}

@@ -23,6 +23,8 @@ type document struct {
 
 	// isFalse is as in FalseNodes.
 	isFalse bool
+	// asNodes is nil unless this is a result tree fragment. See ResultRoot.
+	asNodes *document
 
 	building sync.Once
 	buildErr error
@@ -70,7 +72,8 @@ func (n Node) isFalse() bool { return n.document != nil && n.document.isFalse &&
 
 func (n Node) isReleased() bool { return n.source().Err() != nil }
 
-func (n Node) root() Node { return Node{document: n.document, top: -1} }
+// Root returns the root of the document that n is in.
+func (n Node) Root() Node { return Node{document: n.document, top: -1} }
 
 // at returns another node under the same top as n.
 func (n Node) at(tree *xmltree.Node) Node { return Node{document: n.document, tree: tree, top: n.top} }
@@ -100,17 +103,18 @@ func (n Node) Attribute() (owner Node, name xmltree.Name, is bool) {
 	if n.part <= 0 {
 		return Node{}, xmltree.Name{}, false
 	}
-	return n.at(n.tree), n.name(), true
+	return n.at(n.tree), n.Name(), true
 }
 
-func (n Node) parent() (Node, bool) {
+// Parent returns the element or root that holds n.
+func (n Node) Parent() (Node, bool) {
 	switch {
 	case n.tree == nil:
 		return Node{}, false
 	case n.part != 0:
 		return n.at(n.tree), true
 	case n.isTop():
-		return n.root(), true
+		return n.Root(), true
 	}
 	return n.at(n.tree.Parent), true
 }
@@ -154,7 +158,8 @@ func (n Node) namespaces() ([]string, map[string]string) {
 	return slices.Sorted(maps.Keys(bound)), bound
 }
 
-func (n Node) name() xmltree.Name {
+// Name is zero for a root, a text and a comment.
+func (n Node) Name() xmltree.Name {
 	switch {
 	case n.tree == nil:
 		return xmltree.Name{}
@@ -174,6 +179,8 @@ func (n Node) String() string {
 	switch {
 	case n.isReleased():
 		return ""
+	case n.tree == nil && len(n.document.tops) == 1 && xmltree.IsText(n.document.tops[0]):
+		return n.document.tops[0].Data
 	case n.tree == nil:
 		var text strings.Builder
 		for _, top := range n.document.tops {
@@ -215,7 +222,7 @@ func (n Node) CopyTo(b *xmltree.Builder) {
 	case n.part < 0:
 		var scopes xmltree.Scopes
 		// A namespace node is copied by declaring its prefix, as if a name had used it.
-		b.DeclareMentioned(n.name().Local+":x", scopes.At(n.tree))
+		b.DeclareMentioned(n.Name().Local+":x", scopes.At(n.tree))
 	default:
 		b.Share(n.tree)
 	}
@@ -236,8 +243,8 @@ func documentOrder(a, b Node) int {
 	return cmp.Compare(a.part, b.part)
 }
 
-// inDocumentOrder sorts nodes in place, and removes repeats.
-func inDocumentOrder(nodes []Node) NodeSet {
+// InDocumentOrder sorts nodes in place, and removes repeats.
+func InDocumentOrder(nodes []Node) NodeSet {
 	if !slices.IsSortedFunc(nodes, documentOrder) {
 		slices.SortFunc(nodes, documentOrder)
 	}

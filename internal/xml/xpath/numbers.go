@@ -2,11 +2,11 @@ package xpath
 
 import (
 	"math"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/cockroachdb/apd/v3"
+
+	"github.com/weft/weft/internal/xml/numberformat"
 )
 
 // round takes halves towards positive infinity, and keeps the sign of zero.
@@ -29,7 +29,7 @@ func toWhole(ofDouble func(float64) float64, ofDecimal func(result, x *apd.Decim
 		_, err := ofDecimal(result, i.decimal(n))
 		return i.fromDecimal(result, err).value()
 	}
-	return function{min: 1, max: 1, result: kindNumber, run: run}
+	return function{min: 1, max: 1, result: KindNumber, run: run}
 }
 
 // roundTo is round(), with the number of places that XPath 3.0 has added.
@@ -78,87 +78,20 @@ func extreme(f fold) func(invocation) Value {
 	}
 }
 
-// A picture is a format of format-number(), such as "$#,##0.00", in its parts.
-type picture struct {
-	prefix, whole, fraction, suffix string
-}
-
-var pictureParts = regexp.MustCompile(`^([^#0,.;]*)([#,]*[0,]*)(?:\.(0*#*))?([^#0,.;]*)$`)
-
-func parsePicture(format string) (p picture, valid bool) {
-	parts := pictureParts.FindStringSubmatch(format)
-	if parts == nil {
-		return picture{}, false
-	}
-	return picture{prefix: parts[1], whole: parts[2], fraction: parts[3], suffix: parts[4]}, true
-}
-
 // formatNumber is XSLT's. After a ";" may come a second picture, which gives
 // the prefix and suffix of negative numbers.
 func formatNumber(i invocation) Value {
 	n := i.numeric(i.args[0])
-	first, second, hasNegative := strings.Cut(i.string(1), ";")
-	positive, positiveIsValid := parsePicture(first)
-	negative, negativeIsValid := parsePicture(second)
-	if !positiveIsValid || !negativeIsValid || positive.whole+positive.fraction == "" {
+	picture, isValid := numberformat.ParsePlain(i.string(1))
+	if !isValid {
 		return i.failf("format-number() needs a format such as '#,##0.00'")
 	}
-	if n.isNaN() {
-		return String("NaN")
+	if !i.expr.isDecimal || n.isNaN() {
+		return String(picture.Format(n.float))
 	}
-
-	switch affixes := positive.prefix + positive.suffix; {
-	case strings.Contains(affixes, "%"):
-		n = i.calculate("*", n, numeric{float: 100})
-	case strings.Contains(affixes, "‰"):
-		n = i.calculate("*", n, numeric{float: 1000})
+	if picture.Scale != 1 {
+		n = i.calculate("*", n, numeric{float: picture.Scale})
 	}
-	digits := formatDigits(i.fixed(n, len(positive.fraction)), positive.whole, positive.fraction)
-	switch {
-	case n.float >= 0:
-		return String(positive.prefix + digits + positive.suffix)
-	case hasNegative:
-		return String(negative.prefix + digits + negative.suffix)
-	}
-	return String("-" + positive.prefix + digits + positive.suffix)
-}
-
-// fixed writes a number without its sign, and with that many places.
-func (e *evaluation) fixed(n numeric, places int) string {
-	switch {
-	case e.expr.isDecimal:
-		return strings.TrimPrefix(e.quantize(n, min(places, mostPlaces)).Text('f'), "-")
-	case math.IsInf(n.float, 0):
-		return "Infinity"
-	}
-	return strconv.FormatFloat(math.Abs(n.float), 'f', places, 64)
-}
-
-// formatDigits takes what fixed has written. In the formats, "0" is a
-// digit that is always shown, and "#" one that is shown only if it matters.
-func formatDigits(digits string, wholeFormat, fractionFormat string) string {
-	if digits == "Infinity" {
-		return digits
-	}
-	whole, fraction, _ := strings.Cut(digits, ".")
-	significant := len(strings.TrimRight(fraction, "0"))
-	fraction = fraction[:significant] + strings.Repeat("0", max(0, strings.Count(fractionFormat, "0")-significant))
-	whole = strings.TrimLeft(whole, "0")
-	padding := max(0, strings.Count(wholeFormat, "0")-len(whole))
-	whole = strings.Repeat("0", padding) + whole
-
-	// The last comma gives the size of every group.
-	if comma := strings.LastIndex(wholeFormat, ","); comma >= 0 {
-		group := len(wholeFormat) - comma - 1
-		for at := len(whole) - group; group > 0 && at > 0; at -= group {
-			whole = whole[:at] + "," + whole[at:]
-		}
-	}
-	switch {
-	case fraction != "":
-		return whole + "." + fraction
-	case whole == "":
-		return "0"
-	}
-	return whole
+	rounded := i.quantize(n, min(picture.Places, mostPlaces)).Text('f')
+	return String(picture.Write(strings.TrimPrefix(rounded, "-"), n.float < 0))
 }

@@ -75,7 +75,7 @@ func (e *evaluation) unite(sets ...NodeSet) NodeSet {
 	}
 	all := slices.Concat(sets...)
 	e.work += len(all)
-	return inDocumentOrder(all)
+	return InDocumentOrder(all)
 }
 
 // count returns the size of a node-set.
@@ -101,7 +101,7 @@ func (b *binary) countUnion(e *evaluation, f focus) int {
 	}
 	count := len(longer)
 	for _, n := range shorter {
-		if !longer.contains(n) {
+		if !longer.Contains(n) {
 			count++
 		}
 	}

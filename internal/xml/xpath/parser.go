@@ -2,10 +2,12 @@ package xpath
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/antchfx/xmlquery"
 
 	"github.com/weft/weft/internal/source/spelling"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // maxTerms bounds the depth of the syntax tree, and so of the stack.
@@ -24,6 +26,13 @@ func CompileDecimal(source string, names Names) (*Expr, error) {
 	return p.compile()
 }
 
+// CompileStandard is Compile without the added functions. Names is asked first for any
+// function, so it may replace one of XPath's.
+func CompileStandard(source string, names Names) (*Expr, error) {
+	p := parser{scanner: scanner{source: source}, names: names, isStandard: true}
+	return p.compile()
+}
+
 func (p *parser) compile() (*Expr, error) {
 	root := p.binary(0)
 	if p.rest() != "" {
@@ -32,14 +41,20 @@ func (p *parser) compile() (*Expr, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
+	return p.expr(root), nil
+}
+
+func (p *parser) expr(root term) *Expr {
 	return &Expr{
 		source:        p.source,
 		root:          root,
 		hasPredicates: p.hasPredicates,
 		hasUnion:      p.hasUnion,
 		readsDocument: readsDocument(root),
+		terms:         p.terms,
+		isView:        isView(root),
 		isDecimal:     p.isDecimal,
-	}, nil
+	}
 }
 
 // parser is a recursive descent over the grammar of XPath 1.0. After an error its
@@ -52,6 +67,7 @@ type parser struct {
 	hasPredicates bool
 	hasUnion      bool
 	isDecimal     bool
+	isStandard    bool
 }
 
 // operators are listed from the loosest binding to the tightest. Within a level,
@@ -282,7 +298,8 @@ func (p *parser) primary() term {
 		return inner
 	}
 	if p.take("$") {
-		name := p.name()
+		prefix, local := p.qualifiedName(false)
+		name := xmltree.Name{Prefix: prefix, Local: local}.String()
 		slot, err := p.names.Variable(name)
 		if err != nil {
 			p.failAt(start, "%v", err)
@@ -308,25 +325,40 @@ func (p *parser) call(start int, prefix, local string) term {
 		}
 		c.arguments = append(c.arguments, p.binary(0))
 	}
-	var known bool
 	namespace := ""
-	if prefix == "" {
-		c.function, known = functions[local]
-	} else {
+	if prefix != "" {
 		namespace = p.namespace(start, prefix)
 		c.name = prefix + ":" + local
 	}
-	if !known {
-		var extension Extension
-		extension, known = p.names.Function(namespace, local)
-		c.function = extension.function()
-	}
-	if !known {
-		p.failAt(start, "unknown function %s()%s", c.name, spelling.Hint(c.name, maps.Keys(functions)))
+	var known bool
+	if c.function, known = p.function(namespace, local); !known {
+		p.failAt(start, "unknown function %s()%s", c.name, p.functionHint(c.name))
 		return c
 	}
 	if err := c.prepare(); err != nil {
 		p.failAt(start, "%s(): %v", c.name, err)
 	}
 	return c
+}
+
+func (p *parser) function(namespace, local string) (function, bool) {
+	if extension, known := p.names.Function(namespace, local); known {
+		return extension.function(), true
+	}
+	if namespace != "" {
+		return function{}, false
+	}
+	f, known := standardFunctions[local]
+	if !known && !p.isStandard {
+		f, known = addedFunctions[local]
+	}
+	return f, known
+}
+
+func (p *parser) functionHint(name string) string {
+	names := slices.Collect(maps.Keys(standardFunctions))
+	if !p.isStandard {
+		names = slices.AppendSeq(names, maps.Keys(addedFunctions))
+	}
+	return spelling.Hint(name, slices.Values(names))
 }

@@ -47,7 +47,7 @@ func newFilter(set term, predicates []term) *filter {
 // rootTerm is "/".
 type rootTerm struct{}
 
-func (rootTerm) eval(_ *evaluation, f focus) Value { return NodeSet{f.node.root()} }
+func (rootTerm) eval(_ *evaluation, f focus) Value { return NodeSet{f.node.Root()} }
 
 func (p *path) eval(e *evaluation, f focus) Value { return p.nodes(e, f, false) }
 
@@ -59,7 +59,7 @@ func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
 	case nil:
 		nodes = NodeSet{f.node}
 	case rootTerm:
-		nodes = NodeSet{f.node.root()}
+		nodes = NodeSet{f.node.Root()}
 	default:
 		nodes = e.nodeSet(p.start.eval(e, f), "a path")
 	}
@@ -94,7 +94,7 @@ func (s *step) walk(e *evaluation, from origin, anyOne bool) (found NodeSet) {
 	if from.flat && s.axis.staysOrdered() {
 		return found
 	}
-	return inDocumentOrder(found)
+	return InDocumentOrder(found)
 }
 
 // isBareName reports whether s selects child elements by name, with no filters.
@@ -213,7 +213,7 @@ func (s *step) fromEach(e *evaluation, from NodeSet) NodeSet {
 		found = append(found, e.keep(candidates, s.positional)...)
 		// Overlapping axes would otherwise pile up the same nodes.
 		if !s.axis.staysOrdered() && len(found) > 4*distinct {
-			found = inDocumentOrder(found)
+			found = InDocumentOrder(found)
 			distinct = max(distinct, len(found))
 		}
 	}

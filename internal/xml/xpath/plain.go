@@ -24,7 +24,7 @@ func (plainFrame) Variable(int) Value       { return nil }
 func (f plainFrame) Limits() xmltree.Limits { return f.limits }
 
 // IsTest reports false if the value is a string or a number, which is seldom meant as true or false.
-func (x *Expr) IsTest() bool { return kindOf(x.root) != kindString && kindOf(x.root) != kindNumber }
+func (x *Expr) IsTest() bool { return kindOf(x.root) != KindString && kindOf(x.root) != KindNumber }
 
 // Holds reports whether an expression that was compiled with [Prefixes] is true of a document.
 func (x *Expr) Holds(ctx context.Context, document xmltree.Fragment, limits xmltree.Limits) (bool, error) {

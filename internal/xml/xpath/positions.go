@@ -26,7 +26,7 @@ func splitBounds(predicate term) (bounds []bound, tests []term) {
 		add("", predicate)
 		return bounds, nil
 	}
-	if kindOf(predicate) != kindBoolean {
+	if kindOf(predicate) != KindBoolean {
 		return nil, nil
 	}
 	for _, test := range operandsOf("and", predicate) {

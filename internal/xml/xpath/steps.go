@@ -134,11 +134,11 @@ func (s *step) lister(from NodeSet) (*step, NodeSet) {
 	case s.around == nil || len(from) > 1:
 		return s.bare, from
 	case s.around.axis == descendant:
-		return s.around, NodeSet{n.root()}
+		return s.around, NodeSet{n.Root()}
 	case n.tree == nil || n.part != 0:
 		return nil, nil // it has no siblings
 	}
-	above, _ := n.parent()
+	above, _ := n.Parent()
 	return s.around, NodeSet{above}
 }
 
@@ -152,11 +152,11 @@ func (s *step) computeEach(e *evaluation, from NodeSet) NodeSet {
 		found = append(found, own...)
 		// Overlapping axes would otherwise pile up the same nodes.
 		if len(found) > 4*distinct {
-			found = inDocumentOrder(found)
+			found = InDocumentOrder(found)
 			distinct = max(distinct, len(found))
 		}
 	}
-	return inDocumentOrder(found)
+	return InDocumentOrder(found)
 }
 
 // beside takes a sideways step from n, given the nodes on both sides of it.
@@ -165,7 +165,7 @@ func (s *step) beside(e *evaluation, n Node, around NodeSet, want selection) Nod
 		return e.applyStages(around.after(n), s.stages, want)
 	}
 	// Ancestors come before n, but do not precede it. Most are at an end of the list.
-	nodes := around[:around.countBefore(n)]
+	nodes := around[:around.CountBefore(n)]
 	for len(nodes) > 0 && nodes[0].holds(n) {
 		nodes = nodes[1:]
 	}
@@ -183,7 +183,7 @@ func (s *step) beside(e *evaluation, n Node, around NodeSet, want selection) Nod
 
 func (s NodeSet) containsAncestorOf(n Node) (found bool) {
 	walkAncestors(n, func(above Node) bool {
-		found = s.contains(above)
+		found = s.Contains(above)
 		return !found
 	})
 	return found
@@ -230,7 +230,7 @@ func (e *evaluation) groupByParent(nodes NodeSet) (groups []NodeSet) {
 	e.work += len(nodes)
 	places := map[Node]int{}
 	for _, n := range nodes {
-		above, _ := n.parent()
+		above, _ := n.Parent()
 		place, isKnown := places[above]
 		if !isKnown {
 			place = len(groups)

@@ -71,19 +71,28 @@ func substring(i invocation) Value {
 	if len(i.args) == 3 {
 		end = first + round(i.number(2))
 	}
-
-	var kept strings.Builder
-	position := 0.0
-	for _, r := range i.string(0) {
-		position++
-		if position >= end {
-			break
-		}
-		if position >= first && position < end { // an end that is NaN passes neither test
-			kept.WriteRune(r)
-		}
+	first = max(first, 1)
+	if isEmpty := !(first < end); isEmpty { // as it is if either is NaN
+		return String("")
 	}
-	return String(kept.String())
+	text := i.string(0)
+	text = text[offsetOf(text, first-1):]
+	return String(text[:offsetOf(text, end-first)])
+}
+
+// offsetOf returns how many bytes the first characters of text take.
+func offsetOf(text string, characters float64) int {
+	if characters >= float64(len(text)) {
+		return len(text)
+	}
+	left := int(characters)
+	for offset := range text {
+		if left == 0 {
+			return offset
+		}
+		left--
+	}
+	return len(text)
 }
 
 func translate(i invocation) Value {

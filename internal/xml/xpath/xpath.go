@@ -10,6 +10,9 @@
 // arithmetic, and analysis.go finds
 // what can be known before a run.
 //
+// XSLT has more of it. pattern.go has its patterns, and an [Evaluator] runs the many
+// expressions of one transformation.
+//
 // # Work that repeats
 //
 // A loop, or a predicate, evaluates one expression for each row. If that walks all the rows,
@@ -51,8 +54,40 @@ type Extension struct {
 	Call                       func(frame Frame, arguments []Value) (Value, error)
 	// Check, unless nil, finds mistakes at compile time. An argument is nil unless it is a constant.
 	Check func(arguments []Value) error
+	// CallAt, unless nil, is called in place of Call.
+	CallAt func(frame Frame, at Focus, arguments []Value) (Value, error)
+
+	// The rest let work be saved, and may be left out.
+	Result Kind
+	Reads  Reads
 
 	isConditional bool
+	added         *function
+}
+
+// Reads is what the value of an [Extension] depends on, beside its arguments.
+type Reads uint8
+
+// The first is the default, and covers the time or a host's state, but not the focus.
+const (
+	ReadsState Reads = iota
+	ReadsNothing
+	ReadsDocument // that of the context node
+	ReadsNode     // the context node, if it is given no arguments
+	ReadsEverything
+)
+
+// Added returns one of the functions that XPath 1.0 lacks and [Compile] has, for a host to
+// offer under a prefix.
+func Added(name string) (Extension, bool) {
+	f, isAdded := addedFunctions[name]
+	return Extension{added: &f}, isAdded
+}
+
+// IsStandard reports whether XPath 1.0 has a function, or it is current().
+func IsStandard(name string) bool {
+	_, is := standardFunctions[name]
+	return is
 }
 
 // If is a function of a test and two branches. It evaluates only the branch that it takes.
@@ -74,6 +109,8 @@ type Focus struct {
 	Position, Size int
 }
 
+func (f Focus) inner() focus { return focus{node: f.Node, position: f.Position, size: f.Size} }
+
 // SyntaxError is why an expression does not compile.
 type SyntaxError struct {
 	Offset  int // in bytes
@@ -90,6 +127,8 @@ type Expr struct {
 	hasPredicates bool
 	hasUnion      bool
 	readsDocument bool
+	terms         int
+	isView        bool // see isView
 
 	isDecimal     bool // see CompileDecimal
 	lenient       bool // see Lenient
@@ -114,7 +153,7 @@ func (x *Expr) ReadsFocus() bool { return needsOf(x.root) != 0 }
 // mayBeNodes reports whether t is a node-set, or might turn out to be one.
 func mayBeNodes(t term) bool {
 	kind := kindOf(t)
-	return kind == kindNodeSet || kind == kindUnknown
+	return kind == KindNodeSet || kind == KindUnknown
 }
 
 // Eval returns the expression's value. It stops soon after ctx is done, and fails
@@ -152,7 +191,7 @@ func (x *Expr) run(e *evaluation, at Focus) (Value, error) {
 	default:
 		e.few = math.MaxInt
 	}
-	value := x.root.eval(e, focus{node: at.Node, position: at.Position, size: at.Size})
+	value := x.root.eval(e, at.inner())
 	if e.err != nil {
 		return nil, e.err
 	}
@@ -252,6 +291,26 @@ func (e *evaluation) nodeSet(v Value, user string) NodeSet {
 		e.failf("%s needs nodes, and was given a string, number or boolean", user)
 	}
 	return nodes
+}
+
+// nodes evaluates t as a node-set. For a path, it spares making a Value of that.
+func (e *evaluation) nodes(t term, f focus, user string) NodeSet {
+	if p, is := t.(*path); is {
+		return p.nodes(e, f, false)
+	}
+	return e.nodeSet(t.eval(e, f), user)
+}
+
+// string evaluates t as a string.
+func (e *evaluation) string(t term, f focus) string {
+	p, isPath := t.(*path)
+	if !isPath {
+		return t.eval(e, f).String()
+	}
+	if p.start == nil && len(p.steps) == 0 {
+		return e.text(f.node)
+	}
+	return p.nodes(e, f, false).String()
 }
 
 // holds evaluates t as a boolean. For a path, it stops at the first node found.

@@ -1,4 +1,4 @@
-package wsipl
+package functions
 
 import (
 	"crypto/hmac"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/internal/xml/xpath"
@@ -22,8 +23,8 @@ import (
 
 func newUUID(f xpath.Frame, _ []xpath.Value) (xpath.Value, error) {
 	id := uuid.NewString()
-	own := f.(*frame)
-	own.run.recorder.NoteRandom(own.ctx, id)
+	ctx := f.(Frame).Context()
+	request.From(ctx).Recorder.NoteRandom(ctx, id)
 	return xpath.String(id), nil
 }
 

@@ -1,4 +1,4 @@
-package wsipl
+package functions
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 )
 
 func currentDateTime(f xpath.Frame, _ []xpath.Value) (xpath.Value, error) {
-	ctx := f.(*frame).ctx
+	ctx := f.(Frame).Context()
 	state := request.From(ctx)
 	state.Recorder.NoteClock(ctx)
 	return xpath.String(datetime.Of(state.Now).String()), nil
