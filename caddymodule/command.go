@@ -3,10 +3,12 @@ package caddymodule
 import (
 	"encoding/json"
 	"errors"
+	"math"
 	"os"
 
 	"github.com/caddyserver/caddy/v2"
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/internal/events/rules"
@@ -25,7 +27,7 @@ func init() {
 			flags.StringVarP(&from.adapter, "adapter", "a", "", "the config's adapter")
 			root.AddCommand(
 				listCommand(from), importCommand(from), queryCommand(from), replayCommand(), validateCommand(), lintCommand(from),
-				runCommand(from), testCommand(from), graphCommand(from), genCommand(from), inspectCommand(from),
+				runCommand(from), testCommand(from), graphCommand(from), genCommand(from), inspectCommand(from), transformCommand(),
 			)
 		},
 	})
@@ -164,6 +166,30 @@ func validateCommand() *cobra.Command {
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
 		return cli.Validate(command.Context(), os.Stdout, os.Stderr, args[0], args[1:])
+	}
+	return command
+}
+
+func transformCommand() *cobra.Command {
+	var wanted cli.Transform
+	command := &cobra.Command{
+		Use:   "transform STYLESHEET FILE [name=value]...",
+		Short: "Runs an XSLT 1.0 stylesheet on a file, or with - on standard input",
+		Args:  cobra.MinimumNArgs(2),
+	}
+	command.Flags().BoolVar(&wanted.ReadsDTD, "dtd", false, "trust FILE's DTD: its entities, its defaults and the files that it names")
+	command.Flags().DurationVar(&wanted.Timeout, "timeout", 0, "how long it may take (default: any time)")
+	memory := command.Flags().String("memory", "1GiB", "how much memory it may take, beside FILE")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		bytes, err := humanize.ParseBytes(*memory)
+		if err != nil || bytes == 0 || bytes > math.MaxInt64 {
+			return errors.New("--memory must be a size such as 512MiB")
+		}
+		wanted.Memory = int64(bytes)
+		wanted.Stylesheet = args[0]
+		wanted.File = args[1]
+		wanted.Params = args[2:]
+		return wanted.Run(command.Context(), os.Stdin, os.Stdout, os.Stderr)
 	}
 	return command
 }

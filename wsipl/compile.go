@@ -1,6 +1,7 @@
 package wsipl
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xslt"
 	"github.com/weft/weft/service"
 )
 
@@ -27,7 +29,7 @@ type compiler struct {
 	globals    map[string]int // slots by name
 	inputs     map[string]*inputVariable
 	isDecimal  bool
-	schemas    wsdl.NamedSchemas
+	linked
 	// implements is the script's attribute. Until operation is known too, any variable may be one of its inputs.
 	implements source.Value
 	operation  *wsdl.Origin
@@ -42,6 +44,12 @@ type compiler struct {
 	inTemplate     bool // instructions add to an output, and do not replace the contents
 	inCompensation bool
 	calls          []string // for the outline
+}
+
+// linked reads the other files that a script names.
+type linked struct {
+	schemas     wsdl.NamedSchemas
+	stylesheets xslt.Named
 }
 
 // task is a compiled task element: one node of the script's graph.
@@ -75,10 +83,11 @@ type handler struct {
 
 // compile takes the parts of a script in the order in which they depend on each other,
 // whatever their order in the file. The operation that it implements is nil until that is known.
-func compile(file *source.File, schemas wsdl.NamedSchemas, operation *wsdl.Origin) (*Script, error) {
+func compile(file *source.File, files linked, operation *wsdl.Origin) (*Script, error) {
 	c := &compiler{File: file, script: &Script{}, tasks: map[string]*task{}, globals: map[string]int{}, inputs: map[string]*inputVariable{}}
-	c.schemas = schemas
+	c.linked = files
 	c.schemas.File = file
+	c.stylesheets.File = file
 	c.operation = operation
 	c.script.signature.Name = source.Name(file.Path)
 	c.script.signature.Safe = true // until a call that may change something is found
@@ -111,11 +120,12 @@ func compile(file *source.File, schemas wsdl.NamedSchemas, operation *wsdl.Origi
 	c.compileResponse(parts["response"])
 	c.plan(g)
 	c.adviseDecimals()
-	if err := file.Err(); err != nil {
+	if err := errors.Join(file.Err(), c.stylesheets.Err()); err != nil {
 		return nil, err
 	}
+	c.script.warnings = append(c.script.warnings, c.stylesheets.Warnings()...)
 	if c.awaitsOperation() {
-		c.script.unfinished = &unfinished{operation: c.implements.Text, file: file, schemas: c.schemas}
+		c.script.unfinished = &unfinished{operation: c.implements.Text, file: file, files: c.linked}
 	}
 	return c.script, nil
 }

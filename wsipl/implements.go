@@ -12,8 +12,8 @@ import (
 type unfinished struct {
 	operation string
 	// file has had no problem noted.
-	file    *source.File
-	schemas wsdl.NamedSchemas
+	file  *source.File
+	files linked
 }
 
 // imported is a service that may be an operation of a WSDL.
@@ -33,7 +33,7 @@ func (u *unfinished) finish(env service.Environment) (*Script, error) {
 		return nil, place.Errorf("a script can implement only an operation of a WSDL, which %s is not", u.operation)
 	}
 	file := *u.file // for problems of its own
-	return compile(&file, u.schemas, s.Operation())
+	return compile(&file, u.files, s.Operation())
 }
 
 func (c *compiler) awaitsOperation() bool { return c.implements.Given() && c.operation == nil }

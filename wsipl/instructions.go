@@ -44,6 +44,7 @@ func init() {
 		{name: "compensate", places: anywhere, compile: (*compiler).compensate},
 		{name: "compose", places: inTasks, compile: (*compiler).compose},
 		{name: "validate", places: inTasks, compile: (*compiler).validate, attributes: []string{"schema"}},
+		{name: "transform", places: inTasks, compile: (*compiler).transform, attributes: []string{"href"}},
 		{name: "while", places: inTasks, compile: (*compiler).while, attributes: []string{"test", "max"}},
 
 		{name: "include", places: inTemplates, compile: (*compiler).include, attributes: []string{"name"}},

@@ -21,6 +21,10 @@ func (c *compiler) describeCall(n *xmltree.Node, style string) {
 	case "RPC":
 		text = optional(n, "operation").Text + " at " + text
 	}
+	c.noteCall(text)
+}
+
+func (c *compiler) noteCall(text string) {
 	if c.inCompensation {
 		text = "to compensate: " + text
 	}

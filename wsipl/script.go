@@ -22,6 +22,7 @@ import (
 	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/jsonxml"
+	"github.com/weft/weft/internal/xml/xslt"
 	"github.com/weft/weft/service"
 )
 
@@ -47,17 +48,24 @@ type Script struct {
 
 // Parse compiles a script. The path is not opened: it gives the service its name
 // and appears in errors, each of which reads "path:line:column: cause". A schema
-// that the script validates with is read from the path's folder.
+// or a stylesheet that the script names is read from the path's folder.
 func Parse(path string, data []byte) (*Script, error) { return ParseWith(path, data, source.ReadFile) }
 
 // ParseWith is Parse with another way to read the files that the script names. For a
 // file that is not there, readFile must return an error that is [fs.ErrNotExist].
-func ParseWith(path string, data []byte, readFile func(path string) ([]byte, error)) (*Script, error) {
+//
+// A stylesheet may read only files under the path's folder, and under any other folders that are
+// given. One whose name it works out as it runs comes from the disk, and not from readFile.
+func ParseWith(path string, data []byte, readFile func(path string) ([]byte, error), folders ...string) (*Script, error) {
 	file, err := source.Open(path, data)
 	if err != nil {
 		return nil, err
 	}
-	return compile(file, wsdl.NamedSchemas{Fetch: source.FromFiles(readFile)}, nil)
+	files := linked{
+		schemas:     wsdl.NamedSchemas{Fetch: source.FromFiles(readFile)},
+		stylesheets: xslt.Named{Files: xslt.Files{Folders: folders, Read: readFile}},
+	}
+	return compile(file, files, nil)
 }
 
 // Signature describes the script. Its Safe and its Outputs take no account of other

@@ -10,12 +10,16 @@ import (
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xslt/output"
 	"github.com/weft/weft/service"
 )
 
 // renderFile makes the reply's one binary value the body. It goes as a download, since a
 // browser would run a page that a backend or another client has supplied.
 func renderFile(r *Response, signature service.Signature, contents xmltree.Fragment, meter xmltree.Meter) error {
+	if isSent, err := renderTransformed(r, contents, meter); isSent || err != nil {
+		return err
+	}
 	nodes, err := contents.Nodes(meter)
 	if err != nil {
 		return err
@@ -42,6 +46,18 @@ func renderFile(r *Response, signature service.Signature, contents xmltree.Fragm
 		r.Header = header
 	}
 	return nil
+}
+
+// renderTransformed sends the text or the page that a stylesheet has written, if the contents are
+// that. It is no download, since its markup is the author's own.
+func renderTransformed(r *Response, contents xmltree.Fragment, meter xmltree.Meter) (isSent bool, err error) {
+	contentType, body, err := output.Noted(contents, r.Header.Get("Content-Type"))
+	if contentType == "" || err != nil {
+		return false, err
+	}
+	r.ContentType = contentType
+	r.Body = body
+	return true, meter.Spend(len(body))
 }
 
 func dispositionOf(file types.File) string {

@@ -73,7 +73,9 @@ func (c *Config) environment() service.Environment {
 type Catalog struct {
 	config  Config
 	current atomic.Pointer[Snapshot]
-	files   listing // that the last attempt to load saw
+	// These two are what the last attempt to load saw.
+	files   listing
+	watched watchList
 	refusal atomic.Pointer[Refusal]
 	// These are written only before Watch starts.
 	required  []requirement

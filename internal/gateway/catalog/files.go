@@ -3,6 +3,7 @@ package catalog
 import (
 	"crypto/sha256"
 	"os"
+	"slices"
 
 	"github.com/weft/weft/internal/source"
 )
@@ -18,6 +19,9 @@ type file struct {
 	path    string
 	text    version
 	imports []imported
+	// These two are those of the load that compiles it.
+	folders []string
+	watched watchList
 	// addTo gives a load the file's services.
 	addTo addFunc
 }
@@ -29,7 +33,7 @@ type imported struct {
 }
 
 // compile returns the earlier file, which may be nil, if its text has not changed.
-func compile(listed fileState, earlier *file) (*file, error) {
+func (l *loading) compile(listed fileState, earlier *file) (*file, error) {
 	if listed.size > maxFileSize {
 		return nil, source.Start(listed.path).Errorf("the file is larger than %d MiB", maxFileSize>>20)
 	}
@@ -37,24 +41,25 @@ func compile(listed fileState, earlier *file) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{path: listed.path, text: sha256.Sum256(data)}
-	if earlier != nil && earlier.text == f.text && earlier.hasSameImports() {
+	f := &file{path: listed.path, text: sha256.Sum256(data), folders: l.config.Folders, watched: l.watched}
+	if earlier != nil && earlier.text == f.text && slices.Equal(earlier.folders, f.folders) && earlier.hasSameImports(l.watched) {
 		return earlier, nil
 	}
 	f.addTo, err = compilers[kindOf(f.path)](f, data)
+	f.watched = nil
 	return f, err
 }
 
 // read notes what the file imports, and what it has looked for in vain.
 func (f *file) read(path string) ([]byte, error) {
-	data, err := source.ReadFile(path)
+	data, err := f.watched.read(path)
 	f.imports = append(f.imports, imported{path: path, text: sha256.Sum256(data)})
 	return data, err
 }
 
-func (f *file) hasSameImports() bool {
+func (f *file) hasSameImports(watched watchList) bool {
 	for _, i := range f.imports {
-		data, _ := source.ReadFile(i.path) // one that is missing has no text
+		data, _ := watched.read(i.path) // one that is missing has no text
 		if sha256.Sum256(data) != i.text {
 			return false
 		}

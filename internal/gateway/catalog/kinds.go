@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/lang/chain"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/xslt"
 	"github.com/weft/weft/service"
 	"github.com/weft/weft/widl"
 	"github.com/weft/weft/wsipl"
@@ -26,8 +27,6 @@ var compilers = map[string]compiler{
 	"sql":   compileQuery,
 	"chain": compileChain,
 	"rules": compileRules,
-	// Definitions read their schemas themselves. This line has them watched for changes.
-	"xsd": func(*file, []byte) (addFunc, error) { return func(*loading) error { return nil }, nil },
 }
 
 func kindOf(path string) string { return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")) }
@@ -38,7 +37,7 @@ func (f *file) origin() origin {
 }
 
 func compileScript(f *file, data []byte) (addFunc, error) {
-	script, err := wsipl.ParseWith(f.path, data, f.read)
+	script, err := wsipl.ParseWith(f.path, data, f.read, f.folders...)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +63,7 @@ func compileScript(f *file, data []byte) (addFunc, error) {
 }
 
 func compileChain(f *file, data []byte) (addFunc, error) {
-	parsed, err := chain.Parse(f.path, data, source.FromFiles(f.read))
+	parsed, err := chain.Parse(f.path, data, xslt.Files{Folders: f.folders, Read: f.read})
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,8 @@ type loading struct {
 	// likes has, for each script that still lacks its outputs, the service that it takes them from.
 	likes map[string]string
 	// broken are the paths of files whose services are missing.
-	broken []string
+	broken  []string
+	watched watchList
 }
 
 // origin is what defines a service.
@@ -71,6 +72,7 @@ func (r reference) Operation() *wsdl.Origin {
 // every snapshot would keep all those before it in memory.
 func (c *Catalog) load(previous *Snapshot) (err error) {
 	defer fault.Recover(&err)
+	c.watched = watchList{}
 	if c.files.problem != "" {
 		return errors.New(c.files.problem)
 	}
@@ -81,6 +83,7 @@ func (c *Catalog) load(previous *Snapshot) (err error) {
 		templates: map[string][]implementation{},
 		queries:   map[string]*savedQuery{},
 		likes:     map[string]string{},
+		watched:   c.watched,
 	}
 
 	// Every stage runs, so that an author sees all mistakes at once.
@@ -120,7 +123,7 @@ func (l *loading) addFile(listed fileState, earlier *file) error {
 	if listed.size == 0 && l.config.SkipsEmptyFiles {
 		return nil
 	}
-	f, err := compile(listed, earlier)
+	f, err := l.compile(listed, earlier)
 	if err != nil {
 		return err
 	}

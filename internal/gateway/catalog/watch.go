@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/weft/weft/internal/source"
 )
 
 // Polling works on network and container mounts, where change events do not.
@@ -75,6 +77,35 @@ func (l *listing) add(folder string, seen map[string]bool) error {
 	return err
 }
 
+// watchList has the files that definitions have named, such as schemas and stylesheets, each as it
+// stood before it was read. One that was not there has the zero state.
+type watchList map[string]fileState
+
+func (w watchList) read(path string) ([]byte, error) {
+	if _, isKnown := w[path]; !isKnown {
+		w[path] = stateOf(path)
+	}
+	return source.ReadFile(path)
+}
+
+func (w watchList) hasChanged() bool {
+	for path, state := range w {
+		if stateOf(path) != state {
+			return true
+		}
+	}
+	return false
+}
+
+func stateOf(path string) fileState {
+	info, err := os.Stat(path)
+	if err != nil {
+		return fileState{}
+	}
+	target, _ := filepath.EvalSymlinks(path) // empty if it has just gone
+	return fileState{path: path, target: target, size: info.Size(), modified: info.ModTime().UnixNano()}
+}
+
 func isTest(path string) bool {
 	path = strings.ToLower(path)
 	return strings.HasSuffix(path, ".test.yaml") || strings.HasSuffix(path, ".test.yml")
@@ -116,7 +147,7 @@ func (c *Catalog) Watch(ctx context.Context) {
 
 func (c *Catalog) refresh() {
 	files := list(c.config.Folders)
-	if files.equal(c.files) {
+	if files.equal(c.files) && !c.watched.hasChanged() {
 		return
 	}
 	c.files = files

@@ -4,8 +4,8 @@
 //
 // [Parse] compiles a file into a tree of steps, each a construct or a handler. A step takes
 // a soap.Message and returns its next form; start reading at sequence.run in construct.go.
-// A handler is reached by HTTP, by NATS or as a service, or is a schema. The steps of a parallel construct
-// all get the same message, and merge.go puts their changes together. One-way handlers run
+// A handler is reached by HTTP, by NATS or as a service, or is a schema or a stylesheet. The steps of
+// a parallel construct all get the same message, and merge.go puts their changes together. One-way handlers run
 // as [Detached] work, which may outlast the request.
 package chain
 
@@ -25,30 +25,31 @@ import (
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/xslt"
 	"github.com/weft/weft/service"
 )
 
 // Chain is a compiled orchestration. It never changes.
 type Chain struct {
 	// Warnings are about what is ignored.
-	Warnings []*source.Problem
+	Warnings []error
 
 	signature service.Signature
 	steps     sequence
 	handlers  []*handler
 }
 
-// Parse compiles a file, and fetches the schemas that it names. Each line of its error reads "path:line:column: cause".
-func Parse(path string, data []byte, fetch source.Fetch) (*Chain, error) {
+// Parse compiles a file, and reads the schemas and stylesheets that it names. Each line of its error reads "path:line:column: cause".
+func Parse(path string, data []byte, files xslt.Files) (*Chain, error) {
 	file, err := source.Open(path, data)
 	if err != nil {
 		return nil, err
 	}
-	c := compile(file, fetch)
+	c, err := compile(file, files)
 	c.signature = service.Signature{Name: source.Name(path), Generic: true, Verbatim: true}
 	// Nothing is known of what a handler does elsewhere.
 	c.signature.Safe = !slices.ContainsFunc(c.handlers, func(h *handler) bool { return h.url != nil || h.subject != "" })
-	return c, file.Err()
+	return c, err
 }
 
 // Signature takes no account of whether the services that it calls are safe.
@@ -78,7 +79,7 @@ func (c *Chain) Bind(env service.Environment, host Host) (guard.Kind, error) {
 			origins = append(origins, h.url)
 		case h.subject != "" && host.Request == nil:
 			problems = append(problems, h.addressPlace.Errorf("a nats: address needs an events block in the weft option"))
-		case h.subject != "", h.schemaPath != "":
+		case h.service == "":
 		case env.Lookup(h.service) == nil:
 			problems = append(problems, &source.UnknownService{Place: h.addressPlace, Name: h.service})
 		default:

@@ -21,8 +21,8 @@ import (
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/soap"
-	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xslt"
 	"github.com/weft/weft/service"
 )
 
@@ -307,9 +307,9 @@ func TestASchemaChecksTheBodyAndChangesNothing(t *testing.T) {
 }
 
 // schemaFiles has order.xsd, whose one element is a small number.
-var schemaFiles = source.FromFiles(func(path string) ([]byte, error) {
+var schemaFiles = xslt.Files{Read: func(path string) ([]byte, error) {
 	if path != "order.xsd" {
 		return nil, fs.ErrNotExist
 	}
 	return []byte(`<schema xmlns="http://www.w3.org/2001/XMLSchema"><element name="order" type="byte"/></schema>`), nil
-})
+}}

@@ -21,14 +21,16 @@ import (
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/internal/xml/xpath"
+	"github.com/weft/weft/internal/xml/xslt"
 )
 
 // compiler goes on after a problem, so what it builds may run only if the file has none.
 type compiler struct {
 	*source.File
-	chain   *Chain
-	scopes  xmltree.Scopes
-	schemas wsdl.NamedSchemas
+	chain       *Chain
+	scopes      xmltree.Scopes
+	schemas     wsdl.NamedSchemas
+	stylesheets xslt.Named
 }
 
 var (
@@ -41,14 +43,20 @@ var (
 // maxHandlers also bounds the goroutines of one message.
 const maxHandlers = 1000
 
-func compile(file *source.File, fetch source.Fetch) *Chain {
-	c := &compiler{File: file, chain: new(Chain), schemas: wsdl.NamedSchemas{File: file, Fetch: fetch}}
-	if !strings.EqualFold(file.Root.Data, "orchestration") {
-		c.Errorf(file.Root, "the root must be orchestration")
-		return c.chain
+func compile(file *source.File, files xslt.Files) (*Chain, error) {
+	c := &compiler{
+		File:        file,
+		chain:       new(Chain),
+		schemas:     wsdl.NamedSchemas{File: file, Fetch: source.FromFiles(files.Read)},
+		stylesheets: xslt.Named{File: file, Files: files},
 	}
-	c.chain.steps = c.members(file.Root, c.children(file.Root, "executionConstruct"))
-	return c.chain
+	if strings.EqualFold(file.Root.Data, "orchestration") {
+		c.chain.steps = c.members(file.Root, c.children(file.Root, "executionConstruct"))
+	} else {
+		c.Errorf(file.Root, "the root must be orchestration")
+	}
+	c.chain.Warnings = append(c.chain.Warnings, c.stylesheets.Warnings()...)
+	return c.chain, errors.Join(file.Err(), c.stylesheets.Err())
 }
 
 // child is an element, with its name as the schema spells it.
@@ -229,6 +237,9 @@ func (c *compiler) handler(n *xmltree.Node) *handler {
 		if h.schemaPath != "" {
 			h.schema.Set = c.schemas.Read(address.Node, h.schemaPath)
 		}
+		if h.stylesheetPath != "" {
+			h.stylesheet = c.stylesheets.Read(address.Node, h.stylesheetPath)
+		}
 	}
 	given := map[string]bool{}
 	for _, entry := range all {
@@ -256,6 +267,11 @@ func (h *handler) setAddress(address string) (err error) {
 		if h.schemaPath != "" {
 			return nil
 		}
+	case "xslt":
+		h.stylesheetPath = strings.TrimSpace(rest)
+		if h.stylesheetPath != "" {
+			return nil
+		}
 	case "nats":
 		h.subject = strings.TrimSpace(rest)
 		return nats.CheckSubject(h.subject)
@@ -268,7 +284,7 @@ func (h *handler) setAddress(address string) (err error) {
 			return nil
 		}
 	}
-	return errors.New("unknown address; want http://..., https://..., service:NAME, schema:FILE or nats:SUBJECT")
+	return errors.New("unknown address; want http://..., https://..., service:NAME, schema:FILE, xslt:FILE or nats:SUBJECT")
 }
 
 const (

@@ -21,6 +21,7 @@ import (
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/xml/schema/validate"
+	"github.com/weft/weft/internal/xml/xslt"
 )
 
 // handler is a step that gives the message to somebody else.
@@ -35,11 +36,13 @@ type handler struct {
 	retries    int
 	attributes trace.SpanStartOption
 
-	// One of these four is set.
-	url                          *url.URL
-	service, subject, schemaPath string
-	schema                       validate.Schema
-	addressPlace                 source.Place
+	// One of these five is set.
+	url                                          *url.URL
+	service, subject, schemaPath, stylesheetPath string
+
+	schema       validate.Schema
+	stylesheet   *xslt.Stylesheet
+	addressPlace source.Place
 }
 
 func (h *handler) String() string { return h.name }
@@ -114,6 +117,9 @@ func (h *handler) attempt(ctx context.Context, b *bound, m soap.Message, retries
 		return h.callService(ctx, b, m)
 	case h.schemaPath != "":
 		return m, nil, h.validate(ctx, m)
+	case h.stylesheet != nil:
+		out, err := h.transform(ctx, m)
+		return out, nil, err
 	}
 	return h.relay(ctx, b, m)
 }

@@ -46,6 +46,8 @@ func (h *handler) draw(g *outline.Graph, after []int) []int {
 		step.Calls[0] = "nats:" + h.subject
 	case h.schemaPath != "":
 		step.Calls[0] = "schema:" + h.schemaPath
+	case h.stylesheetPath != "":
+		step.Calls[0] = "xslt:" + h.stylesheetPath
 	}
 	if h.oneway {
 		step.Name += " (one-way)"

@@ -14,6 +14,9 @@ import (
 	"unsafe"
 
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -25,13 +28,13 @@ import (
 func Decode(data []byte, label string) (string, error) {
 	var decoder transform.Transformer = transform.Nop
 	if label != "" {
-		encoding, name := charset.Lookup(label)
+		found, name := charset.Lookup(label)
 		// "replacement" is the standard's name for charsets that browsers refuse to read.
-		if encoding == nil || name == "replacement" {
+		if found == nil || name == "replacement" {
 			return "", fmt.Errorf("unknown charset %q", label)
 		}
 		if name != "utf-8" {
-			decoder = encoding.NewDecoder()
+			decoder = found.NewDecoder()
 		}
 	}
 	if len(data) >= large && (decoder != transform.Nop || data[0] >= utf8.RuneSelf) {
@@ -61,4 +64,21 @@ func decodeExactly(data []byte, decoder transform.Transformer) (string, error) {
 // NewReader is Decode, with no label, for what is too large to hold.
 func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// ForWriting finds a charset by its IANA name, or else by a browser's label. Unlike in reading,
+// ISO-8859-1 and ASCII are just that, as the reader may be no browser.
+func ForWriting(label string) (encoding.Encoding, error) {
+	registered := label
+	if strings.EqualFold(label, "ascii") {
+		registered = "US-ASCII"
+	}
+	if found, _ := ianaindex.IANA.Encoding(registered); found != nil {
+		return found, nil
+	}
+	found, _ := htmlindex.Get(label)
+	if found == nil || found == encoding.Replacement {
+		return nil, fmt.Errorf("unknown charset %q", label)
+	}
+	return found, nil
 }

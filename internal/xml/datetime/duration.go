@@ -41,12 +41,22 @@ func ParseDuration(text string) (Duration, error) {
 	}, nil
 }
 
-// Add follows XML Schema: months come first, and a day that the new month lacks becomes its last.
-func (v Value) Add(d Duration) (Value, error) {
-	t := v.time
+// Months returns the years and the months, as months.
+func (d Duration) Months() int { return d.months }
+
+// Seconds returns all the rest.
+func (d Duration) Seconds() float64 { return float64(d.seconds) + float64(d.nanoseconds)/1e9 }
+
+// After follows XML Schema: months come first, and a day that the new month lacks becomes its last.
+func (d Duration) After(t time.Time) time.Time {
 	lastDay := time.Date(t.Year(), t.Month()+time.Month(d.months)+1, 0, 0, 0, 0, 0, time.UTC).Day()
 	t = t.AddDate(0, d.months, min(0, lastDay-t.Day()))
-	t = time.Unix(t.Unix()+d.seconds, int64(t.Nanosecond())+d.nanoseconds).In(t.Location())
+	return time.Unix(t.Unix()+d.seconds, int64(t.Nanosecond())+d.nanoseconds).In(t.Location())
+}
+
+// Add keeps a date a date.
+func (v Value) Add(d Duration) (Value, error) {
+	t := d.After(v.time)
 	if v.isDate {
 		t = time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, t.Location())
 	}

@@ -76,6 +76,15 @@ func Expand(location, text string, read Read) (*Document, error) {
 	return d, nil
 }
 
+// IDsOf is Expand for a text that xmltree has taken as it is. It reads no file, and gives only IDs.
+func IDsOf(text string) *Document {
+	d, err := Expand("", text, nil)
+	if err != nil {
+		return nil
+	}
+	return &Document{IDs: d.IDs}
+}
+
 // doctypeAt returns -1 if there is none.
 func doctypeAt(text string) int {
 	rest := text

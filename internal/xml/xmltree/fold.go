@@ -132,7 +132,7 @@ func (s *Scopes) unfold(fold *Node, pool *Pool) iter.Seq[*Node] {
 		limits:    Limits{Depth: math.MaxInt, Meter: Unmetered, Pool: pool},
 		stamp:     source.lease.stamp(),
 		open:      holder,
-		bindings:  bindings{unprefixed: scope.Lookup(""), outer: scope},
+		bindings:  Bindings{unprefixed: scope.Lookup(""), outer: scope},
 		nodesLeft: strings.Count(fold.Data, "<"),
 	}
 	for r.at < len(r.text) {

@@ -7,6 +7,12 @@ import (
 	"strings"
 )
 
+// IsDeclaration reports whether an attribute is one that a document could use to declare a prefix.
+func IsDeclaration(a Attr) (prefix string, is bool) {
+	prefix, is = Declares(a)
+	return prefix, is && prefix != notePrefix
+}
+
 // Declares returns the prefix that an attribute declares, "" for the default
 // namespace, and whether it is a declaration at all.
 func Declares(a Attr) (prefix string, is bool) {
@@ -24,8 +30,8 @@ func declaration(prefix, namespace string) Attr {
 	return Attr{Name: xml.Name{Space: "xmlns", Local: prefix}, Value: namespace, NamespaceURI: "xmlns"}
 }
 
-// bindings tracks the prefixes in force while a tree is read or written.
-type bindings struct {
+// Bindings tracks the prefixes in force while a tree is read or written.
+type Bindings struct {
 	unprefixed string // the default namespace, apart so that most documents need no map
 	prefixed   map[string]string
 	replaced   []binding // what each bind overwrote, for undo
@@ -34,7 +40,8 @@ type bindings struct {
 
 type binding struct{ prefix, namespace string }
 
-func (b *bindings) lookup(prefix string) (namespace string, bound bool) {
+// Lookup reports the default namespace as bound, even if it is none.
+func (b *Bindings) Lookup(prefix string) (namespace string, bound bool) {
 	switch prefix {
 	case "":
 		return b.unprefixed, true
@@ -48,13 +55,14 @@ func (b *bindings) lookup(prefix string) (namespace string, bound bool) {
 	return namespace, namespace != ""
 }
 
-func (b *bindings) bind(prefix, namespace string) {
-	old, _ := b.lookup(prefix)
+// Bind lasts until Undo.
+func (b *Bindings) Bind(prefix, namespace string) {
+	old, _ := b.Lookup(prefix)
 	b.replaced = append(b.replaced, binding{prefix: prefix, namespace: old})
 	b.set(prefix, namespace)
 }
 
-func (b *bindings) set(prefix, namespace string) {
+func (b *Bindings) set(prefix, namespace string) {
 	if prefix == "" {
 		b.unprefixed = namespace
 		return
@@ -65,10 +73,11 @@ func (b *bindings) set(prefix, namespace string) {
 	b.prefixed[prefix] = namespace
 }
 
-// mark returns a point that undo can go back to.
-func (b *bindings) mark() int { return len(b.replaced) }
+// Mark returns a point that Undo can go back to.
+func (b *Bindings) Mark() int { return len(b.replaced) }
 
-func (b *bindings) undo(mark int) {
+// Undo takes back all that has been bound since a mark.
+func (b *Bindings) Undo(mark int) {
 	for i := len(b.replaced) - 1; i >= mark; i-- {
 		b.set(b.replaced[i].prefix, b.replaced[i].namespace)
 	}
@@ -118,6 +127,11 @@ func (s *Scope) All() map[string]string {
 		delete(all, "")
 	}
 	return all
+}
+
+// With returns a scope inside s that has one more prefix.
+func (s *Scope) With(prefix, namespace string) *Scope {
+	return s.Inside(&Node{Prefix: prefix, NamespaceURI: namespace})
 }
 
 // Since yields the prefixes of s with their namespaces, the outermost first. If s is within the
@@ -180,7 +194,7 @@ func (s *Scope) Inside(n *Node) *Scope {
 		scope.prefixed = scope.prefixed || prefix != ""
 	}
 	for _, a := range n.Attr {
-		if prefix, is := Declares(a); is && prefix != notePrefix {
+		if prefix, is := IsDeclaration(a); is {
 			bind(prefix, a.Value)
 		}
 	}

@@ -93,6 +93,16 @@ func (b *Builder) Note(notes Notes) {
 	}
 }
 
+// CopyNotes gives the open element those of another.
+func (b *Builder) CopyNotes(original *Node) {
+	for _, a := range original.Attr {
+		if isNote(a) {
+			b.spend(attrSize)
+			b.open.Attr = append(b.open.Attr, a)
+		}
+	}
+}
+
 // DropNotes removes them from a tree that nothing else shares.
 func DropNotes(n *Node) {
 	n.Attr = slices.DeleteFunc(n.Attr, isNote)

@@ -18,7 +18,7 @@ type reader struct {
 
 	open      *Node // the innermost open element, or the document node
 	depth     int
-	bindings  bindings
+	bindings  Bindings
 	marks     []int  // for each open element, the bindings to go back to
 	attrs     []Attr // of the tag being read
 	mostAttrs int    // how many of those have been charged for

@@ -50,12 +50,12 @@ func (r *reader) startTag() error {
 	}
 
 	// Prefixes are resolved only after the whole tag, which may declare them, is read.
-	mark := r.bindings.mark()
+	mark := r.bindings.Mark()
 	empty, err := r.attributes()
 	if err != nil {
 		return err
 	}
-	namespace, bound := r.bindings.lookup(prefix)
+	namespace, bound := r.bindings.Lookup(prefix)
 	if !bound {
 		return r.fail(start, "the prefix %q is not declared", prefix)
 	}
@@ -81,7 +81,7 @@ func (r *reader) startTag() error {
 
 // close ends an element, and goes back to the bindings from before it.
 func (r *reader) close(n *Node, mark int) {
-	r.bindings.undo(mark)
+	r.bindings.Undo(mark)
 	if r.skimmer != nil {
 		r.skimmer.closed(r, n)
 	}
@@ -148,7 +148,7 @@ func (r *reader) attribute() error {
 		}
 		a = declaration(declared, value)
 		r.respelled = start
-		r.bindings.bind(declared, value)
+		r.bindings.Bind(declared, value)
 	}
 	r.attrs = append(r.attrs, a)
 	if len(r.attrs) > max(fewAttributes, r.mostAttrs) {
@@ -212,7 +212,7 @@ func (r *reader) keepAttributes(n *Node) error {
 	for i := range r.attrs {
 		a := &r.attrs[i]
 		if prefix := a.Name.Space; prefix != "" && prefix != "xmlns" {
-			namespace, bound := r.bindings.lookup(prefix)
+			namespace, bound := r.bindings.Lookup(prefix)
 			if !bound {
 				return r.fail(Order(n), "the prefix %q is not declared", prefix)
 			}

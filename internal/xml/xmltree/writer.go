@@ -21,7 +21,7 @@ type writer struct {
 	overflow io.Writer
 	flushed  int
 
-	bindings bindings // the declarations in force in the output
+	bindings Bindings // the declarations in force in the output
 	scopes   Scopes   // those in force where the nodes came from
 	meter    Meter
 	charged  int // how much of the text the meter has been told of
@@ -132,7 +132,7 @@ func (w *writer) fold(fold *Node, moved bool) {
 }
 
 func (w *writer) element(n *Node, moved bool) {
-	mark := w.bindings.mark()
+	mark := w.bindings.Mark()
 	w.out = append(w.out, '<')
 	w.name(n.Prefix, n.Data)
 	w.declare(n.Prefix, n.NamespaceURI)
@@ -158,7 +158,7 @@ func (w *writer) element(n *Node, moved bool) {
 		w.name(n.Prefix, n.Data)
 		w.out = append(w.out, '>')
 	}
-	w.bindings.undo(mark)
+	w.bindings.Undo(mark)
 }
 
 // hasInForce reports whether the output has all the declarations of a scope, as it does for a message that is passed on in
@@ -172,7 +172,7 @@ func (w *writer) hasInForce(scope *Scope) bool {
 		for prefix, namespace := range scope.own {
 			compared++
 			// Comparing many for each of many elements would cost more than it saves.
-			if current, _ := w.bindings.lookup(prefix); current != namespace || compared > fewAttributes {
+			if current, _ := w.bindings.Lookup(prefix); current != namespace || compared > fewAttributes {
 				return false
 			}
 		}
@@ -215,8 +215,8 @@ func (w *writer) name(prefix, local string) {
 
 // declare writes a declaration unless it is already in force.
 func (w *writer) declare(prefix, namespace string) {
-	if current, _ := w.bindings.lookup(prefix); current != namespace {
-		w.bindings.bind(prefix, namespace)
+	if current, _ := w.bindings.Lookup(prefix); current != namespace {
+		w.bindings.Bind(prefix, namespace)
 		a := declaration(prefix, namespace)
 		w.attribute(&a)
 	}

@@ -33,6 +33,12 @@ func CompileStandard(source string, names Names) (*Expr, error) {
 	return p.compile()
 }
 
+// Failing returns an expression that fails if it is ever evaluated.
+func Failing(err error) *Expr {
+	fail := func(i invocation) Value { return i.fail(err) }
+	return &Expr{root: &call{function: function{volatile: true, run: fail}}}
+}
+
 func (p *parser) compile() (*Expr, error) {
 	root := p.binary(0)
 	if p.rest() != "" {

@@ -1,0 +1,275 @@
+package xslt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/weft/weft/internal/request/fault"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/dtd"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
+)
+
+// document is one that a stylesheet reads. That of a file is shared by all runs.
+type document struct {
+	root xpath.Node
+	path string        // empty unless it is a file
+	dtd  *dtd.Document // may be nil
+	// file is how that stood when it was read. It is nil for one that was read at load, and so is watched.
+	file fs.FileInfo
+	// kept has an index for each key.
+	kept sync.Map
+}
+
+// view is a document in one run.
+type view struct {
+	*document
+	number  int // for generate-id()
+	indexes map[*key]index
+}
+
+func (r *run) addView(d *document) *view {
+	v := &view{document: d, number: len(r.views)}
+	if r.views == nil {
+		r.views = map[xpath.Node]*view{}
+	}
+	r.views[d.root] = v
+	return v
+}
+
+// viewOf makes one for a document that the run has built itself, or was given in a param.
+func (r *run) viewOf(n xpath.Node) *view {
+	root := n.Root()
+	if root == r.source.root {
+		return r.source
+	}
+	if v := r.views[root]; v != nil {
+		return v
+	}
+	return r.addView(&document{root: root})
+}
+
+func (r *run) openSource() error {
+	children, err := r.space.strip(r.Children, r.budget.Pool(), r.budget)
+	if err != nil {
+		return err
+	}
+	root, err := xpath.Root(children, r.budget)
+	r.source = r.addView(&document{root: root, path: r.Path, dtd: r.DTD})
+	return err
+}
+
+// library keeps the files that document() has read.
+type library struct {
+	files Files
+	space *spaceRules
+
+	mu     sync.Mutex
+	byPath map[string]*document
+	// size is that of the files which were not known at load.
+	size int64
+}
+
+// mostKept bounds library.size. Any further file is read again for each run.
+const mostKept = 16 << 20
+
+func (l *library) document(file *source.File, meter xmltree.Meter) (*document, error) {
+	children, err := l.space.strip(xmltree.Inside(file.Root.Parent), nil, meter)
+	if err != nil {
+		return nil, err
+	}
+	root, err := xpath.Root(children, meter)
+	return &document{root: root, path: file.Path, dtd: file.DTD}, err
+}
+
+// treeFactor is about how much larger a tree is than its text.
+const treeFactor = 12
+
+// open reads a file, unless it is as it was. It returns nil if there is none.
+func (l *library) open(path string, meter xmltree.Meter) (*document, error) {
+	l.mu.Lock()
+	known := l.byPath[path]
+	l.mu.Unlock()
+	if known != nil && known.file == nil {
+		return known, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, nil //nolint:nilerr // XSLT lets a processor go on without it
+	}
+	if known != nil && known.file.Size() == info.Size() && known.file.ModTime().Equal(info.ModTime()) {
+		return known, nil
+	}
+
+	data, err := source.ReadFile(path)
+	if err = cmp.Or(err, meter.Spend(treeFactor*len(data))); err != nil {
+		return nil, err
+	}
+	file, err := source.OpenWithDTD(path, data, l.files.Fetch)
+	if err != nil {
+		// The parser's own words may quote the file, which a message may have chosen.
+		return nil, fault.Because(err, fault.New(http.StatusInternalServerError, "it is not XML"))
+	}
+	d, err := l.document(file, meter)
+	if err != nil {
+		return nil, err
+	}
+	d.file = info
+	l.keep(d)
+	return d, nil
+}
+
+func (l *library) keep(d *document) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if old := l.byPath[d.path]; old != nil {
+		l.size -= old.file.Size()
+		delete(l.byPath, d.path)
+	}
+	if l.size+d.file.Size() <= mostKept {
+		l.size += d.file.Size()
+		l.byPath[d.path] = d
+	}
+}
+
+// lookup is a call of document() with a literal.
+type lookup struct {
+	site
+	base, reference string
+}
+
+// loadLookups reads at load what is known then, so that those files are checked and watched.
+func (c *compiler) loadLookups() {
+	l := &c.stylesheet.library
+	l.files = c.files
+	l.files.Read = source.ReadFile
+	l.space = &c.stylesheet.space
+	l.byPath = map[string]*document{}
+	for _, wanted := range c.lookups {
+		c.File = wanted.file
+		path, err := c.files.locate(wanted.base, wanted.reference)
+		if l.byPath[path] != nil {
+			continue
+		}
+		var data []byte
+		if err == nil && c.opened[path] == nil {
+			_, data, err = c.files.Fetch(wanted.base, wanted.reference)
+		}
+		if err != nil {
+			c.warnf(wanted.node, "the document %s cannot be read: %v", wanted.reference, err)
+			continue
+		}
+		if file := c.open(path, data); file != nil {
+			l.byPath[path], _ = l.document(file, xmltree.Unmetered) // only a meter can make it fail
+		}
+	}
+}
+
+func (n names) documentFunction() xpath.Extension {
+	base := baseOf(n.Path, n.DTD, n.element)
+	check := func(constants []xpath.Value) error {
+		if len(constants) == 1 && constants[0] != nil {
+			n.lookups = append(n.lookups, lookup{site: n.site(n.element), base: base, reference: constants[0].String()})
+		}
+		return nil
+	}
+	call := func(frame xpath.Frame, arguments []xpath.Value) (xpath.Value, error) {
+		return frame.(*run).documents(arguments, base)
+	}
+	return xpath.Extension{MinArguments: 1, MaxArguments: 2, Result: xpath.KindNodeSet, Reads: xpath.ReadsNothing, Check: check, Call: call}
+}
+
+// documents is document(). A reference is relative to its second argument, or else to the
+// node that holds it, or else to the stylesheet.
+func (r *run) documents(arguments []xpath.Value, stylesheet string) (xpath.NodeSet, error) {
+	var relativeTo xpath.NodeSet
+	if len(arguments) > 1 {
+		if relativeTo, _ = arguments[1].(xpath.NodeSet); len(relativeTo) == 0 {
+			return nil, errors.New("the second argument of document() must have a node")
+		}
+	}
+	references, isNodes := arguments[0].(xpath.NodeSet)
+	if !isNodes {
+		return r.document(arguments[0].String(), relativeTo, stylesheet)
+	}
+	var roots xpath.NodeSet
+	for i, reference := range references {
+		base := relativeTo
+		if base == nil {
+			base = references[i:]
+		}
+		root, err := r.document(reference.String(), base, stylesheet)
+		if err = cmp.Or(err, r.proceed()); err != nil {
+			return nil, err
+		}
+		roots = append(roots, root...)
+	}
+	return xpath.InDocumentOrder(roots), nil
+}
+
+type documentRequest struct{ base, reference string }
+
+// document returns one root, or none if there is no such file.
+func (r *run) document(reference string, relativeTo xpath.NodeSet, base string) (xpath.NodeSet, error) {
+	reference = xmltree.TrimSpace(reference)
+	if len(relativeTo) > 0 {
+		switch holder := r.views[relativeTo[0].Root()]; {
+		case holder == r.source && reference == "":
+			return xpath.NodeSet{holder.root}, nil
+		case holder != nil && holder.path != "":
+			base = baseOf(holder.path, holder.dtd, relativeTo[0].Tree())
+		}
+	}
+
+	asked := documentRequest{base: base, reference: reference}
+	roots, isKnown := r.asked[asked]
+	if isKnown {
+		return roots, nil
+	}
+	v, err := r.openFile(base, reference)
+	if err != nil {
+		f := fault.From(err)
+		f.Message = fmt.Sprintf("the document %.80s cannot be read: %s", reference, f.Message)
+		return nil, f
+	}
+	if v == nil {
+		r.warn(fmt.Sprintf("there is no document %.80s", reference))
+	} else {
+		roots = xpath.NodeSet{v.root}
+	}
+	if r.asked == nil {
+		r.asked = map[documentRequest]xpath.NodeSet{}
+	}
+	r.asked[asked] = roots
+	return roots, r.memory.Spend(entrySize + len(reference))
+}
+
+// openFile gives a file the same nodes throughout a run.
+func (r *run) openFile(base, reference string) (*view, error) {
+	path, err := r.library.files.locate(base, reference)
+	if err != nil {
+		return nil, err
+	}
+	if r.Path != "" && path == filepath.Clean(r.Path) {
+		return r.source, nil
+	}
+	if v := r.byPath[path]; v != nil {
+		return v, nil
+	}
+	d, err := r.library.open(path, &r.memory)
+	if d == nil {
+		return nil, err
+	}
+	if r.byPath == nil {
+		r.byPath = map[string]*view{}
+	}
+	r.byPath[path] = r.addView(d)
+	return r.byPath[path], nil
+}

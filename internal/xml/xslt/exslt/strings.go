@@ -1,0 +1,186 @@
+package exslt
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/weft/weft/internal/xml/charsets"
+	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
+)
+
+var stringFunctions = module{
+	"tokenize":   pure(1, 2, xpath.KindNodeSet, tokenize),
+	"split":      pure(1, 2, xpath.KindNodeSet, split),
+	"concat":     pure(1, 1, xpath.KindString, concat),
+	"padding":    pure(1, 2, xpath.KindString, padding),
+	"align":      pure(2, 3, xpath.KindString, align),
+	"replace":    pure(3, 3, xpath.KindString, replace),
+	"encode-uri": pure(2, 3, xpath.KindString, encodeURI),
+	"decode-uri": pure(1, 2, xpath.KindString, decodeURI),
+}
+
+// tokenize divides at any of some characters. With none, each character is a token.
+func tokenize(meter xmltree.Meter, a arguments) (xpath.Value, error) {
+	delimiters := a.text(1, " \t\r\n")
+	if delimiters == "" {
+		return tokens(strings.SplitSeq(a[0].String(), ""), meter)
+	}
+	return tokens(strings.FieldsFuncSeq(a[0].String(), func(c rune) bool { return strings.ContainsRune(delimiters, c) }), meter)
+}
+
+func split(meter xmltree.Meter, a arguments) (xpath.Value, error) {
+	return tokens(strings.SplitSeq(a[0].String(), a.text(1, " ")), meter)
+}
+
+// tokens leaves out those that are empty.
+func tokens(texts iter.Seq[string], meter xmltree.Meter) (xpath.Value, error) {
+	b := xmltree.NewBuilder(meter)
+	for text := range texts {
+		if b.Err() != nil {
+			break
+		}
+		if text != "" {
+			b.Leaf("token", text)
+		}
+	}
+	return built(b, meter)
+}
+
+func concat(meter xmltree.Meter, a arguments) (xpath.Value, error) {
+	nodes, err := a.nodes(0)
+	var joined strings.Builder
+	for i := 0; i < len(nodes) && err == nil; i++ {
+		text := nodes[i].String()
+		err = meter.Spend(len(text))
+		joined.WriteString(text)
+	}
+	return xpath.String(joined.String()), err
+}
+
+func padding(meter xmltree.Meter, a arguments) (xpath.Value, error) {
+	fill := []rune(a.text(1, " "))
+	wanted := a[0].Number()
+	if len(fill) == 0 || !(wanted >= 1) {
+		return xpath.String(""), nil
+	}
+	length := int(min(wanted, math.MaxInt32))
+	whole := string(fill)
+	if err := meter.Spend((length/len(fill) + 1) * len(whole)); err != nil {
+		return nil, err
+	}
+	return xpath.String(strings.Repeat(whole, length/len(fill)) + string(fill[:length%len(fill)])), nil
+}
+
+// align writes a text over a padding, whose length the result has.
+func align(_ xmltree.Meter, a arguments) (xpath.Value, error) {
+	text := []rune(a[0].String())
+	result := []rune(a[1].String())
+	spare := max(0, len(result)-len(text))
+	switch a.text(2, "left") {
+	case "right":
+		copy(result[spare:], text)
+	case "center":
+		copy(result[spare/2:], text)
+	default:
+		copy(result, text)
+	}
+	return xpath.String(result), nil
+}
+
+// replace takes the longest search string that is found at each place. One that has no
+// replacement is removed.
+func replace(meter xmltree.Meter, a arguments) (xpath.Value, error) {
+	type pair struct{ search, replacement string }
+	searches := stringsOf(a[1])
+	replacements := stringsOf(a[2])
+	pairs := make([]pair, len(searches))
+	for i, search := range searches {
+		pairs[i].search = search
+		if i < len(replacements) {
+			pairs[i].replacement = replacements[i]
+		}
+	}
+	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return p.search == "" })
+	slices.SortStableFunc(pairs, func(a, b pair) int { return len(b.search) - len(a.search) })
+
+	var flat []string
+	for _, p := range pairs {
+		flat = append(flat, p.search, p.replacement)
+	}
+	out := meteredText{meter: meter}
+	_, err := strings.NewReplacer(flat...).WriteString(&out, a[0].String())
+	return xpath.String(out.text.String()), err
+}
+
+func stringsOf(value xpath.Value) []string {
+	nodes, isNodes := value.(xpath.NodeSet)
+	if !isNodes {
+		return []string{value.String()}
+	}
+	texts := make([]string, len(nodes))
+	for i, n := range nodes {
+		texts[i] = n.String()
+	}
+	return texts
+}
+
+// meteredText stops a result that outgrows the request's memory on the way.
+type meteredText struct {
+	meter xmltree.Meter
+	text  strings.Builder
+}
+
+func (m *meteredText) Write(data []byte) (int, error) {
+	if err := m.meter.Spend(len(data)); err != nil {
+		return 0, err
+	}
+	return m.text.Write(data)
+}
+
+// encodeURI always leaves the marks of RFC 2396, and may leave the reserved characters.
+func encodeURI(meter xmltree.Meter, a arguments) (xpath.Value, error) {
+	charset, err := charsets.ForWriting(a.text(2, "UTF-8"))
+	if err != nil {
+		return nil, err
+	}
+	data, err := charset.NewEncoder().String(a[0].String())
+	if err != nil {
+		return nil, fmt.Errorf("encode-uri() was given a character that %s lacks", a[2])
+	}
+	kept := "-_.!~*'()"
+	if !a[1].Boolean() {
+		kept += ";/?:@&=+$,[]"
+	}
+	var out []byte
+	for _, c := range []byte(data) {
+		if c < utf8.RuneSelf && (unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)) || strings.IndexByte(kept, c) >= 0) {
+			out = append(out, c)
+		} else {
+			out = fmt.Appendf(out, "%%%02X", c)
+		}
+	}
+	return xpath.String(out), meter.Spend(len(out))
+}
+
+var escape = regexp.MustCompile(`%[[:xdigit:]]{2}`)
+
+// decodeURI gives empty text if the bytes are none in the charset.
+func decodeURI(_ xmltree.Meter, a arguments) (xpath.Value, error) {
+	data := escape.ReplaceAllStringFunc(a[0].String(), func(escaped string) string {
+		c, _ := url.PathUnescape(escaped)
+		return c
+	})
+	text, err := charsets.Decode([]byte(data), a.text(1, ""))
+	if xmltree.IllegalAt(text) >= 0 {
+		text = ""
+	}
+	return xpath.String(text), err
+}
