@@ -168,8 +168,8 @@ func (f Fragment) makePlain(meter Meter) ([]*Node, error) {
 	}
 	defer f.Unpin()
 
-	// The copies are not lent, but they share attributes that are, so they carry f's lease.
-	c := copier{arena: arena{meter: meter, lease: f.list.lease}}
+	// The copies share attributes that may be lent, so they carry f's lease.
+	c := copier{arena: arena{meter: meter, lease: f.list.lease, pool: f.list.lease.poolIn(meter)}}
 	plain := make([]*Node, 0, len(f.list.nodes))
 	for _, n := range f.list.nodes {
 		switch {

@@ -85,6 +85,17 @@ func (p *Pool) borrow() *lease {
 	return &p.lease
 }
 
+// lender is a Meter whose request has a pool, which may be nil.
+type lender interface{ Pool() *Pool }
+
+// poolIn returns the meter's pool if l is its lease, and else nil. The caller has pinned l.
+func (l *lease) poolIn(meter Meter) *Pool {
+	if owner, lends := meter.(lender); lends && owner.Pool() != nil && l == &owner.Pool().lease {
+		return owner.Pool()
+	}
+	return nil
+}
+
 // A loan is the slabs of one type that a Pool has taken.
 type loan[T Node | Attr] struct {
 	slabs []*[slab]T

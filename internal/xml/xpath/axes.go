@@ -214,7 +214,11 @@ func (t *nodeTest) matches(n Node, along axis) bool {
 		name := n.Name()
 		return t.matchesName(name.Local, name.Namespace)
 	}
-	return n.tree != nil && n.tree.Type == t.kind && t.matchesName(n.tree.Data, n.tree.NamespaceURI)
+	return n.tree != nil && t.matchesTree(n.tree)
+}
+
+func (t *nodeTest) matchesTree(n *xmltree.Node) bool {
+	return t.kind == xmlquery.DocumentNode || n.Type == t.kind && t.matchesName(n.Data, n.NamespaceURI)
 }
 
 func (t *nodeTest) matchesName(local, namespace string) bool {

@@ -28,6 +28,7 @@ type function struct {
 	flagsAt int
 	// isConditional means that its first argument chooses which of the other two is its value.
 	isConditional bool
+	isIdentity    bool                          // see Extension
 	check         func(constants []Value) error // may be nil
 	run           func(invocation) Value
 }
@@ -128,10 +129,17 @@ func (c *call) eval(e *evaluation, f focus) Value {
 		}
 		return c.arguments[2].eval(e, f)
 	}
-	args := make([]Value, len(c.arguments))
-	for i, argument := range c.arguments {
-		args[i] = argument.eval(e, f)
+	outer := len(e.arguments)
+	for _, argument := range c.arguments {
+		value := argument.eval(e, f)
+		e.arguments = append(e.arguments, value)
 	}
+	value := c.run(e, f, e.arguments[outer:])
+	e.arguments = e.arguments[:outer]
+	return value
+}
+
+func (c *call) run(e *evaluation, f focus, args []Value) Value {
 	if !e.proceed() {
 		return NodeSet{}
 	}
@@ -161,6 +169,7 @@ func (x Extension) function() function {
 		readsRoot:     x.Reads == ReadsDocument,
 		volatile:      x.Reads == ReadsState && !x.isConditional,
 		isConditional: x.isConditional,
+		isIdentity:    x.IsIdentity,
 		check:         x.Check,
 		run:           x.run,
 	}

@@ -61,19 +61,26 @@ func (n Node) AppendChildren(list []Node) []Node {
 	return list
 }
 
-// Walk visits n and all below it in document order, until visit returns false.
-func (n Node) Walk(withAttributes bool, visit func(Node) bool) {
-	goesOn := true
-	one := func(n Node) bool {
-		goesOn = visit(n)
-		return goesOn
+// Walk visits n and all below it in document order, until visit returns false. It reports
+// whether it got to the end.
+func (n Node) Walk(withAttributes bool, visit func(Node) bool) bool {
+	goesOn := visit(n)
+	if goesOn && withAttributes {
+		walkAttributes(n, func(a Node) bool {
+			goesOn = visit(a)
+			return goesOn
+		})
 	}
-	descendantOrSelf.walk(n, func(n Node) bool {
-		if one(n) && withAttributes {
-			walkAttributes(n, one)
+	if n.tree == nil {
+		for top, ok := n.child(forwards); ok && goesOn; top, ok = top.sibling(forwards) {
+			goesOn = top.Walk(withAttributes, visit)
 		}
 		return goesOn
-	})
+	}
+	for c := n.tree.FirstChild; c != nil && goesOn; c = c.NextSibling {
+		goesOn = n.at(c).Walk(withAttributes, visit)
+	}
+	return goesOn
 }
 
 // AppendKey adds letters and digits that no other node of n's document has.

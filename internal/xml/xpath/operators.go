@@ -18,6 +18,8 @@ type (
 		operator    string
 		left, right term
 		isDisjoint  bool // of a union, if no node can be on both sides
+		// comparesIdentities means generate-id(a) = generate-id(b), which needs no strings.
+		comparesIdentities bool
 		site
 	}
 )
@@ -46,25 +48,42 @@ func (b *binary) eval(e *evaluation, f focus) Value {
 		return Boolean(e.holds(b.left, f) || e.holds(b.right, f))
 	case "and":
 		return Boolean(e.holds(b.left, f) && e.holds(b.right, f))
+	case "|":
+		return e.nodes(b, f, "|")
+	}
+	if b.comparesIdentities {
+		return Boolean(e.identity(b.left, f) == e.identity(b.right, f))
 	}
 
 	left := b.left.eval(e, f)
 	right := b.right.eval(e, f)
 	switch b.operator {
-	case "|":
-		return b.union(e, e.nodeSet(left, "|"), e.nodeSet(right, "|"))
 	case "+", "-", "*", "div", "mod":
 		return e.calculate(b.operator, e.numeric(left), e.numeric(right)).value()
 	}
 	return Boolean(b.compare(e, f, left, right))
 }
 
+func isIdentity(t term) bool {
+	c, is := t.(*call)
+	return is && c.function.isIdentity
+}
+
+// identity returns the node that such a call would give a string for, or the zero Node.
+func (e *evaluation) identity(t term, f focus) Node {
+	c := t.(*call)
+	if nodes := e.nodes(c.arguments[0], f, c.name); len(nodes) > 0 {
+		return nodes[0]
+	}
+	return Node{}
+}
+
 // union is "|".
-func (b *binary) union(e *evaluation, left, right NodeSet) Value {
+func (b *binary) union(e *evaluation, left, right NodeSet) NodeSet {
 	if len(left) == 0 || len(right) == 0 || len(left)+len(right) < e.few {
 		return e.unite(left, right)
 	}
-	return e.remember(&b.site, left, []Value{right}, func() Value { return e.unite(left, right) })
+	return e.remember(&b.site, left, []Value{right}, func() Value { return e.unite(left, right) }).(NodeSet)
 }
 
 // unite returns the nodes of all the sets. If only one has any, it is not copied.
@@ -83,7 +102,7 @@ func (e *evaluation) count(t term, f focus) int {
 	if b, is := t.(*binary); is && b.operator == "|" {
 		return b.countUnion(e, f)
 	}
-	return len(e.nodeSet(t.eval(e, f), "count()"))
+	return len(e.nodes(t, f, "count()"))
 }
 
 // countUnion avoids making the union. count(. | $set) is how XPath 1.0 asks whether a node is in a set.
@@ -91,13 +110,13 @@ func (b *binary) countUnion(e *evaluation, f focus) int {
 	if b.isDisjoint {
 		return e.count(b.left, f) + e.count(b.right, f)
 	}
-	shorter := e.nodeSet(b.left.eval(e, f), "|")
-	longer := e.nodeSet(b.right.eval(e, f), "|")
+	shorter := e.nodes(b.left, f, "|")
+	longer := e.nodes(b.right, f, "|")
 	if len(shorter) > len(longer) {
 		shorter, longer = longer, shorter
 	}
 	if len(shorter) >= e.few || len(longer) < e.few {
-		return len(b.union(e, shorter, longer).(NodeSet))
+		return len(b.union(e, shorter, longer))
 	}
 	count := len(longer)
 	for _, n := range shorter {

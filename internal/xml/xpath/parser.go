@@ -99,7 +99,7 @@ func (p *parser) binary(level int) term {
 			return left
 		}
 		right := p.binary(level + 1)
-		left = &binary{operator: operator, left: left, right: right}
+		left = &binary{operator: operator, left: left, right: right, comparesIdentities: operator == "=" && isIdentity(left) && isIdentity(right)}
 	}
 }
 

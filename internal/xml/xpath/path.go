@@ -57,17 +57,20 @@ func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
 	var nodes NodeSet
 	switch p.start.(type) {
 	case nil:
-		nodes = NodeSet{f.node}
+		nodes = e.listOf(f.node)
 	case rootTerm:
-		nodes = NodeSet{f.node.Root()}
+		nodes = e.listOf(f.node.Root())
 	default:
-		nodes = e.nodeSet(p.start.eval(e, f), "a path")
+		nodes = e.nodes(p.start, f, "a path")
 	}
 	flat := len(nodes) <= 1
 	for i := 0; i < len(p.steps) && len(nodes) > 0; i++ {
 		s := p.steps[i]
 		from := nodes
-		nodes = s.take(e, origin{nodes: from, flat: flat}, anyOne && i == len(p.steps)-1)
+		var isTaken bool
+		if nodes, isTaken = s.takeShort(e, from); !isTaken {
+			nodes = s.take(e, origin{nodes: from, flat: flat}, anyOne && i == len(p.steps)-1)
+		}
 		flat = flat && s.axis.staysOrdered()
 		if len(nodes) == 0 {
 			s.advise(e, from)
@@ -220,8 +223,10 @@ func (s *step) fromEach(e *evaluation, from NodeSet) NodeSet {
 	return found
 }
 
-func (t *filter) eval(e *evaluation, f focus) Value {
-	nodes := e.nodeSet(t.set.eval(e, f), "a predicate")
+func (t *filter) eval(e *evaluation, f focus) Value { return t.nodes(e, f) }
+
+func (t *filter) nodes(e *evaluation, f focus) NodeSet {
+	nodes := e.nodes(t.set, f, "a predicate")
 	// A number that is the same for every node is an index. Taking it as one
 	// means that $rows[$i] in a loop does not cost the length of $rows.
 	if first := t.predicates[0]; needsOf(first) == 0 {
@@ -230,15 +235,15 @@ func (t *filter) eval(e *evaluation, f focus) Value {
 			if Number(i) != index || i < 1 || i > len(nodes) {
 				return NodeSet{}
 			}
-			return NodeSet(e.keep([]Node{nodes[i-1]}, t.predicates[1:]))
+			return e.keep(e.listOf(nodes[i-1]), t.predicates[1:])
 		}
 	}
 	if len(nodes) < e.few {
-		return NodeSet(e.keep(slices.Clone(nodes), t.predicates))
+		return e.keep(slices.Clone(nodes), t.predicates)
 	}
 	return e.remember(&t.site, nodes, nil, func() Value {
 		return e.applyStages(nodes, t.stages, selection{way: forwards})
-	})
+	}).(NodeSet)
 }
 
 // keep overwrites nodes with those that pass every predicate.

@@ -179,11 +179,10 @@ func (t *Pattern) isAnchor(e *evaluation, n Node) bool {
 
 // mayHave reports whether n is on the step's axis from its parent, and passes the node test.
 func (s patternStep) mayHave(n Node) bool {
-	isOnAxis := n.part == 0 && n.tree != nil
 	if s.axis == attribute {
-		isOnAxis = n.part > 0
+		return n.part > 0 && s.test.matches(n, attribute)
 	}
-	return isOnAxis && s.test.matches(n, s.axis)
+	return n.part == 0 && n.tree != nil && s.test.matchesTree(n.tree)
 }
 
 // has tests the predicates. Where position matters it takes the whole step, whose result the

@@ -51,7 +51,8 @@ type Names interface {
 // Extension is a function that the host language adds.
 type Extension struct {
 	MinArguments, MaxArguments int
-	Call                       func(frame Frame, arguments []Value) (Value, error)
+	// Call must not keep the slice of arguments.
+	Call func(frame Frame, arguments []Value) (Value, error)
 	// Check, unless nil, finds mistakes at compile time. An argument is nil unless it is a constant.
 	Check func(arguments []Value) error
 	// CallAt, unless nil, is called in place of Call.
@@ -60,6 +61,8 @@ type Extension struct {
 	// The rest let work be saved, and may be left out.
 	Result Kind
 	Reads  Reads
+	// IsIdentity means that it takes nodes, and gives a string that only the first of them has.
+	IsIdentity bool
 
 	isConditional bool
 	added         *function
@@ -228,6 +231,10 @@ type evaluation struct {
 	cache   *Cache
 	few     int // see Cache.few
 
+	spare     []Node // empty, with room for short lists
+	blockSize int
+	arguments []Value // of all the calls under way
+
 	// The recorder that advice goes to, which is looked up when there first is any.
 	recorder          *recorder.Recorder
 	lookedForRecorder bool
@@ -293,10 +300,17 @@ func (e *evaluation) nodeSet(v Value, user string) NodeSet {
 	return nodes
 }
 
-// nodes evaluates t as a node-set. For a path, it spares making a Value of that.
+// nodes evaluates t as a node-set. Where it can, it spares making a Value of that.
 func (e *evaluation) nodes(t term, f focus, user string) NodeSet {
-	if p, is := t.(*path); is {
-		return p.nodes(e, f, false)
+	switch t := t.(type) {
+	case *path:
+		return t.nodes(e, f, false)
+	case *filter:
+		return t.nodes(e, f)
+	case *binary:
+		if t.operator == "|" {
+			return t.union(e, e.nodes(t.left, f, "|"), e.nodes(t.right, f, "|"))
+		}
 	}
 	return e.nodeSet(t.eval(e, f), user)
 }

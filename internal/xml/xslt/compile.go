@@ -35,7 +35,7 @@ type compiler struct {
 // reads is what the expressions compiled so far depend on.
 type reads struct {
 	locals bool
-	// run means a global variable or a function, whose value may differ in another run.
+	// run means a global variable or a function beyond XPath's, whose value may differ in another run.
 	run bool
 }
 

@@ -19,7 +19,7 @@ import (
 func (n names) Function(namespace, local string) (xpath.Extension, bool) {
 	called := name{Local: local, Namespace: namespace}
 	if f, exists := n.function(called); exists {
-		n.reads.run = n.reads.run || f.Reads == xpath.ReadsState || f.Reads == xpath.ReadsEverything || local == "document" || local == "key" || local == "generate-id"
+		n.reads.run = true
 		return f, true
 	}
 	if namespace == "" && xpath.IsStandard(local) {
@@ -61,6 +61,9 @@ func (n names) function(called name) (xpath.Extension, bool) {
 	case inputs.Namespace:
 		return addedFunction(called.Local)
 	}
+	if called == dynamicEvaluate {
+		return n.evaluateFunction(), true
+	}
 	return exslt.Function(called.Namespace, called.Local)
 }
 
@@ -86,7 +89,7 @@ func (n names) ownFunction(local string) (xpath.Extension, bool) {
 	case "id":
 		return xpath.Extension{MinArguments: 1, MaxArguments: 1, Result: xpath.KindNodeSet, Reads: xpath.ReadsDocument, CallAt: id}, true
 	case "generate-id":
-		return xpath.Extension{MaxArguments: 1, Result: xpath.KindString, Reads: xpath.ReadsNode, Call: generateID}, true
+		return xpath.Extension{MaxArguments: 1, Result: xpath.KindString, Reads: xpath.ReadsNode, IsIdentity: true, Call: generateID}, true
 	case "unparsed-entity-uri":
 		return xpath.Extension{MinArguments: 1, MaxArguments: 1, Result: xpath.KindString, Reads: xpath.ReadsDocument, CallAt: unparsedEntityURI}, true
 	case "system-property":
@@ -166,7 +169,7 @@ func isFunctionAvailable(called name, declared map[name]*userFunction) xpath.Val
 	case inputs.Namespace:
 		_, exists = addedFunction(called.Local)
 	}
-	return xpath.Boolean(exists || declared[called] != nil)
+	return xpath.Boolean(exists || called == dynamicEvaluate || declared[called] != nil)
 }
 
 // generateID gives the same ids whenever a stylesheet runs on the same text.

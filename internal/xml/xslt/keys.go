@@ -1,7 +1,6 @@
 package xslt
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -97,17 +96,24 @@ func (r *run) addKeys(to index, k *key, n xpath.Node) error {
 		if !matches {
 			continue
 		}
-		value, err := r.xpath.Eval(part.use, focus{Node: n, Position: 1, Size: 1})
-		if err = cmp.Or(err, r.proceed()); err != nil {
+		if err := r.addUses(to, part.use, n); err != nil {
 			return err
-		}
-		for text := range stringsOf(value) {
-			if err := to.add(text, n, &r.memory); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
+}
+
+func (r *run) addUses(to index, use *xpath.Expr, n xpath.Node) error {
+	value, err := r.xpath.Eval(use, focus{Node: n, Position: 1, Size: 1})
+	if err != nil {
+		return err
+	}
+	for text := range stringsOf(value) {
+		if err := to.add(text, n, &r.memory); err != nil {
+			return err
+		}
+	}
+	return r.proceed()
 }
 
 // addID takes xml:id, and the attribute that a DTD names. Of two elements with one id, the first has it.

@@ -47,6 +47,7 @@ type run struct {
 	asked     map[documentRequest]xpath.NodeSet
 	counts    map[countKey]tally
 	collators map[string]*collate.Collator
+	evaluated map[evaluationKey]*xpath.Expr
 	messages  int
 	warned    map[string]bool
 }
@@ -113,6 +114,9 @@ func (r *run) WasGiven(text string) bool { return r.Input.WasGiven != nil && r.I
 
 func (r *run) proceed() error {
 	err := r.xpath.Proceed()
+	if err == nil && r.depth <= maxDepth {
+		return nil
+	}
 	if r.depth > maxDepth || errors.Is(err, xpath.ErrTooDeep) {
 		return fault.New(http.StatusUnprocessableEntity, "the recursion is too deep, and may be endless")
 	}

@@ -71,12 +71,25 @@ func (c *compiler) unknownDeclaration(n *xmltree.Node) {
 func (c *compiler) unknownAttribute(v source.Value, known []string) {
 	_, local, _ := strings.Cut(v.Name(), ":")
 	local = cmp.Or(local, v.Name())
-	message := fmt.Sprintf("unknown attribute %s on %s%s%s", v.Name(), xmltree.NameOf(v.Element), spelling.Hint(local, slices.Values(known)), c.versionNote())
-	if c.mayPassOver(slices.Contains(laterAttributes, local)) {
+	hint := spelling.Hint(local, slices.Values(known))
+	message := fmt.Sprintf("unknown attribute %s on %s%s%s", v.Name(), xmltree.NameOf(v.Element), hint, c.versionNote())
+	isOfLaterVersion := slices.Contains(laterAttributes, local)
+	if c.mayPassOver(isOfLaterVersion) || !isOfLaterVersion && isLeftOver(local) {
 		c.warnf(v.Element, "%s; it is ignored", message)
 	} else {
 		c.ValueErrorf(v, 0, "%s", message)
 	}
+}
+
+// isLeftOver is true of a word of XSLT in the wrong place, as in <xsl:otherwise test="...">. That
+// is no misspelling, and stylesheets in use have such, since other processors ignore them.
+func isLeftOver(word string) bool {
+	for element, spec := range elementSpecs {
+		if word == element || slices.Contains(strings.Fields(spec.attributes), word) {
+			return true
+		}
+	}
+	return false
 }
 
 // unavailable compiles an instruction that Weft does not have, as its fallbacks or else as a failure.

@@ -145,11 +145,11 @@ func (w *writer) htmlAttribute(element string, a xmltree.Attr) {
 	w.write(`"`)
 }
 
-// escapeURI leaves all that is printable in ASCII, but the space.
+// escapeURI leaves all that is printable in ASCII, but the space and the quote.
 func escapeURI(uri string) string {
 	var escaped []byte
 	for _, c := range []byte(uri) {
-		if c <= ' ' || c > '~' {
+		if c <= ' ' || c > '~' || c == '"' {
 			escaped = fmt.Appendf(escaped, "%%%02X", c)
 		} else {
 			escaped = append(escaped, c)
