@@ -23,6 +23,7 @@ type Builder struct {
 	open      *Node          // the innermost open element, or nil
 	text      pendingText    // not yet a node, so that adjacent text becomes one
 	attrIndex map[Name]int   // the open element's attributes, counted from 1, once it has many
+	attrSlab  []Attr         // lent, but not yet used
 	scopes    Scopes
 	notes     []Attr // of the top level
 }
@@ -311,6 +312,9 @@ func (b *Builder) findAttr(a Attr) int {
 
 func (b *Builder) addAttr(a Attr) {
 	b.spend(attrSize + len(a.Value))
+	if b.open.Attr == nil && b.pool != nil {
+		b.open.Attr = b.roomForAttrs()
+	}
 	b.open.Attr = append(b.open.Attr, a)
 	if len(b.open.Attr) <= fewAttributes {
 		return
@@ -321,6 +325,17 @@ func (b *Builder) addAttr(a Attr) {
 	for i := len(b.attrIndex); i < len(b.open.Attr); i++ {
 		b.attrIndex[attrKey(b.open.Attr[i])] = i + 1
 	}
+}
+
+// roomForAttrs lends room for as many as most elements have.
+func (b *Builder) roomForAttrs() []Attr {
+	const usual = 2
+	if len(b.attrSlab) < usual {
+		b.attrSlab = b.pool.takeAttrs(usual, b.count)
+	}
+	room := b.attrSlab[:0:usual]
+	b.attrSlab = b.attrSlab[usual:]
+	return room
 }
 
 // Share adds a node of a finished tree without copying it.

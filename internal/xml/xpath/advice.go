@@ -9,15 +9,7 @@ import (
 // advise tells an author who is watching about the commonest mistake: a name that has
 // selected nothing, but would in another namespace.
 func (s *step) advise(e *evaluation, from NodeSet) {
-	if s.test.local == "" || s.test.anyNamespace {
-		return
-	}
-	if !e.lookedForRecorder {
-		state, _ := request.Lookup(e.ctx) // an expression may be evaluated outside a request
-		e.recorder = state.Recorder
-		e.lookedForRecorder = true
-	}
-	if e.recorder == nil {
+	if s.test.local == "" || s.test.anyNamespace || !e.isWatched() {
 		return
 	}
 	loose := step{axis: s.axis, test: s.test}
@@ -41,4 +33,14 @@ func describeNamespace(namespace string) string {
 		return "no namespace"
 	}
 	return "the namespace " + namespace
+}
+
+// isWatched reports whether there is anybody to advise.
+func (e *evaluation) isWatched() bool {
+	if !e.lookedForRecorder {
+		state, _ := request.Lookup(e.ctx) // an expression may be evaluated outside a request
+		e.recorder = state.Recorder
+		e.lookedForRecorder = true
+	}
+	return e.recorder != nil
 }

@@ -31,6 +31,7 @@ type function struct {
 	isIdentity    bool                          // see Extension
 	check         func(constants []Value) error // may be nil
 	run           func(invocation) Value
+	index         func(Frame, Node, Value) (*Index, error) // in place of run; see Extension
 }
 
 // call is the term for a function call.
@@ -123,6 +124,9 @@ func (c *call) eval(e *evaluation, f focus) Value {
 	if c.name == "count" {
 		return Number(e.count(c.arguments[0], f))
 	}
+	if c.function.index != nil {
+		return c.lookUp(e, f)
+	}
 	if c.function.isConditional {
 		if e.holds(c.arguments[0], f) {
 			return c.arguments[1].eval(e, f)
@@ -170,6 +174,7 @@ func (x Extension) function() function {
 		volatile:      x.Reads == ReadsState && !x.isConditional,
 		isConditional: x.isConditional,
 		isIdentity:    x.IsIdentity,
+		index:         x.Index,
 		check:         x.Check,
 		run:           x.run,
 	}

@@ -63,25 +63,7 @@ func (n Node) AppendChildren(list []Node) []Node {
 
 // Walk visits n and all below it in document order, until visit returns false. It reports
 // whether it got to the end.
-func (n Node) Walk(withAttributes bool, visit func(Node) bool) bool {
-	goesOn := visit(n)
-	if goesOn && withAttributes {
-		walkAttributes(n, func(a Node) bool {
-			goesOn = visit(a)
-			return goesOn
-		})
-	}
-	if n.tree == nil {
-		for top, ok := n.child(forwards); ok && goesOn; top, ok = top.sibling(forwards) {
-			goesOn = top.Walk(withAttributes, visit)
-		}
-		return goesOn
-	}
-	for c := n.tree.FirstChild; c != nil && goesOn; c = c.NextSibling {
-		goesOn = n.at(c).Walk(withAttributes, visit)
-	}
-	return goesOn
-}
+func (n Node) Walk(visit func(Node) bool) bool { return visit(n) && walkBelow(n, visit) }
 
 // AppendKey adds letters and digits that no other node of n's document has.
 func (n Node) AppendKey(key []byte) []byte {

@@ -17,7 +17,8 @@ import (
 // cannot point to it themselves.
 type document struct {
 	serial uint64          // orders nodes of different documents
-	tops   []*xmltree.Node // the children of the root
+	tops   []*xmltree.Node // the children of the root, or else all the pieces
+	pieces *xmltree.Pieces // nil unless it is from JoinedRoot
 	// source is where tops came from, and knows whether they may still be read.
 	source xmltree.Fragment
 
@@ -54,6 +55,39 @@ func Root(f xmltree.Fragment, meter xmltree.Meter) (Node, error) {
 	return root, root.document.build(meter)
 }
 
+// JoinedRoot is Root without a copy of the subtrees that f only links to. In return, the tree
+// node of an element may not be read for its children unless [Node.IsWhole] says so.
+func JoinedRoot(f xmltree.Fragment, meter xmltree.Meter) (Node, error) {
+	if !f.HasLinks() {
+		return Root(f, meter)
+	}
+	root := LazyRoot(f)
+	d := root.document
+	d.building.Do(func() {
+		if d.pieces, d.buildErr = f.Pieces(meter); d.buildErr == nil {
+			d.tops = d.pieces.Nodes
+		}
+	})
+	return root, d.buildErr
+}
+
+// IsWhole reports whether n's children are those of its tree node.
+func (n Node) IsWhole() bool {
+	if pieces := n.document.pieces; pieces != nil && n.tree != nil {
+		return n.part != 0 || pieces.Of(n.top).First == xmltree.NoPiece
+	}
+	return n.tree != nil
+}
+
+// joint returns how a root, or a top, stands to the tops.
+func (n Node) joint() xmltree.Joint {
+	d := n.document
+	if d.pieces != nil {
+		return *d.pieces.Of(n.top)
+	}
+	return xmltree.Joint{Parent: xmltree.NoPiece, Previous: n.top - 1, Next: n.top + 1, Last: int32(len(d.tops) - 1)}
+}
+
 // LazyRoot is Root for a node that serves only as the focus of expressions. The first that
 // looks at it builds the tree, so one such as "$n + 1" costs a large message nothing.
 func LazyRoot(f xmltree.Fragment) Node {
@@ -78,7 +112,7 @@ func (n Node) Root() Node { return Node{document: n.document, top: -1} }
 // at returns another node under the same top as n.
 func (n Node) at(tree *xmltree.Node) Node { return Node{document: n.document, tree: tree, top: n.top} }
 
-// topAt returns the root's ith child, if it has one.
+// topAt returns the ith of the tops, if there is one.
 func (n Node) topAt(i int32) (Node, bool) {
 	if i < 0 || int(i) >= len(n.document.tops) {
 		return Node{}, false
@@ -86,7 +120,7 @@ func (n Node) topAt(i int32) (Node, bool) {
 	return Node{document: n.document, tree: n.document.tops[i], top: i}, true
 }
 
-// isTop reports whether n is a child of the root. The Parent and siblings of its
+// isTop reports whether n is one of the tops. The Parent and siblings of its
 // tree node are then those of another tree, and must not be followed.
 func (n Node) isTop() bool { return n.document.tops[n.top] == n.tree }
 
@@ -114,6 +148,9 @@ func (n Node) Parent() (Node, bool) {
 	case n.part != 0:
 		return n.at(n.tree), true
 	case n.isTop():
+		if above, isElement := n.topAt(n.joint().Parent); isElement {
+			return above, true
+		}
 		return n.Root(), true
 	}
 	return n.at(n.tree.Parent), true
@@ -122,10 +159,10 @@ func (n Node) Parent() (Node, bool) {
 // child returns the first child, or going backwards the last.
 func (n Node) child(way direction) (Node, bool) {
 	switch {
-	case n.tree == nil && way == backwards:
-		return n.topAt(int32(len(n.document.tops) - 1))
-	case n.tree == nil:
-		return n.topAt(0)
+	case !n.IsWhole() && way == backwards:
+		return n.topAt(n.joint().Last)
+	case !n.IsWhole():
+		return n.topAt(n.joint().First)
 	case n.part != 0 || n.tree.FirstChild == nil:
 		return Node{}, false
 	case way == backwards:
@@ -140,9 +177,9 @@ func (n Node) sibling(way direction) (Node, bool) {
 	case n.tree == nil || n.part != 0:
 		return Node{}, false
 	case n.isTop() && way == backwards:
-		return n.topAt(n.top - 1)
+		return n.topAt(n.joint().Previous)
 	case n.isTop():
-		return n.topAt(n.top + 1)
+		return n.topAt(n.joint().Next)
 	case way == backwards:
 		return n.at(n.tree.PrevSibling), n.tree.PrevSibling != nil
 	}
@@ -181,13 +218,14 @@ func (n Node) String() string {
 		return ""
 	case n.tree == nil && len(n.document.tops) == 1 && xmltree.IsText(n.document.tops[0]):
 		return n.document.tops[0].Data
-	case n.tree == nil:
+	case !n.IsWhole():
 		var text strings.Builder
-		for _, top := range n.document.tops {
-			if xmltree.IsElement(top) || xmltree.IsText(top) {
-				text.WriteString(xmltree.Text(top))
+		walkBelow(n, func(below Node) bool {
+			if xmltree.IsText(below.tree) {
+				text.WriteString(below.tree.Data)
 			}
-		}
+			return true
+		})
 		return text.String()
 	case n.part > 0:
 		return n.tree.Attr[n.part-1].Value
@@ -216,7 +254,12 @@ func (n Node) CopyTo(b *xmltree.Builder) {
 		b.Append(n.source()) // which makes b fail
 	case n.tree == nil:
 		b.Note(n.source().Notes())
-		b.Append(xmltree.Of(n.document.tops...))
+		n.copyChildrenTo(b)
+	case !n.IsWhole():
+		b.StartLike(n.tree)
+		b.CopyNotes(n.tree)
+		n.copyChildrenTo(b)
+		b.End()
 	case n.part > 0:
 		b.CopyAttr(n.tree, n.tree.Attr[n.part-1])
 	case n.part < 0:
@@ -226,6 +269,13 @@ func (n Node) CopyTo(b *xmltree.Builder) {
 	default:
 		b.Share(n.tree)
 	}
+}
+
+func (n Node) copyChildrenTo(b *xmltree.Builder) {
+	child.walk(n, func(c Node) bool {
+		c.CopyTo(b)
+		return b.Err() == nil
+	})
 }
 
 // documentOrder puts an element first, then its namespaces, its attributes and its children.

@@ -54,6 +54,11 @@ func (p *path) eval(e *evaluation, f focus) Value { return p.nodes(e, f, false) 
 // nodes returns what the path selects. With anyOne, the caller asks only whether
 // that is empty, so the last step may stop at its first node.
 func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
+	if p.start == nil && len(p.steps) == 1 { // the commonest path needs no list to start from
+		if nodes, isTaken := p.steps[0].takeShort(e, f.node); isTaken && (len(nodes) > 0 || !e.isWatched()) {
+			return nodes
+		}
+	}
 	var nodes NodeSet
 	switch p.start.(type) {
 	case nil:
@@ -68,7 +73,7 @@ func (p *path) nodes(e *evaluation, f focus, anyOne bool) NodeSet {
 		s := p.steps[i]
 		from := nodes
 		var isTaken bool
-		if nodes, isTaken = s.takeShort(e, from); !isTaken {
+		if nodes, isTaken = s.takeShort(e, from...); !isTaken {
 			nodes = s.take(e, origin{nodes: from, flat: flat}, anyOne && i == len(p.steps)-1)
 		}
 		flat = flat && s.axis.staysOrdered()
@@ -121,9 +126,9 @@ func (s *step) namedChildren(e *evaluation, from NodeSet) (found NodeSet) {
 	}
 	for _, n := range from {
 		switch {
-		case n.tree == nil:
-			for i := 0; i < len(n.document.tops) && e.proceed(); i++ {
-				if top, _ := n.topAt(int32(i)); s.test.matches(top, child) {
+		case !n.IsWhole():
+			for top, ok := n.child(forwards); ok && e.proceed(); top, ok = top.sibling(forwards) {
+				if s.test.matchesTree(top.tree) {
 					keep(top)
 				}
 			}

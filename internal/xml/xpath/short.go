@@ -35,49 +35,53 @@ func (e *evaluation) listOf(n Node) NodeSet {
 }
 
 // takeShort takes a step that has no predicates, if that turns out to be less work than is worth a cache.
-func (s *step) takeShort(e *evaluation, from NodeSet) (found NodeSet, isTaken bool) {
-	left := min(e.few, defaultFew) - len(from)
-	if s.axis > attribute || s.bare != nil || left <= 0 {
+func (s *step) takeShort(e *evaluation, from ...Node) (_ NodeSet, isTaken bool) {
+	allowed := min(e.few, defaultFew)
+	if s.axis > attribute || s.bare != nil || len(from) >= allowed {
 		return nil, false
 	}
-	allowed := left
-	found = e.spare
-	keep := func(n Node) {
-		if len(found) == cap(found) {
-			e.reserve(2*len(found) + 1)
-			found = append(e.spare, found...) //nolint:gocritic // it moves to the new block
-		}
-		found = append(found, n)
-	}
+	found := e.spare
+	visits := len(from)
 	for _, n := range from {
-		switch {
-		case n.tree == nil:
+		if !n.IsWhole() {
 			return nil, false
-		case n.part != 0:
-		case s.axis == attribute:
-			for i := 0; i < len(n.tree.Attr) && left > 0; i++ {
-				left--
-				n.part = int32(i + 1)
-				if _, declares := xmltree.Declares(n.tree.Attr[i]); !declares && s.test.matches(n, attribute) {
-					keep(n)
+		}
+		if n.part != 0 {
+			continue
+		}
+		if s.axis == child {
+			for c := n.tree.FirstChild; c != nil && visits < allowed; c = c.NextSibling {
+				visits++
+				if s.test.matchesTree(c) {
+					found = e.extend(found, n.at(c))
 				}
 			}
-		default:
-			for c := n.tree.FirstChild; c != nil && left > 0; c = c.NextSibling {
-				left--
-				if s.test.matchesTree(c) {
-					keep(n.at(c))
-				}
+			continue
+		}
+		for i := 0; i < len(n.tree.Attr) && visits < allowed; i++ {
+			visits++
+			n.part = int32(i + 1)
+			if _, declares := xmltree.Declares(n.tree.Attr[i]); !declares && s.test.matches(n, attribute) {
+				found = e.extend(found, n)
 			}
 		}
 	}
-	e.work += allowed - left
-	if left == 0 || !e.proceed() {
+	if visits == allowed || !e.proceed() {
 		return nil, false
 	}
+	e.work += visits - 1
 	found = e.cut(len(found))
 	if len(from) > 1 { // of which one may hold another
 		found = slices.Clip(InDocumentOrder(found))
 	}
 	return found, true
+}
+
+// extend adds to a list that is at the start of e.spare.
+func (e *evaluation) extend(list []Node, n Node) []Node {
+	if len(list) == cap(list) {
+		e.reserve(2*len(list) + 1)
+		list = append(e.spare, list...) //nolint:gocritic // it moves to the new block
+	}
+	return append(list, n)
 }

@@ -38,6 +38,9 @@ func (s String) String() string { return string(s) }
 func (s String) Boolean() bool  { return s != "" }
 func (s String) Number() float64 {
 	text := xmltree.TrimSpace(string(s))
+	if number, isShort := shortNumber(text); isShort {
+		return number
+	}
 	// ParseFloat accepts more than XPath does, such as "+1", "1e3" and "Inf".
 	for i, c := range []byte(text) {
 		allowed := c >= '0' && c <= '9' || c == '.' || c == '-' && i == 0
@@ -52,12 +55,35 @@ func (s String) Number() float64 {
 	return number
 }
 
+// shortNumber reads up to 15 digits, with or without a point. Both they and the power of ten
+// are exact as doubles, so the one division rounds as ParseFloat does.
+func shortNumber(text string) (number float64, isShort bool) {
+	if text == "" || text == "." || len(text) > doubleDigits {
+		return 0, false
+	}
+	var digits, scale int64
+	for _, c := range []byte(text) {
+		switch {
+		case c >= '0' && c <= '9':
+			digits = 10*digits + int64(c-'0')
+			scale *= 10
+		case c == '.' && scale == 0:
+			scale = 1
+		default:
+			return 0, false
+		}
+	}
+	return float64(digits) / float64(max(scale, 1)), true
+}
+
 func (n Number) Number() float64 { return float64(n) }
 func (n Number) Boolean() bool   { return n != 0 && !math.IsNaN(float64(n)) }
 func (n Number) String() string {
 	switch {
 	case n == 0: // negative zero too
 		return "0"
+	case n > 0 && n < 1e15 && n == Number(int64(n)):
+		return strconv.FormatInt(int64(n), 10)
 	case math.IsInf(float64(n), 1):
 		return "Infinity"
 	case math.IsInf(float64(n), -1):

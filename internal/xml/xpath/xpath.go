@@ -57,6 +57,9 @@ type Extension struct {
 	Check func(arguments []Value) error
 	// CallAt, unless nil, is called in place of Call.
 	CallAt func(frame Frame, at Focus, arguments []Value) (Value, error)
+	// Index, unless nil, makes it a function like key(). Its first argument chooses an index of the
+	// node's document, and its second has the values to find there.
+	Index func(frame Frame, n Node, name Value) (*Index, error)
 
 	// The rest let work be saved, and may be left out.
 	Result Kind
@@ -307,6 +310,10 @@ func (e *evaluation) nodes(t term, f focus, user string) NodeSet {
 		return t.nodes(e, f, false)
 	case *filter:
 		return t.nodes(e, f)
+	case *call:
+		if t.function.index != nil {
+			return t.lookUp(e, f)
+		}
 	case *binary:
 		if t.operator == "|" {
 			return t.union(e, e.nodes(t.left, f, "|"), e.nodes(t.right, f, "|"))

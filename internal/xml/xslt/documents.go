@@ -32,7 +32,7 @@ type document struct {
 type view struct {
 	*document
 	number  int // for generate-id()
-	indexes map[*key]index
+	indexes map[*key]*xpath.Index
 }
 
 func (r *run) addView(d *document) *view {
@@ -61,7 +61,7 @@ func (r *run) openSource() error {
 	if err != nil {
 		return err
 	}
-	root, err := xpath.Root(children, r.budget)
+	root, err := xpath.JoinedRoot(children, r.budget)
 	r.source = r.addView(&document{root: root, path: r.Path, dtd: r.DTD})
 	return err
 }

@@ -71,13 +71,6 @@ func (p pattern) matches(r *run, n xpath.Node) (bool, error) {
 	return false, nil
 }
 
-func (p pattern) mayMatchAttributes() bool {
-	return slices.ContainsFunc(p, func(alternative *xpath.Pattern) bool {
-		kinds, _ := alternative.Matchable()
-		return slices.Contains(kinds, xpath.AttributeNode)
-	})
-}
-
 // names resolves what the expressions of one element mention.
 type names struct {
 	*compiler

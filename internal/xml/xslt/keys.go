@@ -2,7 +2,6 @@ package xslt
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
@@ -13,19 +12,10 @@ import (
 // key is all the declarations of one name.
 type key struct {
 	template
-	parts             []keyPart
-	matchesAttributes bool
+	parts []xpath.Key
 	// varies means that a document's index may differ from run to run.
 	varies bool
 }
-
-type keyPart struct {
-	match pattern
-	use   *xpath.Expr
-}
-
-// index lists nodes by their values.
-type index map[string]xpath.NodeSet
 
 // byID stands for the index of id().
 var byID = new(key)
@@ -39,15 +29,13 @@ func (c *compiler) declareKey(d declaration) func() {
 		c.stylesheet.keys[c.name(written)] = k
 	}
 	return func() {
-		part := keyPart{match: c.pattern(c.required(d.Node, "match")), use: c.expression(c.required(d.Node, "use"))}
-		k.parts = append(k.parts, part)
-		k.matchesAttributes = k.matchesAttributes || part.match.mayMatchAttributes()
+		k.parts = append(k.parts, xpath.Key{Match: c.pattern(c.required(d.Node, "match")), Use: c.expression(c.required(d.Node, "use"))})
 		k.varies = k.varies || c.reads.run
 	}
 }
 
 // index builds one the first time that it is needed. That of a file is kept for later runs.
-func (r *run) index(v *view, k *key) (index, error) {
+func (r *run) index(v *view, k *key) (*xpath.Index, error) {
 	built, isStarted := v.indexes[k]
 	switch {
 	case built != nil:
@@ -56,24 +44,20 @@ func (r *run) index(v *view, k *key) (index, error) {
 		return nil, fmt.Errorf("%s depends on itself", k.title)
 	}
 	if v.indexes == nil {
-		v.indexes = map[*key]index{}
+		v.indexes = map[*key]*xpath.Index{}
 	}
 	if kept, found := v.kept.Load(k); found {
-		v.indexes[k] = kept.(index)
+		v.indexes[k] = kept.(*xpath.Index)
 		return v.indexes[k], nil
 	}
 
 	v.indexes[k] = nil
-	built = index{}
 	err := r.inFrame(&k.template, func() (err error) {
-		v.root.Walk(k.matchesAttributes, func(n xpath.Node) bool {
-			if k == byID {
-				err = r.addID(built, v, n)
-			} else {
-				err = r.addKeys(built, k, n)
-			}
-			return err == nil
-		})
+		if k == byID {
+			built, err = indexOfIDs(v.document, &r.memory)
+		} else {
+			built, err = r.xpath.BuildIndex(v.root, k.parts, &r.memory)
+		}
 		return err
 	})
 	if err != nil {
@@ -87,110 +71,39 @@ func (r *run) index(v *view, k *key) (index, error) {
 	return built, nil
 }
 
-func (r *run) addKeys(to index, k *key, n xpath.Node) error {
-	for _, part := range k.parts {
-		matches, err := part.match.matches(r, n)
-		if err != nil {
-			return err
+// indexOfIDs takes xml:id, and the attributes that a DTD names. Of two elements with one id, the first has it.
+func indexOfIDs(d *document, meter xmltree.Meter) (_ *xpath.Index, err error) {
+	b := xpath.IndexBuilder{Meter: meter}
+	d.root.Walk(func(n xpath.Node) bool {
+		if n.Element() == nil {
+			return true
 		}
-		if !matches {
-			continue
+		for _, a := range n.Element().Attr {
+			written := xmltree.AttrName(a).String()
+			isID := written == "xml:id" || d.dtd != nil && written == d.dtd.IDs[n.Name().String()]
+			if id := xmltree.TrimSpace(a.Value); isID && !b.Has(id) && err == nil {
+				err = b.Add(id, n)
+			}
 		}
-		if err := r.addUses(to, part.use, n); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *run) addUses(to index, use *xpath.Expr, n xpath.Node) error {
-	value, err := r.xpath.Eval(use, focus{Node: n, Position: 1, Size: 1})
-	if err != nil {
-		return err
-	}
-	for text := range stringsOf(value) {
-		if err := to.add(text, n, &r.memory); err != nil {
-			return err
-		}
-	}
-	return r.proceed()
-}
-
-// addID takes xml:id, and the attribute that a DTD names. Of two elements with one id, the first has it.
-func (r *run) addID(to index, v *view, n xpath.Node) error {
-	element := n.Element()
-	if element == nil {
-		return nil
-	}
-	declared := ""
-	if v.dtd != nil {
-		declared = v.dtd.IDs[n.Name().String()]
-	}
-	for _, a := range element.Attr {
-		written := xmltree.AttrName(a).String()
-		if id := xmltree.TrimSpace(a.Value); (written == "xml:id" || written == declared) && to[id] == nil {
-			return to.add(id, n, &r.memory)
-		}
-	}
-	return nil
-}
-
-func (x index) add(value string, n xpath.Node, meter xmltree.Meter) error {
-	nodes := x[value]
-	if len(nodes) > 0 && nodes[len(nodes)-1] == n {
-		return nil
-	}
-	x[value] = append(nodes, n)
-	if len(nodes) == 0 {
-		return meter.Spend(entrySize + len(value))
-	}
-	return meter.Spend(2 * nodeSize)
-}
-
-// stringsOf yields the string value of each node, or else the value as one string.
-func stringsOf(value xpath.Value) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		nodes, isNodes := value.(xpath.NodeSet)
-		if !isNodes {
-			yield(value.String())
-		}
-		for i := 0; i < len(nodes) && yield(nodes[i].String()); {
-			i++
-		}
-	}
-}
-
-// find returns the nodes that have any of some values.
-func (x index) find(values iter.Seq[string]) xpath.NodeSet {
-	var all xpath.NodeSet
-	seen := map[string]bool{}
-	for value := range values {
-		if !seen[value] {
-			seen[value] = true
-			all = append(all, x[value]...)
-		}
-	}
-	return xpath.InDocumentOrder(all)
+		return err == nil
+	})
+	return b.Index(), err
 }
 
 func (n names) keyFunction() xpath.Extension {
 	keys := &resolver[*key]{scope: n.scope, find: n.stylesheet.key}
-	call := func(frame xpath.Frame, at focus, arguments []xpath.Value) (xpath.Value, error) {
-		r := frame.(*run)
-		k, err := keys.resolve(arguments[0])
+	index := func(frame xpath.Frame, node xpath.Node, called xpath.Value) (*xpath.Index, error) {
+		k, err := keys.resolve(called)
 		if err != nil {
 			return nil, err
 		}
-		x, err := r.index(r.viewOf(at.Node), k)
-		if nodes, isNodes := arguments[1].(xpath.NodeSet); isNodes && len(nodes) != 1 {
-			return x.find(stringsOf(nodes)), err
-		}
-		return slices.Clip(x[arguments[1].String()]), err
+		r := frame.(*run)
+		return r.index(r.viewOf(node), k)
 	}
 	return xpath.Extension{
 		MinArguments: 2, MaxArguments: 2, Result: xpath.KindNodeSet, Reads: xpath.ReadsDocument,
-		CallAt: call,
-		Check:  func(constants []xpath.Value) error { return keys.prepare(constants[0]) },
+		Index: index,
+		Check: func(constants []xpath.Value) error { return keys.prepare(constants[0]) },
 	}
 }
 
@@ -203,10 +116,17 @@ func (s *Stylesheet) key(called name) (*key, error) {
 
 func id(frame xpath.Frame, at focus, arguments []xpath.Value) (xpath.Value, error) {
 	r := frame.(*run)
-	x, err := r.index(r.viewOf(at.Node), byID)
-	var ids []string
-	for text := range stringsOf(arguments[0]) {
-		ids = slices.AppendSeq(ids, strings.FieldsSeq(text))
+	index, err := r.index(r.viewOf(at.Node), byID)
+	if err != nil {
+		return nil, err
 	}
-	return x.find(slices.Values(ids)), err
+	nodes, isNodes := arguments[0].(xpath.NodeSet)
+	if !isNodes {
+		return index.FindAll(strings.Fields(arguments[0].String())), nil
+	}
+	var ids []string
+	for _, n := range nodes {
+		ids = slices.AppendSeq(ids, strings.FieldsSeq(n.String()))
+	}
+	return index.FindAll(ids), nil
 }

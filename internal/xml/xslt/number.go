@@ -171,7 +171,7 @@ func (n *number) tally(r *run, top xpath.Node) (tally, error) {
 		return err == nil
 	}
 	if n.level == "any" {
-		top.Walk(false, visit)
+		top.Walk(visit)
 	} else {
 		for _, child := range top.AppendChildren(nil) {
 			visit(child)

@@ -108,11 +108,7 @@ func (out *result) startCopy(original *xmltree.Node) {
 	isInPlace := len(out.open) > 0 && out.top().original == original.Parent
 	out.start(xmltree.NameOf(original))
 	if !isInPlace {
-		scope := out.scopes.At(original.Parent)
-		if slices.ContainsFunc(original.Attr, isDeclaration) {
-			scope = out.scopes.At(original)
-		}
-		out.declareScope(scope)
+		out.declareScope(out.scopeOf(original))
 	}
 	for _, a := range original.Attr {
 		if prefix, is := xmltree.IsDeclaration(a); is {
@@ -121,6 +117,15 @@ func (out *result) startCopy(original *xmltree.Node) {
 	}
 	out.builder.CopyNotes(original)
 	out.top().original = original
+}
+
+// scopeOf returns one that has all the prefixes of an element, but perhaps for that of its own name.
+// Siblings get the same one, unless they declare something.
+func (out *result) scopeOf(element *xmltree.Node) *xmltree.Scope {
+	if slices.ContainsFunc(element.Attr, isDeclaration) {
+		return out.scopes.At(element)
+	}
+	return out.scopes.At(element.Parent)
 }
 
 func isDeclaration(a xmltree.Attr) bool {
@@ -165,14 +170,16 @@ func (out *result) text(value string, isRaw bool) {
 
 // copy adds a node with all that is in it. It reports false for an attribute that has no place.
 func (out *result) copy(n xpath.Node) bool {
-	switch n.Kind() {
-	case xpath.RootNode:
-		for _, child := range n.AppendChildren(nil) {
-			out.copy(child)
-		}
-	case xpath.AttributeNode:
+	switch kind := n.Kind(); {
+	case kind == xpath.RootNode:
+		out.copyChildren(n)
+	case !n.IsWhole():
+		out.startCopyWithAttributes(n.Tree())
+		out.copyChildren(n)
+		out.end()
+	case kind == xpath.AttributeNode:
 		return out.attribute(n.Name(), n.String())
-	case xpath.NamespaceNode:
+	case kind == xpath.NamespaceNode:
 		if out.builder.TakesAttr() {
 			out.declare(n.Name().Local, n.String())
 		}
@@ -180,6 +187,14 @@ func (out *result) copy(n xpath.Node) bool {
 		out.copyTree(n.Tree(), n.Root() == out.shareable)
 	}
 	return true
+}
+
+func (out *result) copyChildren(n xpath.Node) {
+	for _, child := range n.AppendChildren(nil) {
+		if out.err() == nil {
+			out.copy(child)
+		}
+	}
 }
 
 func (out *result) copyTree(n *xmltree.Node, mayShare bool) {
