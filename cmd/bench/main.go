@@ -1,5 +1,5 @@
-// Command bench measures Weft at one job: fetch three XML replies, sum a field and merge them. contract.go
-// adds a smaller one: pass a SOAP call on.
+// Command bench measures Weft at one job: fetch three XML replies, sum a field and merge them. stylesheet.go
+// and contract.go add two more: transform those replies, and pass a SOAP call on.
 // It runs on Linux, from the project's root, and needs nginx with its njs and XSLT modules.
 // docs/speed.md explains the figures.
 //

@@ -133,7 +133,7 @@ func (b *bench) cpu() error {
 			{name: "Weft, every request traced", server: caddy, path: "/traced/single" + size},
 		})
 	}
-	return errors.Join(merging(small, 16), merging(large, 4))
+	return errors.Join(merging(small, 16), merging(large, 4), b.stylesheet(nginx, caddy, small, 16), b.stylesheet(nginx, caddy, large, 4))
 }
 
 // compare measures each contender against the first. It takes each ratio within

@@ -51,8 +51,15 @@ func (b *bench) startCaddy(environment ...string) (*server, error) {
 			}
 		}
 	}
-	if err := b.write("services/depot.wsdl", "depot.wsdl", templateData{}); err != nil {
-		return nil, err
+	for _, size := range []string{strconv.Itoa(small), strconv.Itoa(large)} {
+		if err := b.write("services/bins"+size+".wsipl", "bins.wsipl", templateData{Host: "single", Size: size}); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range []string{"depot.wsdl", "bins.xsl"} {
+		if err := b.write("services/"+name, name, templateData{}); err != nil {
+			return nil, err
+		}
 	}
 	binary, err := filepath.Abs(b.caddy)
 	if err != nil {
@@ -71,7 +78,7 @@ func (b *bench) startCaddy(environment ...string) (*server, error) {
 
 func (b *bench) startNginx() (*server, error) {
 	command := exec.CommandContext(b.ctx, "nginx", "-e", "stderr", "-p", b.dir, "-c", "nginx.conf")
-	return b.start(command, "nginx.conf", "merge.js", "merge.xsl")
+	return b.start(command, "nginx.conf", "merge.js", "merge.xsl", "bins.xsl")
 }
 
 // start writes a gateway's files, runs it on a free port, and waits until it listens.

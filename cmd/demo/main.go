@@ -49,6 +49,7 @@ In another terminal, try:
   curl '%[1]s/inventory?product=CD'     # two SOAP branches at once, merged
   curl '%[1]s/prices'                   # a legacy HTML price list
   curl '%[1]s/offer?product=DVD'        # a script that joins the two
+  curl '%[1]s/pricelist?from=15'        # the price list as CSV, by an XSLT stylesheet
   curl '%[1]s/api/weather?days=2' -H 'Accept: application/json'
   curl '%[1]s/orders?customer=Caf%%C3%%A9+M%%C3%%BCller'  # a login, a form and three pages
   curl '%[1]s/returns' -d 'order=1002&received=2025-11-20&reason=Damaged'  # a write, through the site's form

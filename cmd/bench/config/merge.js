@@ -1,6 +1,7 @@
 // Puts the three replies under one root, for the stylesheet to merge.
 async function gather(request) {
-	const calls = ['leeds', 'porto', 'turin'].map((depot) => request.subrequest('/depot/' + depot + request.uri));
+	const size = request.uri.slice(request.uri.lastIndexOf('/'));
+	const calls = ['leeds', 'porto', 'turin'].map((depot) => request.subrequest('/depot/' + depot + size));
 	const pieces = [Buffer.from('<all>')];
 	(await Promise.all(calls)).forEach((reply) => pieces.push(reply.responseBuffer));
 	pieces.push(Buffer.from('</all>'));

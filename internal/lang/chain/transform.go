@@ -13,7 +13,11 @@ import (
 // for. So XML that came with no envelope has none, and an envelope gets no Header that it lacks.
 func (h *handler) transform(ctx context.Context, m soap.Message) (soap.Message, error) {
 	budget := request.From(ctx).Budget
-	root, err := m.Root(budget)
+	wrap := m.Root
+	if m.Frame.Header() != nil { // which may be empty
+		wrap = m.ForHandler
+	}
+	root, err := wrap(budget)
 	if err != nil {
 		return m, err
 	}
@@ -39,9 +43,10 @@ func (h *handler) transform(ctx context.Context, m soap.Message) (soap.Message, 
 	if err != nil {
 		return m, fmt.Errorf("the result of %s is not SOAP: %w", h.stylesheetPath, err)
 	}
-	if m.Frame.Version() != "" && next.Frame.Version() == "" {
-		return m, fmt.Errorf("the result of %s must be an Envelope, as the message is one", h.stylesheetPath)
+	if next.Frame.Version() != m.Frame.Version() {
+		return m, fmt.Errorf("%s may not add an Envelope, take it away or change its version of SOAP; a script can", h.stylesheetPath)
 	}
+	next.Frame = next.Frame.After(m.Frame)
 	next.Action = m.Action
 	next.IsReply = m.IsReply
 	return next.InPackage(m.Package()), nil

@@ -30,6 +30,16 @@ func NewEvaluator(ctx context.Context, frame Frame, meter xmltree.Meter) *Evalua
 // Close refunds the cache.
 func (v *Evaluator) Close() { v.e.closeCache() }
 
+// CacheSize returns the bytes that the cache is charged for. The documents that it refers to are not among them.
+func (v *Evaluator) CacheSize() int { return int(v.e.cache.charged.Load()) }
+
+// Forget empties the cache.
+func (v *Evaluator) Forget() {
+	old := v.e.cache
+	old.Close()
+	v.e.cache = &Cache{budget: old.budget, few: old.few}
+}
+
 // suspended is the state of an expression that another has interrupted.
 type suspended struct {
 	expr    *Expr

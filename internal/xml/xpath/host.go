@@ -87,11 +87,21 @@ func (n Node) AppendKey(key []byte) []byte {
 // expression it is a root like any other.
 func ResultRoot(f xmltree.Fragment) Node {
 	tops, _ := f.Nodes(xmltree.Unmetered) // if f is released, so is the root
+	all := new(struct {
+		fragment, asNodes document
+		slots             [2]Slot
+	})
 	serial := documents.Add(2)
-	pair := &[2]document{{serial: serial - 1, source: f, tops: tops}, {serial: serial, source: f, tops: tops}}
-	pair[0].asNodes = &pair[1]
-	return Node{document: &pair[0], top: -1}
+	all.fragment = document{serial: serial - 1, source: f, tops: tops, slot: &all.slots[0], asNodes: &all.asNodes}
+	all.asNodes = document{serial: serial, source: f, tops: tops, slot: &all.slots[1]}
+	return Node{document: &all.fragment, top: -1}
 }
+
+// Slot holds what a host has learned of a result tree fragment, so that the two are let go together.
+type Slot struct{ Value any }
+
+// Slot returns that of n's document, or nil if that is not from [ResultRoot].
+func (n Node) Slot() *Slot { return n.document.slot }
 
 // AsNodes returns a root with the same children, if n is that of a result tree fragment.
 func (n Node) AsNodes() (root Node, isResult bool) {

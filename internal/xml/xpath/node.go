@@ -26,6 +26,8 @@ type document struct {
 	isFalse bool
 	// asNodes is nil unless this is a result tree fragment. See ResultRoot.
 	asNodes *document
+	// slot is nil unless this is one of such a pair.
+	slot *Slot
 
 	building sync.Once
 	buildErr error

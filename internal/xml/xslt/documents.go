@@ -33,15 +33,23 @@ type view struct {
 	*document
 	number  int // for generate-id()
 	indexes map[*key]*xpath.Index
+	tallies map[tallyKey]tally
+	// meter is charged for those two.
+	meter xmltree.Meter
 }
 
+func (r *run) newView(d *document, meter xmltree.Meter) *view {
+	r.viewCount++
+	return &view{document: d, number: r.viewCount, meter: meter}
+}
+
+// addView makes one that lasts for the run.
 func (r *run) addView(d *document) *view {
-	v := &view{document: d, number: len(r.views)}
 	if r.views == nil {
 		r.views = map[xpath.Node]*view{}
 	}
-	r.views[d.root] = v
-	return v
+	r.views[d.root] = r.newView(d, &r.memory)
+	return r.views[d.root]
 }
 
 // viewOf makes one for a document that the run has built itself, or was given in a param.
@@ -49,6 +57,12 @@ func (r *run) viewOf(n xpath.Node) *view {
 	root := n.Root()
 	if root == r.source.root {
 		return r.source
+	}
+	if slot := root.Slot(); slot != nil {
+		if slot.Value == nil {
+			slot.Value = r.newView(&document{root: root}, &r.values)
+		}
+		return slot.Value.(*view)
 	}
 	if v := r.views[root]; v != nil {
 		return v

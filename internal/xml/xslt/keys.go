@@ -54,9 +54,9 @@ func (r *run) index(v *view, k *key) (*xpath.Index, error) {
 	v.indexes[k] = nil
 	err := r.inFrame(&k.template, func() (err error) {
 		if k == byID {
-			built, err = indexOfIDs(v.document, &r.memory)
+			built, err = indexOfIDs(v.document, v.meter)
 		} else {
-			built, err = r.xpath.BuildIndex(v.root, k.parts, &r.memory)
+			built, err = r.xpath.BuildIndex(v.root, k.parts, v.meter)
 		}
 		return err
 	})
@@ -65,7 +65,7 @@ func (r *run) index(v *view, k *key) (*xpath.Index, error) {
 		return nil, err
 	}
 	v.indexes[k] = built
-	if !k.varies && v != r.source {
+	if !k.varies && v.path != "" {
 		v.kept.Store(k, built)
 	}
 	return built, nil

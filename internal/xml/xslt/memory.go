@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/internal/xml/xpath"
 )
 
@@ -55,9 +56,22 @@ func (a *account) releaseTo(earlier int) {
 	a.spent = earlier
 }
 
+// sweepAfter counts a fragment. Once that is out of scope it is no longer charged for, but a cache
+// may still refer to it. So caches are emptied whenever they could be holding several times their own size.
+func (r *run) sweepAfter(weight int) {
+	const least = 16 << 20
+	r.built += weight
+	if r.built > least+4*r.xpath.CacheSize() {
+		r.built = 0
+		r.xpath.Forget()
+		r.final.scopes = xmltree.Scopes{}
+	}
+}
+
 // What things are charged at, in bytes.
 const (
-	nodeSize  = int(unsafe.Sizeof(xpath.Node{}))
-	entrySize = 96   // of a map of lists
-	frameSize = 1500 // of the stack that a call takes
+	nodeSize     = int(unsafe.Sizeof(xpath.Node{}))
+	entrySize    = 96   // of a map of lists
+	fragmentSize = 400  // of one that is empty
+	frameSize    = 1500 // of the stack that a call takes
 )

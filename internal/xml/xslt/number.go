@@ -148,7 +148,7 @@ type tally struct {
 	starts  xpath.NodeSet // those that match from
 }
 
-type countKey struct {
+type tallyKey struct {
 	instruction *number
 	top         xpath.Node
 }
@@ -158,8 +158,9 @@ const fewSiblings = 8
 
 // tally lists the children of top, or with the level any, all of its document.
 func (n *number) tally(r *run, top xpath.Node) (tally, error) {
-	key := countKey{instruction: n, top: top}
-	if known, found := r.counts[key]; found {
+	v := r.viewOf(top)
+	key := tallyKey{instruction: n, top: top}
+	if known, found := v.tallies[key]; found {
 		return known, nil
 	}
 	t := tally{counted: map[class]xpath.NodeSet{}}
@@ -181,15 +182,15 @@ func (n *number) tally(r *run, top xpath.Node) (tally, error) {
 		return t, err
 	}
 
-	if r.counts == nil {
-		r.counts = map[countKey]tally{}
+	if v.tallies == nil {
+		v.tallies = map[tallyKey]tally{}
 	}
-	r.counts[key] = t
+	v.tallies[key] = t
 	size := len(t.starts) * nodeSize
 	for _, nodes := range t.counted {
 		size += entrySize + len(nodes)*nodeSize
 	}
-	return t, r.memory.Spend(size)
+	return t, v.meter.Spend(size)
 }
 
 func (n *number) add(r *run, t *tally, node xpath.Node) error {

@@ -28,7 +28,10 @@ type run struct {
 	memory memory
 	// values is for what variables and expressions hold, which ends with a block.
 	values account
-	out    *result
+	// out is what is being built: the final result, or a fragment.
+	out, final *result
+	// built is the size of the fragments since the last sweep.
+	built int
 
 	frame frame
 	stack []xpath.Value // the variables of all frames
@@ -45,7 +48,7 @@ type run struct {
 	views     map[xpath.Node]*view // by their roots
 	byPath    map[string]*view
 	asked     map[documentRequest]xpath.NodeSet
-	counts    map[countKey]tally
+	viewCount int
 	collators map[string]*collate.Collator
 	evaluated map[evaluationKey]*xpath.Expr
 	messages  int
@@ -75,8 +78,8 @@ func newRun(ctx context.Context, s *Stylesheet, in Input) *run {
 func (r *run) close() {
 	r.xpath.Close()
 	kept := 0
-	if r.out != nil {
-		kept = r.out.account.spent
+	if r.final != nil {
+		kept = r.final.account.spent
 	}
 	r.memory.refundAllBut(kept)
 }
@@ -87,6 +90,7 @@ func (r *run) transform() (Result, error) {
 	}
 	r.out = newResult(&r.memory, r.budget.Pool())
 	r.out.shareable = r.source.root
+	r.final = r.out
 	for index := range r.globals {
 		if r.global(index) == nil {
 			return Result{}, r.globalErr

@@ -58,8 +58,9 @@ func (r *run) build(content block, at focus) (root xpath.Node, weight int, err e
 		return root, 0, err
 	}
 	built, err := out.builder.Fragment()
-	weight = out.account.spent
+	weight = fragmentSize + out.account.spent
 	out.account.releaseTo(0)
+	r.sweepAfter(weight)
 	return xpath.ResultRoot(built), weight, err
 }
 

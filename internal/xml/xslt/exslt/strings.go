@@ -22,7 +22,7 @@ var stringFunctions = module{
 	"concat":     pure(1, 1, xpath.KindString, concat),
 	"padding":    pure(1, 2, xpath.KindString, padding),
 	"align":      pure(2, 3, xpath.KindString, align),
-	"replace":    pure(3, 3, xpath.KindString, replace),
+	"replace":    pure(3, 3, xpath.KindNodeSet, replace),
 	"encode-uri": pure(2, 3, xpath.KindString, encodeURI),
 	"decode-uri": pure(1, 2, xpath.KindString, decodeURI),
 }
@@ -96,7 +96,7 @@ func align(_ xmltree.Meter, a arguments) (xpath.Value, error) {
 }
 
 // replace takes the longest search string that is found at each place. One that has no
-// replacement is removed.
+// replacement is removed, and an empty one is found between characters. The result is a text node.
 func replace(meter xmltree.Meter, a arguments) (xpath.Value, error) {
 	type pair struct{ search, replacement string }
 	searches := stringsOf(a[1])
@@ -108,16 +108,26 @@ func replace(meter xmltree.Meter, a arguments) (xpath.Value, error) {
 			pairs[i].replacement = replacements[i]
 		}
 	}
-	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return p.search == "" })
 	slices.SortStableFunc(pairs, func(a, b pair) int { return len(b.search) - len(a.search) })
 
-	var flat []string
-	for _, p := range pairs {
-		flat = append(flat, p.search, p.replacement)
+	b := xmltree.NewBuilder(meter)
+	text := a[0].String()
+	done := 0
+	for at := 0; at < len(text) && b.Err() == nil; {
+		_, size := utf8.DecodeRuneInString(text[at:])
+		for _, p := range pairs {
+			if strings.HasPrefix(text[at:], p.search) && (p.search != "" || at > done) {
+				b.Text(text[done:at])
+				b.Text(p.replacement)
+				done = at + len(p.search)
+				size = max(size, len(p.search))
+				break
+			}
+		}
+		at += size
 	}
-	out := meteredText{meter: meter}
-	_, err := strings.NewReplacer(flat...).WriteString(&out, a[0].String())
-	return xpath.String(out.text.String()), err
+	b.Text(text[done:])
+	return built(b, meter)
 }
 
 func stringsOf(value xpath.Value) []string {
@@ -130,19 +140,6 @@ func stringsOf(value xpath.Value) []string {
 		texts[i] = n.String()
 	}
 	return texts
-}
-
-// meteredText stops a result that outgrows the request's memory on the way.
-type meteredText struct {
-	meter xmltree.Meter
-	text  strings.Builder
-}
-
-func (m *meteredText) Write(data []byte) (int, error) {
-	if err := m.meter.Spend(len(data)); err != nil {
-		return 0, err
-	}
-	return m.text.Write(data)
 }
 
 // encodeURI always leaves the marks of RFC 2396, and may leave the reserved characters.

@@ -134,15 +134,21 @@ func (w *writer) htmlAttribute(element string, a xmltree.Attr) {
 	if isOfHTML && (uriAttributes[name] || element == "a" && name == "name") {
 		value = escapeURI(strings.TrimLeft(value, " \t\r\n"))
 	}
-	w.write(`="`)
+	quote := `"`
+	table := inHTMLValue
+	if strings.Contains(value, `"`) && !strings.Contains(value, "'") {
+		quote = "'"
+		table = inText
+	}
+	w.write("=", quote)
 	// XSLT keeps &{ for the script entities of HTML 4.
 	for i, part := range strings.Split(value, "&{") {
 		if i > 0 {
 			w.write("&{")
 		}
-		w.escape(part, inHTMLValue)
+		w.escape(part, table)
 	}
-	w.write(`"`)
+	w.write(quote)
 }
 
 // escapeURI leaves all that is printable in ASCII, but the space and the quote.
