@@ -233,7 +233,7 @@ func TestOnlyChangedFilesAreCompiledAgain(t *testing.T) {
 		}
 	}
 	slices.Sort(compiled)
-	if !slices.Equal(compiled, []string{"leaf.wsipl", "soap.wsdl", "types.xsd"}) {
+	if !slices.Equal(compiled, []string{"leaf.wsipl", "soap.wsdl"}) {
 		t.Error(compiled)
 	}
 	if input := f.Snapshot().Lookup("soap.Op").Signature().Inputs[0]; input.Name != "other" {

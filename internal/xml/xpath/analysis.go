@@ -134,11 +134,15 @@ func isCallOf(name string, t term) bool {
 	return is && c.name == name
 }
 
-// isView reports whether t's value is one that exists already, or a slice of such a string.
+// isView reports whether t's value is one that exists already, or a slice of that.
 func isView(t term) bool {
 	switch t := t.(type) {
 	case *constant, *variable:
 		return true
+	case *filter:
+		// As $rows[position() > 1] is.
+		last := t.stages[len(t.stages)-1]
+		return len(t.predicates) == 1 && last.bounds != nil && last.conditions == nil && isView(t.set)
 	case *call:
 		isSlicing := slices.Contains([]string{"string", "substring", "substring-before", "substring-after"}, t.name)
 		return isSlicing && isView(t.arguments[0])

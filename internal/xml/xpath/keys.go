@@ -12,6 +12,15 @@ type Index struct {
 	numbers map[string]int32
 	starts  []int32
 	nodes   []Node
+
+	// document, unless nil, is the one that the nodes are wanted in. moved has the lists that were.
+	document *document
+	moved    map[int32]NodeSet
+}
+
+// Under returns the index for another root of the same fragment. That one is for one goroutine.
+func (x *Index) Under(root Node) *Index {
+	return &Index{numbers: x.numbers, starts: x.starts, nodes: x.nodes, document: root.document, moved: map[int32]NodeSet{}}
 }
 
 // Find returns the nodes that have a value.
@@ -21,7 +30,18 @@ func (x *Index) Find(value string) NodeSet {
 		return nil
 	}
 	end := x.starts[i+1]
-	return x.nodes[x.starts[i]:end:end]
+	nodes := x.nodes[x.starts[i]:end:end]
+	if x.document == nil {
+		return nodes
+	}
+	if x.moved[i] == nil {
+		moved := slices.Clone(nodes)
+		for j := range moved {
+			moved[j].document = x.document
+		}
+		x.moved[i] = moved
+	}
+	return x.moved[i]
 }
 
 // FindAll returns the nodes that have any of some values.

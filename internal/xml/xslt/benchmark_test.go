@@ -2,6 +2,8 @@ package xslt
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,5 +50,24 @@ func BenchmarkGrouping(b *testing.B) {
 				end()
 			}
 		})
+	}
+}
+
+func BenchmarkRows(b *testing.B) {
+	jobs := maps.Clone(linearJobs)
+	// This takes a slice of its list at once, but counts as a copy of it.
+	jobs["recursion over a list"] = loop("/r/a", when("$p", valueAt("$p[1]/@id")+called("loop", "p=$p[position() > 1]")))
+	for _, name := range slices.Sorted(maps.Keys(jobs)) {
+		s := mustCompile(b, sheet(jobs[name]))
+		for _, count := range []int{10_000, 100_000} {
+			text := rows(count)
+			b.Run(fmt.Sprint(name, "/", count), func(b *testing.B) {
+				for b.Loop() {
+					if got := transformText(b.Context(), b, s, text, limits.Limits{}); got.err != nil {
+						b.Fatal(got.err)
+					}
+				}
+			})
+		}
 	}
 }

@@ -19,9 +19,9 @@ import (
 
 // document is one that a stylesheet reads. That of a file is shared by all runs.
 type document struct {
-	root xpath.Node
-	path string        // empty unless it is a file
-	dtd  *dtd.Document // may be nil
+	children xmltree.Fragment // empty unless the library has it
+	path     string           // empty unless it is a file
+	dtd      *dtd.Document    // may be nil
 	// file is how that stood when it was read. It is nil for one that was read at load, and so is watched.
 	file fs.FileInfo
 	// kept has an index for each key.
@@ -31,6 +31,8 @@ type document struct {
 // view is a document in one run.
 type view struct {
 	*document
+	// root is the run's own, so that documents are ordered by when it first used them.
+	root    xpath.Node
 	number  int // for generate-id()
 	indexes map[*key]*xpath.Index
 	tallies map[tallyKey]tally
@@ -38,18 +40,18 @@ type view struct {
 	meter xmltree.Meter
 }
 
-func (r *run) newView(d *document, meter xmltree.Meter) *view {
+func (r *run) newView(d *document, root xpath.Node, meter xmltree.Meter) *view {
 	r.viewCount++
-	return &view{document: d, number: r.viewCount, meter: meter}
+	return &view{document: d, root: root, number: r.viewCount, meter: meter}
 }
 
 // addView makes one that lasts for the run.
-func (r *run) addView(d *document) *view {
+func (r *run) addView(d *document, root xpath.Node) *view {
 	if r.views == nil {
 		r.views = map[xpath.Node]*view{}
 	}
-	r.views[d.root] = r.newView(d, &r.memory)
-	return r.views[d.root]
+	r.views[root] = r.newView(d, root, &r.memory)
+	return r.views[root]
 }
 
 // viewOf makes one for a document that the run has built itself, or was given in a param.
@@ -60,14 +62,14 @@ func (r *run) viewOf(n xpath.Node) *view {
 	}
 	if slot := root.Slot(); slot != nil {
 		if slot.Value == nil {
-			slot.Value = r.newView(&document{root: root}, &r.values)
+			slot.Value = r.newView(new(document), root, &r.values)
 		}
 		return slot.Value.(*view)
 	}
 	if v := r.views[root]; v != nil {
 		return v
 	}
-	return r.addView(&document{root: root})
+	return r.addView(new(document), root)
 }
 
 func (r *run) openSource() error {
@@ -76,7 +78,7 @@ func (r *run) openSource() error {
 		return err
 	}
 	root, err := xpath.JoinedRoot(children, r.budget)
-	r.source = r.addView(&document{root: root, path: r.Path, dtd: r.DTD})
+	r.source = r.addView(&document{path: r.Path, dtd: r.DTD}, root)
 	return err
 }
 
@@ -96,11 +98,7 @@ const mostKept = 16 << 20
 
 func (l *library) document(file *source.File, meter xmltree.Meter) (*document, error) {
 	children, err := l.space.strip(xmltree.Inside(file.Root.Parent), nil, meter)
-	if err != nil {
-		return nil, err
-	}
-	root, err := xpath.Root(children, meter)
-	return &document{root: root, path: file.Path, dtd: file.DTD}, err
+	return &document{children: children, path: file.Path, dtd: file.DTD}, err
 }
 
 // treeFactor is about how much larger a tree is than its text.
@@ -281,9 +279,10 @@ func (r *run) openFile(base, reference string) (*view, error) {
 	if d == nil {
 		return nil, err
 	}
+	root, err := xpath.Root(d.children, &r.memory)
 	if r.byPath == nil {
 		r.byPath = map[string]*view{}
 	}
-	r.byPath[path] = r.addView(d)
-	return r.byPath[path], nil
+	r.byPath[path] = r.addView(d, root)
+	return r.byPath[path], err
 }

@@ -1,9 +1,20 @@
 package xslt
 
 import (
+	"cmp"
+	"context"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/request/limits"
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/dtd"
+	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 const prefixes = ` xmlns:xsl="` + Namespace + `" xmlns:exsl="http://exslt.org/common" xmlns:set="http://exslt.org/sets"
@@ -37,4 +48,63 @@ func mustCompile(t testing.TB, stylesheet string) *Stylesheet {
 		t.Fatal(err)
 	}
 	return s
+}
+
+// outcome is what a run has written, or else its fault.
+type outcome struct {
+	text     string
+	messages []string
+	err      error
+	// charged is what the request is still charged for afterwards.
+	charged int64
+}
+
+func transformText(ctx context.Context, t testing.TB, s *Stylesheet, text string, l limits.Limits) (o outcome) {
+	t.Helper()
+	document, err := xmltree.ParseString(text, xmltree.Limits{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, end := request.State{Now: time.Date(2026, 3, 1, 9, 30, 0, 0, time.UTC)}.Begin(ctx, l)
+	defer end()
+	budget := request.From(ctx).Budget
+	in := Input{Children: xmltree.Inside(document.Root.Parent), DTD: dtd.IDsOf(text)}
+	in.OnMessage = func(text string) { o.messages = append(o.messages, text) }
+	result, err := s.Transform(ctx, in)
+	o.charged = budget.Memory - budget.MemoryLeft()
+	if err == nil {
+		var written []byte
+		written, err = result.Bytes(budget)
+		o.text = string(written)
+	}
+	o.err = err
+	return o
+}
+
+// bare returns a result without its XML declaration and its last line break.
+func bare(text string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(text, `<?xml version="1.0"?>`+"\n"), "\n")
+}
+
+// writeFiles returns the new folder that has them.
+func writeFiles(t testing.TB, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+// compileIn takes main.xsl, which may read only its own folder.
+func compileIn(dir string) (*Stylesheet, error) {
+	path := filepath.Join(dir, "main.xsl")
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Compile(path, data, Files{Folders: []string{dir}, Read: source.ReadFile})
 }

@@ -47,14 +47,14 @@ func (r *run) index(v *view, k *key) (*xpath.Index, error) {
 		v.indexes = map[*key]*xpath.Index{}
 	}
 	if kept, found := v.kept.Load(k); found {
-		v.indexes[k] = kept.(*xpath.Index)
+		v.indexes[k] = kept.(*xpath.Index).Under(v.root)
 		return v.indexes[k], nil
 	}
 
 	v.indexes[k] = nil
 	err := r.inFrame(&k.template, func() (err error) {
 		if k == byID {
-			built, err = indexOfIDs(v.document, v.meter)
+			built, err = indexOfIDs(v)
 		} else {
 			built, err = r.xpath.BuildIndex(v.root, k.parts, v.meter)
 		}
@@ -72,15 +72,15 @@ func (r *run) index(v *view, k *key) (*xpath.Index, error) {
 }
 
 // indexOfIDs takes xml:id, and the attributes that a DTD names. Of two elements with one id, the first has it.
-func indexOfIDs(d *document, meter xmltree.Meter) (_ *xpath.Index, err error) {
-	b := xpath.IndexBuilder{Meter: meter}
-	d.root.Walk(func(n xpath.Node) bool {
+func indexOfIDs(v *view) (_ *xpath.Index, err error) {
+	b := xpath.IndexBuilder{Meter: v.meter}
+	v.root.Walk(func(n xpath.Node) bool {
 		if n.Element() == nil {
 			return true
 		}
 		for _, a := range n.Element().Attr {
 			written := xmltree.AttrName(a).String()
-			isID := written == "xml:id" || d.dtd != nil && written == d.dtd.IDs[n.Name().String()]
+			isID := written == "xml:id" || v.dtd != nil && written == v.dtd.IDs[n.Name().String()]
 			if id := xmltree.TrimSpace(a.Value); isID && !b.Has(id) && err == nil {
 				err = b.Add(id, n)
 			}
