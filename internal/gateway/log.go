@@ -80,6 +80,10 @@ func (s supervisor) Report(ctx context.Context, level slog.Level, message string
 	s.logFault(level, message, state.Secrets.Redact(err), state, tracing.ID(ctx))
 }
 
+func (s supervisor) LogMessage(ctx context.Context, level slog.Level, stylesheet, text string) {
+	s.Log.Log(context.Background(), level, "a stylesheet has a message", "stylesheet", stylesheet, "text", text, "traceID", tracing.ID(ctx))
+}
+
 func (s supervisor) CountCompensation(service string, err error) {
 	s.Catalog.Config().Metrics.CountCompensation(service, err)
 }

@@ -33,6 +33,8 @@ func (c *Client) Value(text string) string {
 type Supervisor interface {
 	// Report logs a failure that the client may never learn of.
 	Report(ctx context.Context, level slog.Level, message string, err error)
+	// LogMessage logs what a stylesheet says. The text has been masked.
+	LogMessage(ctx context.Context, level slog.Level, stylesheet, text string)
 	// CountCompensation counts a block of a service that has run. The error may be nil.
 	CountCompensation(service string, err error)
 	// Hold keeps the process from stopping until release is called.
@@ -42,6 +44,7 @@ type Supervisor interface {
 // unsupervised is the Supervisor of a program that has no gateway.
 type unsupervised struct{}
 
-func (unsupervised) Report(context.Context, slog.Level, string, error) {}
-func (unsupervised) CountCompensation(string, error)                   {}
-func (unsupervised) Hold() func()                                      { return func() {} }
+func (unsupervised) Report(context.Context, slog.Level, string, error)      {}
+func (unsupervised) LogMessage(context.Context, slog.Level, string, string) {}
+func (unsupervised) CountCompensation(string, error)                        {}
+func (unsupervised) Hold() func()                                           { return func() {} }

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/backend"
+	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/xml/mediatype"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
 )
 
 // replyHeader tells a handler that it is given a reply.
@@ -76,6 +78,23 @@ func (m Message) Handled(reply *backend.Reply, limits xmltree.Limits) (Message, 
 func (m Message) isHandedBack(reply *backend.Reply) bool {
 	_, wasFault := m.fault()
 	return m.IsReply && wasFault && reply.StatusFault() == nil
+}
+
+// Refusal returns the Fault in a message as an error that has its code, its text and its detail.
+// It returns nil if there is none.
+func (m Message) Refusal() error {
+	said, isFault := m.fault()
+	if !isFault {
+		return nil
+	}
+	status := http.StatusInternalServerError
+	if said.blamesSender() {
+		status = http.StatusBadRequest
+	}
+	f := fault.Because(said.SOAPCode(), fault.New(status, "%s", said.Text))
+	f.Code = cmp.Or(said.Code, f.Code)
+	f.Detail = service.Contents(said.Detail())
+	return f
 }
 
 func (m Message) fault() (Fault, bool) {

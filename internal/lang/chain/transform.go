@@ -46,6 +46,10 @@ func (h *handler) transform(ctx context.Context, m soap.Message) (soap.Message, 
 	if next.Frame.Version() != m.Frame.Version() {
 		return m, fmt.Errorf("%s may not add an Envelope, take it away or change its version of SOAP; a script can", h.stylesheetPath)
 	}
+	// On its way to a backend, a Fault can only be meant for the client.
+	if refusal := next.Refusal(); refusal != nil && !m.IsReply {
+		return m, refusal
+	}
 	next.Frame = next.Frame.After(m.Frame)
 	next.Action = m.Action
 	next.IsReply = m.IsReply

@@ -74,6 +74,18 @@ func Order(n *Node) int { return n.LineNumber >> plainBits }
 // whole. Otherwise plainLength is zero.
 func plainLength(n *Node) int { return n.LineNumber & maxPlain }
 
+// OwnSize returns the bytes of a node's text and its attributes.
+func OwnSize(n *Node) int {
+	size := len(n.Data)
+	if n.Type == xmlquery.ProcessingInstruction {
+		size += len(n.ProcInst.Inst)
+	}
+	for _, a := range n.Attr {
+		size += attrSize + len(a.Value)
+	}
+	return size
+}
+
 // IsElement reports whether n is an element.
 func IsElement(n *Node) bool { return n.Type == xmlquery.ElementNode }
 

@@ -1,9 +1,7 @@
 package xpath
 
 import (
-	"math"
 	"slices"
-	"strings"
 )
 
 // needs says which parts of the focus a term reads, beside the document.
@@ -134,36 +132,25 @@ func isCallOf(name string, t term) bool {
 	return is && c.name == name
 }
 
-// isView reports whether t's value is one that exists already, or a slice of that.
-func isView(t term) bool {
-	switch t := t.(type) {
-	case *constant, *variable:
-		return true
-	case *filter:
-		// As $rows[position() > 1] is.
-		last := t.stages[len(t.stages)-1]
-		return len(t.predicates) == 1 && last.bounds != nil && last.conditions == nil && isView(t.set)
-	case *call:
-		isSlicing := slices.Contains([]string{"string", "substring", "substring-before", "substring-after"}, t.name)
-		return isSlicing && isView(t.arguments[0])
-	}
-	return false
+// WithoutTextOrder returns x with <, > and their like as failures between two texts. XPath 1.0
+// compares those as numbers, and later versions as strings. It reports false if x is sure to have such a comparison.
+func (x *Expr) WithoutTextOrder() (_ *Expr, isPossible bool) {
+	strict := *x
+	strict.ordersNoText = true
+	return &strict, !ordersText(x.root)
 }
 
-// OrdersText reports whether x has <, > or the like beside a literal that is no number.
-// That is always false in XPath 1.0, but later versions compare the strings.
-func (x *Expr) OrdersText() bool { return ordersText(x.root) }
+// IsNumber reports whether the value is sure to be one.
+func (x *Expr) IsNumber() bool { return kindOf(x.root) == KindNumber }
 
 func ordersText(t term) bool {
-	isText := func(t term) bool {
-		c, isConstant := t.(*constant)
-		return isConstant && math.IsNaN(c.value.Number())
-	}
-	if b, is := t.(*binary); is && strings.ContainsAny(b.operator, "<>") && (isText(b.left) || isText(b.right)) {
+	if b, is := t.(*binary); is && b.orders() && (kindOf(b.left) == KindString || kindOf(b.right) == KindString) {
 		return true
 	}
 	return slices.ContainsFunc(partsOf(t), ordersText)
 }
+
+func (b *binary) orders() bool { return b.operator[0] == '<' || b.operator[0] == '>' }
 
 // Kind is the type of a value, as far as it is known before a run.
 type Kind uint8

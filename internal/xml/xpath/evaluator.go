@@ -113,19 +113,3 @@ func (v *Evaluator) Nodes(x *Expr, at Focus, user string) (NodeSet, error) {
 	nodes := v.e.nodes(x.root, at.inner(), user)
 	return nodes, v.leave(outer)
 }
-
-// Weight returns the memory that it takes to keep a value which x has given.
-func (v *Evaluator) Weight(x *Expr, value Value) int {
-	if x.isView {
-		return 0
-	}
-	switch value := value.(type) {
-	case String:
-		return len(value)
-	case NodeSet:
-		if v.e.cache.listOf(value) == nil {
-			return len(value) * nodeSize
-		}
-	}
-	return 0
-}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/weft/weft/internal/xml/xmltree"
 )
@@ -14,6 +15,7 @@ import (
 func (x *Expr) Lenient() *Expr {
 	lenient := *x
 	lenient.lenient = true
+	lenient.readsExponents = true
 	return &lenient
 }
 
@@ -21,19 +23,32 @@ var withExponent = regexp.MustCompile(`^-?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$`)
 
 // toNumber converts a value as number() does.
 func (e *evaluation) toNumber(value Value) float64 {
-	if e.expr.lenient {
-		switch value.(type) {
-		case String, NodeSet:
-			return e.parseNumber(value.String())
-		}
+	if e.expr.readsExponents {
+		return LenientNumber(value)
+	}
+	return value.Number()
+}
+
+// LenientNumber converts a value as number() does, but also reads an exponent.
+func LenientNumber(value Value) float64 {
+	switch value.(type) {
+	case String, NodeSet:
+		return parseLeniently(value.String())
 	}
 	return value.Number()
 }
 
 // parseNumber returns NaN for text that is no number.
 func (e *evaluation) parseNumber(text string) float64 {
+	if e.expr.readsExponents {
+		return parseLeniently(text)
+	}
+	return String(text).Number()
+}
+
+func parseLeniently(text string) float64 {
 	number := String(text).Number()
-	if !e.expr.lenient || !math.IsNaN(number) {
+	if !math.IsNaN(number) || !strings.ContainsAny(text, "eE") {
 		return number
 	}
 	if text = xmltree.TrimSpace(text); withExponent.MatchString(text) {

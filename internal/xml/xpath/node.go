@@ -28,6 +28,9 @@ type document struct {
 	asNodes *document
 	// slot is nil unless this is one of such a pair.
 	slot *Slot
+	// isGiven means that it is from JoinedRoot. For any other, size is zero until Footprint needs it.
+	isGiven bool
+	size    atomic.Int64
 
 	building sync.Once
 	buildErr error
@@ -57,14 +60,16 @@ func Root(f xmltree.Fragment, meter xmltree.Meter) (Node, error) {
 	return root, root.document.build(meter)
 }
 
-// JoinedRoot is Root without a copy of the subtrees that f only links to. In return, the tree
-// node of an element may not be read for its children unless [Node.IsWhole] says so.
+// JoinedRoot is Root for a document that a stylesheet is given. It makes no copy of the subtrees
+// that f only links to. In return, the tree node of an element may not be read for its children
+// unless [Node.IsWhole] says so.
 func JoinedRoot(f xmltree.Fragment, meter xmltree.Meter) (Node, error) {
-	if !f.HasLinks() {
-		return Root(f, meter)
-	}
 	root := LazyRoot(f)
 	d := root.document
+	d.isGiven = true
+	if !f.HasLinks() {
+		return root, d.build(meter)
+	}
 	d.building.Do(func() {
 		if d.pieces, d.buildErr = f.Pieces(meter); d.buildErr == nil {
 			d.tops = d.pieces.Nodes

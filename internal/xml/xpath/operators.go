@@ -61,7 +61,16 @@ func (b *binary) eval(e *evaluation, f focus) Value {
 	case "+", "-", "*", "div", "mod":
 		return e.calculate(b.operator, e.numeric(left), e.numeric(right)).value()
 	}
+	if e.expr.ordersNoText && b.orders() && isText(left) && isText(right) {
+		return e.failf("XSLT 1.0 orders two texts as numbers, and later versions as strings; use number(), or say version 1.0")
+	}
 	return Boolean(b.compare(e, f, left, right))
+}
+
+func isText(value Value) bool {
+	nodes, _ := value.(NodeSet)
+	_, isString := value.(String)
+	return isString || len(nodes) > 0
 }
 
 func isIdentity(t term) bool {

@@ -27,7 +27,8 @@ func CompileDecimal(source string, names Names) (*Expr, error) {
 }
 
 // CompileStandard is Compile without the added functions. Names is asked first for any
-// function, so it may replace one of XPath's.
+// function, so it may replace one of XPath's. A number in the data may have an exponent, as it may
+// in libxslt and in Java's XSLT.
 func CompileStandard(source string, names Names) (*Expr, error) {
 	p := parser{scanner: scanner{source: source}, names: names, isStandard: true}
 	return p.compile()
@@ -52,14 +53,15 @@ func (p *parser) compile() (*Expr, error) {
 
 func (p *parser) expr(root term) *Expr {
 	return &Expr{
-		source:        p.source,
-		root:          root,
-		hasPredicates: p.hasPredicates,
-		hasUnion:      p.hasUnion,
-		readsDocument: readsDocument(root),
-		terms:         p.terms,
-		isView:        isView(root),
-		isDecimal:     p.isDecimal,
+		source:         p.source,
+		root:           root,
+		hasPredicates:  p.hasPredicates,
+		hasUnion:       p.hasUnion,
+		readsDocument:  readsDocument(root),
+		terms:          p.terms,
+		sliced:         slicedBy(root),
+		readsExponents: p.isStandard,
+		isDecimal:      p.isDecimal,
 	}
 }
 

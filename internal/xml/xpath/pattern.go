@@ -87,6 +87,16 @@ func (p *parser) patternStep() *step {
 	return s
 }
 
+// ForbidTextOrder is [Expr.WithoutTextOrder] for a pattern that is not yet in use.
+func (t *Pattern) ForbidTextOrder() (isPossible bool) {
+	t.expr.ordersNoText = true
+	whole := &path{}
+	for _, s := range t.steps {
+		whole.steps = append(whole.steps, s.step)
+	}
+	return !ordersText(whole)
+}
+
 // Priority returns the one that XSLT gives a rule by default.
 func (t *Pattern) Priority() float64 {
 	if t.anchor != nil || len(t.steps) > 1 || t.steps[0].bare != nil {

@@ -18,9 +18,28 @@ func words(s string) []string {
 
 func isSpace(r rune) bool { return r == ' ' || r == '\t' || r == '\r' || r == '\n' }
 
-func normalizeSpace(s string) string { return strings.Join(words(s), " ") }
+func normalizeSpace(s string) string { return string(slice(s, strings.Join(words(s), " "))) }
 
-func stringLength(i invocation) Value { return Number(utf8.RuneCountInString(i.string(0))) }
+// stringLength remembers a long text, since a recursion asks for that of each shorter end of it.
+func stringLength(i invocation) Value {
+	text := i.string(0)
+	if len(text) < 256 {
+		return Number(utf8.RuneCountInString(text))
+	}
+	counted := &i.counted
+	if dropped, isEnd := strings.CutSuffix(counted.text, text); isEnd {
+		counted.characters -= utf8.RuneCountInString(dropped)
+	} else {
+		counted.characters = utf8.RuneCountInString(text)
+	}
+	counted.text = text
+	return Number(counted.characters)
+}
+
+type countedText struct {
+	text       string
+	characters int
+}
 
 func concat(i invocation) Value {
 	parts := make([]string, len(i.args))
@@ -52,15 +71,17 @@ func (i invocation) join(parts []string, separator string) Value {
 }
 
 func substringBefore(i invocation) Value {
-	if before, _, found := strings.Cut(i.string(0), i.string(1)); found {
-		return String(before)
+	text := i.string(0)
+	if before, _, found := strings.Cut(text, i.string(1)); found {
+		return slice(text, before)
 	}
 	return String("")
 }
 
 func substringAfter(i invocation) Value {
-	_, after, _ := strings.Cut(i.string(0), i.string(1))
-	return String(after)
+	text := i.string(0)
+	_, after, _ := strings.Cut(text, i.string(1))
+	return slice(text, after)
 }
 
 // substring counts characters from 1. Its bounds stay floats, because XPath
@@ -76,8 +97,8 @@ func substring(i invocation) Value {
 		return String("")
 	}
 	text := i.string(0)
-	text = text[offsetOf(text, first-1):]
-	return String(text[:offsetOf(text, end-first)])
+	rest := text[offsetOf(text, first-1):]
+	return slice(text, rest[:offsetOf(rest, end-first)])
 }
 
 // offsetOf returns how many bytes the first characters of text take.

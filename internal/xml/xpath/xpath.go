@@ -134,11 +134,13 @@ type Expr struct {
 	hasUnion      bool
 	readsDocument bool
 	terms         int
-	isView        bool // see isView
+	sliced        term // see slicedBy
 
-	isDecimal     bool // see CompileDecimal
-	lenient       bool // see Lenient
-	mayReuseNodes bool // see Transient
+	isDecimal      bool // see CompileDecimal
+	lenient        bool // see Lenient
+	readsExponents bool // see Lenient and CompileStandard
+	ordersNoText   bool // see WithoutTextOrder
+	mayReuseNodes  bool // see Transient
 }
 
 // Transient returns x for a caller that only reads or copies the nodes of its value. With a [Cache],
@@ -236,7 +238,8 @@ type evaluation struct {
 
 	spare     []Node // empty, with room for short lists
 	blockSize int
-	arguments []Value // of all the calls under way
+	counted   countedText // see stringLength
+	arguments []Value     // of all the calls under way
 
 	// The recorder that advice goes to, which is looked up when there first is any.
 	recorder          *recorder.Recorder

@@ -16,13 +16,14 @@ type call struct {
 	rule      *rule
 	at        focus
 	arguments []argument
+	// carried is the memory that a tail call's arguments keep, of what their template held.
+	carried int
 }
 
 // argument is the value of a with-param.
 type argument struct {
-	id     int // of the param's name
-	value  xpath.Value
-	weight int // the memory that it holds
+	id    int // of the param's name
+	value xpath.Value
 }
 
 // maxTailCalls is how many may follow one another. They take no stack, so only a count can tell
@@ -35,9 +36,9 @@ func (r *run) call(c call) error {
 	held := r.values.spent
 	var err error
 	for count := 0; ; count++ {
-		r.frame = frame{rule: c.rule, arguments: c.arguments}
+		r.frame = frame{rule: c.rule, arguments: c.arguments, held: held + frameSize}
 		r.push(c.template)
-		err = r.values.Spend(frameSize)
+		err = r.values.Spend(frameSize + c.carried)
 		if count == maxTailCalls {
 			err = fault.New(http.StatusUnprocessableEntity, "the recursion has gone on for %d calls, and may be endless", maxTailCalls)
 		}
@@ -55,9 +56,6 @@ func (r *run) call(c call) error {
 
 		c = r.tail
 		r.tail = call{}
-		for _, a := range c.arguments {
-			_ = r.values.Spend(a.weight) // the next Spend fails too
-		}
 	}
 	r.frame = outer
 	return err
@@ -78,7 +76,7 @@ func (r *run) pop() {
 // inFrame does some work with the variables of a template that is not called.
 func (r *run) inFrame(t *template, work func() error) error {
 	outer := r.frame
-	r.frame = frame{}
+	r.frame = frame{held: r.values.spent}
 	r.push(t)
 	err := work()
 	if err != nil {
@@ -92,6 +90,10 @@ func (r *run) inFrame(t *template, work func() error) error {
 // make leaves a tail call for later.
 func (r *run) make(c call, isTail bool) error {
 	if isTail {
+		for _, a := range c.arguments {
+			c.carried += xpath.Footprint(a.value)
+		}
+		c.carried = r.outliving(c.carried)
 		r.tail = c
 		return nil
 	}
@@ -272,7 +274,7 @@ func (params withParams) eval(r *run, at focus) ([]argument, error) {
 	arguments := make([]argument, len(params))
 	for i := range params {
 		var err error
-		if arguments[i], err = params[i].value.eval(r, at); err != nil {
+		if arguments[i].value, err = params[i].value.eval(r, at); err != nil {
 			return nil, err
 		}
 		arguments[i].id = params[i].id

@@ -91,7 +91,7 @@ func (n *nodeName) eval(r *run, at focus) (xmltree.Name, error) {
 		called.Prefix = allowedPrefix(called)
 	}
 	if !isValid {
-		return xmltree.Name{}, fmt.Errorf("%.40q is not a valid name, or its prefix is not declared", written)
+		return xmltree.Name{}, fmt.Errorf(`"%s" is not a valid name, or its prefix is not declared`, written)
 	}
 	if n.isAttribute && called == (xmltree.Name{Local: "xmlns"}) {
 		return xmltree.Name{}, errors.New("an attribute cannot be called xmlns")
@@ -154,7 +154,7 @@ func (a *attribute) run(r *run, at focus) error {
 }
 
 func (r *run) warnOfAttribute(called xmltree.Name) {
-	r.warn(fmt.Sprintf("in %s, the attribute %.40s is left out, as it must come first in an element", r.frame.template.title, called))
+	r.warn(fmt.Sprintf("in %s, the attribute %s is left out, as it must come first in an element", r.frame.template.title, called))
 }
 
 type comment struct{ content block }
@@ -190,7 +190,7 @@ func (c *compiler) processingInstruction(n *xmltree.Node) instruction {
 
 func checkTarget(target string) error {
 	if !xmltree.IsName(target) || strings.EqualFold(target, "xml") {
-		return fmt.Errorf("%.40q cannot be the name of a processing instruction", target)
+		return fmt.Errorf(`"%s" cannot be the name of a processing instruction`, target)
 	}
 	return nil
 }

@@ -31,7 +31,11 @@ func (r Result) Contents(limits xmltree.Limits) (xmltree.Fragment, error) {
 	if r.format.Method == output.XML {
 		return r.Nodes(limits)
 	}
-	text, err := r.format.Write(r.tree, limits.Meter)
+	format := r.format
+	if format.Method == output.Text {
+		format = output.Format{Method: output.Text} // its encoding matters only if it is sent as it is
+	}
+	text, err := format.Write(r.tree, limits.Meter)
 	if err != nil {
 		return xmltree.Fragment{}, err
 	}

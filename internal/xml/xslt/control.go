@@ -111,7 +111,7 @@ func (m *message) run(r *run, at focus) error {
 		return err
 	}
 	if m.terminates {
-		return fmt.Errorf("the stylesheet has stopped: %s", r.shorten(xmltree.TrimSpace(text)))
+		return fmt.Errorf("the stylesheet has stopped: %s", xmltree.TrimSpace(text))
 	}
 	r.say(slog.LevelInfo, text)
 	return nil

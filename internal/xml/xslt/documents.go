@@ -248,11 +248,11 @@ func (r *run) document(reference string, relativeTo xpath.NodeSet, base string) 
 	v, err := r.openFile(base, reference)
 	if err != nil {
 		f := fault.From(err)
-		f.Message = fmt.Sprintf("the document %.80s cannot be read: %s", reference, f.Message)
+		f.Message = fmt.Sprintf("the document %s cannot be read: %s", reference, f.Message)
 		return nil, f
 	}
 	if v == nil {
-		r.warn(fmt.Sprintf("there is no document %.80s", reference))
+		r.warn(fmt.Sprintf("there is no document %s", reference))
 	} else {
 		roots = xpath.NodeSet{v.root}
 	}
@@ -279,7 +279,7 @@ func (r *run) openFile(base, reference string) (*view, error) {
 	if d == nil {
 		return nil, err
 	}
-	root, err := xpath.Root(d.children, &r.memory)
+	root, err := xpath.JoinedRoot(d.children, &r.memory)
 	if r.byPath == nil {
 		r.byPath = map[string]*view{}
 	}

@@ -253,7 +253,7 @@ func choose(text string, options []string) (string, error) {
 			return option, nil
 		}
 	}
-	return options[0], fmt.Errorf("is %.40q, and must be one of %s", text, strings.Join(options, ", "))
+	return options[0], fmt.Errorf(`is "%s", and must be one of %s`, text, strings.Join(options, ", "))
 }
 
 // name reads that of a template, a variable or their like. It is zero if it is absent.
@@ -277,7 +277,7 @@ func (c *compiler) nameIn(v source.Value, written string) name {
 func expand(written string, scope *xmltree.Scope) (name, error) {
 	resolved, isValid := scope.Resolve(xmltree.TrimSpace(written))
 	if !isValid {
-		return name{}, fmt.Errorf("%.40q is not a valid name, or its prefix is not declared", written)
+		return name{}, fmt.Errorf(`"%s" is not a valid name, or its prefix is not declared`, written)
 	}
 	if resolved.Prefix == "" {
 		return name{Local: resolved.Local}, nil

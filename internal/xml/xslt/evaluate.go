@@ -50,7 +50,7 @@ func (e *evaluation) call(frame xpath.Frame, at focus, arguments []xpath.Value) 
 		own := e.seen // which compiling writes to
 		x, err := xpath.CompileStandard(key.text, names{compiler: &own, element: e.element, scope: e.scope})
 		if err != nil {
-			return nil, fmt.Errorf("evaluate() cannot take %.80q: %w", key.text, err)
+			return nil, fmt.Errorf(`evaluate() cannot take "%s": %w`, key.text, err)
 		}
 		if r.evaluated == nil {
 			r.evaluated = map[evaluationKey]*xpath.Expr{}

@@ -33,10 +33,14 @@ func (c *compiler) expressionAt(v source.Value, span xpath.Span) *xpath.Expr {
 		c.ValueErrorf(v, span.Start+syntax.Offset, "%s%s", syntax.Message, c.versionNote())
 		return nil
 	}
-	if c.isLater() && x.OrdersText() {
+	if !c.isLater() {
+		return x
+	}
+	strict, isPossible := x.WithoutTextOrder()
+	if !isPossible {
 		c.ValueErrorf(v, span.Start, "in XSLT 1.0, < and > compare only numbers%s", c.versionNote())
 	}
-	return x
+	return strict
 }
 
 // selection compiles an expression that must give nodes.
@@ -58,6 +62,11 @@ func (c *compiler) pattern(v source.Value) pattern {
 	alternatives, err := xpath.CompilePattern(v.Text, c.namesAt(v.Element))
 	if syntax, is := errors.AsType[*xpath.SyntaxError](err); is {
 		c.ValueErrorf(v, syntax.Offset, "%s%s", syntax.Message, c.versionNote())
+	}
+	for _, alternative := range alternatives {
+		if c.isLater() && !alternative.ForbidTextOrder() {
+			c.ValueErrorf(v, 0, "in XSLT 1.0, < and > compare only numbers%s", c.versionNote())
+		}
 	}
 	return alternatives
 }

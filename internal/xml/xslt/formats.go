@@ -107,7 +107,7 @@ func (s *Stylesheet) decimalFormat(called name) (numberformat.Symbols, error) {
 	case called == name{}:
 		return numberformat.Default, nil
 	}
-	return symbols, fmt.Errorf("there is no decimal format %.40s%s", called.Local, hint(called, s.decimalFormats))
+	return symbols, fmt.Errorf("there is no decimal format %s%s", called.Local, hint(called, s.decimalFormats))
 }
 
 func (n names) formatNumberFunction() xpath.Extension {
@@ -123,7 +123,7 @@ func (n names) formatNumberFunction() xpath.Extension {
 		}
 		picture, err := symbols.Parse(arguments[1].String())
 		if err != nil {
-			return nil, fmt.Errorf("%.40q is not a format such as '#,##0.00': %w", arguments[1], err)
+			return nil, fmt.Errorf(`"%s" is not a format such as '#,##0.00': %w`, arguments[1], err)
 		}
 		return picture, nil
 	}
@@ -142,7 +142,7 @@ func (n names) formatNumberFunction() xpath.Extension {
 				return nil, err
 			}
 		}
-		return xpath.String(picture.Format(arguments[0].Number())), nil
+		return xpath.String(picture.Format(xpath.LenientNumber(arguments[0]))), nil
 	}
 	return xpath.Extension{MinArguments: 2, MaxArguments: 3, Result: xpath.KindString, Reads: xpath.ReadsNothing, Check: check, Call: call}
 }

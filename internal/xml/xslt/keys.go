@@ -111,7 +111,7 @@ func (s *Stylesheet) key(called name) (*key, error) {
 	if k := s.keys[called]; k != nil {
 		return k, nil
 	}
-	return nil, fmt.Errorf("there is no key %.40s%s", called.Local, hint(called, s.keys))
+	return nil, fmt.Errorf("there is no key %s%s", called.Local, hint(called, s.keys))
 }
 
 func id(frame xpath.Frame, at focus, arguments []xpath.Value) (xpath.Value, error) {

@@ -127,6 +127,16 @@ var examples = []example{
 		want:         "innerouterinner1",
 	},
 
+	{
+		name:         "numbers with exponents in the data",
+		declarations: root(valueAt("concat(sum(//a), ' ', format-number(//a, '#,###'), ' ', math:sqrt(//a[2]), ' ', count(//a[. > 100]))")),
+		source:       "<r><a>1.0E7</a><a>4e0</a></r>", want: "10000004 10,000,000 2 1",
+	},
+	{
+		name:         "the lengths of a long text's ends",
+		declarations: loop("str:padding(600, 'aé')", when("$p", valueAt("concat(string-length($p), ' ')")+called("loop", "p=substring($p, 151)"))),
+		want:         "600 450 300 150 ",
+	},
 	{name: "sorting text", declarations: sortedBy(`<xsl:sort select="name"/>`), want: "abc"},
 	{name: "sorting numbers", declarations: sortedBy(`<xsl:sort select="qty" data-type="number"/>`), want: "cba"},
 	{name: "sorting is stable", declarations: sortedBy(`<xsl:sort select="@kind" order="{'descending'}"/>`), want: "acb"},
@@ -232,6 +242,7 @@ var examples = []example{
 			"<body><p>é<BR><a href=\"%C3%A9%20b?x=1&amp;y\" title='\"'></a><input checked></p></body>\n</html>",
 	},
 	{name: "text cannot end a script", declarations: `<xsl:output method="html"/>` + root(`<script>`+valueAt(".")+`</script>`), source: `<r>&lt;/Script></r>`, want: `<script><\/Script></script>`, isOwn: true},
+	{name: "text cannot end a comment in HTML", declarations: root(`<html><xsl:comment>->a</xsl:comment></html>`), want: `<html><!-- ->a--></html>`, isOwn: true},
 	{name: "text", declarations: asText + root(`<o a="1">&lt;<xsl:comment>c</xsl:comment>&amp;</o>`), want: "<&"},
 }
 

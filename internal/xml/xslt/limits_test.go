@@ -3,6 +3,7 @@ package xslt
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -36,6 +37,9 @@ func when(test, body string) string { return `<xsl:if test="` + test + `">` + bo
 
 func TestFaultsNameTheTemplate(t *testing.T) {
 	const doubled = `<xsl:call-template name="loop"><xsl:with-param name="p"><xsl:copy-of select="$p"/><xsl:copy-of select="$p"/></xsl:with-param></xsl:call-template>`
+	// From these, a value can be made that holds much more than it shows.
+	fresh := `<xsl:variable name="long" select="str:padding(100000)"/><xsl:variable name="mixed"><a/>` + valueAt("$long") + `<a>x</a></xsl:variable>` +
+		`<func:function name="my:first"><xsl:variable name="f"><a/>` + valueAt("concat($long, 1)") + `</xsl:variable><func:result select="exsl:node-set($f)/a"/></func:function>`
 	const inLoop = "in the template loop: "
 	for _, c := range []struct {
 		declarations, want string
@@ -52,6 +56,11 @@ func TestFaultsNameTheTemplate(t *testing.T) {
 		{loop("//qty", doubled), inLoop + "the request needs more than the memory limit", 422},
 		{loop("1", "<a/>"+called("loop")), inLoop + "the request needs more than the memory limit", 422},
 		{loop("str:padding(100000)", called("loop", "p=concat($p, '')")+"x"), inLoop + "the request needs more than the memory limit", 422},
+		{fresh + loop("1", called("loop", "p=string($mixed)")+"x"), inLoop + "the request needs more than the memory limit", 422},
+		{fresh + loop("1", called("loop", "p=substring($long, 1, 20000)")+"x"), inLoop + "the request needs more than the memory limit", 422},
+		{fresh + loop("/..", `<xsl:variable name="f"><a/>`+valueAt("concat($long, 1)")+`</xsl:variable>`+called("loop", "p=$p | exsl:node-set($f)/a")), "the request needs more than the memory limit", 422},
+		{fresh + loop("1", `<xsl:variable name="a" select="my:first()"/>`+called("loop")+"x"), "the request needs more than the memory limit", 422},
+		{loop("1", valueAt("date:format-date('2026', 'Q')")), "cannot have the letter Q", 500},
 		{loop("1", valueAt("str:padding(1 div 0)")), inLoop + "the request needs more than the memory limit", 422},
 		{loop("1", `<xsl:message terminate="yes"> No <b>price</b></xsl:message>`), inLoop + "the stylesheet has stopped: No price", 500},
 		{loop("'a b'", `<xsl:element name="{$p}"/>`), inLoop + `"a b" is not a valid name`, 500},
@@ -77,6 +86,15 @@ func TestARunEndsWithItsRequest(t *testing.T) {
 	f := fault.From(transformText(ctx, t, s, shop, limits.Limits{}).err)
 	if f.Status != http.StatusGatewayTimeout || !strings.Contains(f.Message, "in the template loop: the request passed its timeout") {
 		t.Error(f)
+	}
+}
+
+func TestReplacingEndsWithItsRequest(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	s := mustCompile(t, sheet(root(valueAt("str:replace(/, 'a', 'b')"))))
+	if got := transformText(ctx, t, s, shop, limits.Limits{}); !errors.Is(got.err, context.Canceled) {
+		t.Errorf("%+v", got)
 	}
 }
 

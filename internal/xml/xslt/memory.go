@@ -56,6 +56,9 @@ func (a *account) releaseTo(earlier int) {
 	a.spent = earlier
 }
 
+// outliving returns how much of what the frame holds must stay charged for values that outlive it.
+func (r *run) outliving(footprint int) int { return min(footprint, r.values.spent-r.frame.held) }
+
 // sweepAfter counts a fragment. Once that is out of scope it is no longer charged for, but a cache
 // may still refer to it. So caches are emptied whenever they could be holding several times their own size.
 func (r *run) sweepAfter(weight int) {

@@ -77,6 +77,9 @@ var laterMistakes = []string{
 	root(valueAt("‸exists(a)")),
 	root(valueAt("‸my:integer(a)")),
 	root(valueAt("‸@date > '2020-01-01'")),
+	root(valueAt("‸string(a) > string(b)")),
+	ruleFor("‸a[@date > '2020']", ""),
+	root(eachOf("a", `‸<xsl:sort select="number(.)"/>`)),
 	`<xsl:template match="a" mode="‸#all"/>`,
 	`<xsl:output method="‸xhtml"/>`,
 }
@@ -112,6 +115,8 @@ func TestALaterVersionRunsAsFarAsItMeansTheSame(t *testing.T) {
 	for body, want := range map[string]string{
 		valueAt("//item[1]/name"): "Nut",
 		valueAt("//name"):         "it selects several nodes",
+		valueAt("//qty > 9"):      "true",
+		valueAt("//name > //@id"): "orders two texts as numbers",
 		`<o a="{//@id}"/>`:        "it selects several nodes",
 		`<xsl:sequence select="1"><xsl:fallback>old</xsl:fallback></xsl:sequence>`:                                                                            "old",
 		`<xsl:choose><xsl:when test="system-property('xsl:version') > 1">` + valueAt("1 to 5") + `</xsl:when><xsl:otherwise>old</xsl:otherwise></xsl:choose>`: "old",

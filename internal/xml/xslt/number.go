@@ -62,7 +62,7 @@ func (n *number) numbers(r *run, at focus) ([]float64, error) {
 	switch {
 	case n.value != nil:
 		value, err := r.xpath.Eval(n.value, at)
-		return []float64{math.Floor(value.Number() + 0.5)}, err
+		return []float64{math.Floor(xpath.LenientNumber(value) + 0.5)}, err
 	case n.level == "any":
 		count, err := n.inDocument(r, at.Node)
 		return []float64{float64(count)}, err

@@ -62,7 +62,11 @@ type frame struct {
 	rule      *rule
 	base      int // where its variables start in the stack
 	arguments []argument
-	returned  argument // by a function
+	held      int // what was spent for values before it began
+
+	// These two are a function's result, and the memory that that keeps.
+	returned xpath.Value
+	carried  int
 }
 
 func newRun(ctx context.Context, s *Stylesheet, in Input) *run {
@@ -127,7 +131,8 @@ func (r *run) proceed() error {
 	return err
 }
 
-// failure is an error, with the instruction and the template that have met it.
+// failure is an error, with the instruction and the template that have met it. It quotes a value
+// whole and with no escapes, so that masking can find a secret there. Masking also shortens it.
 type failure struct {
 	site     site
 	template *template // may be nil
@@ -157,11 +162,8 @@ func (r *run) locate(err error, at site) error {
 	return &failure{site: at, template: r.frame.template, cause: err}
 }
 
-// These bound what one run writes to the log.
-const (
-	maxMessages    = 20
-	longestMessage = 2000
-)
+// maxMessages bounds what one run writes to the log.
+const maxMessages = 20
 
 func (r *run) say(level slog.Level, text string) {
 	if r.OnMessage != nil {
@@ -173,15 +175,9 @@ func (r *run) say(level slog.Level, text string) {
 		return
 	}
 	state := request.From(r.ctx)
-	text = r.shorten(text)
+	text = state.Secrets.Redact(errors.New(text)).Message
 	state.Recorder.Advise(r.ctx, filepath.Base(r.path)+" says: "+text)
-	state.Supervisor.Report(r.ctx, level, "a stylesheet has a message", fmt.Errorf("%s: %s", filepath.Base(r.path), text))
-}
-
-// shorten masks first, as a secret that was cut would not be recognised.
-func (r *run) shorten(text string) string {
-	masked := request.From(r.ctx).Secrets.Redact(errors.New(text)).Message
-	return fmt.Sprintf("%.*s", longestMessage, masked)
+	state.Supervisor.LogMessage(r.ctx, level, r.path, text)
 }
 
 // warn tells, once, of a mistake that XSLT lets a processor go on after.

@@ -23,8 +23,12 @@ type sortKey struct {
 
 func (c *compiler) sortKey(n *xmltree.Node) sortKey {
 	c.expectEmpty(n)
+	selection := c.expression(optional(n, "select"))
+	if c.isLater() && selection != nil && selection.IsNumber() && !optional(n, "data-type").Given() {
+		c.Errorf(n, `XSLT 1.0 sorts numbers as text, unless data-type="number" is given%s`, c.versionNote())
+	}
 	return sortKey{
-		selection: c.expression(optional(n, "select")),
+		selection: selection,
 		lang:      c.valueTemplate(optional(n, "lang")),
 		dataType:  c.option(n, "data-type", "text", "number"),
 		order:     c.option(n, "order", "ascending", "descending"),
@@ -83,7 +87,7 @@ func (k *sortKey) text(r *run, at focus) (text string, err error) {
 
 func (k *sortKey) number(r *run, at focus) (float64, error) {
 	text, err := k.text(r, at)
-	return xpath.String(text).Number(), err
+	return xpath.LenientNumber(xpath.String(text)), err
 }
 
 // collation returns what makes a key whose bytes sort as a text does in a language.

@@ -51,7 +51,9 @@ func (f *userFunction) call(frame xpath.Frame, at focus, values []xpath.Value) (
 	r.out = newResult(&r.memory, nil)
 	defer func() { r.out = outer }()
 
-	returned := argument{value: xpath.String("")}
+	var returned xpath.Value
+	var carried int
+	held := r.values.spent
 	err := r.inFrame(&f.template, func() error {
 		r.frame.arguments = arguments
 		if err := cmp.Or(r.values.Spend(2*frameSize), f.body.run(r, at)); err != nil {
@@ -60,13 +62,15 @@ func (f *userFunction) call(frame xpath.Frame, at focus, values []xpath.Value) (
 		if r.out.account.spent > 0 {
 			return errors.New("a function may write nothing outside its func:result")
 		}
-		if r.frame.returned.value != nil {
-			returned = r.frame.returned
-		}
+		returned = r.frame.returned
+		carried = r.frame.carried
 		return nil
 	})
-	r.values.releaseTo(r.values.spent - 2*frameSize)
-	return returned.value, cmp.Or(err, r.values.Spend(returned.weight))
+	r.values.releaseTo(held)
+	if returned == nil {
+		returned = xpath.String("")
+	}
+	return returned, cmp.Or(err, r.values.Spend(carried))
 }
 
 // functionResult is func:result.
@@ -85,9 +89,10 @@ func (c *compiler) functionResult(n *xmltree.Node) instruction {
 
 func (f *functionResult) run(r *run, at focus) error {
 	returned, err := f.value.eval(r, at)
-	if err == nil && r.frame.returned.value != nil {
+	if err == nil && r.frame.returned != nil {
 		return errors.New("a function has given a second result")
 	}
 	r.frame.returned = returned
+	r.frame.carried = r.outliving(xpath.Footprint(returned))
 	return err
 }

@@ -26,7 +26,7 @@ func (c *compiler) valueSource(n *xmltree.Node) valueSource {
 }
 
 // eval leaves the value's weight charged to r.values.
-func (s *valueSource) eval(r *run, at focus) (argument, error) {
+func (s *valueSource) eval(r *run, at focus) (xpath.Value, error) {
 	before := r.values.spent
 	var value xpath.Value = xpath.String("")
 	var weight int
@@ -41,10 +41,10 @@ func (s *valueSource) eval(r *run, at focus) (argument, error) {
 		value = xpath.NodeSet{root}
 	}
 	if err != nil {
-		return argument{}, err
+		return nil, err
 	}
 	r.values.releaseTo(before)
-	return argument{value: value, weight: weight}, r.values.Spend(weight)
+	return value, r.values.Spend(weight)
 }
 
 // build returns a result tree fragment, and the memory that it takes to keep that.
@@ -103,8 +103,8 @@ func (c *compiler) local(n *xmltree.Node) *variable {
 }
 
 func (v *variable) run(r *run, at focus) error {
-	given, err := v.value.eval(r, at)
-	r.stack[r.frame.base+v.slot] = given.value
+	value, err := v.value.eval(r, at)
+	r.stack[r.frame.base+v.slot] = value
 	return err
 }
 
@@ -189,13 +189,14 @@ func (r *run) global(index int) xpath.Value {
 		if err := r.proceed(); err != nil {
 			return err
 		}
-		given, err := g.value.eval(r, focus{Node: r.source.root, Position: 1, Size: 1})
+		value, err := g.value.eval(r, focus{Node: r.source.root, Position: 1, Size: 1})
 		if err != nil {
 			return err
 		}
-		state.value = given.value
+		state.value = value
+		weight := r.values.spent - held
 		r.values.releaseTo(held)
-		return r.memory.Spend(given.weight) // for the rest of the run
+		return r.memory.Spend(weight) // for the rest of the run
 	})
 	state.isStarted = false
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
 )
 
 // field is a run of one letter in a pattern of Java's SimpleDateFormat, or else literal text.
@@ -49,8 +50,21 @@ var letterNeeds = map[byte]parts{
 	'z': 0, 'Z': 0, 'X': 0,
 }
 
+// withPattern makes a function of a text and a pattern, which must have only letters that are known.
+func withPattern(f func(text string, pattern []field) string) xpath.Extension {
+	return pure(2, 2, xpath.KindString, func(_ xmltree.Meter, a arguments) (xpath.Value, error) {
+		pattern := fieldsOf(a[1].String())
+		for _, field := range pattern {
+			if _, isKnown := letterNeeds[field.letter]; !isKnown && field.letter != 0 {
+				return nil, fmt.Errorf("a pattern for dates cannot have the letter %c, except between apostrophes", field.letter)
+			}
+		}
+		return xpath.String(f(a[0].String(), pattern)), nil
+	})
+}
+
 // formatDate writes nothing for a part that the moment lacks, but takes a date to be at midnight.
-func formatDate(text, pattern string) string {
+func formatDate(text string, pattern []field) string {
 	m, isValid := parseMoment(text, 0)
 	if !isValid {
 		return ""
@@ -59,13 +73,10 @@ func formatDate(text, pattern string) string {
 		m.parts |= hasTime
 	}
 	var out strings.Builder
-	for _, f := range fieldsOf(pattern) {
-		needed, isKnown := letterNeeds[f.letter]
-		switch {
+	for _, f := range pattern {
+		switch needed := letterNeeds[f.letter]; {
 		case f.letter == 0:
 			out.WriteString(f.text)
-		case !isKnown:
-			return ""
 		case m.parts&needed == needed:
 			out.WriteString(f.format(m))
 		}
@@ -117,9 +128,8 @@ type reading struct {
 }
 
 // parseDate gives the type of XML Schema that has the parts which the pattern has.
-func parseDate(text, pattern string) string {
+func parseDate(text string, fields []field) string {
 	r := reading{rest: xmltree.TrimSpace(text), numbers: map[byte]int{'y': 1972, 'M': 1, 'd': 1}}
-	fields := fieldsOf(pattern)
 	for i, f := range fields {
 		abutsNext := i+1 < len(fields) && fields[i+1].letter != 0
 		if !r.read(f, abutsNext) {

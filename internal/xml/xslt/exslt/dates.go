@@ -49,8 +49,8 @@ var dates = module{
 	"add-duration": ofTwoTexts(func(a, b string) string { return sumOf([]string{a, b}) }),
 	"difference":   ofTwoTexts(differenceOf),
 	"sum":          pure(1, 1, xpath.KindString, sum),
-	"format-date":  ofTwoTexts(formatDate),
-	"parse-date":   ofTwoTexts(parseDate),
+	"format-date":  withPattern(formatDate),
+	"parse-date":   withPattern(parseDate),
 }
 
 var notANumber = xpath.Number(math.NaN())

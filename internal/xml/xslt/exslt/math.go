@@ -33,14 +33,14 @@ var mathFunctions = module{
 
 func ofNumber(f func(float64) float64) xpath.Extension {
 	return pure(1, 1, xpath.KindNumber, func(_ xmltree.Meter, a arguments) (xpath.Value, error) {
-		return xpath.Number(f(a[0].Number())), nil
+		return xpath.Number(f(xpath.LenientNumber(a[0]))), nil
 	})
 }
 
 func ofTwoNumbers(f func(x, y float64) float64) xpath.Extension {
 	return pure(2, 2, xpath.KindNumber, func(_ xmltree.Meter, a arguments) (xpath.Value, error) {
-		x := a[0].Number()
-		y := a[1].Number()
+		x := xpath.LenientNumber(a[0])
+		y := xpath.LenientNumber(a[1])
 		if math.IsNaN(x) || math.IsNaN(y) { // of which the 0th power would be 1
 			return xpath.Number(math.NaN()), nil
 		}
@@ -55,7 +55,7 @@ func extremes(better func(x, y float64) float64) xpath.Extension {
 		var found xpath.NodeSet
 		var best float64
 		for i, n := range nodes {
-			value := xpath.String(n.String()).Number()
+			value := xpath.LenientNumber(xpath.String(n.String()))
 			switch {
 			case math.IsNaN(value):
 				return xpath.NodeSet{}, nil
@@ -79,7 +79,7 @@ var constants = map[string]float64{
 // constant cuts the number off after as many characters as the precision says.
 func constant(_ xmltree.Meter, a arguments) (xpath.Value, error) {
 	value, exists := constants[a[0].String()]
-	precision := a[1].Number()
+	precision := xpath.LenientNumber(a[1])
 	if !exists || !(precision >= 1) {
 		return xpath.Number(math.NaN()), nil
 	}

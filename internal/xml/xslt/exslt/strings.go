@@ -11,7 +11,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/xml/charsets"
+	"github.com/weft/weft/internal/xml/functions"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/internal/xml/xpath"
 )
@@ -22,7 +24,7 @@ var stringFunctions = module{
 	"concat":     pure(1, 1, xpath.KindString, concat),
 	"padding":    pure(1, 2, xpath.KindString, padding),
 	"align":      pure(2, 3, xpath.KindString, align),
-	"replace":    pure(3, 3, xpath.KindNodeSet, replace),
+	"replace":    {MinArguments: 3, MaxArguments: 3, Result: xpath.KindNodeSet, Reads: xpath.ReadsNothing, Call: replace},
 	"encode-uri": pure(2, 3, xpath.KindString, encodeURI),
 	"decode-uri": pure(1, 2, xpath.KindString, decodeURI),
 }
@@ -33,7 +35,12 @@ func tokenize(meter xmltree.Meter, a arguments) (xpath.Value, error) {
 	if delimiters == "" {
 		return tokens(strings.SplitSeq(a[0].String(), ""), meter)
 	}
-	return tokens(strings.FieldsFuncSeq(a[0].String(), func(c rune) bool { return strings.ContainsRune(delimiters, c) }), meter)
+	set := slices.Sorted(slices.Values([]rune(delimiters)))
+	isDelimiter := func(c rune) bool {
+		_, found := slices.BinarySearch(set, c)
+		return found
+	}
+	return tokens(strings.FieldsFuncSeq(a[0].String(), isDelimiter), meter)
 }
 
 func split(meter xmltree.Meter, a arguments) (xpath.Value, error) {
@@ -97,37 +104,60 @@ func align(_ xmltree.Meter, a arguments) (xpath.Value, error) {
 
 // replace takes the longest search string that is found at each place. One that has no
 // replacement is removed, and an empty one is found between characters. The result is a text node.
-func replace(meter xmltree.Meter, a arguments) (xpath.Value, error) {
-	type pair struct{ search, replacement string }
-	searches := stringsOf(a[1])
-	replacements := stringsOf(a[2])
-	pairs := make([]pair, len(searches))
-	for i, search := range searches {
-		pairs[i].search = search
-		if i < len(replacements) {
-			pairs[i].replacement = replacements[i]
-		}
-	}
-	slices.SortStableFunc(pairs, func(a, b pair) int { return len(b.search) - len(a.search) })
+func replace(frame xpath.Frame, given []xpath.Value) (xpath.Value, error) {
+	ctx := frame.(functions.Frame).Context()
+	meter := frame.Limits().Meter
+	table := newReplacements(stringsOf(given[1]), stringsOf(given[2]))
 
 	b := xmltree.NewBuilder(meter)
-	text := a[0].String()
+	text := given[0].String()
 	done := 0
 	for at := 0; at < len(text) && b.Err() == nil; {
+		if ctx.Err() != nil { // many long search strings take long at each place
+			return nil, fault.Ended(ctx)
+		}
 		_, size := utf8.DecodeRuneInString(text[at:])
-		for _, p := range pairs {
-			if strings.HasPrefix(text[at:], p.search) && (p.search != "" || at > done) {
-				b.Text(text[done:at])
-				b.Text(p.replacement)
-				done = at + len(p.search)
-				size = max(size, len(p.search))
-				break
-			}
+		if search, found := table.longestAt(text[at:]); found && (search != "" || at > done) {
+			b.Text(text[done:at])
+			b.Text(table.bySearch[search])
+			done = at + len(search)
+			size = max(size, len(search))
 		}
 		at += size
 	}
 	b.Text(text[done:])
 	return built(b, meter)
+}
+
+type replacements struct {
+	bySearch map[string]string
+	lengths  []int // of the search strings, from the longest down
+}
+
+func newReplacements(searches, texts []string) replacements {
+	r := replacements{bySearch: map[string]string{}}
+	for i, search := range slices.Backward(searches) { // as the first mention wins
+		r.bySearch[search] = ""
+		if i < len(texts) {
+			r.bySearch[search] = texts[i]
+		}
+		r.lengths = append(r.lengths, len(search))
+	}
+	slices.SortFunc(r.lengths, func(a, b int) int { return b - a })
+	r.lengths = slices.Compact(r.lengths)
+	return r
+}
+
+func (r replacements) longestAt(text string) (search string, found bool) {
+	for _, length := range r.lengths {
+		if length > len(text) {
+			continue
+		}
+		if _, found := r.bySearch[text[:length]]; found {
+			return text[:length], true
+		}
+	}
+	return "", false
 }
 
 func stringsOf(value xpath.Value) []string {

@@ -90,11 +90,7 @@ func (f Format) Write(result xmltree.Fragment, meter xmltree.Meter) (string, err
 	if err != nil || len(nodes) == 0 {
 		return "", err
 	}
-	w := &writer{Format: f, meter: meter}
-	if f.charset != nil {
-		w.encoder = f.charset.NewEncoder()
-		w.encodable = map[rune]bool{}
-	}
+	w := f.newWriter(meter)
 	switch f.Method {
 	case Text:
 		w.plain(nodes)
@@ -151,6 +147,11 @@ func Noted(contents xmltree.Fragment, wanted string) (contentType string, body [
 	var f Format
 	if err := f.SetEncoding(params["charset"]); err != nil {
 		return "", nil, err
+	}
+	w := f.newWriter(xmltree.Unmetered)
+	w.check(text.String(), "the method text")
+	if w.err != nil {
+		return "", nil, w.err
 	}
 	body, err = f.Encode(text.String())
 	return mime.FormatMediaType(mediaType, params), body, err

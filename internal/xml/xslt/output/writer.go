@@ -26,6 +26,15 @@ type writer struct {
 	encodable map[rune]bool
 }
 
+func (f Format) newWriter(meter xmltree.Meter) *writer {
+	w := &writer{Format: f, meter: meter}
+	if f.charset != nil {
+		w.encoder = f.charset.NewEncoder()
+		w.encodable = map[rune]bool{}
+	}
+	return w
+}
+
 // chargeStep is how much is charged at a time.
 const chargeStep = 64 << 10
 
@@ -61,13 +70,18 @@ func (w *writer) canEncode(c rune) bool {
 
 // verbatim writes text at a place that has no escapes.
 func (w *writer) verbatim(text, place string) {
-	if w.encoder != nil {
-		if i := strings.IndexFunc(text, func(c rune) bool { return !w.canEncode(c) }); i >= 0 {
-			c, _ := utf8.DecodeRuneInString(text[i:])
-			w.err = cmp.Or(w.err, fmt.Errorf("the encoding %s has no %#U, and %s cannot escape it", w.label, c, place))
-		}
-	}
+	w.check(text, place)
 	w.write(text)
+}
+
+func (w *writer) check(text, place string) {
+	if w.encoder == nil {
+		return
+	}
+	if i := strings.IndexFunc(text, func(c rune) bool { return !w.canEncode(c) }); i >= 0 {
+		c, _ := utf8.DecodeRuneInString(text[i:])
+		w.err = cmp.Or(w.err, fmt.Errorf("the encoding %s has no %#U, and %s cannot escape it", w.label, c, place))
+	}
 }
 
 // escapes has what to write for some ASCII characters.
@@ -121,6 +135,9 @@ func (w *writer) plain(nodes []*xmltree.Node) {
 
 func (w *writer) comment(n *xmltree.Node) {
 	w.write("<!--")
+	if w.Method == HTML && strings.HasPrefix(strings.TrimPrefix(n.Data, "-"), ">") {
+		w.write(" ") // or a browser would end it there
+	}
 	w.escape(n.Data, inRawText)
 	w.write("-->")
 }
