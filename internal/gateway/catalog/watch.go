@@ -81,8 +81,9 @@ func (l *listing) add(folder string, seen map[string]bool) error {
 // stood before it was read. One that was not there has the zero state.
 type watchList map[string]fileState
 
+// read notes nothing if the list is nil.
 func (w watchList) read(path string) ([]byte, error) {
-	if _, isKnown := w[path]; !isKnown {
+	if _, isKnown := w[path]; !isKnown && w != nil {
 		w[path] = stateOf(path)
 	}
 	return source.ReadFile(path)

@@ -81,7 +81,7 @@ func (s *step) takeShort(e *evaluation, from ...Node) (_ NodeSet, isTaken bool) 
 func (e *evaluation) extend(list []Node, n Node) []Node {
 	if len(list) == cap(list) {
 		e.reserve(2*len(list) + 1)
-		list = append(e.spare, list...) //nolint:gocritic // it moves to the new block
+		list = append(e.spare, list...)
 	}
 	return append(list, n)
 }

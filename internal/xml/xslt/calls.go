@@ -87,8 +87,8 @@ func (r *run) inFrame(t *template, work func() error) error {
 	return err
 }
 
-// make leaves a tail call for later.
-func (r *run) make(c call, isTail bool) error {
+// callOrLeave leaves a tail call for the template's caller to make.
+func (r *run) callOrLeave(c call, isTail bool) error {
 	if isTail {
 		for _, a := range c.arguments {
 			c.carried += xpath.Footprint(a.value)
@@ -122,12 +122,12 @@ func (r *run) applyRule(m *mode, c call, isTail bool) error {
 		if len(c.template.body) == 0 {
 			return nil
 		}
-		return r.make(c, isTail)
+		return r.callOrLeave(c, isTail)
 	}
 	switch c.at.Node.Kind() {
 	case xpath.RootNode, xpath.ElementNode:
 		c.template = m.builtIn
-		return r.make(c, isTail)
+		return r.callOrLeave(c, isTail)
 	case xpath.TextNode, xpath.AttributeNode:
 		r.out.builder.Text(c.at.Node.String())
 	}
@@ -240,7 +240,7 @@ func (t *callTemplate) run(r *run, at focus) error {
 	if err != nil {
 		return err
 	}
-	err = r.make(call{template: t.template, rule: r.frame.rule, at: at, arguments: arguments}, t.isTail)
+	err = r.callOrLeave(call{template: t.template, rule: r.frame.rule, at: at, arguments: arguments}, t.isTail)
 	r.values.releaseTo(held)
 	return err
 }

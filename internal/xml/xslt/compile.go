@@ -62,7 +62,7 @@ func compile(s *Stylesheet, data []byte, files Files) error {
 	if main := c.open(s.path, data); main != nil {
 		c.importFile(main)
 	}
-	if err := c.modules.err(); err != nil {
+	if err := c.err(); err != nil {
 		return err // or all that a missing file declares would be reported too
 	}
 
@@ -82,7 +82,7 @@ func compile(s *Stylesheet, data []byte, files Files) error {
 		m.index()
 	}
 	c.loadLookups()
-	return c.modules.err()
+	return c.err()
 }
 
 func (c *compiler) startDeclaration(d declaration) {

@@ -8,8 +8,6 @@ import (
 	"github.com/weft/weft/internal/xml/xpath"
 )
 
-var dynamicEvaluate = name{Local: "evaluate", Namespace: "http://exslt.org/dynamic"}
-
 // evaluation is a call of dyn:evaluate(). It keeps what an expression at its place can see.
 type evaluation struct {
 	seen    compiler

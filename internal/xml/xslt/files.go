@@ -29,13 +29,17 @@ type refusal string
 func (r refusal) Error() string { return string(r) }
 
 const (
-	errNetwork refusal = "a stylesheet reads only files, and never the network"
-	errOutside refusal = "it is outside the services folders"
+	errNetwork  refusal = "a stylesheet reads only files, and never the network"
+	errFragment refusal = "Weft reads only whole files, so a name cannot have a #"
+	errOutside  refusal = "it is outside the services folders"
 )
 
 // locate returns the path of the file that the one at base names.
 func (f Files) locate(base, reference string) (string, error) {
-	written, _, _ := strings.Cut(strings.ReplaceAll(reference, `\`, "/"), "#")
+	written, fragment, _ := strings.Cut(strings.ReplaceAll(reference, `\`, "/"), "#")
+	if fragment != "" {
+		return "", errFragment
+	}
 	if written == "" {
 		return base, nil
 	}

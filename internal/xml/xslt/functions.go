@@ -2,9 +2,6 @@ package xslt
 
 import (
 	"errors"
-	"fmt"
-	"math"
-	"slices"
 	"strconv"
 
 	"github.com/weft/weft/internal/signature/inputs"
@@ -14,97 +11,65 @@ import (
 	"github.com/weft/weft/internal/xml/xslt/exslt"
 )
 
-// Function returns one that fails when it is called, in place of an extension that Weft does
-// not have. A stylesheet may well be written for several processors.
+// Function leaves XPath's own to the parser.
 func (n names) Function(namespace, local string) (xpath.Extension, bool) {
 	called := name{Local: local, Namespace: namespace}
-	if f, exists := n.function(called); exists {
+	if f := n.functions[called]; f != nil {
+		n.reads.run = true
+		return f.extension(), true
+	}
+	if build := ownFunctions[called]; build != nil {
+		n.reads.run = true
+		return build(n), true
+	}
+	if f, exists := addedFunction(called); exists {
 		n.reads.run = true
 		return f, true
 	}
 	if namespace == "" && xpath.IsStandard(local) {
 		return xpath.Extension{}, false
 	}
-
-	err := fmt.Errorf("Weft does not have the function %s() in the namespace %s", local, namespace) //nolint:staticcheck // a name
-	if _, isAdded := n.function(name{Local: local, Namespace: inputs.Namespace}); isAdded && namespace == "" {
-		err = fmt.Errorf("XSLT 1.0 has no such function, but Weft has it in the namespace %s", inputs.Namespace)
-	} else if namespace == "" {
-		if !n.mayPassOver(true) {
-			return xpath.Extension{}, false
-		}
-		err = fmt.Errorf("unknown function %s()", local)
-	}
-	unavailable := xpath.Extension{
-		MaxArguments: math.MaxInt,
-		Call:         func(xpath.Frame, []xpath.Value) (xpath.Value, error) { return nil, err },
-	}
-	isExtension := namespace != "" && namespace != inputs.Namespace && !n.isLater()
-	switch {
-	case n.isGuarded:
-	case isExtension || n.mayPassOver(true):
-		n.warnf(n.element, "%v; it will fail if it is called", err)
-	default:
-		unavailable.Check = func([]xpath.Value) error { return err }
-	}
-	return unavailable, true
+	return n.unavailableFunction(called)
 }
 
-// function finds one that XPath does not have, or that XSLT replaces.
-func (n names) function(called name) (xpath.Extension, bool) {
-	if f := n.functions[called]; f != nil {
-		return f.extension(), true
+// addedFunction finds one of Weft's or of EXSLT's.
+func addedFunction(called name) (xpath.Extension, bool) {
+	if called.Namespace != inputs.Namespace {
+		return exslt.Function(called.Namespace, called.Local)
 	}
-	switch called.Namespace {
-	case "":
-		return n.ownFunction(called.Local)
-	case inputs.Namespace:
-		return addedFunction(called.Local)
-	}
-	if called == dynamicEvaluate {
-		return n.evaluateFunction(), true
-	}
-	return exslt.Function(called.Namespace, called.Local)
-}
-
-func addedFunction(local string) (xpath.Extension, bool) {
-	if f, exists := functions.Prefixed[local]; exists {
+	if f, exists := functions.Prefixed[called.Local]; exists {
 		return f, true
 	}
-	if f, exists := functions.Unprefixed[local]; exists {
+	if f, exists := functions.Unprefixed[called.Local]; exists {
 		return f, true
 	}
-	return xpath.Added(local)
+	return xpath.Added(called.Local)
 }
 
-// ownFunction finds one of XSLT's.
-func (n names) ownFunction(local string) (xpath.Extension, bool) {
-	switch local {
-	case "key":
-		return n.keyFunction(), true
-	case "document":
-		return n.documentFunction(), true
-	case "format-number":
-		return n.formatNumberFunction(), true
-	case "id":
-		return xpath.Extension{MinArguments: 1, MaxArguments: 1, Result: xpath.KindNodeSet, Reads: xpath.ReadsDocument, CallAt: id}, true
-	case "generate-id":
-		return xpath.Extension{MaxArguments: 1, Result: xpath.KindString, Reads: xpath.ReadsNode, IsIdentity: true, Call: generateID}, true
-	case "unparsed-entity-uri":
-		return xpath.Extension{MinArguments: 1, MaxArguments: 1, Result: xpath.KindString, Reads: xpath.ReadsDocument, CallAt: unparsedEntityURI}, true
-	case "system-property":
-		return n.ofName(xpath.KindUnknown, systemProperty), true
-	case "element-available":
-		return n.ofName(xpath.KindBoolean, isElementAvailable), true
-	case "function-available":
-		known := n.functions
-		return n.ofName(xpath.KindBoolean, func(called name) xpath.Value { return isFunctionAvailable(called, known) }), true
+// ownFunctions need a stylesheet. Each is made anew for a call, and so can know where that stands.
+var ownFunctions map[name]func(names) xpath.Extension
+
+// The table is set here because its functions refer back to it.
+func init() {
+	always := func(f xpath.Extension) func(names) xpath.Extension {
+		return func(names) xpath.Extension { return f }
 	}
-	return xpath.Extension{}, false
-}
+	ofDocument := func(result xpath.Kind, call func(xpath.Frame, focus, []xpath.Value) (xpath.Value, error)) func(names) xpath.Extension {
+		return always(xpath.Extension{MinArguments: 1, MaxArguments: 1, Result: result, Reads: xpath.ReadsDocument, CallAt: call})
+	}
+	ownFunctions = map[name]func(names) xpath.Extension{
+		{Local: "key"}:                 names.keyFunction,
+		{Local: "document"}:            names.documentFunction,
+		{Local: "format-number"}:       names.formatNumberFunction,
+		{Local: "id"}:                  ofDocument(xpath.KindNodeSet, id),
+		{Local: "unparsed-entity-uri"}: ofDocument(xpath.KindString, unparsedEntityURI),
+		{Local: "generate-id"}:         always(xpath.Extension{MaxArguments: 1, Result: xpath.KindString, Reads: xpath.ReadsNode, IsIdentity: true, Call: generateID}),
+		{Local: "system-property"}:     func(n names) xpath.Extension { return n.ofName(xpath.KindUnknown, systemProperty) },
+		{Local: "element-available"}:   func(n names) xpath.Extension { return n.ofName(xpath.KindBoolean, isElementAvailable) },
+		{Local: "function-available"}:  names.functionAvailable,
 
-var ownFunctions = []string{
-	"key", "document", "format-number", "generate-id", "unparsed-entity-uri", "system-property", "element-available", "function-available",
+		{Local: "evaluate", Namespace: "http://exslt.org/dynamic"}: names.evaluateFunction,
+	}
 }
 
 // resolver finds what an argument names. For a literal it does that once, at load.
@@ -161,15 +126,13 @@ func isElementAvailable(called name) xpath.Value {
 	return xpath.Boolean(isInstruction || called == name{Local: "result", Namespace: namespaceFunctions})
 }
 
-func isFunctionAvailable(called name, declared map[name]*userFunction) xpath.Value {
-	_, exists := exslt.Function(called.Namespace, called.Local)
-	switch called.Namespace {
-	case "":
-		exists = xpath.IsStandard(called.Local) || slices.Contains(ownFunctions, called.Local)
-	case inputs.Namespace:
-		_, exists = addedFunction(called.Local)
-	}
-	return xpath.Boolean(exists || called == dynamicEvaluate || declared[called] != nil)
+func (n names) functionAvailable() xpath.Extension {
+	declared := n.functions // and not n, which would keep the compiler alive
+	return n.ofName(xpath.KindBoolean, func(called name) xpath.Value {
+		_, isAdded := addedFunction(called)
+		isStandard := called.Namespace == "" && xpath.IsStandard(called.Local)
+		return xpath.Boolean(isAdded || isStandard || ownFunctions[called] != nil || declared[called] != nil)
+	})
 }
 
 // generateID gives the same ids whenever a stylesheet runs on the same text.

@@ -163,6 +163,7 @@ func TestAMessageCannotChooseAFileOutside(t *testing.T) {
 		"up/outside.xml":                     errOutside.Error(),
 		"http://127.0.0.1/inside.xml":        errNetwork.Error(),
 		"//127.0.0.1/inside.xml":             errNetwork.Error(),
+		"inside.xml#a":                       errFragment.Error(),
 		"notes.txt":                          "it is not XML",
 		"entity.xml":                         "it is not XML",
 	} {

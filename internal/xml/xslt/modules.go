@@ -124,7 +124,7 @@ func (c *compiler) linked(n *xmltree.Node) *source.File {
 		c.Errorf(n, "a stylesheet may import and include at most %d files", maxModules)
 		return nil
 	}
-	path, data, err := c.files.Fetch(baseOf(c.File.Path, c.DTD, n), xmltree.TrimSpace(href.Text))
+	path, data, err := c.files.Fetch(baseOf(c.Path, c.DTD, n), xmltree.TrimSpace(href.Text))
 	if err != nil {
 		c.ValueErrorf(href, 0, "%s cannot be read: %v", href.Text, err)
 		return nil

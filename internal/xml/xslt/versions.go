@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath"
 	"github.com/weft/weft/internal/xml/xslt/exslt"
 )
 
@@ -119,6 +122,35 @@ func (c *compiler) unavailable(n *xmltree.Node) instruction {
 		c.warnf(n, "%s; it will fail if it runs", message)
 	}
 	return failing{errors.New(message)}
+}
+
+// unavailableFunction returns one that fails when it is called, since a stylesheet may be written for
+// several processors. For a name that is sure to be a mistake, it fails at load.
+func (n names) unavailableFunction(called name) (xpath.Extension, bool) {
+	_, needsPrefix := addedFunction(name{Local: called.Local, Namespace: inputs.Namespace})
+	var err error
+	switch {
+	case called.Namespace != "":
+		err = fmt.Errorf("Weft does not have the function %s() in the namespace %s", called.Local, called.Namespace) //nolint:staticcheck // a name
+	case needsPrefix:
+		err = fmt.Errorf("XSLT 1.0 has no %s(), but Weft has it in the namespace %s", called.Local, inputs.Namespace)
+	case n.mayPassOver(true):
+		err = fmt.Errorf("unknown function %s()", called.Local)
+	default:
+		return xpath.Extension{}, false // the parser suggests a name
+	}
+
+	fail := func(xpath.Frame, []xpath.Value) (xpath.Value, error) { return nil, err }
+	f := xpath.Extension{MaxArguments: math.MaxInt, Call: fail}
+	isExtension := called.Namespace != "" && called.Namespace != inputs.Namespace && !n.isLater()
+	switch {
+	case n.isGuarded:
+	case isExtension || n.mayPassOver(true):
+		n.warnf(n.element, "%v; it will fail if it is called", err)
+	default:
+		f.Check = func([]xpath.Value) error { return err }
+	}
+	return f, true
 }
 
 // failing is an instruction that cannot run.
