@@ -15,6 +15,8 @@ type function struct {
 	onContext bool
 	// onNodes means that the first argument must be a node-set.
 	onNodes bool
+	// onStrings means that of a node-set it wants only the first node's string.
+	onStrings bool
 	// readsRoot means that it depends on the document of the context node.
 	readsRoot bool
 	// scans means that it reads every node of its first argument, and depends on its arguments alone.
@@ -135,7 +137,12 @@ func (c *call) eval(e *evaluation, f focus) Value {
 	}
 	outer := len(e.arguments)
 	for _, argument := range c.arguments {
-		value := argument.eval(e, f)
+		var value Value
+		if _, isPath := argument.(*path); isPath && c.function.onStrings {
+			value = String(e.string(argument, f))
+		} else {
+			value = argument.eval(e, f)
+		}
 		e.arguments = append(e.arguments, value)
 	}
 	value := c.run(e, f, e.arguments[outer:])
@@ -174,6 +181,7 @@ func (x Extension) function() function {
 		volatile:      x.Reads == ReadsState && !x.isConditional,
 		isConditional: x.isConditional,
 		isIdentity:    x.IsIdentity,
+		onStrings:     x.TakesStrings,
 		index:         x.Index,
 		check:         x.Check,
 		run:           x.run,

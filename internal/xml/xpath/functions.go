@@ -22,14 +22,14 @@ var standardFunctions = map[string]function{
 	// XPath 1.0: strings.
 	"string":           ofString(func(s string) string { return s }),
 	"normalize-space":  ofString(normalizeSpace),
-	"concat":           {min: 2, max: math.MaxInt, result: KindString, run: concat},
+	"concat":           {min: 2, max: math.MaxInt, onStrings: true, result: KindString, run: concat},
 	"starts-with":      stringTest(strings.HasPrefix),
 	"contains":         stringTest(strings.Contains),
-	"substring-before": {min: 2, max: 2, result: KindString, run: substringBefore},
-	"substring-after":  {min: 2, max: 2, result: KindString, run: substringAfter},
-	"substring":        {min: 2, max: 3, result: KindString, run: substring},
-	"translate":        {min: 3, max: 3, result: KindString, run: translate},
-	"string-length":    {max: 1, onContext: true, result: KindNumber, run: stringLength},
+	"substring-before": {min: 2, max: 2, onStrings: true, result: KindString, run: substringBefore},
+	"substring-after":  {min: 2, max: 2, onStrings: true, result: KindString, run: substringAfter},
+	"substring":        {min: 2, max: 3, onStrings: true, result: KindString, run: substring},
+	"translate":        {min: 3, max: 3, onStrings: true, result: KindString, run: translate},
+	"string-length":    {max: 1, onContext: true, onStrings: true, result: KindNumber, run: stringLength},
 
 	// XPath 1.0: booleans.
 	"boolean": {min: 1, max: 1, result: KindBoolean, run: toBoolean},
@@ -39,7 +39,7 @@ var standardFunctions = map[string]function{
 	"lang":    {min: 1, max: 1, result: KindBoolean, needs: needsNode, run: lang},
 
 	// XPath 1.0: numbers.
-	"number":  {max: 1, onContext: true, result: KindNumber, run: toNumber},
+	"number":  {max: 1, onContext: true, onStrings: true, result: KindNumber, run: toNumber},
 	"sum":     ofNodes(KindNumber, sum),
 	"floor":   toWhole(math.Floor, unbounded.Floor),
 	"ceiling": toWhole(math.Ceil, unbounded.Ceil),
@@ -100,7 +100,7 @@ func ofString(f func(string) string) function {
 	run := func(i invocation) Value {
 		return String(f(i.string(0)))
 	}
-	return function{max: 1, onContext: true, result: KindString, run: run}
+	return function{max: 1, onContext: true, onStrings: true, result: KindString, run: run}
 }
 
 // stringTest makes a function from two strings to a boolean.
@@ -108,5 +108,5 @@ func stringTest(f func(string, string) bool) function {
 	run := func(i invocation) Value {
 		return Boolean(f(i.string(0), i.string(1)))
 	}
-	return function{min: 2, max: 2, result: KindBoolean, run: run}
+	return function{min: 2, max: 2, onStrings: true, result: KindBoolean, run: run}
 }

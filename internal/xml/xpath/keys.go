@@ -191,8 +191,8 @@ func (w *keyWalk) addUses(use *Expr, n Node) error {
 		}
 	}
 	at := focus{node: n, position: 1, size: 1}
-	if nodes, other := e.nodesOrValue(use.root, at); other != nil {
-		add(other.String())
+	if text, nodes, isOne := e.texts(use.root, at); isOne {
+		add(text)
 	} else {
 		e.each(nodes, add)
 	}
@@ -200,22 +200,22 @@ func (w *keyWalk) addUses(use *Expr, n Node) error {
 	return w.leave(outer)
 }
 
-// nodesOrValue evaluates t. The value is nil if it is a node-set.
-func (e *evaluation) nodesOrValue(t term, f focus) (NodeSet, Value) {
-	if p, isPath := t.(*path); isPath {
-		return p.nodes(e, f, false), nil
+// texts evaluates t as one string, unless it is a node-set that has not just one node.
+func (e *evaluation) texts(t term, f focus) (text string, nodes NodeSet, isOne bool) {
+	if only, isFound := e.firstOf(t, f.node, true); isFound {
+		return e.text(only), nil, true
 	}
 	value := t.eval(e, f)
-	if nodes, isNodes := value.(NodeSet); isNodes {
-		return nodes, nil
+	if nodes, isNodes := value.(NodeSet); isNodes && len(nodes) != 1 {
+		return "", nodes, false
 	}
-	return nil, value
+	return value.String(), nil, true
 }
 
 // lookUp is a call of an [Extension] that has an Index.
 func (c *call) lookUp(e *evaluation, f focus) NodeSet {
 	name := c.arguments[0].eval(e, f)
-	nodes, other := e.nodesOrValue(c.arguments[1], f)
+	text, nodes, isOne := e.texts(c.arguments[1], f)
 	if !e.proceed() {
 		return nil
 	}
@@ -224,10 +224,8 @@ func (c *call) lookUp(e *evaluation, f focus) NodeSet {
 	case err != nil:
 		e.fail(err)
 		return nil
-	case other != nil:
-		return x.Find(other.String())
-	case len(nodes) == 1:
-		return x.Find(e.text(nodes[0]))
+	case isOne:
+		return x.Find(text)
 	case len(nodes) == 0:
 		return nil
 	}

@@ -33,7 +33,7 @@ func (e *evaluation) toNumber(value Value) float64 {
 func LenientNumber(value Value) float64 {
 	switch value.(type) {
 	case String, NodeSet:
-		return parseLeniently(value.String())
+		return ParseLeniently(value.String())
 	}
 	return value.Number()
 }
@@ -41,12 +41,13 @@ func LenientNumber(value Value) float64 {
 // parseNumber returns NaN for text that is no number.
 func (e *evaluation) parseNumber(text string) float64 {
 	if e.expr.readsExponents {
-		return parseLeniently(text)
+		return ParseLeniently(text)
 	}
 	return String(text).Number()
 }
 
-func parseLeniently(text string) float64 {
+// ParseLeniently is LenientNumber for a text.
+func ParseLeniently(text string) float64 {
 	number := String(text).Number()
 	if !math.IsNaN(number) || !strings.ContainsAny(text, "eE") {
 		return number

@@ -81,6 +81,9 @@ func isIdentity(t term) bool {
 // identity returns the node that such a call would give a string for, or the zero Node.
 func (e *evaluation) identity(t term, f focus) Node {
 	c := t.(*call)
+	if first, isFound := e.firstOf(c.arguments[0], f.node, false); isFound {
+		return first
+	}
 	if nodes := e.nodes(c.arguments[0], f, c.name); len(nodes) > 0 {
 		return nodes[0]
 	}

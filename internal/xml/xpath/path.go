@@ -240,6 +240,9 @@ func (t *filter) nodes(e *evaluation, f focus) NodeSet {
 			if Number(i) != index || i < 1 || i > len(nodes) {
 				return NodeSet{}
 			}
+			if len(t.predicates) == 1 {
+				return nodes[i-1 : i : i]
+			}
 			return e.keep(e.listOf(nodes[i-1]), t.predicates[1:])
 		}
 	}

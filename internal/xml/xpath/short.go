@@ -3,6 +3,8 @@ package xpath
 import (
 	"slices"
 
+	"github.com/antchfx/xmlquery"
+
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
@@ -10,7 +12,7 @@ import (
 // one block, since an allocation would cost more than the step.
 
 // largestBlock is in nodes. A list that is kept holds on to its whole block.
-const largestBlock = 128
+const largestBlock = 64
 
 // reserve makes room in e.spare for that many more nodes.
 func (e *evaluation) reserve(count int) {
@@ -84,4 +86,54 @@ func (e *evaluation) extend(list []Node, n Node) []Node {
 		list = append(e.spare, list...)
 	}
 	return append(list, n)
+}
+
+// firstOf returns the first node of a path such as name, @id or ".", with no list at all. It
+// reports false if there is none nearby, or with mustBeOnly if there may be a second.
+func (e *evaluation) firstOf(t term, from Node, mustBeOnly bool) (first Node, isFound bool) {
+	p, isPath := t.(*path)
+	if !isPath || p.start != nil || len(p.steps) > 1 {
+		return first, false
+	}
+	if len(p.steps) == 0 {
+		return from, true
+	}
+	s := p.steps[0]
+	if s.axis > attribute || s.bare != nil || !from.IsWhole() || from.part != 0 {
+		return first, false
+	}
+	left := min(e.few, defaultFew)
+	if s.axis == attribute {
+		return s.namedAttribute(from, left)
+	}
+	for c := from.tree.FirstChild; c != nil; c = c.NextSibling {
+		e.work++
+		left--
+		matches := s.test.matchesTree(c)
+		switch {
+		case left <= 0, matches && isFound:
+			return first, false
+		case matches && !mustBeOnly:
+			return from.at(c), true
+		case matches:
+			first = from.at(c)
+			isFound = true
+		}
+	}
+	return first, isFound
+}
+
+// namedAttribute looks among so many, and only for a whole name, which no two can share.
+func (s *step) namedAttribute(owner Node, most int) (_ Node, isFound bool) {
+	if s.test.kind != xmlquery.ElementNode || s.test.local == "" || s.test.anyNamespace {
+		return Node{}, false
+	}
+	for i := range min(len(owner.tree.Attr), most) {
+		if a := &owner.tree.Attr[i]; s.test.matchesName(a.Name.Local, a.NamespaceURI) {
+			_, declares := xmltree.Declares(*a)
+			owner.part = int32(i + 1)
+			return owner, !declares
+		}
+	}
+	return Node{}, false
 }

@@ -42,9 +42,9 @@ type countedText struct {
 }
 
 func concat(i invocation) Value {
-	parts := make([]string, len(i.args))
-	for n := range parts {
-		parts[n] = i.string(n)
+	parts := make([]string, 0, 8) // a fixed size stays off the heap
+	for n := range i.args {
+		parts = append(parts, i.string(n))
 	}
 	return i.join(parts, "")
 }

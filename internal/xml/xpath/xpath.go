@@ -64,6 +64,8 @@ type Extension struct {
 	// The rest let work be saved, and may be left out.
 	Result Kind
 	Reads  Reads
+	// TakesStrings means that it asks an argument only for its string or its number.
+	TakesStrings bool
 	// IsIdentity means that it takes nodes, and gives a string that only the first of them has.
 	IsIdentity bool
 
@@ -327,14 +329,13 @@ func (e *evaluation) nodes(t term, f focus, user string) NodeSet {
 
 // string evaluates t as a string.
 func (e *evaluation) string(t term, f focus) string {
-	p, isPath := t.(*path)
-	if !isPath {
-		return t.eval(e, f).String()
+	if first, isFound := e.firstOf(t, f.node, false); isFound {
+		return e.text(first)
 	}
-	if p.start == nil && len(p.steps) == 0 {
-		return e.text(f.node)
+	if p, isPath := t.(*path); isPath {
+		return p.nodes(e, f, false).String()
 	}
-	return p.nodes(e, f, false).String()
+	return t.eval(e, f).String()
 }
 
 // holds evaluates t as a boolean. For a path, it stops at the first node found.

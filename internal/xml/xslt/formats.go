@@ -144,5 +144,5 @@ func (n names) formatNumberFunction() xpath.Extension {
 		}
 		return xpath.String(picture.Format(xpath.LenientNumber(arguments[0]))), nil
 	}
-	return xpath.Extension{MinArguments: 2, MaxArguments: 3, Result: xpath.KindString, Reads: xpath.ReadsNothing, Check: check, Call: call}
+	return xpath.Extension{MinArguments: 2, MaxArguments: 3, Result: xpath.KindString, Reads: xpath.ReadsNothing, TakesStrings: true, Check: check, Call: call}
 }

@@ -125,6 +125,12 @@ func (out *result) scopeOf(element *xmltree.Node) *xmltree.Scope {
 	if slices.ContainsFunc(element.Attr, isDeclaration) {
 		return out.scopes.At(element)
 	}
+	// A parent is most often one row of many, and not worth remembering.
+	if parent := element.Parent; parent != nil && len(parent.Attr) < 8 {
+		if outer := out.scopes.At(parent.Parent); outer.Inside(parent) == outer {
+			return outer
+		}
+	}
 	return out.scopes.At(element.Parent)
 }
 

@@ -87,7 +87,7 @@ func (k *sortKey) text(r *run, at focus) (text string, err error) {
 
 func (k *sortKey) number(r *run, at focus) (float64, error) {
 	text, err := k.text(r, at)
-	return xpath.LenientNumber(xpath.String(text)), err
+	return xpath.ParseLeniently(text), err
 }
 
 // collation returns what makes a key whose bytes sort as a text does in a language.

@@ -55,7 +55,7 @@ func extremes(better func(x, y float64) float64) xpath.Extension {
 		var found xpath.NodeSet
 		var best float64
 		for i, n := range nodes {
-			value := xpath.LenientNumber(xpath.String(n.String()))
+			value := xpath.ParseLeniently(n.String())
 			switch {
 			case math.IsNaN(value):
 				return xpath.NodeSet{}, nil
