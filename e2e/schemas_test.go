@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -57,7 +58,15 @@ func TestInteropEveryReplyFitsItsRoutesDescriptions(t *testing.T) {
 		t.Run("the examples' "+description, func(t *testing.T) {
 			g, _ := startExample(t, nil)
 			// checkOrder wants credentials in a SOAP header.
-			if got := checkReplies(t, description, g.url+"/api/", exampleCalls...); got != "fault: checkOrder\nfault: weather?days=x" {
+			want := "fault: checkOrder\nfault: weather?days=x"
+			calls := exampleCalls
+			// pricelist gives bare text, for format raw. Weft's WSDL describes only elements.
+			if description == "wsdl" {
+				want += "\nnot called: pricelist"
+			} else {
+				calls = append(slices.Clip(calls), "pricelist?from=15")
+			}
+			if got := checkReplies(t, description, g.url+"/api/", calls...); got != want {
 				t.Error(got)
 			}
 		})
