@@ -93,6 +93,15 @@ func trade(id any, orderOn, payOn *gateway) {
 	payOn.get("/pay" + query).has(http.StatusOK)
 }
 
+// introduce has each gateway store a payment that no rule waits for. A gateway serves before it has
+// reached a new stream, and until then nothing waits for its events.
+func introduce(gateways ...*gateway) {
+	for _, g := range gateways {
+		g.get("/pay?id=nothing").has(http.StatusOK)
+	}
+	awaitList[cloudEvent](gateways[0], "history&space=s", len(gateways))
+}
+
 // settle leaves an order unpaid, and returns the verdicts once that has its own and its action.
 func (s *shop) settle(g *gateway, id string) map[string]int {
 	s.t.Helper()
@@ -126,6 +135,7 @@ func TestInteropLosingTheLeaderMakesNoFalseViolation(t *testing.T) {
 	for _, g := range gateways {
 		g.run()
 	}
+	introduce(gateways...)
 	trade("first", gateways[0], gateways[1])
 	s.wantSettled(gateways[0], "unpaid before", 1, 1)
 
@@ -153,6 +163,7 @@ func TestInteropAGatewayThatDiesIsGivenUpOnAfterAMinute(t *testing.T) {
 	survivor.run()
 	stopping := stopped.run()
 	dying := killed.run()
+	introduce(survivor, stopped, killed)
 	trade(1, stopped, killed)
 	s.wantSettled(survivor, "all there", 1, 1)
 

@@ -71,7 +71,8 @@ func TestFormatRawSendsWhatAStylesheetWrites(t *testing.T) {
 		{"outer", "é", "text/x-own; charset=utf-8", "é"},
 	} {
 		r := g.post("/raw/"+c.name, "text/xml", "<r>"+c.given+"</r>").is(c.want)
-		if r.header.Get("Content-Type") != c.contentType || r.header.Get("Content-Disposition") != "" {
+		mayRunScripts := r.header.Get("Content-Security-Policy") == ""
+		if r.header.Get("Content-Type") != c.contentType || r.header.Get("Content-Disposition") != "" || mayRunScripts != (c.name == "page") {
 			t.Error(c.name, r.header)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"mime"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/types"
@@ -57,6 +58,7 @@ func renderTransformed(r *Response, contents xmltree.Fragment, meter xmltree.Met
 	}
 	r.ContentType = contentType
 	r.Body = body
+	r.isOwnPage = strings.HasPrefix(contentType, "text/html")
 	return true, meter.Spend(len(body))
 }
 

@@ -22,6 +22,8 @@ type Response struct {
 	// Body is nil if it is large XML, until Complete has been called.
 	Body  []byte
 	large *xmltree.Output
+	// isOwnPage means that a stylesheet has written it as HTML, so its scripts are the author's.
+	isOwnPage bool
 }
 
 // render makes a document the body.
@@ -85,7 +87,9 @@ func (r Response) SendHeader(w http.ResponseWriter, clock *vclock.Carrier) {
 		header.Set("Content-Type", r.ContentType)
 	}
 	// A browser would run an XHTML script that a backend or a client has slipped into the XML.
-	header.Set("Content-Security-Policy", "script-src 'none'")
+	if !r.isOwnPage {
+		header.Set("Content-Security-Policy", "script-src 'none'")
+	}
 	header.Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(r.Status)
 }
