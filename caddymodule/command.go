@@ -1,10 +1,14 @@
 package caddymodule
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/caddyserver/caddy/v2"
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
@@ -12,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/internal/events/rules"
+	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/workbench/cli"
 )
 
@@ -25,12 +30,27 @@ func init() {
 			flags.StringArrayVar(&from.folders, "services", nil, "a folder of definitions, in place of those in the config")
 			flags.StringVarP(&from.config, "config", "c", "", "the config to take the weft app from (default: ./Caddyfile, unless --services is given)")
 			flags.StringVarP(&from.adapter, "adapter", "a", "", "the config's adapter")
+			root.RunE = refuseUnknown
 			root.AddCommand(
 				listCommand(from), importCommand(from), queryCommand(from), replayCommand(), validateCommand(), lintCommand(from),
 				runCommand(from), testCommand(from), graphCommand(from), genCommand(from), inspectCommand(from), transformCommand(),
 			)
 		},
 	})
+}
+
+// refuseUnknown is the RunE of a command that only has others under it. Without one, Cobra
+// would answer a misspelt name with the help and a status of 0.
+func refuseUnknown(parent *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return parent.Help()
+	}
+	var names []string
+	for _, command := range parent.Commands() {
+		names = append(names, command.Name())
+	}
+	hint := cmp.Or(spelling.Hint(args[0], slices.Values(names)), "; the commands are "+strings.Join(names, ", "))
+	return fmt.Errorf("%s has no command %q%s", parent.CommandPath(), args[0], hint)
 }
 
 // source is where the commands take the app's config from.

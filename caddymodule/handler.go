@@ -17,6 +17,8 @@ import (
 	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/front/console"
 	"github.com/weft/weft/internal/front/httpapi"
+	"github.com/weft/weft/internal/front/mcptools"
+	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/service"
 )
@@ -44,7 +46,7 @@ type Handler struct {
 	Params map[string]string `json:"params,omitempty"`
 
 	// The names or patterns of the services that a built-in one, such as weft.query,
-	// may call. Required with those, and refused otherwise.
+	// may call, or that weft.mcp offers as tools. Required with those, and refused otherwise.
 	Views []string `json:"views,omitempty"`
 
 	// The patterns of the types of event that weft.publish takes. Default: all but AS.*
@@ -66,9 +68,10 @@ type Handler struct {
 	// Where this was written, for error messages.
 	DeclaredAt string `json:"declared_at,omitempty"`
 
-	// One of these two is set.
+	// One of these three is set.
 	route    *httpapi.Route
 	contract *httpapi.ContractRoute
+	tools    *mcptools.Route
 
 	params []routeParam
 	// own, unless nil, is a built-in that has the route to itself.
@@ -96,6 +99,9 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if h.Contract != "" {
 		return located(h.DeclaredAt, h.provisionContract(app, security, ctx.Slogger()))
 	}
+	if slices.Contains(h.Services, mcptools.Name) {
+		return h.provisionTools(app, ctx.Slogger())
+	}
 	patterns := h.Services
 	var resources []httpapi.Resource
 	if len(h.Rest) > 0 {
@@ -107,7 +113,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	h.route = &httpapi.Route{
 		Gateway:      app.gateway,
 		Patterns:     patterns,
-		Binding:      app.gateway.Bind(patterns, h.Views),
+		Binding:      app.gateway.Bind(patterns, catalog.Views{Patterns: h.Views}),
 		Resources:    resources,
 		Unwrap:       h.Unwrap,
 		SafeGet:      h.SafeGet,
@@ -186,6 +192,11 @@ func (h *Handler) checkEvents(app *App) error {
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, _ caddyhttp.Handler) error {
 	if h.own != nil {
 		h.own.ServeHTTP(w, r)
+		return nil
+	}
+	if h.tools != nil {
+		params, secrets := h.paramsFor(r)
+		h.tools.Serve(w, r, params, secrets)
 		return nil
 	}
 	if h.contract != nil {

@@ -60,3 +60,11 @@ func TestImportListAndQuery(t *testing.T) {
 	g.command("list").has(0, "doc.GetTotal  wsdl  true  n[]     total\n")
 	g.command("query", "select total from GetTotal").has(1, " n")
 }
+
+func TestAMisspeltCommandFails(t *testing.T) {
+	g := setup{}.folder(t)
+	g.command("tset").has(1, `has no command "tset"; did you mean test?`)
+	g.command("--services", "services", "lsit").has(1, "did you mean list?")
+	g.command("frobnicate").has(1, "the commands are gen, graph")
+	g.command().has(0, "Available Commands")
+}

@@ -4,6 +4,8 @@ package service
 // replies all come from it. Its slices are shared and must not be changed.
 type Signature struct {
 	Name string
+	// Description says what the service is for, to a person or an assistant. It may be empty.
+	Description string
 	// Inputs are checked before a call. Inputs that are not listed pass unchecked.
 	Inputs []Field
 	// Outputs describe the reply. A reply may hold more than they list.
@@ -36,6 +38,8 @@ type Signature struct {
 // Field is an input, an output, or a part of an output.
 type Field struct {
 	Name string
+	// Description says what the field means. It may be empty.
+	Description string
 	// Type is the type of the field's text. It is ignored when an output has
 	// Fields, and is Document when an input has.
 	Type Type

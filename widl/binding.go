@@ -55,6 +55,7 @@ type condition struct {
 // variable is an output VARIABLE or a RECORD.
 type variable struct {
 	name     string
+	comment  string
 	query    page.Query // nil for a constant
 	constant string
 	depth    int // 1 for a list, 2 for a list of lists
@@ -175,6 +176,7 @@ func (c *compiler) variables(elements []*xmltree.Node, named regions) (variables
 // record compiles a list whose fields are looked for in each of its entries.
 func (c *compiler) record(e element, named regions) *variable {
 	v := &variable{name: c.name(e), query: c.query(e, named), depth: 1, nullOK: c.Flag(e.get("NULLOK"))}
+	v.comment = commentOf(e.node)
 	v.empty = c.emptyQuery(e, named, v)
 	v.fields = c.variables(c.children(e.node, "VARIABLE", "RECORD"), named)
 	if len(v.fields) == 0 {
@@ -187,6 +189,7 @@ func (c *compiler) record(e element, named regions) *variable {
 func (c *compiler) variable(e element, named regions) *variable {
 	c.expectEmpty(e.node)
 	v := &variable{name: c.name(e), nullOK: c.Flag(e.get("NULLOK")), constant: e.get("VALUE").Text}
+	v.comment = commentOf(e.node)
 	kind, depth := c.valueType(e.get("TYPE"))
 	v.format = c.valueFormat(e, kind)
 	v.depth = depth

@@ -149,7 +149,7 @@ func (c *compiler) bindingKind(n *xmltree.Node) string {
 func (c *compiler) operation(op *operation, e element) {
 	c.expectEmpty(e.node)
 	*op = operation{
-		signature: service.Signature{Name: source.Name(c.Path) + "." + c.name(e)},
+		signature: service.Signature{Name: source.Name(c.Path) + "." + c.name(e), Description: commentOf(e.node)},
 		node:      e.node,
 		asBrowser: c.asBrowser,
 		isChained: op.isChained,

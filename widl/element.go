@@ -60,6 +60,21 @@ func (c *compiler) children(parent *xmltree.Node, names ...string) (found []*xml
 	return found
 }
 
+// commentOf returns the COMMENT of an element, which is an attribute or a child.
+func commentOf(n *xmltree.Node) string {
+	for _, a := range n.Attr {
+		if a.NamespaceURI == "" && strings.EqualFold(a.Name.Local, "COMMENT") {
+			return source.Description(a.Value)
+		}
+	}
+	for child := range xmltree.Elements(n) {
+		if kindOf(child) == "COMMENT" {
+			return source.Description(xmltree.Text(child))
+		}
+	}
+	return ""
+}
+
 // expectEmpty reports any content of n but a COMMENT.
 func (c *compiler) expectEmpty(n *xmltree.Node) { c.children(n) }
 

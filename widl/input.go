@@ -45,6 +45,7 @@ func (c *compiler) inputBinding(parent *xmltree.Node) (declared []input) {
 func (c *compiler) input(e element, earlier []input) (in input) {
 	kind, depth := c.valueType(e.get("TYPE"))
 	in.Field = service.Field{Type: kind, Repeated: depth > 0, Optional: c.Flag(e.get("NULLOK")), Secret: c.Flag(e.get("SECRET"))}
+	in.Description = commentOf(e.node)
 	in.usage = c.Choice(e.get("USAGE"), usageDefault, usageHeader, usageInternal)
 	in.mayAdd = c.Flag(e.get("ADD"))
 	if e.get("FORMAT").Given() && !isDate(kind) {

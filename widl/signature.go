@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/service"
 )
 
@@ -140,7 +141,7 @@ func (d *describer) addOutputs(b *binding) {
 		i := slices.IndexFunc(own, func(f service.Field) bool { return f.Name == other.Name })
 		if i < 0 {
 			own = append(own, other)
-		} else if !reflect.DeepEqual(own[i], other) {
+		} else if !reflect.DeepEqual(types.Undescribed(own[i]), types.Undescribed(other)) {
 			d.Errorf(b.node, "%s has another type in a binding that can stand in for this one", other.Name)
 		}
 	}
@@ -150,7 +151,7 @@ func (d *describer) addOutputs(b *binding) {
 // fieldsOf describes variables as the outputs of a signature.
 func fieldsOf(variables []*variable) (fields []service.Field) {
 	for _, v := range variables {
-		field := service.Field{Name: v.name, Type: v.format.Type, Repeated: v.depth > 0, Fields: fieldsOf(v.fields)}
+		field := service.Field{Name: v.name, Description: v.comment, Type: v.format.Type, Repeated: v.depth > 0, Fields: fieldsOf(v.fields)}
 		if v.depth == 2 {
 			field.Fields = []service.Field{{Name: "item", Type: field.Type, Repeated: true, Inline: true}}
 		}

@@ -64,11 +64,13 @@ func (c *compensate) run(f *frame) error {
 	state.Budget.Outlive()
 	releaseMemory := state.Budget.Retain()
 	releaseProcess := state.Supervisor.Hold()
+	releaseRecorder := state.Recorder.Hold()
 	state.Undo.Add(undo.Step{
 		Run: func() { c.undo(kept) },
 		Release: func() {
 			releaseMemory()
 			releaseProcess()
+			releaseRecorder()
 		},
 	})
 	return state.Budget.Spend(stepSize + slotSize*len(f.variables))

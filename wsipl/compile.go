@@ -96,6 +96,7 @@ func compile(file *source.File, files linked, operation *wsdl.Origin) (*Script, 
 		return nil, file.Err()
 	}
 	c.checkAttributes(file.Root, partAttributes["script"])
+	c.script.signature.Description = source.Description(optional(file.Root, "description").Text)
 	c.isDecimal = c.Choice(optional(file.Root, "arithmetic"), "double", "decimal") == "decimal"
 	c.script.keepsCookies = c.Flag(optional(file.Root, "cookies"))
 	parts := map[string][]*xmltree.Node{}

@@ -14,11 +14,11 @@ import (
 // partAttributes lists the elements of the language that are not instructions, and the
 // attributes that each may have. The rest are in instructionSpecs.
 var partAttributes = map[string][]string{
-	"script":            {"version", "arithmetic", "cookies", "implements"},
+	"script":            {"version", "arithmetic", "cookies", "implements", "description"},
 	"source":            {"name"},
-	"input":             {"name", "type", "default", "secret", "repeated", "nillable"},
+	"input":             {"name", "type", "default", "secret", "repeated", "nillable", "description"},
 	"response":          {"name", "root", "status", "like", "json"},
-	"output":            {"name", "type", "repeated"},
+	"output":            {"name", "type", "repeated", "description"},
 	"task":              {"name"},
 	"exception-handler": {"name"},
 	"initial-content":   {},

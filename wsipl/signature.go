@@ -44,6 +44,8 @@ func (c *compiler) field(n *xmltree.Node) service.Field {
 		Secret:   c.Flag(optional(n, "secret")),
 		Nillable: c.Flag(optional(n, "nillable")),
 		Optional: fallback.Given(),
+
+		Description: source.Description(optional(n, "description").Text),
 	}
 	if fallback.Text != "" {
 		var fits bool

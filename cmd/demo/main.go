@@ -39,6 +39,8 @@ const (
 		`<s:Body><order><product>DVD</product><quantity>500</quantity></order></s:Body></s:Envelope>`
 	getBalance = envelopeStart + `<s:Body><getBalance xmlns="urn:billing"/></s:Body></s:Envelope>`
 	getInvoice = envelopeStart + `<s:Body><getInvoice xmlns="urn:billing"><number>1002</number></getInvoice></s:Body></s:Envelope>`
+
+	callTool = `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "offer", "arguments": {"product": "DVD"}}}`
 )
 
 // suggestions is a format that takes the gateway's URL. The test runs each of its commands.
@@ -73,6 +75,10 @@ A SOAP service that is being taken over. Its WSDL is unchanged. One operation pa
 Handlers authenticate, validate, enrich and audit an order on its way to a service that does none of that:
 
   curl '%[1]s/purchase' -H 'Content-Type: text/xml' -d '` + sampleOrder + `'
+
+An assistant can use %[1]s/mcp as its MCP server. This is how it would call a tool:
+
+  curl '%[1]s/mcp' -H 'Content-Type: application/json' -d '` + callTool + `'
 
 A car sensor misses a departure, and one car is hired out twice. A rule notices within a second:
 

@@ -44,6 +44,8 @@ class CRM(ServiceBase):
 
     @rpc(Unicode, Integer32, _returns=Customer)
     def getCustomer(ctx, ticket, id):
+        """Finds a customer
+        by number."""
         admit(ticket, id)
         return customers[id]
 

@@ -48,6 +48,28 @@ func (c *Call) Invoke(ctx context.Context) (service.Message, error) {
 	return reply, err
 }
 
+// InvokeForRows is Invoke for a front that wants nothing but rows. It gives them to the sink whether
+// or not the service can stream them.
+func (c *Call) InvokeForRows(ctx context.Context, sink table.Sink) (service.Message, error) {
+	offered := &offeredSink{Sink: sink}
+	c.Rows = offered
+	reply, err := c.Invoke(ctx)
+	if err != nil || offered.isTaken {
+		return reply, err
+	}
+	return reply, c.Operation.Table().Pour(reply.Contents, request.From(ctx).Budget, sink)
+}
+
+type offeredSink struct {
+	table.Sink
+	isTaken bool
+}
+
+func (s *offeredSink) Begin(columns []table.Column) error {
+	s.isTaken = true
+	return s.Sink.Begin(columns)
+}
+
 // Blame returns a failure to write the call's reply as a fault of its service.
 func (c *Call) Blame(err error) error {
 	f := fault.From(err)

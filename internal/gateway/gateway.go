@@ -170,11 +170,16 @@ func (r *Request) Run(work func(ctx context.Context) error) *service.Fault {
 		defer release()
 	}
 	if err := recovering(ctx, work); err != nil {
-		// Its service may have succeeded, with a reply that cannot be written.
-		request.From(ctx).Undo.Fail(ctx)
-		return r.Fail(err)
+		return r.Abort(ctx, err)
 	}
 	return nil
+}
+
+// Abort is what Run does when its work fails. It is for work that answers with the fault itself.
+func (r *Request) Abort(ctx context.Context, err error) *service.Fault {
+	// Its service may have succeeded, with a reply that cannot be written.
+	request.From(ctx).Undo.Fail(ctx)
+	return r.Fail(err)
 }
 
 func recovering(ctx context.Context, work func(context.Context) error) (err error) {

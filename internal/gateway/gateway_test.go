@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/gateway/gatewaytest"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/limits"
@@ -126,7 +127,7 @@ func TestChoosingAnOperation(t *testing.T) {
 		{"a.list", "anything", "list is a.list"},
 		{"b.*", ",fnid", `there is no operation "fnid" here; did you mean find?`},
 	} {
-		op, err := g.Bind([]string{c.patterns}, nil).Operations().Choose(strings.Split(c.names, ",")...)
+		op, err := g.Bind([]string{c.patterns}, catalog.Views{}).Operations().Choose(strings.Split(c.names, ",")...)
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = op.Name + " is " + op.Signature().Name

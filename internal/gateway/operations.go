@@ -38,6 +38,9 @@ func newOperation(name string, entry *catalog.Entry) *Operation {
 // Signature returns that of the service.
 func (op *Operation) Signature() service.Signature { return op.entry.Signature() }
 
+// IsFixed reports whether the service's settings give one of its inputs, so that no client does.
+func (op *Operation) IsFixed(input string) bool { return op.entry.IsFixed(input) }
+
 // Origin returns nil unless the service's replies are those of an imported operation.
 func (op *Operation) Origin() *wsdl.Origin { return op.entry.Origin }
 
@@ -67,13 +70,13 @@ func (g *Gateway) FindContract(name string) (*catalog.Contract, error) {
 type Binding struct {
 	catalog  *catalog.Catalog
 	patterns []string
-	views    []string
+	views    catalog.Views
 	latest   atomic.Pointer[Operations]
 }
 
-// Bind returns the binding of some names and patterns. Views are the patterns of the services
-// that the built-in ones among them may call. It is for a route, and is called before the gateway serves.
-func (g *Gateway) Bind(patterns, views []string) *Binding {
+// Bind returns the binding of some names and patterns. The views are for the built-in services
+// among them. It is for a route, and is called before the gateway serves.
+func (g *Gateway) Bind(patterns []string, views catalog.Views) *Binding {
 	b := &Binding{catalog: g.Catalog, patterns: patterns, views: views}
 	// Or a route that is seldom used would keep an old snapshot in memory.
 	g.Catalog.OnReload(func() { b.latest.Store(nil) })
@@ -82,7 +85,7 @@ func (g *Gateway) Bind(patterns, views []string) *Binding {
 
 // Operations is Bind for one use.
 func (g *Gateway) Operations(patterns, views []string) *Operations {
-	b := &Binding{patterns: patterns, views: views}
+	b := &Binding{patterns: patterns, views: catalog.Views{Patterns: views}}
 	return b.operationsIn(g.Catalog.Snapshot())
 }
 
@@ -140,12 +143,10 @@ func lastPart(name string) string { return name[strings.LastIndexByte(name, '.')
 // Named returns nil if no operation or service has that name.
 func (all *Operations) Named(name string) *Operation { return all.byName[name] }
 
-// Only returns the operations with one of them as the sole one.
-func (all *Operations) Only(op *Operation) *Operations {
-	only := *all
-	only.List = []*Operation{op}
-	only.Sole = op
-	return &only
+// Only returns the operations of a request that has chosen one already.
+func Only(op *Operation) *Operations {
+	byName := map[string]*Operation{op.Name: op, op.Signature().Name: op}
+	return &Operations{List: []*Operation{op}, Sole: op, byName: byName}
 }
 
 // Choose returns the sole operation, or else the first that has one of the names. It

@@ -62,7 +62,7 @@ func (p *parser) statement() {
 	case p.accept("fluent"):
 		p.fluent()
 	case p.accept("rule"):
-		p.rule()
+		p.rule(at)
 	case p.accept("on"):
 		p.reaction()
 	case p.peek("within"), p.peek("consume"):
@@ -137,7 +137,10 @@ func (p *parser) fluentClause(earlier *pattern) *pattern {
 	return p.pattern()
 }
 
-func (p *parser) rule() {
+// trailingComments matches the lines of comment that the scanner passes on its way to the next statement.
+var trailingComments = regexp.MustCompile(`(?:\n\s*#[^\n]*)*\s*$`)
+
+func (p *parser) rule(start position) {
 	r := &ruleStatement{name: p.word("the rule's name")}
 	p.expect(":")
 	p.expect("when")
@@ -153,6 +156,7 @@ func (p *parser) rule() {
 	default:
 		p.expected(`"expect" or "require"`)
 	}
+	r.text = trailingComments.ReplaceAllString(p.text[start.offset:p.offset], "")
 	p.rules = append(p.rules, r)
 }
 

@@ -147,3 +147,13 @@ func (u *unit) sureInputs(outcome Outcome) []string {
 	}
 	return inputs
 }
+
+// RuleText returns a rule as it is written, or "" if there is none of that name.
+func (s *Space) RuleText(name string) string {
+	for _, u := range s.units {
+		if u.kind == kindRule && u.name.text == name {
+			return u.rule.text
+		}
+	}
+	return ""
+}

@@ -31,7 +31,9 @@ type fluentStatement struct {
 // ruleStatement is "rule NAME: when TRIGGER", followed by either "expect RESPONSE within
 // DEADLINE" or "require FLUENT".
 type ruleStatement struct {
-	name    word
+	name word
+	// text is the statement as it is written.
+	text    string
 	trigger *pattern
 
 	response *pattern

@@ -25,7 +25,7 @@ func renderFile(r *Response, signature service.Signature, contents xmltree.Fragm
 	if err != nil {
 		return err
 	}
-	found := binariesIn(nodes, signature.Outputs)
+	found := BinariesIn(nodes, signature.Outputs)
 	if len(found) == 0 && r.Status != http.StatusOK {
 		r.ContentType = types.File{}.MediaType()
 		return nil // such as a redirect
@@ -69,8 +69,8 @@ func dispositionOf(file types.File) string {
 	return mime.FormatMediaType("attachment", map[string]string{"filename": file.BaseName()})
 }
 
-// binariesIn finds the elements that are declared to hold bytes, and undeclared ones that look like a backend's file.
-func binariesIn(nodes []*xmltree.Node, fields []service.Field) (found []*xmltree.Node) {
+// BinariesIn finds the elements that are declared to hold bytes, and undeclared ones that look like a backend's file.
+func BinariesIn(nodes []*xmltree.Node, fields []service.Field) (found []*xmltree.Node) {
 	var runtime types.Runtime
 	for _, n := range nodes {
 		if !xmltree.IsElement(n) || xmltree.IsNil(n) {
@@ -93,7 +93,7 @@ func binariesIn(nodes []*xmltree.Node, fields []service.Field) (found []*xmltree
 			found = append(found, n)
 			continue
 		}
-		found = append(found, binariesIn(slices.Collect(xmltree.Elements(n)), parts)...)
+		found = append(found, BinariesIn(slices.Collect(xmltree.Elements(n)), parts)...)
 	}
 	return found
 }

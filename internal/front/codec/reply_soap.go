@@ -26,7 +26,7 @@ func (c *Codec) renderSOAP(r *Response, call *gateway.Call, reply service.Messag
 		if err != nil {
 			return err
 		}
-		for _, n := range binariesIn(nodes, call.Operation.Signature().Outputs) {
+		for _, n := range BinariesIn(nodes, call.Operation.Signature().Outputs) {
 			c.Package.MarkBinary(n.Data, types.FileAt(n, xmltree.Text(n)))
 		}
 	}

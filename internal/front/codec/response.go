@@ -80,18 +80,29 @@ func HasBody(status int) bool {
 // SendHeader is Send for a response whose body is streamed afterwards.
 func (r Response) SendHeader(w http.ResponseWriter, clock *vclock.Carrier) {
 	header := w.Header()
-	AddHeader(header, r.Header)
-	backend.AddDegraded(header, r.Degraded)
+	r.describeIn(header)
 	clock.Send(header)
-	if HasBody(r.Status) && r.ContentType != "" {
-		header.Set("Content-Type", r.ContentType)
-	}
 	// A browser would run an XHTML script that a backend or a client has slipped into the XML.
 	if !r.isOwnPage {
 		header.Set("Content-Security-Policy", "script-src 'none'")
 	}
 	header.Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(r.Status)
+}
+
+// Headers returns those that tell of this response, and not those that every one has.
+func (r Response) Headers() http.Header {
+	header := http.Header{}
+	r.describeIn(header)
+	return header
+}
+
+func (r Response) describeIn(header http.Header) {
+	AddHeader(header, r.Header)
+	backend.AddDegraded(header, r.Degraded)
+	if HasBody(r.Status) && r.ContentType != "" {
+		header.Set("Content-Type", r.ContentType)
+	}
 }
 
 // framing are the headers that say how a body is written, which only the front knows.

@@ -31,7 +31,7 @@ func (x *exchange) describeAsWSDL() error {
 		if resource == nil {
 			return fault.New(http.StatusNotFound, "this path takes no POST, so it has no WSDL; ask for ?openapi")
 		}
-		x.operations = x.operations.Only(x.operations.Named(resource.Service))
+		x.operations = gateway.Only(x.operations.Named(resource.Service))
 		x.Params = x.match.withPathInputs(resource, x.Params)
 	}
 	var described []wsdl.Operation

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
@@ -154,7 +155,7 @@ func (x *exchange) chooseResource(method string) error {
 		return fault.New(http.StatusNotFound, "there is nothing at this path")
 	}
 	if r := x.match.resourceFor(method); r != nil && x.mayRun(method, x.operations.Named(r.Service)) {
-		x.operations = x.operations.Only(x.operations.Named(r.Service))
+		x.operations = gateway.Only(x.operations.Named(r.Service))
 		return nil
 	}
 	return wrongMethod(func(method string) bool {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/gateway/gatewaytest"
 	"github.com/weft/weft/service"
 )
@@ -27,7 +28,7 @@ func reporter(name string, isSafe bool) service.Service {
 func routeOf(t *testing.T, services map[string]service.Service, lines ...string) *Route {
 	t.Helper()
 	g := gatewaytest.New(t, gatewaytest.Config{Services: services})
-	route := &Route{Gateway: g, Patterns: []string{"*"}, Binding: g.Bind([]string{"*"}, nil)}
+	route := &Route{Gateway: g, Patterns: []string{"*"}, Binding: g.Bind([]string{"*"}, catalog.Views{})}
 	for _, line := range lines {
 		words := strings.Fields(line)
 		r, err := NewResource(words[0], words[1], words[2])

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/front/codec"
+	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/gateway/gatewaytest"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/service"
@@ -22,7 +23,7 @@ func TestRequestsAndRepliesOfEveryForm(t *testing.T) {
 		Limits:   limits.Limits{RequestBody: 300},
 	})
 	patterns := []string{"*"}
-	route := &Route{Gateway: g, Patterns: patterns, Binding: g.Bind(patterns, nil), Namespace: codec.DefaultNamespace}
+	route := &Route{Gateway: g, Patterns: patterns, Binding: g.Bind(patterns, catalog.Views{}), Namespace: codec.DefaultNamespace}
 
 	for _, c := range []struct {
 		request, contentType, body, accept string
@@ -72,7 +73,7 @@ func TestAReplyWithNoContentHasNoBody(t *testing.T) {
 		return service.Message{Status: http.StatusNoContent, HTTPHeader: http.Header{"Etag": {"1\r\nX-Added: 2"}}}, nil
 	}
 	g := gatewaytest.New(t, gatewaytest.Config{Services: map[string]service.Service{"delete": deleting}})
-	route := &Route{Gateway: g, Patterns: []string{"delete"}, Binding: g.Bind([]string{"delete"}, nil)}
+	route := &Route{Gateway: g, Patterns: []string{"delete"}, Binding: g.Bind([]string{"delete"}, catalog.Views{})}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _ = route.Serve(w, r, RouteRequest{}) }))
 	defer server.Close()
 

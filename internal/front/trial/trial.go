@@ -16,10 +16,13 @@ import (
 
 	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/lang/sql"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/recorder"
 	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/signature/table"
+	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/source/spelling"
 	"github.com/weft/weft/internal/xml/charsets"
 	"github.com/weft/weft/internal/xml/jsonxml"
@@ -36,6 +39,8 @@ type Trial struct {
 	Contract string
 	// Inputs give a document as its XML.
 	Inputs url.Values
+	// Files are more inputs.
+	Files []File
 	// Body, unless empty, is XML, SOAP or JSON. The inputs are then like a query string beside it.
 	Body   []byte
 	Format codec.Format
@@ -49,8 +54,16 @@ type Trial struct {
 	Placeholders map[string]string
 	// Now, unless zero, is the time that scripts see.
 	Now time.Time
+	// Rows, unless nil, is given the reply as rows, and the outcome then has no body.
+	Rows table.Sink
 	// Recorder, unless nil, watches the call, which must run under the recorder's context.
 	Recorder *recorder.Recorder
+}
+
+// File is a binary value, with the name of the input or output that it is.
+type File struct {
+	Field string
+	types.File
 }
 
 // Outcome is what a client would have been sent.
@@ -60,6 +73,8 @@ type Outcome struct {
 	Fault *service.Fault
 	// JSON is the body as a client that accepts JSON would have had it, if the trial has asked for that.
 	JSON []byte
+	// Files are the binary values in the body, if a recorder has watched the call.
+	Files []File
 }
 
 // Run makes the call. Its error is about the trial itself; a failed call is an outcome.
@@ -78,6 +93,9 @@ func (t Trial) Run(ctx context.Context, g *gateway.Gateway) (*Outcome, error) {
 	given, err := listOf(t.Inputs, op.Signature())
 	if err != nil {
 		return nil, err
+	}
+	for _, file := range t.Files {
+		given = append(given, inputs.FromFile(file.Field, file.File))
 	}
 
 	req := t.receive(ctx, g)
@@ -126,9 +144,19 @@ func (t Trial) call(ctx context.Context, c *codec.Codec, operations *gateway.Ope
 		return err
 	}
 	call.Inputs = append(given, call.Inputs...)
+	if t.Rows != nil {
+		reply, err := call.InvokeForRows(ctx, t.Rows)
+		o.Response = codec.ResponseTo(reply)
+		return err
+	}
 	reply, err := call.Invoke(ctx)
 	if err != nil {
 		return err
+	}
+	if t.Recorder != nil {
+		if o.Files, err = filesIn(reply, call.Operation.Signature(), budget); err != nil {
+			return err
+		}
 	}
 	if t.AlsoJSON {
 		asJSON, err := t.jsonCodec().Reply(&call, reply, nil, budget)
@@ -144,9 +172,20 @@ func (t Trial) call(ctx context.Context, c *codec.Codec, operations *gateway.Ope
 	return o.Complete()
 }
 
+func filesIn(reply service.Message, signature service.Signature, meter xmltree.Meter) (files []File, err error) {
+	nodes, err := xmltree.Fragment(reply.Contents).Nodes(meter)
+	for _, n := range codec.BinariesIn(nodes, signature.Outputs) {
+		files = append(files, File{Field: n.Data, File: types.FileAt(n, xmltree.Text(n))})
+	}
+	return files, err
+}
+
 // checkSpelling is stricter than a route, which lets undeclared inputs pass. Here a slip would
 // try the default, and the author would not notice.
 func checkSpelling(given url.Values, signature service.Signature) error {
+	if signature.Name == sql.QueryName { // whose other inputs are its statement's parameters
+		return nil
+	}
 	var declared []string
 	for _, input := range signature.Inputs {
 		declared = append(declared, input.Name)

@@ -1,10 +1,13 @@
 package catalog
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
+	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/signature/guard"
+	"github.com/weft/weft/internal/signature/inputs"
 	"github.com/weft/weft/service"
 )
 
@@ -13,8 +16,15 @@ import (
 // none is bound or given settings by accident.
 type Builtin func(views []service.Service) []guard.Kind
 
+// Views are the services that a route lets its built-in ones call.
+type Views struct {
+	Patterns []string
+	// Fixed, unless empty, has the route's params as its keys. They then hold for every call of a view too.
+	Fixed map[string]string
+}
+
 // Bound returns the services that a route's names and patterns stand for.
-func (s *Snapshot) Bound(patterns, views []string) []*Entry {
+func (s *Snapshot) Bound(patterns []string, views Views) []*Entry {
 	var bound []*Entry
 	for _, name := range s.Match(patterns...) {
 		bound = append(bound, s.entries[name])
@@ -37,12 +47,12 @@ type builtinState struct {
 	views []string
 }
 
-func (s *Snapshot) builtin(name string, viewPatterns []string) []*Entry {
+func (s *Snapshot) builtin(name string, wanted Views) []*Entry {
 	settings := s.config.builtinSettings(name)
 	settings.varies = varying(settings.Headers)
 	var views []service.Service
-	for _, view := range s.Match(viewPatterns...) {
-		views = append(views, s.entries[view])
+	for _, view := range s.Match(wanted.Patterns...) {
+		views = append(views, asView(s.entries[view], wanted.Fixed))
 		settings.varies = append(settings.varies, s.entries[view].settings.varies...)
 	}
 	slices.Sort(settings.varies)
@@ -52,15 +62,43 @@ func (s *Snapshot) builtin(name string, viewPatterns []string) []*Entry {
 	defer s.mu.Unlock()
 	var entries []*Entry
 	for _, kind := range s.config.Builtins[name](views) {
-		key := builtinKey{service: kind.Signature().Name, views: fmt.Sprintf("%q", viewPatterns)}
+		key := builtinKey{service: kind.Signature().Name, views: fmt.Sprintf("%q", wanted)}
 		if s.builtins[key] == nil {
-			s.builtins[key] = &builtinState{state: newState(settings), name: name, views: viewPatterns}
+			s.builtins[key] = &builtinState{state: newState(settings), name: name, views: wanted.Patterns}
 		}
 		entry := &Entry{state: s.builtins[key].state}
 		entry.decorate(kind, settings, s.config, nil)
 		entries = append(entries, entry)
 	}
 	return entries
+}
+
+func asView(entry *Entry, fixed map[string]string) service.Service {
+	if len(fixed) == 0 {
+		return entry
+	}
+	return fixedView{entry: entry, signature: inputs.Without(entry.Signature(), fixed)}
+}
+
+// fixedView is a service with the params of the request's route.
+type fixedView struct {
+	entry     *Entry
+	signature service.Signature
+}
+
+func (v fixedView) Signature() service.Signature { return v.signature }
+
+func (v fixedView) Call(ctx context.Context, message service.Message) (service.Message, error) {
+	state := request.From(ctx)
+	given, err := guard.ReadInputs(v.entry.bound, message.Contents, state.Budget)
+	if err != nil {
+		return service.Message{}, err
+	}
+	message.Contents, err = given.Fix(state.Params).Contents(state.Budget)
+	if err != nil {
+		return service.Message{}, err
+	}
+	return v.entry.Call(ctx, message)
 }
 
 func (c *Config) builtinSettings(name string) Settings {

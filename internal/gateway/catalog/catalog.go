@@ -201,6 +201,12 @@ func (e *Entry) fixedInputs(params map[string]string) (fixed []service.Field) {
 	return fixed
 }
 
+// IsFixed reports whether the service's settings give an input.
+func (e *Entry) IsFixed(input string) bool {
+	_, isFixed := e.settings.Params[input]
+	return isFixed
+}
+
 // FixedSecrets names those of them that are secret.
 func (e *Entry) FixedSecrets(params map[string]string) (names []string) {
 	for _, input := range e.fixedInputs(params) {
@@ -216,6 +222,15 @@ func (e *Entry) Path() string { return e.place.Path }
 
 // Lookup returns nil if there is no such service.
 func (s *Snapshot) Lookup(name string) *Entry { return s.entries[name] }
+
+// RuleNames returns those of all spaces, sorted.
+func (s *Snapshot) RuleNames() (names []string) {
+	for _, space := range s.spaces {
+		names = append(names, space.Rules()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 // Hint suggests a service for a name that is unknown.
 func (s *Snapshot) Hint(name string) string {

@@ -15,6 +15,7 @@ import (
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/signature/guard"
+	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/source/outline"
 	"github.com/weft/weft/service"
@@ -103,7 +104,7 @@ func sameField(a, b service.Field) bool {
 	}
 	a.Fields = nil
 	b.Fields = nil
-	return reflect.DeepEqual(a, b)
+	return reflect.DeepEqual(types.Undescribed(a), types.Undescribed(b))
 }
 
 // failover tries its sources in order until one answers.

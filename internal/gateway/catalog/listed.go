@@ -13,6 +13,8 @@ type Listed struct {
 	Safe    bool          `json:"safe"`
 	Inputs  []ListedField `json:"inputs"`
 	Outputs []ListedField `json:"outputs"`
+
+	Description string `json:"description,omitempty"`
 	// These are as in an [Entry].
 	Implements    string `json:"implements,omitempty"`
 	ImplementedBy string `json:"implementedBy,omitempty"`
@@ -30,6 +32,8 @@ type ListedField struct {
 	Default  string        `json:"default,omitempty"`
 	Options  []string      `json:"options,omitempty"`
 	Fields   []ListedField `json:"fields,omitempty"`
+
+	Description string `json:"description,omitempty"`
 }
 
 // listedDepth bounds the nested fields, as types can be recursive.
@@ -45,6 +49,8 @@ func listFields(fields []service.Field, depth int) []ListedField {
 			Repeated: f.Repeated,
 			Secret:   f.Secret,
 			Options:  f.Options,
+
+			Description: f.Description,
 		}
 		if !f.Secret {
 			entry.Default = f.Default
@@ -72,6 +78,7 @@ func (e *Entry) Listed() Listed {
 		Safe:          s.Safe,
 		Inputs:        ListFields(s.Inputs),
 		Outputs:       ListFields(s.Outputs),
+		Description:   s.Description,
 		Implements:    e.Implements,
 		ImplementedBy: e.ImplementedBy,
 		PassesThrough: e.passesThrough,

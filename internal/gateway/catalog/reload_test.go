@@ -302,7 +302,9 @@ func TestABuiltinKeepsItsStateWhileItsViewsDo(t *testing.T) {
 	f := newFolder(t)
 	query := func(views []service.Service) []guard.Kind { return []guard.Kind{sql.ScopeOf(views).Service()} }
 	f.open(func(c *Config) { c.Builtins = map[string]Builtin{"weft.query": query} })
-	stateNow := func() *state { return f.Snapshot().Bound([]string{"weft.query"}, []string{"middle"})[0].state }
+	stateNow := func() *state {
+		return f.Snapshot().Bound([]string{"weft.query"}, Views{Patterns: []string{"middle"}})[0].state
+	}
 	first := stateNow()
 	f.write("apart.wsipl", getting("http://b.test/other"))
 	f.reload()

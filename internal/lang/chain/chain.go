@@ -25,6 +25,7 @@ import (
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/soap"
 	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/internal/xml/xslt"
 	"github.com/weft/weft/service"
 )
@@ -47,6 +48,8 @@ func Parse(path string, data []byte, files xslt.Files) (*Chain, error) {
 	}
 	c, err := compile(file, files)
 	c.signature = service.Signature{Name: source.Name(path), Generic: true, Verbatim: true}
+	description, _ := xmltree.Attribute(file.Root, "", "description")
+	c.signature.Description = source.Description(description)
 	// Nothing is known of what a handler does elsewhere.
 	c.signature.Safe = !slices.ContainsFunc(c.handlers, func(h *handler) bool { return h.url != nil || h.subject != "" })
 	return c, err

@@ -40,9 +40,11 @@ func (d *Detached) Go(ctx context.Context, work func(context.Context)) error {
 
 	budget.Outlive()
 	state.Clock = state.Clock.Fork()
-	release := budget.Retain()
+	releaseMemory := budget.Retain()
+	releaseRecorder := state.Recorder.Hold()
 	d.start(1, held, func() {
-		defer release()
+		defer releaseRecorder()
+		defer releaseMemory()
 		ctx, cancel := state.Begin(fanout.Detach(context.WithoutCancel(ctx)), budget.Limits)
 		defer cancel()
 		work(ctx)

@@ -98,6 +98,9 @@ func (h *handler) perform(ctx context.Context, b *bound, m soap.Message) (out so
 		b.Observe(b.signature.Name, h.name, time.Since(began), err)
 	}()
 	defer fault.Recover(&err)
+	if h.oneway {
+		request.From(ctx).Recorder.NoteOneWay(ctx)
+	}
 
 	// If time runs out between attempts, the last failure says more than a timeout would.
 	_ = handlerBackoff.Do(ctx, func(retries int) retry.Decision {

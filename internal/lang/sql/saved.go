@@ -3,6 +3,7 @@ package sql
 import (
 	"context"
 	"reflect"
+	"regexp"
 	"strings"
 	"sync/atomic"
 
@@ -73,6 +74,7 @@ func (f *File) describe(scope *Scope) (*description, error) {
 	}
 
 	d.signature = service.Signature{Name: source.Name(f.path), Safe: true, Inputs: s.parameters(), Outputs: AnyRows}
+	d.signature.Description = openingComment(f.syntax.sql)
 	ctx, cancel := request.Ensure(context.Background())
 	defer cancel()
 	err = s.describe(ctx, func(_ *connection, _ tokens, columns []table.Column) error {
@@ -90,6 +92,22 @@ func (f *File) describe(scope *Scope) (*description, error) {
 	}
 	f.described.Store(d)
 	return d, nil
+}
+
+var (
+	// firstComment matches a block, or lines that follow one another.
+	firstComment = regexp.MustCompile(`^[\s\x{A0}]*(?:/\*+((?s:.*?))\*+/|((?:[ \t]*--[^\r\n]*[\r\n])+))`)
+	// commentMargin matches what each line of a comment starts with.
+	commentMargin = regexp.MustCompile(`(?m)(?:^|\r)[ \t]*(?:--+|\*+\s)`)
+)
+
+// openingComment returns the comment that stands before a statement, or "".
+func openingComment(sql string) string {
+	found := firstComment.FindStringSubmatch(sql)
+	if found == nil {
+		return ""
+	}
+	return source.Description(commentMargin.ReplaceAllString(found[1]+found[2], " "))
 }
 
 // Saved is a File with its views.

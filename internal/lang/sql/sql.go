@@ -25,6 +25,9 @@ import (
 	"github.com/weft/weft/service"
 )
 
+// QueryName is that of the built-in service which runs any query.
+const QueryName = "weft.query"
+
 // AnyRows is the outputs of a query whose columns are not known beforehand.
 var AnyRows = []service.Field{{Name: rowName, Type: service.Any, Repeated: true}}
 
@@ -36,10 +39,11 @@ type adHoc struct{ *Scope }
 
 func (adHoc) Signature() service.Signature {
 	return service.Signature{
-		Name:    "weft.query",
-		Safe:    true,
-		Inputs:  []service.Field{{Name: "sql", Type: service.String}},
-		Outputs: AnyRows,
+		Name:        QueryName,
+		Description: "Runs one SELECT over services, in SQLite's dialect.",
+		Safe:        true,
+		Inputs:      []service.Field{{Name: "sql", Type: service.String, Description: "The statement."}},
+		Outputs:     AnyRows,
 	}
 }
 

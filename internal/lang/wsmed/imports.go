@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/internal/signature/guard"
+	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/soap/wsdl"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/service"
@@ -45,7 +46,7 @@ func (c *call) importWSDL(ctx context.Context) error {
 
 	operations := description.Bind(client)
 	for _, operation := range operations {
-		if s := operation.Signature(); s.Safe && len(s.Outputs) > 0 {
+		if s := operation.Signature(); table.IsView(s) {
 			c.reply.Leaf("view", s.Name)
 		}
 	}

@@ -17,10 +17,11 @@ const sensitive = `[\w.:-]*(?:authorization|cookie|token|secret(?:[-_]?key)?|pas
 
 var (
 	sensitiveName = regexp.MustCompile(`(?i)^` + sensitive + `$`)
-	// These find such a value in a query, an element, an attribute or form field, and JSON.
+	// These find such a value in a query, an element that is quoted, an element, an attribute or form field, and JSON.
 	// In each, the group is what comes before the value.
 	sensitiveValues = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)((?:^|[?&;])(?:` + sensitive + `|key)=)[^&;?\s"'<>]+`),
+		regexp.MustCompile(`(?i)((?:^|[?&;])(?:` + sensitive + `|key)=)[^&;?\s"'<>\\]+`),
+		regexp.MustCompile(`(?i)(&lt;` + sensitive + `(?:&gt;|>))(?:[^&<]|&amp;)+`),
 		regexp.MustCompile(`(?i)(<` + sensitive + `(?:\s[^<>]*[^/<>])?>\s*)(?:<!\[CDATA\[(?s:.*?)\]\]>|[^<\s][^<]*)`),
 		regexp.MustCompile(`(?i)(\s` + sensitive + `="|\sname=["']?` + sensitive + `["']?\s+value=["']?)[^\s"'<>]+`),
 		regexp.MustCompile(`(?i)("` + sensitive + `"\s*:\s*")(?:[^"\\]|\\.)+`),
@@ -34,8 +35,9 @@ func IsSensitive(name string) bool { return sensitiveName.MatchString(name) }
 var sensitiveWords = []string{"authorization", "cookie", "token", "secret", "passw", "key", "sess"}
 
 // Mask removes from a text the run's secrets, and values that have sensitive names.
-func (r *Recorder) Mask(text string) string {
-	text = r.secrets.Mask(text)
+func (r *Recorder) Mask(text string) string { return maskSensitive(r.secrets.Mask(text)) }
+
+func maskSensitive(text string) string {
 	// The patterns are slow, and most texts have none of their words.
 	lower := strings.ToLower(text)
 	if !slices.ContainsFunc(sensitiveWords, func(word string) bool { return strings.Contains(lower, word) }) {
@@ -58,14 +60,12 @@ func (r *Recorder) maskBody(body []byte) []byte {
 	return []byte(r.Mask(text))
 }
 
-func (r *Recorder) maskHeader(header http.Header) http.Header {
+// MaskHeader returns a copy.
+func (r *Recorder) MaskHeader(header http.Header) http.Header {
 	masked := http.Header{}
 	for name, values := range header {
 		for _, value := range values {
-			if IsSensitive(name) {
-				value = secrets.Masked
-			}
-			masked[name] = append(masked[name], r.Mask(value))
+			masked[name] = append(masked[name], r.MaskValue(name, value))
 		}
 	}
 	return masked
@@ -77,9 +77,9 @@ func (r *Recorder) maskExchange(x Exchange) Exchange {
 		Opaque:   r.Mask("//" + x.URL.Host + x.URL.EscapedPath()), // a Path would escape the mask
 		RawQuery: r.Mask(x.URL.RawQuery),
 	}
-	x.Header = r.maskHeader(x.Header)
+	x.Header = r.MaskHeader(x.Header)
 	x.Body = r.maskBody(x.Body)
-	x.ReplyHeader = r.maskHeader(x.ReplyHeader)
+	x.ReplyHeader = r.MaskHeader(x.ReplyHeader)
 	x.ReplyBody = r.maskBody(x.ReplyBody)
 	return x
 }

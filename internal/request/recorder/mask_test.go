@@ -27,3 +27,26 @@ func TestMask(t *testing.T) {
 		}
 	}
 }
+
+func TestMaskingKeepsTheShapeOfADocument(t *testing.T) {
+	_, r := Start(t.Context(), "test")
+	defer r.End()
+	r.Secrets().Add("100", "item", "a&b<c>", "key-0123456789abcdef")
+	for text, want := range map[string]string{
+		`{"quantity": 100, "n": 1001, "item": "item"}`:                   `{"quantity": "*", "n": 1001, "item": "*"}`,
+		`["\"/a?key=abc\" b", "a\u0026b<c>"]`:                            `["\"/a?key=*\" b", "*"]`,
+		`{"token": ["x"], "a": {"token": {}}, "key-0123456789abcdef":1}`: `{"token": ["*"], "a": {"token": {}}, "*":1}`,
+	} {
+		if got := strings.ReplaceAll(r.MaskJSON(text), secrets.Masked, "*"); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+	for text, want := range map[string]string{
+		`<item n="100">a&amp;amp;b&amp;lt;c></item>100<token>x</token>`: `<item n="*">*</item>*<token>*</token>`,
+		`<said>&lt;password&gt;x&amp;amp;y&lt;/password&gt;</said>`:     `<said>&lt;password&gt;*&lt;/password&gt;</said>`,
+	} {
+		if got := strings.ReplaceAll(r.MaskXML(text), secrets.Masked, "*"); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}

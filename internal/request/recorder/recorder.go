@@ -19,6 +19,7 @@ import (
 
 	"github.com/weft/weft/internal/request/secrets"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/service"
 )
 
 // What is past these is dropped, and the recording is then incomplete.
@@ -44,6 +45,8 @@ type Recorder struct {
 	// size is the bytes in the bodies of the exchanges.
 	size       int
 	incomplete bool
+	// held has a channel for each piece of work that may go on after the reply. It is closed at its end.
+	held []chan struct{}
 }
 
 // notes are what is known of one span.
@@ -51,6 +54,9 @@ type notes struct {
 	input, output *xmltree.Fragment
 	exchanges     []*Exchange
 	advice        []string
+	findings      []string
+	failure       *service.Fault
+	isOneWay      bool
 }
 
 // Exchange is a request to a backend, and its reply.
@@ -79,6 +85,34 @@ func Start(ctx context.Context, name string) (context.Context, *Recorder) {
 func (r *Recorder) End() {
 	if r != nil {
 		r.root.End()
+	}
+}
+
+// Hold makes Wait wait for work that may outlast the request, until release is called.
+func (r *Recorder) Hold() (release func()) {
+	if r == nil {
+		return func() {}
+	}
+	ended := make(chan struct{})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.held = append(r.held, ended)
+	return func() { close(ended) }
+}
+
+// Wait returns when all such work has ended, and any that it has started, or when ctx has.
+func (r *Recorder) Wait(ctx context.Context) {
+	for i := 0; ctx.Err() == nil; i++ {
+		r.mu.Lock()
+		held := r.held
+		r.mu.Unlock()
+		if i == len(held) {
+			return
+		}
+		select {
+		case <-held[i]:
+		case <-ctx.Done():
+		}
 	}
 }
 
@@ -154,6 +188,27 @@ func (r *Recorder) Advise(ctx context.Context, advice string) {
 		n.advice = append(n.advice, advice)
 		r.advice = append(r.advice, advice)
 	})
+}
+
+// Fail keeps why the step in ctx has failed, with the cause and the detail that its span leaves out.
+func (r *Recorder) Fail(ctx context.Context, f *service.Fault) {
+	if r != nil {
+		r.note(ctx, 0, func(n *notes) { n.failure = f })
+	}
+}
+
+// Findings keeps the ways in which the step in ctx has found XML to break its schema.
+func (r *Recorder) Findings(ctx context.Context, findings []string) {
+	if r != nil {
+		r.note(ctx, 0, func(n *notes) { n.findings = findings })
+	}
+}
+
+// NoteOneWay tells that the message does not depend on the step in ctx.
+func (r *Recorder) NoteOneWay(ctx context.Context) {
+	if r != nil {
+		r.note(ctx, 0, func(n *notes) { n.isOneWay = true })
+	}
 }
 
 // NoteRandom tells of a value that was made up for this run.

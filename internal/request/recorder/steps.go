@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 
+	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/xml/charsets"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
@@ -28,9 +29,16 @@ type Step struct {
 	Start  time.Duration `json:"start"`
 	Took   time.Duration `json:"took"`
 	Failed bool          `json:"failed,omitempty"`
+	// Cancelled means that it was stopped, mostly because another has failed. It is then not Failed.
+	Cancelled bool `json:"cancelled,omitempty"`
+	// Running means that it has not ended yet.
+	Running bool `json:"running,omitempty"`
+	OneWay  bool `json:"oneWay,omitempty"`
 	// Place is the file and line that define it.
 	Place string `json:"place,omitempty"`
 	Fault string `json:"fault,omitempty"`
+	// Cause is the part of the fault that a client is not told.
+	Cause string `json:"cause,omitempty"`
 	Texts []Text `json:"texts,omitempty"`
 }
 
@@ -63,7 +71,7 @@ func (r *Recorder) Steps(room int) []Step {
 }
 
 func (r *Recorder) stepOf(span sdk.ReadOnlySpan, n *notes) Step {
-	ended := cmp.Or(span.EndTime(), time.Now()) // a one-way handler may still run
+	ended := cmp.Or(span.EndTime(), time.Now())
 	step := Step{
 		ID:     span.SpanContext().SpanID().String(),
 		Parent: span.Parent().SpanID().String(),
@@ -72,6 +80,17 @@ func (r *Recorder) stepOf(span sdk.ReadOnlySpan, n *notes) Step {
 		Took:   ended.Sub(span.StartTime()),
 		Failed: span.Status().Code == codes.Error,
 		Fault:  r.Mask(span.Status().Description),
+
+		Running: span.EndTime().IsZero(),
+		OneWay:  n.isOneWay,
+	}
+	switch f := n.failure; {
+	case f == nil:
+	case f.Status == fault.StatusCancelled:
+		step.Failed = false
+		step.Cancelled = true
+	case f.Cause != nil:
+		step.Cause = r.Mask(f.Cause.Error())
 	}
 	for _, a := range span.Attributes() {
 		switch a.Key {
@@ -103,11 +122,14 @@ func (r *Recorder) texts(n *notes) []Text {
 	for _, advice := range n.advice {
 		add("Advice", r.Mask(advice))
 	}
+	if len(n.findings) > 0 {
+		add("Findings", r.Mask(strings.Join(n.findings, "\n")))
+	}
 	if n.input != nil {
-		add("Starts from", r.Mask(written(*n.input)))
+		add("Starts from", r.MaskXML(written(*n.input)))
 	}
 	if n.output != nil {
-		add("Gives", r.Mask(written(*n.output)))
+		add("Gives", r.MaskXML(written(*n.output)))
 	}
 	for _, original := range n.exchanges {
 		// Decoded first, since a secret is looked for as text.
@@ -157,10 +179,15 @@ func CharsetOf(body []byte, header http.Header) string {
 }
 
 func asText(body []byte, header http.Header) []byte {
-	if text, err := charsets.Decode(body, CharsetOf(body, header)); err == nil {
-		return []byte(text)
+	text, err := charsets.Decode(body, CharsetOf(body, header))
+	isMultipart := strings.HasPrefix(strings.ToLower(header.Get("Content-Type")), "multipart/")
+	switch {
+	case err != nil:
+		return body
+	case strings.ContainsRune(text, 0) && !isMultipart:
+		return fmt.Appendf(nil, "(%d bytes that are not text)", len(body))
 	}
-	return body
+	return []byte(text)
 }
 
 // message writes a request or a reply much as HTTP/1.1 does.
@@ -192,4 +219,19 @@ func Arrange(steps []Step) (arranged []Step) {
 		add(steps[0], 0)
 	}
 	return arranged
+}
+
+// Origin returns the index of the arranged step in which a fault with that message arose, or -1. The
+// steps around it, and those that waited for it, have failed with the same words.
+func Origin(steps []Step, message string) int {
+	origin := -1
+	for i, s := range steps {
+		if !s.Failed || !strings.Contains(message, s.Fault) {
+			continue
+		}
+		if origin < 0 || s.Start+s.Took <= steps[origin].Start+steps[origin].Took {
+			origin = i
+		}
+	}
+	return origin
 }

@@ -31,8 +31,11 @@ func Waterfall(steps []Step, limit int) string {
 		last := column(s.Start + s.Took)
 		bar := strings.Repeat(" ", first) + strings.Repeat("█", last-first+1)
 		fmt.Fprintf(&out, "%-*.*s %-*s %6.1f ms", nameWidth, nameWidth, name, barWidth, bar, s.Took.Seconds()*1000)
-		if s.Failed {
+		switch {
+		case s.Failed:
 			out.WriteString("  failed")
+		case s.Cancelled:
+			out.WriteString("  cancelled")
 		}
 		out.WriteByte('\n')
 	}

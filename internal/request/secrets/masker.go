@@ -19,6 +19,8 @@ const (
 	// pieceSize is the length of the pieces in which a long secret is looked for. That
 	// bounds the search, and catches a quotation that the backend has cut short.
 	pieceSize = 24
+	// longestEscapedPiece is how far past a cut a secret may reach that starts before it.
+	longestEscapedPiece = 64 * pieceSize
 )
 
 // masker finds a fixed set of secrets in texts. It never changes.
@@ -65,8 +67,9 @@ func spellingsOf(value string) []string {
 	quoted := strconv.Quote(value)
 	// Old sites are sent this charset. The result is empty if it cannot hold the value.
 	legacy, _ := charmap.Windows1252.NewEncoder().String(value)
-	return []string{
+	spellings := []string{
 		value,
+		strings.ReplaceAll(value, " ", "+"),
 		inQuery,
 		strings.ReplaceAll(inQuery, "+", "%20"),
 		asBrowser.Replace(inQuery),
@@ -81,23 +84,41 @@ func spellingsOf(value string) []string {
 		quoted[1 : len(quoted)-1],
 		strings.Join(strings.Fields(value), " "),
 	}
+	// A secret may itself look escaped, and then changes with the text around it.
+	for layer := range layersOf(value) {
+		spellings = append(spellings, layer.text)
+	}
+	return spellings
 }
 
 // mask returns up to limit bytes of text, with each secret of at least the shortest
 // length replaced. Secrets that touch or overlap become one mask.
 func (m *masker) mask(text string, limit, shortest int) string {
-	var out strings.Builder
-	maskedUntil := -1
-	for at := range min(len(text), limit) {
-		length := m.secretAt(text, at)
-		switch {
-		case length >= shortest:
-			if at > maskedUntil {
-				out.WriteString(Masked)
+	limit = min(limit, len(text))
+	if m.isEmpty() {
+		return text[:limit]
+	}
+	text = text[:min(len(text), limit+longestEscapedPiece)]
+	isSecret := make([]bool, len(text))
+	for layer := range layersOf(text) {
+		for at := range len(layer.text) {
+			length := m.secretAt(layer.text, at)
+			if length < shortest {
+				continue
 			}
-			maskedUntil = max(maskedUntil, at+length)
-		case at >= maskedUntil:
+			for i := layer.origin(at); i < layer.origin(at+length); i++ {
+				isSecret[i] = true
+			}
+		}
+	}
+
+	var out strings.Builder
+	for at := range limit {
+		switch {
+		case !isSecret[at]:
 			out.WriteByte(text[at])
+		case at == 0 || !isSecret[at-1]:
+			out.WriteString(Masked)
 		}
 	}
 	return out.String()

@@ -3,7 +3,8 @@
 //
 // Whoever handles a secret adds it to the request's [Set]. [Set.Redact] then masks a
 // fault, and [Set.Mask] any other text. Both look for each secret in every spelling
-// that it may have been sent in; masker.go has that search.
+// that it may have been sent in; masker.go has that search, and layers.go finds one
+// that has been escaped again since.
 package secrets
 
 import (

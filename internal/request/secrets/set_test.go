@@ -3,8 +3,10 @@ package secrets
 import (
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -109,4 +111,35 @@ func TestALongFaultIsCutWithoutShowingTheStartOfASecret(t *testing.T) {
 	if want := strings.Repeat("x", maxFaultText-4) + Masked; got != want {
 		t.Errorf("it ends with %q", got[maxFaultText-8:])
 	}
+}
+
+func TestASecretIsFoundHoweverItIsQuoted(t *testing.T) {
+	const secret = `Tom&Jérry<%41>/"😀`
+	asXML := func(text string) string { return html.EscapeString(text) }
+	asNumbers := strings.NewReplacer("&", "&#38;", "<", "&#x3C;", "é", "&eacute;").Replace
+	asPHP := strings.NewReplacer("/", `\/`, `"`, `\"`, `\`, `\\`, "é", `\u00e9`, "😀", `\ud83d\ude00`, "&", `\u0026`).Replace
+	quotings := []func(string) string{asXML, asNumbers, asPHP, url.QueryEscape}
+	var s Set
+	s.Add(secret)
+	for _, inner := range quotings {
+		for _, outer := range quotings {
+			text := "sent " + outer(inner(secret)) + " &amp; more"
+			if got := s.Mask(text); got != "sent [redacted] &amp; more" {
+				t.Errorf("%s became %s", text, got)
+			}
+		}
+	}
+}
+
+func FuzzMask(f *testing.F) {
+	f.Add("a&b<c>d", `x&amp;amp; \ud83d %zz &#0; \`)
+	f.Fuzz(func(t *testing.T, secret, around string) {
+		secret = strings.TrimSpace(secret)
+		var s Set
+		s.Add(secret)
+		got := s.Mask(around + secret + around)
+		if len(secret) >= shortSecret && !strings.ContainsAny(secret, Masked) && strings.Contains(got, secret) {
+			t.Errorf("%q is still in %q", secret, got)
+		}
+	})
 }

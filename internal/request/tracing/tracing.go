@@ -56,7 +56,9 @@ func Start(ctx context.Context, name string, options ...trace.SpanStartOption) (
 func End(ctx context.Context, span trace.Span, err error) {
 	if err != nil && span.IsRecording() {
 		state, _ := request.Lookup(ctx) // work outside a request has no secrets
-		Fail(span, state.Secrets.Redact(err))
+		f := state.Secrets.Redact(err)
+		Fail(span, f)
+		state.Recorder.Fail(ctx, f)
 	}
 	span.End()
 }

@@ -22,11 +22,12 @@ type (
 	// pathItem is by method, in lower case.
 	pathItem  map[string]*operation
 	operation struct {
-		ID         string              `json:"operationId"`
-		Summary    string              `json:"summary"`
-		Parameters []parameter         `json:"parameters,omitempty"`
-		Body       *body               `json:"requestBody,omitempty"`
-		Responses  map[string]response `json:"responses"`
+		ID          string              `json:"operationId"`
+		Summary     string              `json:"summary"`
+		Description string              `json:"description,omitempty"`
+		Parameters  []parameter         `json:"parameters,omitempty"`
+		Body        *body               `json:"requestBody,omitempty"`
+		Responses   map[string]response `json:"responses"`
 	}
 	parameter struct {
 		Name        string  `json:"name"`

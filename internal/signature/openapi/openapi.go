@@ -4,6 +4,7 @@
 // JSON body, and also by GET if it is safe and its inputs fit in a query string. The schemas come
 // from the signatures, and give the shapes that package jsonxml reads and writes. Start reading
 // at [Route.JSON]; schema.go turns fields into JSON Schema, and responses.go lists the statuses.
+// standalone.go gives the same schemas without a document around them, for MCP.
 package openapi
 
 import (
@@ -55,7 +56,9 @@ type describer struct {
 
 // JSON returns the OpenAPI document. It stops soon after ctx is done.
 func (r Route) JSON(ctx context.Context) ([]byte, error) {
-	d := describer{Route: r, schemas: newSchemas(ctx, r.Unwrap), paths: map[string]pathItem{}, ids: map[string]int{}}
+	d := describer{Route: r, schemas: newSchemas(ctx, componentsPath), paths: map[string]pathItem{}, ids: map[string]int{}}
+	d.unwraps = r.Unwrap
+	d.named[problemName] = problemSchema()
 	for _, op := range r.Operations {
 		d.addAll(op)
 		if ctx.Err() != nil {
@@ -95,12 +98,13 @@ func (d describer) add(op Operation, method, id string) {
 	if d.ids[id] > 1 {
 		id += "." + strconv.Itoa(d.ids[id])
 	}
-	described := &operation{ID: id, Summary: op.Signature.Name}
+	described := &operation{ID: id, Summary: op.Signature.Name, Description: op.Signature.Description}
 
 	others := op.Signature.Inputs
 	for _, in := range op.PathInputs {
 		field := cmp.Or(jsonxml.FieldNamed(others, in.Input), &service.Field{Type: service.String})
-		described.Parameters = append(described.Parameters, parameter{Name: in.Parameter, In: "path", Required: true, Schema: d.text(*field)})
+		inPath := parameter{Name: in.Parameter, In: "path", Description: field.Description, Required: true, Schema: d.text(*field)}
+		described.Parameters = append(described.Parameters, inPath)
 		others = slices.DeleteFunc(slices.Clone(others), func(f service.Field) bool { return f.Name == in.Input })
 	}
 	if method == http.MethodGet || method == http.MethodDelete {
@@ -118,9 +122,9 @@ func (d describer) add(op Operation, method, id string) {
 
 func (d describer) query(inputs []service.Field) (parameters []parameter) {
 	for _, input := range inputs {
-		p := parameter{Name: input.Name, In: "query", Required: !input.Optional, Schema: listOf(input, d.text(input))}
+		p := parameter{Name: input.Name, In: "query", Description: input.Description, Required: !input.Optional, Schema: listOf(input, d.text(input))}
 		if len(input.Fields) > 0 {
-			p.Description = "JSON or XML, as text."
+			p.Description = strings.TrimSpace(p.Description + " JSON or XML, as text.")
 		}
 		parameters = append(parameters, p)
 	}

@@ -37,7 +37,7 @@ func TestFieldSchemas(t *testing.T) {
 			`{"type":"integer","format":"int32","enum":[1,2],"default":2}`,
 		},
 	} {
-		if got := compact(t, newSchemas(t.Context(), false).field(c.field, c.isInput)); got != c.want {
+		if got := compact(t, newSchemas(t.Context(), componentsPath).field(c.field, c.isInput)); got != c.want {
 			t.Errorf("%+v: got %s, want %s", c.field, got, c.want)
 		}
 	}
@@ -46,7 +46,7 @@ func TestFieldSchemas(t *testing.T) {
 func TestARecursiveRecordIsNamedOnceInEachDirection(t *testing.T) {
 	tree := []service.Field{{Name: "a tree"}}
 	tree[0].Fields = tree
-	s := newSchemas(t.Context(), false)
+	s := newSchemas(t.Context(), componentsPath)
 	s.object(tree, true)
 	s.object(tree, false)
 	for name, want := range map[string]string{
@@ -116,7 +116,7 @@ func TestWorkIsLinearInTheTypes(t *testing.T) {
 }
 
 func TestALongEnumerationIsNamed(t *testing.T) {
-	s := newSchemas(t.Context(), false)
+	s := newSchemas(t.Context(), componentsPath)
 	s.object(manyTypes(longEnumeration).Operations[0].Signature.Inputs, true)
 	const want = `{"$ref":"#/components/schemas/code.options","type":"string"}`
 	if got := compact(t, s.named["item7"].Properties["code"]); got != want {
@@ -134,7 +134,7 @@ func TestStopsWhenCancelled(t *testing.T) {
 	if _, err := route.JSON(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
-	s := newSchemas(ctx, false)
+	s := newSchemas(ctx, componentsPath)
 	s.record(route.Operations[0].Signature.Inputs, true)
 	if len(s.nameOf) > 0 {
 		t.Errorf("%d records of one operation were described all the same", len(s.nameOf))

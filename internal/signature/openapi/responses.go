@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/service"
 )
 
@@ -21,7 +20,7 @@ func (d describer) responses(signature service.Signature) map[string]response {
 	failure := response{Description: "A fault."}
 	if !d.HidesFaults {
 		failure.Content = content{
-			"application/problem+json": {Schema: &schema{Ref: schemaPath + problemName}},
+			"application/problem+json": {Schema: &schema{Ref: componentsPath + problemName}},
 			"application/xml":          {},
 		}
 	}
@@ -48,8 +47,7 @@ func (d describer) responses(signature service.Signature) map[string]response {
 }
 
 func (d describer) replyContent(signature service.Signature) content {
-	asJSON := d.record(jsonxml.Style{Unwrap: d.Unwrap}.ReplyFields(signature), false)
-	d.addSubtypes(asJSON, signature.Outputs, signature.Subtypes, false)
+	asJSON := d.reply(signature)
 	if signature.KeepsJSON && len(signature.Outputs) == 0 {
 		asJSON = &schema{} // it may be an array
 	}

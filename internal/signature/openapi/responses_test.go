@@ -10,7 +10,7 @@ import (
 )
 
 func describerOf(t *testing.T, r Route) describer {
-	return describer{Route: r, schemas: newSchemas(t.Context(), r.Unwrap), paths: map[string]pathItem{}, ids: map[string]int{}}
+	return describer{Route: r, schemas: newSchemas(t.Context(), componentsPath), paths: map[string]pathItem{}, ids: map[string]int{}}
 }
 
 func TestStatusesAndMethodsAreThoseThatCanBeHad(t *testing.T) {
@@ -33,7 +33,8 @@ func TestStatusesAndMethodsAreThoseThatCanBeHad(t *testing.T) {
 func TestUnwrappedSchemasOfAListOfItself(t *testing.T) {
 	tree := make([]service.Field, 1)
 	tree[0] = service.Field{Name: "child", Type: service.Document, Repeated: true, Fields: tree}
-	s := newSchemas(t.Context(), true)
+	s := newSchemas(t.Context(), componentsPath)
+	s.unwraps = true
 	top := compact(t, s.record([]service.Field{{Name: "result", Fields: []service.Field{{Name: "all", Fields: tree}}}}, false))
 	if top != `{"$ref":"#/components/schemas/all"}` || compact(t, s.named["all"]) != `{"type":"array","items":{"$ref":"#/components/schemas/all"}}` {
 		t.Errorf("got %s and %s", top, compact(t, s.named["all"]))

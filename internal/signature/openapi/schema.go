@@ -24,6 +24,10 @@ type schema struct {
 	Items      *schema            `json:"items,omitempty"`
 	Properties map[string]*schema `json:"properties,omitempty"`
 	Required   []string           `json:"required,omitempty"`
+
+	Description string `json:"description,omitempty"`
+	// Definitions are the named schemas, in one that stands alone.
+	Definitions map[string]*schema `json:"$defs,omitempty"`
 }
 
 // typeNames are the JSON types that a value may have. A single one is written without a list.
@@ -37,14 +41,15 @@ func (t typeNames) MarshalJSON() ([]byte, error) {
 }
 
 const (
-	schemaPath  = "#/components/schemas/"
-	problemName = "Problem"
+	componentsPath = "#/components/schemas/"
+	problemName    = "Problem"
 )
 
 // schemas names each record type once, as they may be recursive.
 type schemas struct {
 	ctx       context.Context // once it is done, records are left empty
 	unwraps   bool
+	path      string // of the named schemas, as references give it
 	named     map[string]*schema
 	nameOf    map[record]string
 	enumNames map[enumeration]string
@@ -69,13 +74,13 @@ type enumeration struct {
 // of countries at each field that takes one would cost their product.
 const longEnumeration = 100
 
-func newSchemas(ctx context.Context, unwraps bool) *schemas {
+func newSchemas(ctx context.Context, path string) *schemas {
 	return &schemas{
 		ctx:       ctx,
-		unwraps:   unwraps,
+		path:      path,
 		enumNames: map[enumeration]string{},
 		suffixes:  map[string]int{},
-		named:     map[string]*schema{problemName: problemSchema()},
+		named:     map[string]*schema{},
 		nameOf:    map[record]string{},
 	}
 }
@@ -97,6 +102,13 @@ func problemSchema() *schema {
 			"data":    {},
 		},
 	}
+}
+
+// reply describes the JSON of a service's reply.
+func (s *schemas) reply(signature service.Signature) *schema {
+	o := s.record(jsonxml.Style{Unwrap: s.unwraps}.ReplyFields(signature), false)
+	s.addSubtypes(o, signature.Outputs, signature.Subtypes, false)
+	return o
 }
 
 // record describes a record as the route writes it, which may be as the one value in it.
@@ -150,8 +162,9 @@ func (s *schemas) field(f service.Field, isInput bool) *schema {
 	}
 	all := listOf(f, one)
 	if isInput && f.Nillable {
-		return &schema{AnyOf: []*schema{all, {Type: typeNames{"null"}}}}
+		all = &schema{AnyOf: []*schema{all, {Type: typeNames{"null"}}}}
 	}
+	all.Description = f.Description
 	return all
 }
 
@@ -219,7 +232,7 @@ func (s *schemas) value(f service.Field, isInput bool) *schema {
 	if s.nameOf[key] == "" {
 		s.define(key, f)
 	}
-	return &schema{Ref: schemaPath + s.nameOf[key]}
+	return &schema{Ref: s.path + s.nameOf[key]}
 }
 
 // define adds a named schema for the record type of f.
@@ -280,7 +293,7 @@ func (s *schemas) scalar(f service.Field, isInput bool) *schema {
 
 	input := &schema{Type: typeNames{kind.name}, Format: kind.format}
 	if len(f.Options) >= longEnumeration {
-		input.Ref = schemaPath + s.enumName(f)
+		input.Ref = s.path + s.enumName(f)
 	} else {
 		input.Enum = literals(f)
 	}

@@ -120,6 +120,8 @@ func (p *part) asColumn(name string) Column {
 		Options:  p.field.Options,
 		Optional: !p.isRequired(),
 		Secret:   p.isSecret(),
+
+		Description: p.field.Description,
 	}
 	if p.holdsJSON() || c.Type == service.Document || c.Type == "" {
 		c.Type = service.String

@@ -42,6 +42,9 @@ type Table struct {
 	lists           []*part // whose items are the rows
 }
 
+// IsView reports whether SQL can read a service.
+func IsView(signature service.Signature) bool { return signature.Safe && len(signature.Outputs) > 0 }
+
 // Of returns the table of a service.
 func Of(signature service.Signature) *Table {
 	in := split(signature.Inputs, nil)

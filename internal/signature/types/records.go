@@ -1,6 +1,7 @@
 package types
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/weft/weft/service"
@@ -60,4 +61,14 @@ func (r *Records) Of(fields []service.Field) *Record {
 		return nil
 	}
 	return r.byFirst[&fields[0]]
+}
+
+// Undescribed returns a field without its descriptions, so that it can be compared. Its type must not be recursive.
+func Undescribed(field service.Field) service.Field {
+	field.Description = ""
+	field.Fields = slices.Clone(field.Fields)
+	for i, part := range field.Fields {
+		field.Fields[i] = Undescribed(part)
+	}
+	return field
 }

@@ -37,6 +37,15 @@ func (c component) child(tag string) component {
 	return component{Node: xmltree.Child(c.Node, tag), file: c.file}
 }
 
+// documentation returns "" if the component has none.
+func (c component) documentation() string {
+	element := c.child("documentation")
+	if element.Node == nil {
+		return ""
+	}
+	return source.Description(xmltree.Text(element.Node))
+}
+
 func (c component) children(tag string) (children []component) {
 	if c.Node == nil {
 		return nil

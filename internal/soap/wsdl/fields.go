@@ -79,6 +79,7 @@ func (d *describer) listFields(t *schema.Type) *fieldList {
 	list := &fieldList{index: map[string]int{}}
 	for _, a := range t.Attributes {
 		field := service.Field{Name: "@" + a.Name.Local, Optional: !a.Required || a.Default.Value() != ""}
+		field.Description = cmp.Or(a.Documentation, a.Type.Documentation)
 		if !d.isForInputs {
 			field.Default = a.Default.Value()
 		}
@@ -108,6 +109,7 @@ func (d *describer) elementField(leaf schema.Leaf) service.Field {
 	// A caller need not give what can be written without them.
 	isOptional := leaf.Optional || e.Nillable || e.Default.Value() != "" || d.emptiable[e.Type]
 	field := service.Field{Name: e.Name.Local, Optional: isOptional, Repeated: leaf.Repeated}
+	field.Description = cmp.Or(e.Documentation, e.Type.Documentation)
 	if d.isForInputs {
 		// In a group that repeats, a null stands for a round that does not have the element.
 		field.Nillable = e.Nillable || leaf.Optional && leaf.Repeated && leaf.Max == 1

@@ -35,6 +35,7 @@ func (o *Origin) Implemented(own service.Signature) service.Signature {
 		}
 	}
 	own.Inputs = append(given, own.Inputs...)
+	own.Description = cmp.Or(own.Description, operation.Description)
 	own.Generic = false
 	own.Outputs = operation.Outputs
 	own.Subtypes = operation.Subtypes

@@ -74,6 +74,7 @@ func (r *reader) readOperation(p port, abstract, concrete component) *operation 
 	}
 	op.faults = r.declaredFaults(abstract)
 	op.signature.Safe = safeName.MatchString(name)
+	op.signature.Description = cmp.Or(abstract.documentation(), concrete.documentation(), op.input.wrapper.Documentation)
 	return op
 }
 
@@ -242,6 +243,7 @@ func (r *reader) readPart(part component, encoded bool) *schema.Element {
 		return r.schemas.Element(part.file, part.Node, name)
 	}
 	e := r.schemas.Part(part.file, part.Node, part.attribute("name"), part.attribute("type"))
+	e.Documentation = part.documentation()
 	// SOAP encoding lets any value be null, but a simple one left out is more often a mistake.
 	e.Nillable = encoded && e.Type.Text == nil
 	return e

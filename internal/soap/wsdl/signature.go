@@ -90,7 +90,7 @@ func (m *message) topLevel(all []service.Field) (fields []service.Field) {
 		name, isAttribute := strings.CutPrefix(field.Name, "@")
 		field.Name = name
 		if m.attachment(name) != nil {
-			field = service.Field{Name: name, Type: service.Binary}
+			field = service.Field{Name: name, Description: field.Description, Type: service.Binary}
 		}
 		if !isAttribute || jsonxml.FieldNamed(all, name) == nil {
 			fields = append(fields, field)

@@ -37,23 +37,28 @@ func Hint(wrong string, known iter.Seq[string]) string {
 	return "; did you mean " + best + "?"
 }
 
-// distance is the fewest insertions, deletions and replacements that turn a into b.
+// distance is the fewest insertions, deletions, replacements and swaps of neighbours that turn a into b.
 func distance(a, b string) int {
-	// This is Levenshtein's table, a row at a time: row[j] is the distance from a[:i] to b[:j].
+	// This is Levenshtein's table, a row at a time: row[j] is the distance from a[:i+1] to b[:j].
+	// A swap needs the two rows above it.
+	twoAbove := make([]int, len(b)+1)
+	above := make([]int, len(b)+1)
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
 	}
 	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
+		twoAbove, above, row = above, row, twoAbove
+		row[0] = i + 1
 		for j := range len(b) {
-			replace := diagonal
+			replace := above[j]
 			if a[i] != b[j] {
 				replace++
 			}
-			diagonal = row[j+1]
-			row[j+1] = min(replace, row[j]+1, row[j+1]+1)
+			row[j+1] = min(replace, row[j]+1, above[j+1]+1)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], twoAbove[j-1]+1)
+			}
 		}
 	}
 	return row[len(b)]

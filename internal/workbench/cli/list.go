@@ -18,6 +18,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/weft/weft/internal/gateway/catalog"
+	"github.com/weft/weft/internal/request/recorder"
 )
 
 // List writes the catalog, as a table or as JSON.
@@ -29,17 +30,34 @@ func List(out io.Writer, snapshot *catalog.Snapshot, asJSON bool) error {
 	if asJSON {
 		return json.NewEncoder(out).Encode(services)
 	}
+	hasContracts := slices.ContainsFunc(services, func(s catalog.Listed) bool { return s.Implements != "" })
+	hasDescriptions := slices.ContainsFunc(services, func(s catalog.Listed) bool { return s.Description != "" })
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	heading := []string{"SERVICE", "KIND", "SAFE", "INPUTS", "OUTPUTS"}
-	if slices.ContainsFunc(services, func(s catalog.Listed) bool { return s.Implements != "" }) {
-		heading = append(heading, "CONTRACT")
+	writeRow := func(cells []string, contract, description string) {
+		if hasContracts {
+			cells = append(cells, contract)
+		}
+		if hasDescriptions {
+			cells = append(cells, description)
+		}
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
-	fmt.Fprintln(columns, strings.Join(heading, "\t"))
+	writeRow([]string{"SERVICE", "KIND", "SAFE", "INPUTS", "OUTPUTS"}, "CONTRACT", "DESCRIPTION")
 	for _, s := range services {
-		row := []string{s.Name, s.Kind, strconv.FormatBool(s.Safe), summary(s.Inputs), summary(s.Outputs), roleInContract(s)}
-		fmt.Fprintln(columns, strings.Join(row[:len(heading)], "\t"))
+		cells := []string{s.Name, s.Kind, strconv.FormatBool(s.Safe), summary(s.Inputs), summary(s.Outputs)}
+		writeRow(cells, roleInContract(s), opening(s.Description))
 	}
 	return columns.Flush()
+}
+
+// opening returns as much of a description as fits in a table.
+func opening(description string) string {
+	const most = 60
+	letters := []rune(recorder.Printable(description))
+	if len(letters) > most {
+		return string(letters[:most-1]) + "…"
+	}
+	return cmp.Or(string(letters), "-")
 }
 
 func roleInContract(s catalog.Listed) string {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/gateway"
+	"github.com/weft/weft/internal/lang/sql"
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/request/recorder"
@@ -41,7 +42,7 @@ func ParseInputs(arguments []string) (url.Values, error) {
 // Query runs the input sql over every service. It writes no rows unless it has them all.
 func Query(ctx context.Context, out io.Writer, g *gateway.Gateway, given url.Values, asJSON bool) error {
 	everyView := []string{"*"}
-	call := gateway.Call{Operation: g.Operations([]string{"weft.query"}, everyView).Sole}
+	call := gateway.Call{Operation: g.Operations([]string{sql.QueryName}, everyView).Sole}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		for _, value := range given[name] {
 			call.Inputs = append(call.Inputs, inputs.Input{Name: name, Value: value})
@@ -65,23 +66,16 @@ func Query(ctx context.Context, out io.Writer, g *gateway.Gateway, given url.Val
 func queryAsText(ctx context.Context, out io.Writer, call *gateway.Call) error {
 	budget := request.From(ctx).Budget
 	printed := &textTable{columns: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), meter: budget}
-	call.Rows = printed
-	reply, err := invokeWithProgress(ctx, call)
-	if err != nil {
+	invoke := func(ctx context.Context) (service.Message, error) { return call.InvokeForRows(ctx, printed) }
+	if _, err := withProgress(ctx, invoke); err != nil {
 		return err
-	}
-	// A call that is cached or retried is not given the sink, and replies as usual.
-	if !printed.begun {
-		if err := call.Operation.Table().Pour(reply.Contents, budget, printed); err != nil {
-			return err
-		}
 	}
 	return printed.columns.Flush()
 }
 
 // queryAsJSON prints the reply as a route would send it to a client that accepts JSON.
 func queryAsJSON(ctx context.Context, out io.Writer, call *gateway.Call) error {
-	reply, err := invokeWithProgress(ctx, call)
+	reply, err := withProgress(ctx, call.Invoke)
 	if err != nil {
 		return err
 	}
@@ -94,13 +88,13 @@ func queryAsJSON(ctx context.Context, out io.Writer, call *gateway.Call) error {
 	return err
 }
 
-// invokeWithProgress makes the call, and shows meanwhile how it goes if a person is watching.
-func invokeWithProgress(ctx context.Context, call *gateway.Call) (service.Message, error) {
+// withProgress makes a call, and shows meanwhile how it goes if a person is watching.
+func withProgress(ctx context.Context, invoke func(context.Context) (service.Message, error)) (service.Message, error) {
 	stop := func() {}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		stop = showProgress(os.Stderr, request.From(ctx).Budget)
 	}
-	reply, err := call.Invoke(ctx)
+	reply, err := invoke(ctx)
 	stop()
 	warnDegraded(os.Stderr, reply.Degraded)
 	return reply, err
@@ -136,11 +130,9 @@ type textTable struct {
 	columns *tabwriter.Writer
 	// meter is charged for the rows, as columns holds them all until it is flushed.
 	meter xmltree.Meter
-	begun bool
 }
 
 func (t *textTable) Begin(columns []table.Column) error {
-	t.begun = true
 	return t.Add(table.Heading(columns))
 }
 

@@ -107,6 +107,7 @@ func (r *Reader) addAttribute(list *attributeList, n node) {
 	default:
 		a.Required = use == "required"
 		a.Default = cmp.Or(r.defaultOf(n), a.Default)
+		a.Documentation = cmp.Or(n.documentation(), a.Documentation)
 		list.uses = append(list.uses, a)
 	}
 }
@@ -140,7 +141,7 @@ func (r *Reader) referredAttribute(n node) *Attribute {
 // attribute reads the declaration of one. Its flaws are those of whatever uses it.
 func (r *Reader) attribute(n node) *Attribute {
 	r.checkDeclaration(n)
-	a := &Attribute{Name: r.Name(n.namespace(), n.attribute("name")), Default: r.defaultOf(n)}
+	a := &Attribute{Name: r.Name(n.namespace(), n.attribute("name")), Default: r.defaultOf(n), Documentation: n.documentation()}
 	a.Type = cmp.Or(r.declaredType(n), builtins["anySimpleType"])
 	if a.Type.IsComplex {
 		r.doubt(n, "the attribute needs a simple type")

@@ -26,6 +26,8 @@ func (r *Reader) element(n node) *Element {
 		Abstract: n.flag("abstract"),
 		Default:  r.defaultOf(n),
 		block:    n.block(),
+
+		Documentation: n.documentation(),
 	}
 	// It is cached before its type is found, in case its substitution group leads back to it.
 	r.elements[n] = e

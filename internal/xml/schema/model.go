@@ -44,6 +44,8 @@ type Type struct {
 	// DataSet marks a .NET DataSet: the pair of a schema and its diffgram.
 	DataSet bool
 
+	Documentation string
+
 	block   Derivation
 	members []*Type // of a union
 	// inner is the item of a list, or the simpleType inside a restriction of simpleContent.
@@ -82,6 +84,8 @@ type Element struct {
 	// Default is nil if it has neither a default nor a fixed value.
 	Default    *Default
 	Identities []*Identity
+	// Documentation is the text of its annotation, as are those of an attribute and a type.
+	Documentation string
 
 	block Derivation
 	flaws flaws
@@ -110,6 +114,8 @@ type Attribute struct {
 	Type     *Type
 	Required bool
 	Default  *Default
+
+	Documentation string
 }
 
 // Kind says what a Particle is.

@@ -67,6 +67,16 @@ func (n node) child(names ...string) (node, bool) {
 	return node{}, false
 }
 
+// documentation returns the first text of n's annotation. Any others are mostly its translations.
+func (n node) documentation() string {
+	annotation := xmltree.Child(n.Node, "annotation")
+	first := xmltree.Child(annotation, "documentation")
+	if first == nil {
+		return ""
+	}
+	return source.Description(xmltree.Text(first))
+}
+
 func (n node) isTopLevel() bool { return n.Parent == n.root || n.Parent.Data == "redefine" }
 
 // topLevel returns the declaration that n is a part of.

@@ -40,7 +40,7 @@ func (r *Reader) predefined(at node, written string) *Type {
 // typeAt returns the type that n declares. A new one is empty until readPending fills it in.
 func (r *Reader) typeAt(n node) *Type {
 	if r.types[n] == nil {
-		t := &Type{Base: AnyType, Method: Restriction, IsComplex: n.Data == "complexType"}
+		t := &Type{Base: AnyType, Method: Restriction, IsComplex: n.Data == "complexType", Documentation: n.documentation()}
 		// One that has been redefined has lost its name.
 		if r.declared[declaredKey(n)] == n {
 			t.Name = r.Name(n.target, n.attribute("name"))

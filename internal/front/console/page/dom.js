@@ -26,13 +26,17 @@ export const badge = (text, tone = "") => html("span", { class: `badge ${tone}` 
 export const scrolling = (label, ...children) =>
   html("div", { class: "scrolling", tabindex: 0, role: "group", "aria-label": label }, children);
 
-// address leaves out any user and password that the page was opened with, which fetch refuses.
-export const address = (query) => `${location.origin}${location.pathname}?${query}`;
+export const quiet = (...children) => html("p", { class: "quiet" }, children);
 
-export async function ask(query, body) {
-  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(address(query), options);
-  if (response.ok) return response;
-  const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `the gateway answered ${response.status}`);
+export const alert = (...children) => html("p", { class: "fault", role: "alert" }, children);
+
+export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+// fact is one entry of a dl. It is left out if it has no values.
+export const fact = (name, values) =>
+  values.length > 0 && [html("dt", {}, name), html("dd", {}, values.map((value) => [html("code", {}, value), " "]))];
+
+export function time(iso) {
+  const digits = { hourCycle: "h23", year: "numeric", month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", fractionalSecondDigits: 3 };
+  return html("time", { datetime: iso }, new Date(iso).toLocaleString(undefined, digits));
 }

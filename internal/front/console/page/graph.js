@@ -3,19 +3,22 @@ const { scrolling, svg } = await import(new URL("?dom", import.meta.url));
 const [request, reply] = [0, 1];
 const letter = 7.3, line = 17, padding = 10, gap = 40, longest = 38;
 
-const short = (text) => (text.length > longest ? `${text.slice(0, longest - 1)}…` : text);
+// short keeps both ends, since two calls to one host differ only in the last.
+const short = (call) => (call.length > longest ? `${call.slice(0, longest / 2 - 1)}…${call.slice(-longest / 2)}` : call);
 
 // place puts each step one column after the last that it waits for.
 function place({ steps, edges }) {
   const boxes = steps.map((step) => {
-    const lines = [step.name, ...(step.calls ?? [])];
-    const width = Math.max(...lines.map((text) => short(text).length)) * letter + 2 * padding;
+    const lines = [step.name, ...(step.calls ?? []).map(short)];
+    const width = Math.max(...lines.map((text) => text.length)) * letter + 2 * padding;
     return { step, lines, width, height: lines.length * line + padding, column: 0 };
   });
   for (let moved = true; moved; ) {
     moved = false;
     for (const { from, to } of edges) {
-      if (boxes[to].column <= boxes[from].column) [boxes[to].column, moved] = [boxes[from].column + 1, true];
+      if (boxes[to].column > boxes[from].column) continue;
+      boxes[to].column = boxes[from].column + 1;
+      moved = true;
     }
   }
   const columns = [];
@@ -26,7 +29,10 @@ function place({ steps, edges }) {
   for (const column of columns) {
     let y = 1 + (height - heightOf(column)) / 2;
     const width = Math.max(...column.map((box) => box.width));
-    for (const box of column) [box.x, box.y, box.width, y] = [x, y, width, y + box.height + padding];
+    for (const box of column) {
+      Object.assign(box, { x, y, width });
+      y += box.height + padding;
+    }
     x += width + gap;
   }
   return { boxes, width: x - gap + 1, height: height + 2 };
@@ -40,6 +46,15 @@ function route(from, to, floor) {
   return `M${x1},${y1} ${bend(x1, y1, x1 + gap - 7, floor)} H${x2 - gap + 14} ${bend(x2 - gap + 14, floor, x2, y2)}`;
 }
 
+function asButton(click) {
+  const keydown = (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    click();
+  };
+  return { tabindex: 0, role: "button", click, keydown };
+}
+
 // drawGraph calls choose with the name of a step's span.
 export function drawGraph(graph, choose) {
   const { boxes, width, height } = place(graph);
@@ -50,14 +65,11 @@ export function drawGraph(graph, choose) {
       svg("path", { d: "M0,0 8,4 0,8z" })),
     graph.edges.map(({ from, to }) => svg("path", { class: "edge", d: route(boxes[from], boxes[to], floor), "marker-end": "url(#arrow)" })),
     boxes.map(({ step, lines, x, y, width, height }, i) => {
-      const chosen = step.span && {
-        tabindex: 0, role: "button", click: () => choose(step.span),
-        keydown: (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), choose(step.span)),
-      };
+      const chosen = step.span && asButton(() => choose(step.span));
       return svg("g", { class: "step", ...chosen },
-        svg("title", {}, lines.join("\n")),
+        svg("title", {}, [step.name, ...(step.calls ?? [])].join("\n")),
         svg("rect", { x, y, width, height, rx: i === request || i === reply ? height / 2 : 5 }),
-        lines.map((text, n) => svg("text", { class: n ? "call" : "name", x: x + padding, y: y + (n + 1) * line }, short(text))));
+        lines.map((text, n) => svg("text", { class: n ? "call" : "name", x: x + padding, y: y + (n + 1) * line }, text)));
     }));
   // It shrinks to fit, but only so far as it can be read.
   Object.assign(picture.style, { maxWidth: `${width}px`, minWidth: `${width * 0.75}px` });

@@ -35,6 +35,7 @@ func (s Schema) Enforce(ctx context.Context, xml xmltree.Fragment, status int, s
 		findings[i] = findings[i].WithoutSecret(state.Secrets)
 		lines = append(lines, findings[i].String())
 	}
+	state.Recorder.Findings(ctx, lines)
 	f := fault.New(status, "%s is not valid: %s", subject, strings.Join(lines, "; "))
 	f.Detail = detailOf(findings)
 	return f
