@@ -161,7 +161,7 @@ def a_violation_is_not_lost_and_shows_its_cause():
     browser.refresh()
     go("verdicts")
     shows("#found li.violated", "rule Paid: when shop.order(order)\n  expect shop.paid(order) within 1s")
-    shows("#found li.violated .witnesses li", "shop.order", "1 from till", "total = 12.5", "Q.pay")
+    shows("#found li.violated .witnesses li", "shop.order", "id 1, from till", "total = 12.5", "Q.pay")
     assert "next rule" not in text("#found") and text("#found li.violated .witnesses time")
     assert ("note = private" in text("#found")) == (views == "all")
     shows("#cut", "only the latest 100 that are satisfied")

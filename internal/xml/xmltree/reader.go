@@ -92,14 +92,19 @@ func (r *reader) add(kind xmlquery.NodeType, data string, at int) (*Node, error)
 			return nil, err
 		}
 	}
+	return r.fill(kind, data, at, r.open), nil
+}
+
+// fill appends the next node of the slab, which must have one, to a parent.
+func (r *reader) fill(kind xmlquery.NodeType, data string, at int, parent *Node) *Node {
 	n := &r.nodeSlab[0]
 	r.nodeSlab = r.nodeSlab[1:]
 	n.Type = kind
 	n.Data = data
 	n.LineNumber = at << plainBits
 	n.ProcInst = r.stamp
-	appendChild(r.open, n)
-	return n, nil
+	appendChild(parent, n)
+	return n
 }
 
 // takeNodes refills nodeSlab.
@@ -203,6 +208,8 @@ func (r *reader) next() error {
 		return r.endTag()
 	case rest[1] == '!' || rest[1] == '?':
 		return r.markup()
+	case r.usualElement():
+		return nil
 	}
 	return r.startTag()
 }

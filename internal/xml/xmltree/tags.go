@@ -73,10 +73,15 @@ func (r *reader) startTag() error {
 		r.close(n, mark)
 		return nil
 	}
+	r.enter(n, mark)
+	return nil
+}
+
+// enter makes n the open element. The mark is that of the bindings from before it.
+func (r *reader) enter(n *Node, mark int) {
 	r.open = n
 	r.depth++
 	r.marks = append(r.marks, mark)
-	return nil
 }
 
 // close ends an element, and goes back to the bindings from before it.

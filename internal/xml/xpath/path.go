@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/antchfx/xmlquery"
-
-	"github.com/weft/weft/internal/xml/xmltree"
 )
 
 // path applies steps to start, or to the context node if start is nil.
@@ -113,34 +111,6 @@ func (s *step) isBareName() bool {
 // accepts reports whether n passes the node test and the filters.
 func (s *step) accepts(e *evaluation, n Node) bool {
 	return s.test.matches(n, s.axis) && e.allHold(s.filters, n)
-}
-
-// namedChildren takes the commonest step, a bare name, straight along the tree.
-func (s *step) namedChildren(e *evaluation, from NodeSet) (found NodeSet) {
-	keep := func(n Node) {
-		if len(found) == cap(found) {
-			// append grows a long list by only a quarter.
-			found = slices.Grow(found, max(len(from), 3*len(found)))
-		}
-		found = append(found, n)
-	}
-	for _, n := range from {
-		switch {
-		case !n.IsWhole():
-			for top, ok := n.child(forwards); ok && e.proceed(); top, ok = top.sibling(forwards) {
-				if s.test.matchesTree(top.tree) {
-					keep(top)
-				}
-			}
-		case n.part == 0:
-			for c := n.tree.FirstChild; c != nil && e.proceed(); c = c.NextSibling {
-				if xmltree.IsElement(c) && s.test.matchesName(c.Data, c.NamespaceURI) {
-					keep(n.at(c))
-				}
-			}
-		}
-	}
-	return found
 }
 
 // attributes takes the next commonest, an attribute with no predicates.

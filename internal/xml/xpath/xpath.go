@@ -226,6 +226,8 @@ type focus struct {
 
 // evaluation is the state of one call of Eval.
 type evaluation struct {
+	// fetched takes what fetchChildren returns.
+	fetched int
 	ctx     context.Context
 	frame   Frame
 	expr    *Expr

@@ -6,7 +6,7 @@ const { get } = await import(new URL("?gateway", import.meta.url));
 let searches = Promise.resolve();
 
 function describeWitness({ id, source, type, time: happened, fields, isHidden }) {
-  return html("li", {}, html("strong", {}, type), " ", time(happened), " ", html("span", { class: "quiet" }, `${id} from ${source}`),
+  return html("li", {}, html("strong", {}, type), " ", time(happened), " ", html("span", { class: "quiet" }, `(id ${id}, from ${source})`),
     html("div", {}, (fields ?? []).map(({ name, text }) => [html("code", {}, `${name} = ${text}`), " "]),
       isHidden && html("span", { class: "quiet" }, "Its fields are left out, as its service is not among this console's views.")));
 }
