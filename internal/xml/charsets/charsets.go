@@ -37,11 +37,14 @@ func Decode(data []byte, label string) (string, error) {
 			decoder = found.NewDecoder()
 		}
 	}
-	if len(data) >= large && (decoder != transform.Nop || data[0] >= utf8.RuneSelf) {
+	raw := unsafe.String(unsafe.SliceData(data), len(data))
+	// UTF-8, the usual case, passes without a copy. No byte-order mark starts with ASCII.
+	if raw == "" || decoder == transform.Nop && raw[0] < utf8.RuneSelf {
+		return raw, nil
+	}
+	if len(data) >= large {
 		return decodeExactly(data, unicode.BOMOverride(decoder))
 	}
-	// Viewing the bytes as a string lets UTF-8, the usual case, pass without a copy.
-	raw := unsafe.String(unsafe.SliceData(data), len(data))
 	text, _, err := transform.String(unicode.BOMOverride(decoder), raw)
 	return text, err
 }

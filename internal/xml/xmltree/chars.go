@@ -39,31 +39,34 @@ func spanOf(s string, class uint8) int {
 	return len(s)
 }
 
-// printable reports whether the first eight bytes of s are all printable ASCII.
+// printable reports whether the first sixteen bytes of s are all printable ASCII.
 func printable(s string) bool {
 	// A byte's top bit is set if it is not ASCII, or if subtracting a space takes it below zero.
 	const each = 0x0101010101010101
-	word := binary.LittleEndian.Uint64([]byte(s[:8]))
-	return (word|(word-each*' '))&(each*0x80) == 0
+	first := binary.LittleEndian.Uint64([]byte(s[:8]))
+	second := binary.LittleEndian.Uint64([]byte(s[8:16]))
+	return (first|second|(first-each*' ')|(second-each*' '))&(each*0x80) == 0
 }
 
 // IllegalAt returns the offset of the first character that XML cannot hold,
 // counting invalid UTF-8 as one, or -1.
 func IllegalAt(s string) int {
+	const stretch = 16
 	for i := 0; i < len(s); {
-		if i+8 <= len(s) && printable(s[i:]) {
-			i += 8
-			continue
+		for i+stretch <= len(s) && printable(s[i:i+stretch]) {
+			i += stretch
 		}
-		if c := s[i]; c >= ' ' && c < utf8.RuneSelf || c == '\n' {
-			i++
-			continue
+		for end := min(i+stretch, len(s)); i < end; {
+			if c := s[i]; c >= ' ' && c < utf8.RuneSelf || c == '\n' {
+				i++
+				continue
+			}
+			r, size := utf8.DecodeRuneInString(s[i:])
+			if !isChar(r) || r == utf8.RuneError && size == 1 {
+				return i
+			}
+			i += size
 		}
-		r, size := utf8.DecodeRuneInString(s[i:])
-		if !isChar(r) || r == utf8.RuneError && size == 1 {
-			return i
-		}
-		i += size
 	}
 	return -1
 }

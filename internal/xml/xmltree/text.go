@@ -20,6 +20,11 @@ func (r *reader) characters() error {
 		return err
 	}
 
+	if text, isRead := r.usualEscapedText(end); isRead {
+		_, err := r.add(xmlquery.TextNode, text, start)
+		return err
+	}
+
 	var room [1]string // keeps a single part off the heap
 	parts := room[:0]
 	for r.at < len(r.text) && (r.text[r.at] != '<' || strings.HasPrefix(r.rest(), cdataStart)) {
@@ -66,13 +71,7 @@ func (r *reader) unescape(raw string, start int) (string, error) {
 	if strings.IndexByte(raw, '&') < 0 {
 		return raw, nil
 	}
-	// Many texts share one buffer, which is only ever added to.
-	text := &r.unescaped
-	if text.Cap()-text.Len() < len(raw) {
-		text.Reset()
-		text.Grow(max(len(raw), min(len(r.rest())/4, 1024)))
-	}
-
+	text := r.bufferFor(len(raw))
 	from := text.Len()
 	rest := raw
 	for {
@@ -94,6 +93,16 @@ func (r *reader) unescape(raw string, start int) (string, error) {
 		text.WriteRune(c)
 		rest = after
 	}
+}
+
+// bufferFor returns one with room for so many more bytes. Many texts share it, as it is only ever added to.
+func (r *reader) bufferFor(size int) *strings.Builder {
+	text := &r.unescaped
+	if text.Cap()-text.Len() < size {
+		text.Reset()
+		text.Grow(max(size, min(len(r.rest())/4, 1024)))
+	}
+	return text
 }
 
 func (r *reader) badReference(at int, name string, closed bool) error {

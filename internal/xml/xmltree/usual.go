@@ -111,3 +111,19 @@ func (r *reader) usualContent(n *Node, name string) (isRead bool) {
 	r.at += nameEnd + 1
 	return true
 }
+
+// usualEscapedText reads a text with one "&amp;" in it, which is at an offset, and nothing else to unescape.
+func (r *reader) usualEscapedText(at int) (_ string, isRead bool) {
+	after, isThere := strings.CutPrefix(r.text[at:], "&amp;")
+	length := spanOf(after, inText)
+	if !isThere || !strings.HasPrefix(after[length:], "</") {
+		return "", false
+	}
+	before := r.text[r.at : at+len("&")]
+	text := r.bufferFor(len(before) + length)
+	from := text.Len()
+	text.WriteString(before)
+	text.WriteString(after[:length])
+	r.at = at + len("&amp;") + length
+	return text.String()[from:], true
+}

@@ -132,6 +132,9 @@ func (w *writer) fold(fold *Node, moved bool) {
 }
 
 func (w *writer) element(n *Node, moved bool) {
+	if moved && w.copyPlain(n) {
+		return
+	}
 	mark := w.bindings.Mark()
 	w.out = append(w.out, '<')
 	w.name(n.Prefix, n.Data)
@@ -159,6 +162,21 @@ func (w *writer) element(n *Node, moved bool) {
 		w.out = append(w.out, '>')
 	}
 	w.bindings.Undo(mark)
+}
+
+// copyPlain writes an element of a parent with plain content straight from the source, tags and all,
+// unless it would need a declaration here. Only its next sibling tells where it ends.
+func (w *writer) copyPlain(n *Node) (isWritten bool) {
+	if n.Parent == nil || plainLength(n.Parent) == 0 || n.NextSibling == nil {
+		return false
+	}
+	scope := w.scopes.At(n.Parent)
+	needsNone := (scope == nil || !scope.prefixed) && w.bindings.unprefixed == scope.Lookup("")
+	if !needsNone && !w.hasInForce(scope) {
+		return false
+	}
+	w.write(w.sourceAround(n)[Order(n):Order(n.NextSibling)])
+	return true
 }
 
 // hasInForce reports whether the output has all the declarations of a scope, as it does for a message that is passed on in
@@ -189,12 +207,16 @@ func (w *writer) content(n *Node) {
 		}
 		return
 	}
+	start := Order(n.FirstChild)
+	w.write(w.sourceAround(n)[start : start+length])
+}
+
+func (w *writer) sourceAround(n *Node) string {
 	if n.Parent != w.parent {
 		w.parent = n.Parent
 		w.source = sourceOf(n.Parent)
 	}
-	start := Order(n.FirstChild)
-	w.write(w.source[start : start+length])
+	return w.source
 }
 
 // sourceOf returns the text that n was parsed from, which its document node holds.
