@@ -23,6 +23,15 @@ import (
 // balanced is a transport that sends each request through reverse_proxy.
 type balanced struct{ proxy *reverseproxy.Handler }
 
+// newBalanced takes a copy, because health checks are already using the original's transport.
+func newBalanced(proxy reverseproxy.Handler) balanced {
+	proxy.Transport = wholeReplies{proxy.Transport}
+	balancing := *proxy.LoadBalancing
+	balancing.SelectionPolicy = byClient{balancing.SelectionPolicy}
+	proxy.LoadBalancing = &balancing
+	return balanced{&proxy}
+}
+
 // proxied is the state of one request through reverse_proxy, and its ResponseWriter.
 type proxied struct {
 	header  http.Header

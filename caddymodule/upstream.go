@@ -2,7 +2,6 @@ package caddymodule
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig"
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/reverseproxy"
 
 	"github.com/weft/weft/internal/backend"
@@ -52,22 +50,25 @@ func loadUpstreams(ctx caddy.Context, configs caddy.ModuleMap) (upstreams, error
 		if err != nil {
 			return nil, fmt.Errorf("upstream %s: %w", host, err)
 		}
-		// A copy, because health checks are already using the original's transport.
-		proxy := *loaded.(*reverseproxy.Handler)
+		proxy := loaded.(*reverseproxy.Handler)
 		if len(proxy.HandleResponse) > 0 {
 			return nil, fmt.Errorf("upstream %s: %w", host, errHandleResponse)
 		}
-		if address, is := soleAddress(config); is {
-			all[strings.ToLower(host)] = alias{address: address, transport: proxy.Transport}
-			continue
-		}
-		proxy.Transport = wholeReplies{proxy.Transport}
-		balancing := *proxy.LoadBalancing
-		balancing.SelectionPolicy = byClient{balancing.SelectionPolicy}
-		proxy.LoadBalancing = &balancing
-		all[strings.ToLower(host)] = balanced{&proxy}
+		all[strings.ToLower(host)] = transportOf(proxy, config)
 	}
 	return all, nil
+}
+
+// transportOf returns the cheapest that does all that the proxy's config asks for.
+func transportOf(proxy *reverseproxy.Handler, config json.RawMessage) http.RoundTripper {
+	if address, is := soleAddress(config); is {
+		return alias{address: address, transport: proxy.Transport}
+	}
+	whole := newBalanced(*proxy)
+	if onlyPicks(config) {
+		return picker{pool: proxy.Upstreams, policy: proxy.LoadBalancing.SelectionPolicy, transport: proxy.Transport, whole: whole}
+	}
+	return whole
 }
 
 // withIdleConnections raises the default of keepalive_idle_conns_per_host. With Caddy's 32,
@@ -97,44 +98,11 @@ func withIdleConnections(config json.RawMessage) json.RawMessage {
 
 var errHandleResponse = errors.New("handle_response and replace_status need a client to answer, and cannot stand in an upstream")
 
-// alias is an upstream that says only where its host is. With nothing to decide,
-// reverse_proxy would add a quarter to the cost of a call, so only its transport is used.
-type alias struct {
-	address   string
-	transport http.RoundTripper
-}
-
-// soleAddress returns the host and port in a config that has nothing else.
-func soleAddress(config json.RawMessage) (string, bool) {
-	var only struct{ Upstreams []struct{ Dial string } }
-	if caddy.StrictUnmarshalJSON(config, &only) != nil || len(only.Upstreams) != 1 {
-		return "", false
-	}
-	address := only.Upstreams[0].Dial
-	parsed, err := url.Parse("http://" + address)
-	return address, err == nil && parsed.Host == address && parsed.Hostname() != "" && parsed.Port() != ""
-}
-
-func (a alias) RoundTrip(request *http.Request) (*http.Response, error) {
-	// The transport may write to the client's variables, a plain map, and calls run in parallel.
-	outbound := request.WithContext(context.WithValue(request.Context(), caddyhttp.VarsCtxKey, nil))
-	outbound.Host = cmp.Or(request.Host, request.URL.Host)
-	outbound.URL = new(*request.URL)
-	outbound.URL.Scheme = "http"
-	outbound.URL.Host = a.address
-	outbound.URL.User = nil
-	response, err := send(a.transport, outbound)
-	if _, unreached := errors.AsType[reverseproxy.DialError](err); unreached {
-		err = fmt.Errorf("%w: %w", backend.ErrNotSent, err)
-	}
-	return response, err
-}
-
 // send uses one of reverse_proxy's transports, once the server is chosen.
-func send(via http.RoundTripper, request *http.Request) (*http.Response, error) {
-	transport, isHTTP := via.(*reverseproxy.HTTPTransport)
+func send(over http.RoundTripper, request *http.Request) (*http.Response, error) {
+	transport, isHTTP := over.(*reverseproxy.HTTPTransport)
 	if !isHTTP {
-		return via.RoundTrip(request)
+		return over.RoundTrip(request)
 	}
 	transport.SetScheme(request)
 	if isSentToProxy(transport.Transport, request) {

@@ -34,9 +34,10 @@ func TestBadBackendsGiveFaultsThatNameTheTask(t *testing.T) {
 		},
 	}}
 	direct := serve(t, s.pages).URL
-	s.options += "\nupstream alias.test {\nto " + direct + "\n}"
+	s.options += "\nupstream alias.test {\nto " + direct + "\n}\nupstream picked.test {\nto " + direct + " " + direct + "\n}"
 	for path := range s.pages {
 		s.files[path[1:]+"-alias.wsipl"] = oneTask(`<w:call style="HTTP" url="https://alias.test` + path + `"/>`)
+		s.files[path[1:]+"-picked.wsipl"] = oneTask(`<w:call style="HTTP" url="https://picked.test` + path + `"/>`)
 		s.files[path[1:]+".wsipl"] = oneTask(getCall(path))
 		s.files[path[1:]+"-direct.wsipl"] = oneTask(`<w:call style="HTTP" url="` + direct + path + `"/>`)
 	}
@@ -45,7 +46,7 @@ func TestBadBackendsGiveFaultsThatNameTheTask(t *testing.T) {
 		"/status": "404 Not Found", "/rubbish": "not XML", "/empty": "it is empty", "/binary": "no Content-Type", "/large": "reply_body",
 		"/loop": "redirected more than", "/reset": "connection", "/cut": "cut short", "/swollen": "reply_body",
 	} {
-		for _, route := range []string{path, path + "-direct", path + "-alias"} {
+		for _, route := range []string{path, path + "-direct", path + "-alias", path + "-picked"} {
 			if r := g.get(route).has(502, want, "<task>T</task>"); strings.Contains(r.body, "127.0.0.1") {
 				t.Error("the address is in", r.body)
 			}

@@ -110,7 +110,7 @@ func (s setup) prepare(t testing.TB) (g *gateway, caddyfile string) {
 		g.write(name, content)
 	}
 	return g, fmt.Sprintf("{\nadmin off\npersist_config off\nauto_https off\nlog {\noutput file %q\n}\n"+
-		"weft {\nservices %q\nupstream backend.test {\nto %s\nlb_policy first\n}\n%s\n}\n}\n%s {\nbind 127.0.0.1\n%s\n}\n",
+		"weft {\nservices %q\nupstream backend.test {\nto %s\nlb_policy least_conn\n}\n%s\n}\n}\n%s {\nbind 127.0.0.1\n%s\n}\n",
 		filepath.Join(g.dir, "log"), filepath.Join(g.dir, "services"), serve(t, s.pages).Listener.Addr(), s.options, g.url, cmp.Or(s.routes, "weft /* *"))
 }
 

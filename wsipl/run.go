@@ -120,7 +120,7 @@ func (r *run) execute(ctx context.Context) (xmltree.Fragment, error) {
 //
 //go:noinline
 func growStack() {
-	var padding [5 << 10]byte
+	var padding [10 << 10]byte
 	runtime.KeepAlive(&padding)
 }
 

@@ -130,6 +130,7 @@ func (b *bench) cpu() error {
 			{name: "nginx, njs and libxslt", server: nginx, path: "/" + size},
 			{name: "Weft", server: caddy, path: "/weft/single" + size},
 			{name: "Weft, balanced upstream", server: caddy, path: "/weft/balanced" + size},
+			{name: "Weft, with lb_retries too", server: caddy, path: "/weft/retrying" + size},
 			{name: "Weft, every request traced", server: caddy, path: "/traced/single" + size},
 		})
 	}

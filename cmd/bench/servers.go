@@ -44,7 +44,7 @@ type server struct {
 
 // startCaddy runs Weft with a script for each upstream and size, and with any further variables of the environment.
 func (b *bench) startCaddy(environment ...string) (*server, error) {
-	for _, host := range []string{"single", "balanced"} {
+	for _, host := range []string{"single", "balanced", "retrying"} {
 		for _, size := range []string{strconv.Itoa(small), strconv.Itoa(large), strconv.Itoa(huge), "slow"} {
 			if err := b.write("services/"+host+size+".wsipl", "merge.wsipl", templateData{Host: host, Size: size}); err != nil {
 				return nil, err

@@ -128,26 +128,32 @@ func (c *Client) exchange(ctx context.Context, r Request, p proof) (*Reply, erro
 	}
 	defer release()
 	ctx, span := tracing.Start(ctx, r.Method, asClient...)
-	if span.IsRecording() {
-		// The path and query are left out, because inputs are written into them.
-		port, _ := strconv.Atoi(portOf(r.URL))
-		span.SetAttributes(
-			attribute.String("http.request.method", r.Method),
-			attribute.String("url.scheme", r.URL.Scheme),
-			attribute.String("server.address", r.URL.Hostname()),
-			attribute.Int("server.port", port),
-		)
-	}
 	reply, err := c.send(ctx, r, p)
 	outcome := err
-	if err == nil && span.IsRecording() {
-		span.SetAttributes(attribute.Int("http.response.status_code", reply.Status))
-		if reply.Status >= http.StatusBadRequest && !r.accepts(reply) {
+	if span.IsRecording() {
+		span.SetAttributes(attributesOf(r, reply)...)
+		if err == nil && reply.Status >= http.StatusBadRequest && !r.accepts(reply) {
 			outcome = reply.StatusFault()
 		}
 	}
 	tracing.End(ctx, span, outcome)
 	return reply, err
+}
+
+// attributesOf leaves out the path and the query, because inputs are written into them. The reply may be nil.
+func attributesOf(r Request, reply *Reply) []attribute.KeyValue {
+	port, _ := strconv.Atoi(portOf(r.URL))
+	attributes := make([]attribute.KeyValue, 0, 5)
+	attributes = append(attributes,
+		attribute.String("http.request.method", r.Method),
+		attribute.String("url.scheme", r.URL.Scheme),
+		attribute.String("server.address", r.URL.Hostname()),
+		attribute.Int("server.port", port),
+	)
+	if reply != nil {
+		attributes = append(attributes, attribute.Int("http.response.status_code", reply.Status))
+	}
+	return attributes
 }
 
 // send makes one round trip, and reads the whole reply.

@@ -42,6 +42,9 @@ func (s *step) takeShort(e *evaluation, from ...Node) (_ NodeSet, isTaken bool) 
 	if s.axis > attribute || s.bare != nil || len(from) >= allowed {
 		return nil, false
 	}
+	if s.axis == child && len(from) > 1 && !haveFewChildren(from, allowed-len(from)) {
+		return nil, false
+	}
 	found := e.spare
 	visits := len(from)
 	for _, n := range from {
@@ -136,4 +139,18 @@ func (s *step) namedAttribute(owner Node, most int) (_ Node, isFound bool) {
 		}
 	}
 	return Node{}, false
+}
+
+// haveFewChildren spares takeShort from filling a list that it would throw away.
+func haveFewChildren(nodes []Node, limit int) bool {
+	count := 0
+	for _, n := range nodes {
+		if !n.IsWhole() {
+			return false
+		}
+		for c := n.tree.FirstChild; c != nil && count < limit; c = c.NextSibling {
+			count++
+		}
+	}
+	return count < limit
 }
