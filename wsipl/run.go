@@ -98,7 +98,7 @@ func (r *run) execute(ctx context.Context) (xmltree.Fragment, error) {
 	for _, t := range r.script.tasks {
 		if !slices.Contains(own, t) {
 			others.Go(func() {
-				growStack()
+				growStack(false)
 				r.runTask(ctx, t, cancel)
 			})
 		}
@@ -116,12 +116,15 @@ func (r *run) execute(ctx context.Context) (xmltree.Fragment, error) {
 }
 
 // growStack makes a new goroutine's stack as large as a backend call needs. The runtime
-// would do so anyway, but deep in that call, where there are many frames to move.
+// would do so anyway, but deep in that call, where there are many frames to move. Having a
+// large frame is enough for that, so isTouched is always false, which saves clearing it.
 //
 //go:noinline
-func growStack() {
-	var padding [10 << 10]byte
-	runtime.KeepAlive(&padding)
+func growStack(isTouched bool) {
+	if isTouched {
+		var padding [10 << 10]byte
+		runtime.KeepAlive(&padding)
+	}
 }
 
 // runTask waits for the tasks that t includes, runs it, and publishes its outcome. It calls

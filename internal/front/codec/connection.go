@@ -25,6 +25,16 @@ func connectionOf(r *http.Request) net.Conn {
 // and lets a write go on only when a third of them are gone, so a slow client would seem stalled.
 // Where that cannot be done, a client just has to be faster.
 func limitUnsent(connection net.Conn) {
+	control(connection, func(socket uintptr) { setUnsentLimit(socket, 2*sendPiece) })
+}
+
+// cork has the system gather writes into full packets, until it is called again with false.
+func cork(connection net.Conn, isOn bool) {
+	control(connection, func(socket uintptr) { setCork(socket, isOn) })
+}
+
+// control does nothing if the connection has no socket.
+func control(connection net.Conn, set func(socket uintptr)) {
 	if secure, is := connection.(*tls.Conn); is {
 		connection = secure.NetConn()
 	}
@@ -33,6 +43,6 @@ func limitUnsent(connection net.Conn) {
 		return
 	}
 	if raw, err := socket.SyscallConn(); err == nil {
-		_ = raw.Control(func(descriptor uintptr) { setUnsentLimit(descriptor, 2*sendPiece) })
+		_ = raw.Control(set)
 	}
 }

@@ -3,3 +3,5 @@
 package codec
 
 func setUnsentLimit(uintptr, int) {}
+
+func setCork(uintptr, bool) {}

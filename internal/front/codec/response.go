@@ -69,6 +69,10 @@ func (r Response) Send(w http.ResponseWriter, clock *vclock.Carrier) {
 	}
 	w.Header().Set("Content-Length", strconv.Itoa(len(r.Body)))
 	r.SendHeader(w, clock)
+	if sender, is := w.(*Sender); is {
+		_ = sender.writeWhole(r.Body)
+		return
+	}
 	_, _ = w.Write(r.Body)
 }
 

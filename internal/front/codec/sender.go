@@ -16,6 +16,8 @@ const (
 	mostEarned   = 3
 	// serverBuffer is how much net/http takes before it writes to the connection.
 	serverBuffer = 2 << 10
+	// connectionBuffer is how much it gathers for one such write, in HTTP/1.
+	connectionBuffer = 4 << 10
 	// resetGrace is how long HTTP/2 has to end a stream whose deadline has passed.
 	resetGrace = time.Second
 )
@@ -52,6 +54,24 @@ func (s *Sender) Write(data []byte) (int, error) {
 		}
 	}
 	return len(data), nil
+}
+
+// writeWhole is Write for all of a body. HTTP/1 sends one that does not fit its buffer in two
+// writes, and a packet costs far more than a write, so those are joined.
+func (s *Sender) writeWhole(body []byte) error {
+	connection := connectionOf(s.Asked)
+	if connection == nil || s.Asked.ProtoMajor != 1 || len(body) < connectionBuffer || len(body) > sendPiece {
+		_, err := s.Write(body)
+		return err
+	}
+	cork(connection, true)
+	defer cork(connection, false)
+	return s.timed(func() error {
+		if _, err := s.write(body); err != nil {
+			return err
+		}
+		return http.NewResponseController(s.ResponseWriter).Flush()
+	})
 }
 
 func (s *Sender) write(data []byte) (int, error) {

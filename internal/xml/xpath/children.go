@@ -20,7 +20,7 @@ func (s *step) namedChildren(e *evaluation, from NodeSet) NodeSet {
 	list := gathering.Get().(*NodeSet)
 	found := (*list)[:0]
 	for batch := range slices.Chunk(from, batchSize) {
-		if len(from) > batchSize {
+		if len(from) >= fetchFrom {
 			e.fetched += fetchChildren(batch)
 		}
 		for _, n := range batch {
@@ -56,6 +56,8 @@ func (s *step) appendChildren(e *evaluation, found NodeSet, n Node) NodeSet {
 }
 
 const (
+	// fetchFrom is about how many nodes, with their children, no longer stay in the cache.
+	fetchFrom = 256
 	batchSize       = 16
 	fetchedChildren = 16
 )
