@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,16 +17,52 @@ import (
 
 var (
 	fence   = regexp.MustCompile("(?ms)^```(\\w+) ?([^\n]*)\n(.*?)^```$")
-	link    = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
-	curl    = regexp.MustCompile(`^curl 'http://127.0.0.1:8080([^']*)'((?: -H '[^']*')*)(?: (-d|--data-urlencode) ("[^"]*"|'[^']*'))?(?: -X (\w+))?(?: -w '([^']*)')?$`)
-	header  = regexp.MustCompile(`-H '([^']*)'`)
-	traceID = regexp.MustCompile(`[0-9a-f]{32}`)
+	link    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	// notInAnchors matches what GitHub drops from a heading to make its anchor.
+	notInAnchors = regexp.MustCompile(`[^\w -]`)
+	curl         = regexp.MustCompile(`^curl 'http://127.0.0.1:8080([^']*)'((?: -H '[^']*')*)(?: (-d|--data-urlencode) ("[^"]*"|'[^']*'))?(?: -X (\w+))?(?: -w '([^']*)')?$`)
+	header       = regexp.MustCompile(`-H '([^']*)'`)
+	traceID      = regexp.MustCompile(`[0-9a-f]{32}`)
 )
 
+func manualPages() []string {
+	top, _ := filepath.Glob("../docs/*.md")
+	nested, _ := filepath.Glob("../docs/*/*.md")
+	return slices.Concat(top, nested, []string{"../README.md", "../CONTRIBUTING.md"})
+}
+
+func TestDocsLinksLeadSomewhere(t *testing.T) {
+	inReadme := map[string]bool{}
+	for _, path := range manualPages() {
+		for _, found := range link.FindAllStringSubmatch(fence.ReplaceAllString(read(t, path), ""), -1) {
+			target := filepath.Join(filepath.Dir(path), cmp.Or(found[1], filepath.Base(path)))
+			inReadme[target] = inReadme[target] || path == "../README.md"
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", path, err)
+			} else if found[2] != "" && !slices.Contains(anchorsIn(read(t, target)), found[2]) {
+				t.Errorf("%s: %s has no heading for #%s", path, target, found[2])
+			}
+		}
+	}
+	for _, path := range manualPages() {
+		if !inReadme[path] && path != "../README.md" {
+			t.Error("the README does not lead to", path)
+		}
+	}
+}
+
+func anchorsIn(page string) (anchors []string) {
+	for _, found := range heading.FindAllStringSubmatch(fence.ReplaceAllString(page, ""), -1) {
+		anchor := notInAnchors.ReplaceAllString(strings.ToLower(found[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(anchor, " ", "-"))
+	}
+	return anchors
+}
+
 func TestDocs(t *testing.T) {
-	paths, _ := filepath.Glob("../docs/*.md")
 	definitions, sessions := files{}, ""
-	for _, path := range append(paths, "../README.md", "../CONTRIBUTING.md") {
+	for _, path := range manualPages() {
 		text := read(t, path)
 		for _, block := range fence.FindAllStringSubmatch(text, -1) {
 			switch language, name, content := block[1], block[2], block[3]; {
@@ -42,11 +79,6 @@ func TestDocs(t *testing.T) {
 				}
 			case language == "console":
 				sessions += "\n" + content
-			}
-		}
-		for _, target := range link.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), target[1])); err != nil {
-				t.Errorf("%s: %v", path, err)
 			}
 		}
 	}
@@ -107,7 +139,7 @@ func TestTheJSONConfig(t *testing.T) {
 	t.Chdir("..")
 	backends, port := testenv.Start(), freePort(t)
 	defer backends.Close()
-	_, config, _ := strings.Cut(read(t, "docs/install.md"), "```json config\n{")
+	_, config, _ := strings.Cut(read(t, "docs/reference/json-config.md"), "```json config\n{")
 	config, _, _ = strings.Cut(config, "```")
 	config = strings.NewReplacer("127.0.0.1:9000", backends.Address(), ":8080", ":"+port).Replace(config)
 	if err := loadJSON(t, []byte(`{"admin": {"disabled": true, "config": {"persist": false}},`+config)); err != nil {

@@ -118,8 +118,7 @@ func TestInteropScriptSchema(t *testing.T) {
 		xmllint.Stdin = strings.NewReader(source)
 		return xmllint.Run() == nil
 	}
-	pages, _ := filepath.Glob("../docs/*.md")
-	for _, page := range pages {
+	for _, page := range manualPages() {
 		for _, block := range fence.FindAllStringSubmatch(read(t, page), -1) {
 			if strings.HasSuffix(block[2], ".wsipl") && !isValid(block[3]) {
 				t.Error(page, block[2], "does not validate")
