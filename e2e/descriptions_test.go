@@ -29,7 +29,8 @@ func TestDescriptionsReachEveryListing(t *testing.T) {
 			"lines.sql":  "\uFEFF-- A query\r\n--- in two lines.\r\n\r\n-- Not this.\r\nselect 1 as a",
 			"block.sql":  "/**\n * A query\n * in a block.\n */ select 1 as a",
 			"inside.sql": "select 1 as a -- Not this.\n",
-			"c.chain":    `<orchestration description="A chain."/>`,
+			"c.chain": `<orchestration description="A chain."><executionConstruct position="1"><sequential>
+				<handler><name>a</name><address>service:s</address></handler></sequential></executionConstruct></orchestration>`,
 		},
 		routes: "weft /mcp weft.mcp {\nviews *\n}\nweft /api/* *",
 	}

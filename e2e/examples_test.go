@@ -102,7 +102,7 @@ func TestUnsafeServicesFailOverOnlyIfNothingWasSent(t *testing.T) {
 	s := setup{
 		files:   files{},
 		pages:   pages{"/bad": answers(http.StatusInternalServerError, "text/html", ""), "/good": answers(http.StatusOK, "text/html", "<p>done")},
-		options: "upstream closed.test {\nto " + closed + "\nlb_policy first\n}\nupstream alias.test {\nto " + closed + "\n}\nservice declared.* {\nsafe\n}",
+		options: "upstream closed.test {\nto " + closed + "\nlb_policy least_conn\n}\nupstream alias.test {\nto " + closed + "\n}\nservice declared.* {\nsafe\n}",
 	}
 	for template, url := range map[string]string{"sent": "backend.test/bad", "declared": "backend.test/bad", "direct": closed, "proxied": "closed.test", "alias": "alias.test"} {
 		s.files[template+"1.widl"], s.files[template+"2.widl"] = site(template, "http://"+url), site(template, "http://backend.test/good")

@@ -64,7 +64,7 @@ func TestACaddyReloadKeepsWhatItDoesNotChange(t *testing.T) {
 	step("id secret", "id other", "/token /api /page")
 	t.Setenv("SITE_PASSWORD", "second")
 	step("", "", "/api /in /page")
-	step("lb_policy first", "lb_policy random", "/cached /down /token /api /in /page")
+	step("lb_policy least_conn", "lb_policy random", "/cached /down /token /api /in /page")
 
 	// A config that is refused changes nothing.
 	if err := load(t, strings.Replace(strings.Replace(caddyfile, "64MiB", "1MiB", 1), "weft /* *", "weft /* missing", 1)); err == nil {

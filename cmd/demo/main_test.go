@@ -46,9 +46,17 @@ func TestEverySuggestionWorksAndIsDrawn(t *testing.T) {
 	}
 }
 
+// fetch asks as curl does.
 func fetch(url, contentType, body string) (*http.Response, error) {
-	if body == "" {
-		return http.Get(url)
+	method := http.MethodGet
+	if body != "" {
+		method = http.MethodPost
 	}
-	return http.Post(url, cmp.Or(contentType, "application/x-www-form-urlencoded"), strings.NewReader(body))
+	request, err := http.NewRequest(method, url, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "*/*")
+	request.Header.Set("Content-Type", cmp.Or(contentType, "application/x-www-form-urlencoded"))
+	return http.DefaultClient.Do(request)
 }

@@ -71,7 +71,8 @@ type children []child
 func (c *compiler) children(parent *xmltree.Node, names ...string) (found children) {
 	for i, a := range parent.Attr {
 		isPosition := strings.EqualFold(a.Name.Local, "position") && strings.EqualFold(parent.Data, "executionConstruct")
-		if _, declares := xmltree.Declares(a); !declares && a.NamespaceURI == "" && !isPosition {
+		isDescription := a.Name.Local == "description" && parent == c.Root
+		if _, declares := xmltree.Declares(a); !declares && a.NamespaceURI == "" && !isPosition && !isDescription {
 			c.ValueErrorf(source.ValueAt(parent, i), 0, "unknown attribute %s on %s", a.Name.Local, parent.Data)
 		}
 	}
