@@ -31,7 +31,7 @@ func checkFormat(name string, metadata map[string]string) error {
 	case format > Format:
 		return fmt.Errorf("the stream %s has the format %d, and not %d: %w", name, format, Format, ErrNewerFormat)
 	}
-	return fmt.Errorf("the stream %s has %.20q as its %s, and not %d: %w", name, written, formatKey, Format, ErrOtherFormat)
+	return fmt.Errorf("the stream %s has %.20q as its %s, and not %d: %w", name, written, formatKey, Format, errOtherFormat)
 }
 
 // needsMigration reports whether a stream's version is earlier than this Weft's.

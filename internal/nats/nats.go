@@ -179,7 +179,7 @@ func (b *Broker) Close() {
 	}
 }
 
-// connected returns the client, or ErrUnavailable if NATS cannot be reached just now.
+// connected returns the client, or errUnavailable if NATS cannot be reached just now.
 // It waits for Start, because Caddy may serve requests before it has started its other apps.
 func (b *Broker) connected(ctx context.Context) (*client, error) {
 	select {
@@ -193,19 +193,19 @@ func (b *Broker) connected(ctx context.Context) (*client, error) {
 	return c, nil
 }
 
-// unavailable returns ErrUnavailable, with its cause if that is known.
+// unavailable returns errUnavailable, with its cause if that is known.
 func (b *Broker) unavailable() error {
 	if cause := b.connectError.Load(); cause != nil {
-		return fmt.Errorf("%w: %w", ErrUnavailable, *cause)
+		return fmt.Errorf("%w: %w", errUnavailable, *cause)
 	}
-	return ErrUnavailable
+	return errUnavailable
 }
 
 // Trouble returns why nothing can be stored just now, or nil. It never waits.
 func (b *Broker) Trouble() error {
 	c := b.client.Load()
 	if c == nil {
-		return ErrUnavailable
+		return errUnavailable
 	}
 	if err := c.embedded.trouble(); err != nil {
 		return err

@@ -90,7 +90,7 @@ func TestABrokerThatIsNotRunningIsUnavailable(t *testing.T) {
 		_, requestErr := b.Request(ended, "work", Packet{})
 		_, serveErr := b.Serve("work", nil)
 		for _, err := range []error{appendErr, requestErr, serveErr} {
-			if !errors.Is(err, ErrUnavailable) || stored != 0 {
+			if !errors.Is(err, errUnavailable) || stored != 0 {
 				t.Errorf("%s: stored %d, %v", name, stored, err)
 			}
 		}

@@ -8,11 +8,14 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
+var (
+	errUnavailable = errors.New("NATS is not connected")
+	errOtherFormat = errors.New("no Weft has written it")
+)
+
 // Errors that callers tell from the rest.
 var (
-	ErrUnavailable = errors.New("NATS is not connected")
 	ErrNewerFormat = errors.New("a newer Weft has written it")
-	ErrOtherFormat = errors.New("no Weft has written it")
 	// ErrNoStream means that a stream is not there, and that NATS refuses to make it. So it holds nothing.
 	ErrNoStream = errors.New("the stream cannot be made")
 	// ErrNoConsumer means that a stream has as many consumers as NATS allows.
@@ -88,7 +91,7 @@ func hasCode(err error, code jetstream.ErrorCode) bool {
 
 // IsUnusable reports whether an error means that a stream cannot be used at all, though others may be.
 func IsUnusable(err error) bool {
-	return errors.Is(err, ErrNoStream) || errors.Is(err, ErrNewerFormat) || errors.Is(err, ErrOtherFormat)
+	return errors.Is(err, ErrNoStream) || errors.Is(err, ErrNewerFormat) || errors.Is(err, errOtherFormat)
 }
 
 // IsRefusal reports whether an error is likely to last until an operator acts, unlike that of an election.

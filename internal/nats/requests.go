@@ -66,7 +66,7 @@ const queueGroup = "weft"
 func (b *Broker) Serve(subject string, take func(request Packet, reply func(Packet) error)) (leave func(), err error) {
 	c := b.client.Load()
 	if c == nil {
-		return nil, ErrUnavailable
+		return nil, errUnavailable
 	}
 	subscription, err := c.conn.QueueSubscribe(subject, queueGroup, func(request *natsio.Msg) {
 		reply := func(p Packet) error {

@@ -19,8 +19,8 @@ type Cursor map[string]nats.Position
 
 var errNotACursor = errors.New("it is neither a cursor nor an RFC 3339 time")
 
-// ParseCursor reads what String wrote, or a time.
-func ParseCursor(text string) (Cursor, error) {
+// parseCursor reads what String wrote, or a time.
+func parseCursor(text string) (Cursor, error) {
 	if t, err := event.ParseTime(text); err == nil {
 		return Cursor{"": {Stored: t.UnixNano()}}, nil
 	}
@@ -46,7 +46,7 @@ func ParseAfter(text string) (Cursor, error) {
 		return nil, nil
 	}
 	// A + in a time's zone becomes a space when it is typed into a URL.
-	cursor, err := ParseCursor(strings.ReplaceAll(text, " ", "+"))
+	cursor, err := parseCursor(strings.ReplaceAll(text, " ", "+"))
 	if err != nil {
 		return nil, fault.Input("after: %v", err)
 	}

@@ -128,7 +128,7 @@ func (f *forwarder) noteMissed(header http.Header, following []*event.Event) {
 	reason := "left the stream of " + f.remote + " before they were fetched"
 	f.node.stats.addProblem(f.space, dropped, missed, "up to that many "+reason)
 
-	cursor, _ := ParseCursor(f.subscription.Cursor) // without one, the gap has no start
+	cursor, _ := parseCursor(f.subscription.Cursor) // without one, the gap has no start
 	gap := rules.Gap{
 		From:   time.Unix(0, cursor.in(f.remote).Stored).Add(-f.Lateness).UTC(),
 		To:     time.Now().UTC(),

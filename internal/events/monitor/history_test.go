@@ -15,7 +15,7 @@ import (
 
 func TestCursorText(t *testing.T) {
 	const text = "default.0.0~shop.12.3400"
-	cursor, err := ParseCursor(text)
+	cursor, err := parseCursor(text)
 	must(t, err)
 	wantEqual(t, "written again", cursor.String(), text)
 	wantEqual(t, "a listed space", cursor.in("shop"), nats.Position{Sequence: 12, Stored: 3400})
@@ -78,7 +78,7 @@ func TestASubscriptionResumesFromItsCursor(t *testing.T) {
 	receive(t, live).wantID(t, "2")
 
 	var err error
-	q.After, err = ParseCursor(first.cursor)
+	q.After, err = parseCursor(first.cursor)
 	must(t, err)
 	receive(t, r.subscribe(q)).wantID(t, "2")
 }

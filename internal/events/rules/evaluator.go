@@ -41,11 +41,7 @@ type Evaluator struct {
 	instant  instant // used again for each, to spare allocations
 }
 
-// NewEvaluator returns one that has seen nothing.
-func NewEvaluator(space *Space, options Options, sink Sink) *Evaluator {
-	return newEvaluator(space, options, sink, 0)
-}
-
+// newEvaluator returns one that has seen nothing. Now is the first moment that it will judge, in Unix nanoseconds.
 func newEvaluator(space *Space, options Options, sink Sink, now int64) *Evaluator {
 	e := &Evaluator{
 		space:  space,
@@ -144,8 +140,8 @@ func (e *Evaluator) Advance(to time.Time) error {
 	return nil
 }
 
-// Finish judges up to the moment at which a log ends, and gives up what is still open.
-func (e *Evaluator) Finish(end time.Time) error {
+// finish judges up to the moment at which a log ends, and gives up what is still open.
+func (e *Evaluator) finish(end time.Time) error {
 	if err := e.Advance(end); err != nil {
 		return err
 	}

@@ -220,7 +220,7 @@ func TestWhatIsEvictedIsInconclusive(t *testing.T) {
 func TestOnlyChangedRulesLoseTheirState(t *testing.T) {
 	const kept = "fluent F(k) initiated by Q.a(k)\nevent E(k) = Q.a(k) where $k>0\nrule Kept: when E(k) expect Q.b(k) within 9s\n"
 	found, all := new(collector), events("1 Q.a k=1; 3 Q.b k=1")
-	e := NewEvaluator(mustParse(t, kept+"rule Changed: when Q.a(k) expect Q.b(k) within 9s"), Options{}, found)
+	e := newEvaluator(mustParse(t, kept+"rule Changed: when Q.a(k) expect Q.b(k) within 9s"), Options{}, found, 0)
 	e.Add(all[0])
 	if err := e.Advance(second(2)); err != nil {
 		t.Fatal(err)
@@ -230,7 +230,7 @@ func TestOnlyChangedRulesLoseTheirState(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if e.Add(all[1]); e.Finish(second(3)) != nil {
+	if e.Add(all[1]); e.finish(second(3)) != nil {
 		t.Fatal("the sink never fails")
 	}
 	found.are(t, "Changed inconclusive 2 1 k=1; New satisfied 3 1+2; Kept satisfied 3 1+2 k=1")
@@ -238,7 +238,7 @@ func TestOnlyChangedRulesLoseTheirState(t *testing.T) {
 
 func TestALateEventHappensNow(t *testing.T) {
 	found, all := new(collector), events("1 Q.a; 2 Q.b")
-	e := NewEvaluator(mustParse(t, `rule R: when Q.a() expect Q.b() within 9s`+"\n"+`on at("2026-01-01T00:00:00Z") call past`), Options{Since: second(1)}, found)
+	e := newEvaluator(mustParse(t, `rule R: when Q.a() expect Q.b() within 9s`+"\n"+`on at("2026-01-01T00:00:00Z") call past`), Options{Since: second(1)}, found, 0)
 	e.Add(all[0])
 	err := e.Advance(second(5))
 	if e.Add(all[1]); cmp.Or(err, e.Advance(second(6))) != nil {

@@ -16,7 +16,7 @@ func outcomes(t *testing.T, source, log string, gaps ...Gap) string {
 	t.Helper()
 	space := mustParse(t, source)
 	found := new(collector)
-	before := NewEvaluator(space, Options{}, found)
+	before := newEvaluator(space, Options{}, found, 0)
 	for _, g := range gaps {
 		before.AddGap(g)
 	}
@@ -83,7 +83,7 @@ func TestAViolationThatAMissingEventCouldAvertIsInconclusive(t *testing.T) {
 }
 
 func TestGapsBeyondTheBoundAreWidenedAndNeverForgotten(t *testing.T) {
-	e := NewEvaluator(mustParse(t, "space s"), Options{}, new(collector))
+	e := newEvaluator(mustParse(t, "space s"), Options{}, new(collector), 0)
 	for i := range 3 * maxGaps {
 		e.AddGap(gapOf(2*i, 2*i, []string{"a", "b"}[i%2]))
 	}

@@ -117,7 +117,7 @@ func TestAgreesWithTheDefinitions(t *testing.T) {
 // runWithRestarts goes through JSON now and then, as a monitor that takes over does.
 func runWithRestarts(t *testing.T, g generator, space *Space, log []*fact, end int) *collector {
 	found := new(collector)
-	e := NewEvaluator(space, Options{}, found)
+	e := newEvaluator(space, Options{}, found, 0)
 	for _, f := range log {
 		e.Add(f.event())
 		err := e.Advance(second(f.time - disorder))
@@ -132,7 +132,7 @@ func runWithRestarts(t *testing.T, g generator, space *Space, log []*fact, end i
 			t.Fatal(err)
 		}
 	}
-	if err := e.Finish(second(end)); err != nil {
+	if err := e.finish(second(end)); err != nil {
 		t.Fatal(err)
 	}
 	return found

@@ -23,7 +23,7 @@ func Replay(space *Space, options Options, log event.Log, sink Sink) (result Rep
 		return result, err
 	}
 
-	evaluator := NewEvaluator(space, options, sink)
+	evaluator := newEvaluator(space, options, sink, 0)
 	mentions := space.Mentions()
 	unseen := newUnseenMentions(mentions)
 	err = log.Read(survey, func(next *event.Event) error {
@@ -39,7 +39,7 @@ func Replay(space *Space, options Options, log event.Log, sink Sink) (result Rep
 
 	result.Unseen = unseen.problems(mentions)
 	result.Repeats = survey.Events - result.Events
-	return result, evaluator.Finish(survey.End)
+	return result, evaluator.finish(survey.End)
 }
 
 // unseenMentions holds, by type, the mentions that the log has not borne out yet.

@@ -21,9 +21,9 @@ type Detached struct {
 	drained chan struct{}
 }
 
-// Go runs a one-way handler as a request of its own, with the same limits, trace, secrets
+// startOneway runs a one-way handler as a request of its own, with the same limits, trace, secrets
 // and message id.
-func (d *Detached) Go(ctx context.Context, work func(context.Context)) error {
+func (d *Detached) startOneway(ctx context.Context, work func(context.Context)) error {
 	state := request.From(ctx)
 	budget := state.Budget
 	// The handler may keep alive whatever the request has read so far.

@@ -51,7 +51,7 @@ func (h *handler) handle(ctx context.Context, r *run, m soap.Message) (out soap.
 	var degraded []string
 	// A service in the catalog has accepted a message as soon as there is room for it.
 	if h.oneway && (!h.mustPerform || h.service != "") {
-		err = r.Detached.Go(ctx, func(ctx context.Context) {
+		err = r.Detached.startOneway(ctx, func(ctx context.Context) {
 			if _, _, err := h.perform(ctx, r.bound, m); err != nil {
 				h.logFailure(ctx, r, err)
 			}

@@ -17,10 +17,10 @@ func FuzzReference(f *testing.F) {
 	for _, seed := range []string{"doc.table.tr[].column['A'].text", "pre.line[0,end].^", "r.?[1+2].@-1.source", "form", "td|th[/./].^.^.^.^.^.^"} {
 		f.Add(seed, source)
 	}
-	start, _ := ParseReference("td", nil)
-	stop, _ := ParseReference("pre", nil)
+	start, _ := parseReference("td", nil)
+	stop, _ := parseReference("pre", nil)
 	f.Fuzz(func(t *testing.T, reference, source string) {
-		q, err := ParseReference(reference, map[string]*Region{"r": {Name: "r", Start: start, End: stop}})
+		q, err := parseReference(reference, map[string]*Region{"r": {Name: "r", Start: start, End: stop}})
 		if syntax, is := errors.AsType[*SyntaxError](err); is && syntax.Offset > len(reference) {
 			t.Fatalf("the error lies outside the reference: %#v", syntax)
 		}

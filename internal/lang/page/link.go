@@ -83,8 +83,8 @@ func (p *Page) findBase() (backend.Link, error) {
 	return own, nil
 }
 
-// Address returns the page's own, without any user and password.
-func (p *Page) Address() string {
+// publicAddress returns the page's URL without any user and password.
+func (p *Page) publicAddress() string {
 	public := *p.URL
 	public.User = nil
 	public.RawQuery = backend.EscapeStrays(public.RawQuery)

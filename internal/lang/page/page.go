@@ -2,7 +2,7 @@
 // selector, and the fields that a form would submit. Package widl is built on it.
 //
 // [Parse] reads a reply into a tree of html.Node, whether it is HTML, XML, JSON, CSV or text.
-// [ParseReference], [ParseXPath] and [ParseCSS] each compile a [Query], and [Page.Find]
+// [ParseQuery], [ParseXPath] and [ParseCSS] each compile a [Query], and [Page.Find]
 // runs one. [Page.Form] and [Page.Click] give the request that a browser would make next.
 //
 // A search tells a list that is empty from a page that has changed, which is

@@ -49,8 +49,8 @@ const partsPage = `<h1>Parts</h1>
 
 func TestReferences(t *testing.T) {
 	p := parseHTML(t, partsPage)
-	start, _ := ParseReference("h2", nil)
-	stop, _ := ParseReference("hr", nil)
+	start, _ := parseReference("h2", nil)
+	stop, _ := parseReference("hr", nil)
 	regions := map[string]*Region{"terms": {Name: "terms", Start: start, End: stop}}
 	for text, want := range map[string]string{
 		"doc.h[].text":                    "Parts|Terms",
@@ -70,7 +70,7 @@ func TestReferences(t *testing.T) {
 		"terms.h[]":                       "Terms",
 		"terms.a":                         "nothing matches a",
 	} {
-		q, err := ParseReference(text, regions)
+		q, err := parseReference(text, regions)
 		if err != nil {
 			t.Fatal(text, err)
 		}
@@ -87,7 +87,7 @@ func TestMistakesInReferences(t *testing.T) {
 		"td['a]":  "2 this [ or the pattern in it is never closed",
 		"td[3-1]": "3 the range 3-1 runs backwards",
 	} {
-		_, err := ParseReference(text, nil)
+		_, err := parseReference(text, nil)
 		syntax, is := errors.AsType[*SyntaxError](err)
 		if !is || fmt.Sprint(syntax.Offset, " ", syntax.Message) != want {
 			t.Errorf("%s: got %#v, want %s", text, err, want)

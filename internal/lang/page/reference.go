@@ -74,9 +74,9 @@ var (
 	rangeSyntax   = regexp.MustCompile(`^(end|[0-9]{1,9})(?:-(end|[0-9]{1,9}))?(?:\+([1-9][0-9]{0,8}))?$`)
 )
 
-// ParseReference reads an object reference, which may start at one of the
+// parseReference reads an object reference, which may start at one of the
 // regions. Their names are in lower case. Its error is a [*SyntaxError].
-func ParseReference(source string, regions map[string]*Region) (Query, error) {
+func parseReference(source string, regions map[string]*Region) (Query, error) {
 	r := &reference{source: source, lastList: -1}
 	// Leading space is skipped and not trimmed, so that offsets stay those of the source.
 	text := strings.TrimRight(source, " \t\n")

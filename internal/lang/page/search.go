@@ -181,7 +181,7 @@ func (s *search) address(m Match) Match {
 	m.property = ""
 	m.node, _ = s.one(s.page.Root, s.fallback)
 	if m.node == nil || s.page.medium == mediumJSON {
-		m.node = looseText(s.page.Address())
+		m.node = looseText(s.page.publicAddress())
 	}
 	return m
 }

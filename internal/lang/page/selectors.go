@@ -54,11 +54,11 @@ var (
 var selectorPrefix = regexp.MustCompile(`^(?i)\s*(css|xpath):`)
 
 // ParseQuery reads an object reference, or a selector that has css: or xpath: before it. The
-// regions are as for [ParseReference], and inRow as for [ParseXPath].
+// regions are by their names in lower case, and inRow is as for [ParseXPath].
 func ParseQuery(source string, regions map[string]*Region, inRow bool) (q Query, err error) {
 	prefix := selectorPrefix.FindStringSubmatch(source)
 	if prefix == nil {
-		return ParseReference(source, regions)
+		return parseReference(source, regions)
 	}
 	rest := source[len(prefix[0]):]
 	if strings.EqualFold(prefix[1], "css") {

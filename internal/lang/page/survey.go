@@ -141,7 +141,7 @@ func (p *Page) recordsOf(t *surveyed, start, width int, readsByHeading bool) str
 
 // proposeFor returns a type that all the rows' cells fit, at a reference from a row.
 func (p *Page) proposeFor(reference string, rows [][]*html.Node) notation.Proposal {
-	q, err := ParseReference(reference, nil)
+	q, err := parseReference(reference, nil)
 	if err != nil {
 		return notation.Proposal{}
 	}
