@@ -32,12 +32,9 @@ func (c *compiler) serviceCall(n *xmltree.Node, parts callParts) *serviceCall {
 
 // bind finds the service, and checks the params against its inputs.
 func (s *serviceCall) bind(env service.Environment) (service.Service, error) {
-	var callee service.Service
-	if env.Lookup != nil {
-		callee = env.Lookup(s.name)
-	}
-	if callee == nil {
-		return nil, &source.UnknownService{Place: s.place, Name: s.name}
+	callee, err := findService(env, s.name, s.place)
+	if err != nil {
+		return nil, err
 	}
 	signature := callee.Signature()
 	if signature.Generic || s.body.given {

@@ -21,12 +21,9 @@ type imported interface{ Operation() *wsdl.Origin }
 
 func (u *unfinished) finish(env service.Environment) (*Script, error) {
 	place := u.file.Place(u.file.Root)
-	var named service.Service
-	if env.Lookup != nil {
-		named = env.Lookup(u.operation)
-	}
-	if named == nil {
-		return nil, &source.UnknownService{Place: place, Name: u.operation}
+	named, err := findService(env, u.operation, place)
+	if err != nil {
+		return nil, err
 	}
 	s, is := named.(imported)
 	if !is || s.Operation() == nil {

@@ -91,12 +91,9 @@ func (s *Script) outputs(env service.Environment) ([]service.Field, error) {
 	if s.like == "" {
 		return s.signature.Outputs, nil
 	}
-	var model service.Service
-	if env.Lookup != nil {
-		model = env.Lookup(s.like)
-	}
-	if model == nil {
-		return nil, &source.UnknownService{Place: s.likePlace, Name: s.like}
+	model, err := findService(env, s.like, s.likePlace)
+	if err != nil {
+		return nil, err
 	}
 	taken := model.Signature().Outputs
 	if len(taken) == 0 {
@@ -148,6 +145,18 @@ func (s *Script) Bind(env service.Environment) (service.Service, error) {
 		return nil, err
 	}
 	return guard.Standalone(b), nil
+}
+
+// findService returns the one that a script names at a place.
+func findService(env service.Environment, name string, at source.Place) (service.Service, error) {
+	var found service.Service
+	if env.Lookup != nil {
+		found = env.Lookup(name)
+	}
+	if found == nil {
+		return nil, &source.UnknownService{Place: at, Name: name}
+	}
+	return found, nil
 }
 
 // bound is a script with the client and the services that it calls. It is a [guard.Kind].

@@ -123,22 +123,13 @@ func ServiceOf(e *event.Event) string {
 	return e.Source[:at]
 }
 
-// readBack reads ever longer stretches of a stream, each ending where the one before began. After each,
-// it tells isDone how far back it has come.
+// readBack reads a stream backwards from a message. After each stretch, it tells isDone how far back it has come.
 func readBack(ctx context.Context, stream *nats.Stream, subjects []string, from uint64, take func(nats.Record), isDone func(read uint64) bool) error {
-	last := from
-	for length := uint64(256); last > 0 && !isDone(from-last); length *= 4 {
-		after := last - min(last, length)
-		err := stream.Read(ctx, nats.Reading{Subjects: subjects, After: nats.Position{Sequence: after}}, func(r nats.Record) bool {
-			if r.Sequence <= last {
-				take(r)
-			}
-			return r.Sequence < last
-		})
-		if err != nil {
+	back := backwardReader{stream: stream, subjects: subjects, last: from, length: 256}
+	for back.last > 0 && !isDone(from-back.last) {
+		if err := back.readStretch(ctx, take); err != nil {
 			return err
 		}
-		last = after
 	}
 	return nil
 }

@@ -198,32 +198,25 @@ func missedBetween(cursor, first nats.Position) uint64 {
 	return first.Sequence - cursor.Sequence - 1
 }
 
-// addLatest adds a space's latest items. A stream can only be read forwards, so it reads
-// ever longer stretches, each ending where the one before began.
+// addLatest adds a space's latest items.
 func (p *Page) addLatest(ctx context.Context, q Query, stream *nats.Stream, contents nats.Contents) error {
 	var items []Item
 	size := 0
 	first := max(1, contents.First.Sequence)
-	last := contents.Last.Sequence
-	length := uint64(2 * q.Limit)
+	back := backwardReader{stream: stream, subjects: q.subjects(), last: contents.Last.Sequence, length: uint64(2 * q.Limit)}
 
-	for last >= first && len(items) <= q.Limit && size < maxPage {
-		after := last - min(last, length)
+	for back.last >= first && len(items) <= q.Limit && size < maxPage {
 		stretch := slidingWindow{maxItems: q.Limit + 1 - len(items), size: size}
-		reading := nats.Reading{Subjects: q.subjects(), After: nats.Position{Sequence: after}}
-		err := stream.Read(ctx, reading, func(r nats.Record) bool {
-			if r.Sequence <= last && q.matches(r) {
+		err := back.readStretch(ctx, func(r nats.Record) {
+			if q.matches(r) {
 				stretch.add(Item{space: stream.Space, Record: r})
 			}
-			return r.Sequence < last
 		})
 		if err != nil {
 			return err
 		}
 		items = append(stretch.items, items...)
 		size = stretch.size
-		last = after
-		length *= 4
 	}
 
 	p.Items = append(p.Items, items...)

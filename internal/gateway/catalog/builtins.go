@@ -88,13 +88,9 @@ type fixedView struct {
 
 func (v fixedView) Signature() service.Signature { return v.signature }
 
-func (v fixedView) Call(ctx context.Context, message service.Message) (service.Message, error) {
+func (v fixedView) Call(ctx context.Context, message service.Message) (_ service.Message, err error) {
 	state := request.From(ctx)
-	given, err := guard.ReadInputs(v.entry.bound, message.Contents, state.Budget)
-	if err != nil {
-		return service.Message{}, err
-	}
-	message.Contents, err = given.Fix(state.Params).Contents(state.Budget)
+	message.Contents, err = fixInputs(v.entry.bound, message.Contents, state.Params, state.Budget)
 	if err != nil {
 		return service.Message{}, err
 	}

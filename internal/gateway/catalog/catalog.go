@@ -184,11 +184,7 @@ func (e *Entry) Fix(given inputs.List, fixed map[string]string, meter xmltree.Me
 	if err != nil {
 		return contents, err
 	}
-	named, err := guard.ReadInputs(e.bound, contents, meter)
-	if err != nil {
-		return contents, err
-	}
-	return named.Fix(fixed).Contents(meter)
+	return fixInputs(e.bound, contents, fixed, meter)
 }
 
 // fixedInputs returns those that the service's caller does not give, because its settings or the route's params do.

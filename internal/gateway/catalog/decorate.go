@@ -86,19 +86,24 @@ func (e *Entry) decorate(kind guard.Kind, settings Settings, config *Config, eve
 // withParams puts the service's fixed inputs in the place of any that the caller has given.
 func withParams(next callFunc, kind guard.Kind, params map[string]string) callFunc {
 	values := slices.Collect(maps.Values(params))
-	return func(ctx context.Context, message service.Message, rows table.Sink) (service.Message, error) {
+	return func(ctx context.Context, message service.Message, rows table.Sink) (_ service.Message, err error) {
 		state := request.From(ctx)
 		state.Secrets.Add(values...)
-		given, err := guard.ReadInputs(kind, message.Contents, state.Budget)
-		if err != nil {
-			return service.Message{}, err
-		}
-		message.Contents, err = given.Fix(params).Contents(state.Budget)
+		message.Contents, err = fixInputs(kind, message.Contents, params, state.Budget)
 		if err != nil {
 			return service.Message{}, err
 		}
 		return next(ctx, message, rows)
 	}
+}
+
+// fixInputs returns a request to a service, with the fixed inputs in place of any of the same names.
+func fixInputs(kind guard.Kind, contents service.Contents, fixed map[string]string, meter xmltree.Meter) (service.Contents, error) {
+	given, err := guard.ReadInputs(kind, contents, meter)
+	if err != nil {
+		return contents, err
+	}
+	return given.Fix(fixed).Contents(meter)
 }
 
 func withEvents(next callFunc, watcher *monitor.Watcher) callFunc {

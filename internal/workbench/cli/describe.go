@@ -57,9 +57,8 @@ func printMatches(out io.Writer, p *page.Page, reference string) error {
 	return err
 }
 
-// shorten makes a text from a page fit in a column.
-func shorten(text string) string {
-	const width = 48
+// shorten makes a text fit in a column of a width.
+func shorten(text string, width int) string {
 	text = recorder.Printable(text)
 	if runes := []rune(text); len(runes) > width {
 		return string(runes[:width-1]) + "…"
@@ -69,6 +68,7 @@ func shorten(text string) string {
 
 // describePage lists a page's tables and forms, with the references that reach them.
 func describePage(out io.Writer, p *page.Page, forms []page.Form) error {
+	const width = 48
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(columns, "charset %s\n", p.Charset)
 	for _, remark := range p.Remarks() {
@@ -86,15 +86,15 @@ func describePage(out io.Writer, p *page.Page, forms []page.Form) error {
 		}
 		fmt.Fprintf(columns, "\n%s: %d rows, %s\n", t.Reference, t.Rows, use)
 		for _, c := range t.Columns {
-			fmt.Fprintf(columns, "  %s\t%s\n", recorder.Printable(c.Reference), shorten(c.Sample))
+			fmt.Fprintf(columns, "  %s\t%s\n", recorder.Printable(c.Reference), shorten(c.Sample, width))
 		}
 	}
 	for _, form := range forms {
-		fmt.Fprintf(columns, "\n%s: %s %s\n", form.Reference, shorten(form.Method), recorder.Printable(form.Action))
+		fmt.Fprintf(columns, "\n%s: %s %s\n", form.Reference, shorten(form.Method, width), recorder.Printable(form.Action))
 		for _, c := range form.Controls {
 			kind := cmp.Or(c.Type, "text")
 			values := strings.Join(c.Values, ", ")
-			fmt.Fprintf(columns, "  %s\t%s\t%s\n", recorder.Printable(c.Name), shorten(kind), shorten(values))
+			fmt.Fprintf(columns, "  %s\t%s\t%s\n", recorder.Printable(c.Name), shorten(kind, width), shorten(values, width))
 		}
 	}
 	return columns.Flush()

@@ -18,8 +18,10 @@ import (
 	"text/tabwriter"
 
 	"github.com/weft/weft/internal/gateway/catalog"
-	"github.com/weft/weft/internal/request/recorder"
 )
+
+// descriptionWidth is how much of a description fits in the table.
+const descriptionWidth = 60
 
 // List writes the catalog, as a table or as JSON.
 func List(out io.Writer, snapshot *catalog.Snapshot, asJSON bool) error {
@@ -45,19 +47,10 @@ func List(out io.Writer, snapshot *catalog.Snapshot, asJSON bool) error {
 	writeRow([]string{"SERVICE", "KIND", "SAFE", "INPUTS", "OUTPUTS"}, "CONTRACT", "DESCRIPTION")
 	for _, s := range services {
 		cells := []string{s.Name, s.Kind, strconv.FormatBool(s.Safe), summary(s.Inputs), summary(s.Outputs)}
-		writeRow(cells, roleInContract(s), opening(s.Description))
+		description := shorten(s.Description, descriptionWidth)
+		writeRow(cells, roleInContract(s), cmp.Or(description, "-"))
 	}
 	return columns.Flush()
-}
-
-// opening returns as much of a description as fits in a table.
-func opening(description string) string {
-	const most = 60
-	letters := []rune(recorder.Printable(description))
-	if len(letters) > most {
-		return string(letters[:most-1]) + "…"
-	}
-	return cmp.Or(string(letters), "-")
 }
 
 func roleInContract(s catalog.Listed) string {
