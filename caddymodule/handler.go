@@ -1,24 +1,17 @@
 package caddymodule
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"go.opentelemetry.io/otel/trace"
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/weft/weft/internal/front/codec"
-	"github.com/weft/weft/internal/front/console"
 	"github.com/weft/weft/internal/front/httpapi"
 	"github.com/weft/weft/internal/front/mcptools"
-	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/request/tracing"
 	"github.com/weft/weft/service"
 )
@@ -102,90 +95,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if slices.Contains(h.Services, mcptools.Name) {
 		return h.provisionTools(app, ctx.Slogger())
 	}
-	patterns := h.Services
-	var resources []httpapi.Resource
-	if len(h.Rest) > 0 {
-		resources, patterns, err = h.resources(app)
-		if err != nil {
-			return located(h.DeclaredAt, err)
-		}
-	}
-	h.route = &httpapi.Route{
-		Gateway:      app.gateway,
-		Patterns:     patterns,
-		Binding:      app.gateway.Bind(patterns, catalog.Views{Patterns: h.Views}),
-		Resources:    resources,
-		Unwrap:       h.Unwrap,
-		SafeGet:      h.SafeGet,
-		LeavesFaults: h.Errors != "",
-		Accept:       h.Accept,
-		Format:       codec.Format(h.Format),
-		Namespace:    cmp.Or(h.Namespace, codec.DefaultNamespace),
-		Security:     security,
-	}
-	switch {
-	case slices.Contains(h.Services, console.Name):
-		h.own = console.New(app.gateway, h.Views)
-	case slices.Contains(h.Services, httpapi.HealthName):
-		h.own = httpapi.Health{Gateway: app.gateway}
-	}
-
-	if err := app.checkNames(patterns, h.DeclaredAt, ctx.Slogger()); err != nil {
-		return err
-	}
-	if err := cmp.Or(h.checkOptions(), h.checkEvents(app), h.checkViews()); err != nil {
-		return located(h.DeclaredAt, err)
-	}
-	if len(h.Views) == 0 {
-		return nil
-	}
-	return app.checkNames(h.Views, h.DeclaredAt, ctx.Slogger())
-}
-
-func (h *Handler) checkOptions() error {
-	if h.Format != "" && !slices.Contains(codec.Formats, h.route.Format) {
-		return fmt.Errorf("unknown format %q; want one of %v", h.Format, codec.Formats)
-	}
-	if h.Errors != "" && h.Errors != "caddy" {
-		return fmt.Errorf("errors takes caddy, not %s", h.Errors)
-	}
-	if len(h.Validate)+len(h.Understand) > 0 {
-		return errors.New("validate and understand are for a route with a contract; a service block has validate too")
-	}
-	isEndpoint := func(name string) bool { return slices.Contains(endpoints, name) }
-	if h.WSS != nil && (len(h.Rest) > 0 || slices.ContainsFunc(h.Services, isEndpoint)) {
-		return errors.New("wss is for a route that takes SOAP, so not for one with rest lines, the console, health or events")
-	}
-	for _, name := range []string{console.Name, httpapi.HealthName} {
-		if slices.Contains(h.Services, name) && (len(h.Services) > 1 || len(h.Params) > 0) {
-			return fmt.Errorf("%s needs a route of its own, with no param", name)
-		}
-	}
-	return nil
-}
-
-func (h *Handler) checkViews() error {
-	caller := slices.IndexFunc(h.Services, needsViews)
-	switch {
-	case caller < 0 && len(h.Views) > 0:
-		return errors.New("views is only for built-in services that call others, such as weft.query")
-	case caller >= 0 && len(h.Views) == 0:
-		return fmt.Errorf("%s needs views: the names or patterns of the services that it may call", h.Services[caller])
-	case slices.ContainsFunc(h.Views, isBuiltin):
-		return errors.New("a built-in service cannot be among the views")
-	}
-	return nil
-}
-
-func (h *Handler) checkEvents(app *App) error {
-	publishes := slices.Contains(h.Services, httpapi.Publish)
-	switch {
-	case app.Events == nil && (publishes || slices.Contains(h.Services, httpapi.Events)):
-		return errors.New("weft.events and weft.publish need an events block in the weft option")
-	case len(h.Accept) > 0 && !publishes:
-		return errors.New("accept is only for weft.publish")
-	}
-	return h.route.Accept.Check()
+	return h.provisionRoute(app, security, ctx.Slogger())
 }
 
 // ServeHTTP never calls the next handler.
@@ -244,29 +154,6 @@ func (h *Handler) paramsFor(r *http.Request) (params map[string]string, secrets 
 		}
 	}
 	return params, secrets
-}
-
-// addressOf returns the URL that the client used, which may have been that of a trusted proxy.
-func addressOf(r *http.Request) *url.URL {
-	address := &url.URL{Scheme: "http", Host: r.Host, Path: originalOf(r).URL.Path}
-	if r.TLS != nil {
-		address.Scheme = "https"
-	}
-	if isTrusted, _ := caddyhttp.GetVar(r.Context(), caddyhttp.TrustedProxyVarKey).(bool); !isTrusted {
-		return address
-	}
-	// Each proxy may add to a list, and the first has faced the client.
-	forwarded := func(name string) string {
-		first, _, _ := strings.Cut(r.Header.Get(name), ",")
-		return strings.ToLower(strings.TrimSpace(first))
-	}
-	if scheme := forwarded("X-Forwarded-Proto"); scheme == "http" || scheme == "https" {
-		address.Scheme = scheme
-	}
-	if host := forwarded("X-Forwarded-Host"); host != "" && httpguts.ValidHostHeader(host) {
-		address.Host = host
-	}
-	return address
 }
 
 var (

@@ -2,11 +2,13 @@ package caddymodule
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"go.uber.org/zap"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/gateway/catalog"
@@ -81,4 +83,27 @@ func replacerOf(r *http.Request) *caddy.Replacer {
 // originalOf returns the request as it was before any rewrite.
 func originalOf(r *http.Request) http.Request {
 	return r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+}
+
+// addressOf returns the URL that the client used, which may have been that of a trusted proxy.
+func addressOf(r *http.Request) *url.URL {
+	address := &url.URL{Scheme: "http", Host: r.Host, Path: originalOf(r).URL.Path}
+	if r.TLS != nil {
+		address.Scheme = "https"
+	}
+	if isTrusted, _ := caddyhttp.GetVar(r.Context(), caddyhttp.TrustedProxyVarKey).(bool); !isTrusted {
+		return address
+	}
+	// Each proxy may add to a list, and the first has faced the client.
+	forwarded := func(name string) string {
+		first, _, _ := strings.Cut(r.Header.Get(name), ",")
+		return strings.ToLower(strings.TrimSpace(first))
+	}
+	if scheme := forwarded("X-Forwarded-Proto"); scheme == "http" || scheme == "https" {
+		address.Scheme = scheme
+	}
+	if host := forwarded("X-Forwarded-Host"); host != "" && httpguts.ValidHostHeader(host) {
+		address.Host = host
+	}
+	return address
 }

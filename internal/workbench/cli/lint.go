@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/request/recorder"
 	"github.com/weft/weft/internal/xml/charsets"
 )
@@ -148,4 +149,27 @@ func pointAt(line string, column int) string {
 		indent.WriteRune(r)
 	}
 	return "  " + shown.String() + "\n  " + indent.String() + "^"
+}
+
+// ReportContracts says how far each WSDL has been taken over, unless no script implements any of its operations.
+func ReportContracts(out io.Writer, snapshot *catalog.Snapshot) {
+	for _, name := range snapshot.Contracts() {
+		var implemented, passed []string
+		for _, operation := range snapshot.OperationsOf(name) {
+			short := strings.TrimPrefix(operation, name+".")
+			if script := snapshot.Lookup(operation).ImplementedBy; script != "" {
+				implemented = append(implemented, short+" (by "+script+")")
+			} else {
+				passed = append(passed, short)
+			}
+		}
+		if implemented == nil {
+			continue
+		}
+		fmt.Fprintf(out, "contract %s: %d of %d operations implemented\n", name, len(implemented), len(implemented)+len(passed))
+		fmt.Fprintf(out, "  implemented: %s\n", strings.Join(implemented, ", "))
+		if passed != nil {
+			fmt.Fprintf(out, "  passed through: %s\n", strings.Join(passed, ", "))
+		}
+	}
 }

@@ -65,29 +65,6 @@ func roleInContract(s catalog.Listed) string {
 	return "-"
 }
 
-// ReportContracts says how far each WSDL has been taken over, unless no script implements any of its operations.
-func ReportContracts(out io.Writer, snapshot *catalog.Snapshot) {
-	for _, name := range snapshot.Contracts() {
-		var implemented, passed []string
-		for _, operation := range snapshot.OperationsOf(name) {
-			short := strings.TrimPrefix(operation, name+".")
-			if script := snapshot.Lookup(operation).ImplementedBy; script != "" {
-				implemented = append(implemented, short+" (by "+script+")")
-			} else {
-				passed = append(passed, short)
-			}
-		}
-		if implemented == nil {
-			continue
-		}
-		fmt.Fprintf(out, "contract %s: %d of %d operations implemented\n", name, len(implemented), len(implemented)+len(passed))
-		fmt.Fprintf(out, "  implemented: %s\n", strings.Join(implemented, ", "))
-		if passed != nil {
-			fmt.Fprintf(out, "  passed through: %s\n", strings.Join(passed, ", "))
-		}
-	}
-}
-
 // summary names the first few fields, with [] after a list and ? after an optional one.
 func summary(fields []catalog.ListedField) string {
 	var names []string

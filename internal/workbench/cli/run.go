@@ -14,9 +14,7 @@ import (
 	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/front/trial"
 	"github.com/weft/weft/internal/gateway"
-	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/request/recorder"
-	"github.com/weft/weft/internal/signature/clientgen"
 )
 
 // NewTrial reads the arguments "SERVICE [name=value]...", and a file to send, unless its name is empty.
@@ -91,48 +89,4 @@ func warnDegraded(messages io.Writer, degraded []string) {
 	if len(degraded) > 0 {
 		fmt.Fprintln(messages, "degraded:", recorder.Printable(strings.Join(degraded, ", ")))
 	}
-}
-
-// Graph writes a service's outline as Mermaid.
-func Graph(out io.Writer, snapshot *catalog.Snapshot, name string) error {
-	entry := snapshot.Lookup(name)
-	if entry == nil {
-		return fmt.Errorf("unknown service %s%s", name, snapshot.Hint(name))
-	}
-	_, err := io.WriteString(out, entry.Outline().Mermaid())
-	return err
-}
-
-// GenerateGo writes a client for a service, for those of a file, or for those that match a pattern.
-func GenerateGo(out io.Writer, snapshot *catalog.Snapshot, name, packageName string, sendsNulls bool) error {
-	var services []clientgen.Service
-	for _, found := range snapshot.Match(name, name+".*") {
-		entry := snapshot.Lookup(found)
-		// Many WSDLs make every text nillable, which few callers have a use for.
-		services = append(services, clientgen.Service{Signature: entry.Signature(), IsPlain: entry.Kind == "wsdl" && !sendsNulls})
-	}
-	if len(services) == 0 {
-		return fmt.Errorf("unknown service %s%s", name, snapshot.Hint(name))
-	}
-	if packageName == "" {
-		packageName = packageNameFor(name)
-	}
-	code, err := clientgen.Go(packageName, services)
-	if err != nil {
-		return err
-	}
-	_, err = out.Write(code)
-	return err
-}
-
-// packageNameFor makes a Go name such as geoclient of a service's name such as geo.GetAllStates.
-func packageNameFor(name string) string {
-	first, _, _ := strings.Cut(strings.ToLower(name), ".")
-	var kept strings.Builder
-	for _, r := range first {
-		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
-			kept.WriteRune(r)
-		}
-	}
-	return strings.TrimLeft(kept.String(), "0123456789") + "client"
 }
