@@ -88,7 +88,8 @@ func (v *visit) attempt(ctx context.Context, p *prepared, next *move) (got loade
 	v.refused = false
 	isFirst := next == nil
 	if isFirst {
-		if next, got, err = v.opening(ctx, p); next == nil {
+		next, got, err = v.opening(ctx, p)
+		if next == nil {
 			return got, err
 		}
 		next.Submission = p.output.paging.numbered(next.Submission, 0)

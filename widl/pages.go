@@ -17,7 +17,8 @@ import (
 // pages reads a service's first page, and those that NEXT or PAGE lead to.
 func (v *visit) pages(ctx context.Context, p *prepared) (*results, error) {
 	l := &listing{results: &results{service: p, values: map[string][]xmltree.Fragment{}}, total: noTotal}
-	for next := (*move)(nil); l.pages == 0 || next != nil; {
+	var next *move // nil for the first page, and after the last
+	for l.pages == 0 || next != nil {
 		number := l.pages + 1
 		got, err := v.loadWithRetries(ctx, p, next)
 		if err != nil && l.endsWith(err) {

@@ -9,11 +9,11 @@ import (
 	"github.com/weft/weft/service"
 )
 
-// mention is an expression of a script that computes with doubles.
+// mention is an expression in a script whose arithmetic is that of doubles.
 type mention struct {
 	at       source.Value
 	text     string
-	computes bool
+	computes bool // it does arithmetic
 }
 
 // adviseDecimals warns of the first expression that computes with a value declared as a decimal,

@@ -101,9 +101,9 @@ func (n *Node) isInFuture(c vclock.Count) bool {
 	return c.Events > p.clock.Of(p.name)
 }
 
-// tick makes the participant's next event, which comes after all that the request knows of.
+// newEvent makes the participant's next event, which comes after all that the request knows of.
 // The request then knows of that event too.
-func (n *Node) tick(ctx context.Context, p *participant, kind string, fields []event.Field) *event.Event {
+func (n *Node) newEvent(ctx context.Context, p *participant, kind string, fields []event.Field) *event.Event {
 	e := &event.Event{
 		Source: p.name,
 		ID:     n.name + "-" + strconv.FormatUint(n.lastID.Add(1), 10),

@@ -24,10 +24,10 @@ func TestATickFollowsItsParticipantAndItsRequest(t *testing.T) {
 	first := beginRequest(t, request.State{Clock: client})
 	second := beginRequest(t, request.State{})
 
-	e := n.tick(first, order, "Q.order", nil)
+	e := n.newEvent(first, order, "Q.order", nil)
 	wantEqual(t, "the first event", e.ID+" "+e.Source+" "+e.Clock.String(), "gw-1 order@gw client=4,order@gw=1")
-	wantEqual(t, "another request", n.tick(second, pay, "Q.pay", nil).Clock.String(), "pay@gw=1")
-	wantEqual(t, "after both", n.tick(first, pay, "Q.pay", nil).Clock.String(), "client=4,order@gw=1,pay@gw=2")
+	wantEqual(t, "another request", n.newEvent(second, pay, "Q.pay", nil).Clock.String(), "pay@gw=1")
+	wantEqual(t, "after both", n.newEvent(first, pay, "Q.pay", nil).Clock.String(), "client=4,order@gw=1,pay@gw=2")
 	wantEqual(t, "the first request", client.Clock().String(), "client=4,order@gw=1,pay@gw=2")
 	wantEqual(t, "the second request", request.From(second).Clock.Clock().String(), "pay@gw=1")
 	wantEqual(t, "the first event, later", e.Clock.String(), "client=4,order@gw=1")
@@ -35,7 +35,7 @@ func TestATickFollowsItsParticipantAndItsRequest(t *testing.T) {
 
 func TestAClaimAboutTheFutureIsDropped(t *testing.T) {
 	n := namedNode()
-	n.tick(beginRequest(t, request.State{}), n.participant("order"), "Q.order", nil)
+	n.newEvent(beginRequest(t, request.State{}), n.participant("order"), "Q.order", nil)
 	m := New(n, Config{}, nil)
 	for claimed, want := range map[string]string{
 		"order@gw=1":          "order@gw=1",
@@ -52,7 +52,7 @@ func TestAClaimAboutTheFutureIsDropped(t *testing.T) {
 func TestAFullOutboxDropsAndCounts(t *testing.T) {
 	n := namedNode()
 	m := New(n, Config{}, nil)
-	e := n.tick(beginRequest(t, request.State{}), n.participant("order"), "Q.order", nil)
+	e := n.newEvent(beginRequest(t, request.State{}), n.participant("order"), "Q.order", nil)
 	for range 5 {
 		n.outbox.put(e, []destination{{stream: m.stream("shop")}}, 2*int64(e.Size()))
 	}

@@ -15,7 +15,7 @@ import (
 func TestTheLongestLaneGivesWay(t *testing.T) {
 	n := namedNode()
 	m := New(n, Config{}, nil)
-	e := n.tick(beginRequest(t, request.State{}), n.participant("order"), "Q.order", nil)
+	e := n.newEvent(beginRequest(t, request.State{}), n.participant("order"), "Q.order", nil)
 	for _, space := range []string{"stuck", "shop"} {
 		for range 10 {
 			n.outbox.put(e, []destination{{stream: m.stream(space)}}, 6*int64(e.Size()))
@@ -136,7 +136,7 @@ func TestAPostThatFailsMakesItsDeadlineInconclusive(t *testing.T) {
 
 func TestALaneWithoutRulesTakesTheSettingsOfAReload(t *testing.T) {
 	n := namedNode()
-	e := n.tick(beginRequest(t, request.State{}), n.participant("order"), "Q.order", nil)
+	e := n.newEvent(beginRequest(t, request.State{}), n.participant("order"), "Q.order", nil)
 	for range 2 {
 		stream := New(n, Config{}, nil).stream(defaultSpace)
 		n.outbox.put(e, []destination{{stream: stream}}, 1<<20)

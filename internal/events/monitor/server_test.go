@@ -71,7 +71,7 @@ func (r *rig) awaitJoin() {
 
 // emit makes the event of a call, as a watcher would.
 func (r *rig) emit(kind, id string) {
-	e := r.node.tick(beginRequest(r.t, request.State{}), r.node.participant("test"), kind, []event.Field{{Name: "id", Text: id}})
+	e := r.node.newEvent(beginRequest(r.t, request.State{}), r.node.participant("test"), kind, []event.Field{{Name: "id", Text: id}})
 	r.node.outbox.put(e, r.plan().routes[kind].to, r.Buffer)
 }
 

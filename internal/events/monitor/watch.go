@@ -121,7 +121,7 @@ func (w *Watcher) assignmentObserver(fields *fieldReader, given fieldSet) reques
 // emit makes an event, and queues it to be stored.
 func (w *Watcher) emit(ctx context.Context, r *route, kind string, set fieldSet) *event.Event {
 	node := w.monitor.node
-	e := node.tick(ctx, w.participant, kind, set.fields)
+	e := node.newEvent(ctx, w.participant, kind, set.fields)
 	// To a rule that needs a withheld field, the event is as good as lost.
 	for _, field := range r.needed {
 		if slices.Contains(set.withheld, field.name) {

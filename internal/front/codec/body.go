@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/service"
 )
 
+// trustedLength is the largest Content-Length for which memory is taken before the body has come.
 const trustedLength = 64 << 10
 
 // ReadBody reads the body of an HTTP request, within the limits and the deadline of ctx.

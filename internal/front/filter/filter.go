@@ -174,6 +174,7 @@ var staleHeaders = []string{
 // through passes a message through a service, whose name may be empty. It returns the message's next form,
 // also written out in the package that it came in, and makes the header true of that.
 func (x *exchange) through(ctx context.Context, name string, m soap.Message, p soap.Package, header http.Header) (service.Message, []byte, error) {
+	// The access log names the service for the request, or else the one for the reply.
 	if !m.IsReply || x.Request == "" && name != "" {
 		x.request.Note(name, operationIn(m))
 	}

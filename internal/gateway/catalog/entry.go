@@ -57,8 +57,8 @@ func (e *Entry) Stream(ctx context.Context, message service.Message, rows table.
 
 var _ table.Streamer = (*Entry)(nil)
 
-// Fix returns the request that has the fixed inputs in place of any of the same names. That goes
-// too for those that a client has put inside a document with no name, where the service would find them.
+// Fix returns the request that has the fixed inputs in place of any of the same names. It also
+// replaces those that a client has put inside a document with no name, since the service would find them there.
 func (e *Entry) Fix(given inputs.List, fixed map[string]string, meter xmltree.Meter) (service.Contents, error) {
 	if len(fixed) == 0 || len(given.Named("")) == 0 {
 		return given.Fix(fixed).Contents(meter)
@@ -80,7 +80,7 @@ func (e *Entry) fixedInputs(params map[string]string) (fixed []service.Field) {
 	return fixed
 }
 
-// FixedSecrets names those of them that are secret.
+// FixedSecrets names the fixed inputs that are secret.
 func (e *Entry) FixedSecrets(params map[string]string) (names []string) {
 	for _, input := range e.fixedInputs(params) {
 		if input.Secret {

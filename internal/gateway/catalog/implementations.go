@@ -59,7 +59,8 @@ func (l *loading) describeImplementations() error {
 	return errors.Join(problems...)
 }
 
-// keepFixed gives a script the params of its operation, or moving that would hand those inputs to the clients.
+// keepFixed gives a script the params of its operation. Otherwise implementing the operation
+// would let clients set those inputs.
 func (d *draft) keepFixed(operation *draft) {
 	for _, input := range operation.declared.Inputs {
 		value, isFixed := operation.settings.Params[input.Name]

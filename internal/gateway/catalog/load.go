@@ -18,7 +18,6 @@ import (
 
 // loading is a snapshot that is being made.
 type loading struct {
-	config *Config
 	*Snapshot
 	drafts    map[string]*draft
 	templates map[string][]implementation
@@ -77,7 +76,6 @@ func (c *Catalog) load(previous *Snapshot) (err error) {
 		return errors.New(c.files.problem)
 	}
 	l := &loading{
-		config:    &c.config,
 		Snapshot:  newSnapshot(&c.config),
 		drafts:    map[string]*draft{},
 		templates: map[string][]implementation{},

@@ -111,7 +111,6 @@ var fieldTypes = []service.Type{
 	service.Date, service.DateTime, service.Binary, service.Document, service.Any, service.DataSet,
 }
 
-// checkFields notes in seen where it has been, since a type may be recursive.
 func checkField(field *service.Field) error {
 	if field.Name == "" {
 		return errors.New("one of its fields has no name")

@@ -165,7 +165,8 @@ func (c *sessionCall) fill(state request.State, given inputs.List, s *session) (
 	for n := range xmltree.Elements(s.outputs) {
 		field := jsonxml.FieldNamed(signature.Inputs, n.Data)
 		_, isDeclared := replaced[n.Data]
-		if isWanted := field != nil || signature.Generic && isDeclared; !isWanted {
+		isWanted := field != nil || signature.Generic && isDeclared
+		if !isWanted {
 			continue
 		}
 		output := inputs.List{inputs.FromElement(n, field)}

@@ -106,16 +106,16 @@ func (p *Page) first(q Query, from Match) (found Match, err error) {
 	return found, err
 }
 
-// IsLines reports whether a query selects lines of text, and not parts of the tree.
-func IsLines(q Query) bool {
-	r, is := q.(*reference)
-	return is && slices.ContainsFunc(r.steps, func(s step) bool { return s.move == toLines })
-}
-
 // finder looks at a page, or at a region of it.
 type finder struct {
 	page *Page
 	span *span // nil for the whole page
+}
+
+// IsLines reports whether a query selects lines of text, and not parts of the tree.
+func IsLines(q Query) bool {
+	r, is := q.(*reference)
+	return is && slices.ContainsFunc(r.steps, func(s step) bool { return s.move == toLines })
 }
 
 // IsWhole reports whether a query is just doc.

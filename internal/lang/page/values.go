@@ -13,8 +13,7 @@ import (
 
 // Text returns the text, value or other property that a match stands for.
 func (p *Page) Text(m Match) string {
-	text, _ := finder{page: p, span: m.span}.property(m.node, m.property)
-	return text
+	return finder{page: p, span: m.span}.property(m.node, m.property)
 }
 
 // isValue reports whether a match stands for its node's value, and not for another property.
@@ -95,7 +94,7 @@ func (p *Page) IsHidden(m Match) bool {
 func (f finder) value(n *html.Node) string {
 	switch n.DataAtom {
 	case atom.Input:
-		if kind := inputType(n); kind == "checkbox" || kind == "radio" {
+		if isCheckable(n) {
 			return attributeOr(n, "value", "on")
 		}
 		return attributeOr(n, "value", "")
@@ -115,35 +114,35 @@ func (f finder) value(n *html.Node) string {
 }
 
 // property returns what the last name of a reference asks for. Links are made absolute.
-func (f finder) property(n *html.Node, name string) (value string, found bool) {
+func (f finder) property(n *html.Node, name string) string {
 	switch name {
 	case "":
-		return f.value(n), true
+		return f.value(n)
 	case "text":
-		return f.text(n), true
+		return f.text(n)
 	case "value":
 		if f.page.isXML && has(n, name) {
 			break // to the attribute
 		}
-		return f.value(n), true
+		return f.value(n)
 	case "checked":
 		if isCheckable(n) {
-			return strconv.FormatBool(has(n, name)), true
+			return strconv.FormatBool(has(n, name))
 		}
 	case "source":
 		if f.page.isWhole(n) {
-			return f.page.Source, true
+			return f.page.Source
 		}
 		if n.Type == html.TextNode {
-			return n.Data, true
+			return n.Data
 		}
 		var markup strings.Builder
-		err := html.Render(&markup, n)
-		return markup.String(), err == nil
+		_ = html.Render(&markup, n) // after an error, the markup ends there
+		return markup.String()
 	}
-	value, found = attribute(n, name)
+	value, found := attribute(n, name)
 	if found && (name == "href" || name == "src") {
 		value = f.page.absolute(value)
 	}
-	return value, found
+	return value
 }

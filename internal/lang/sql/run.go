@@ -102,8 +102,8 @@ func (s *statement) guessColumn(name string) (added bool) {
 	return false
 }
 
-// resultColumns names a statement's results, each differently. Only one that comes straight from a view has a
-// type.
+// resultColumns names a statement's results, each differently. Only one that comes straight
+// from a view has a type.
 func (s *statement) resultColumns(stmt *sqlite3.Stmt) []table.Column {
 	columns := make([]table.Column, stmt.ColumnCount())
 	taken := table.Names{}
