@@ -63,7 +63,7 @@ func parseHandler(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, err
 	return h, err
 }
 
-// parseApp reads the global option, which docs/gateway.md and docs/backends.md describe.
+// parseApp reads the global option, which docs/reference/services.md describes.
 func parseApp(d *caddyfile.Dispenser, earlier any) (any, error) {
 	d.Next()
 	if earlier != nil {

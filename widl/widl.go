@@ -2,7 +2,7 @@
 // described in the Web Interface Definition Language.
 //
 // [Parse] compiles a file, and [Definition.Bind] gives its services. The package
-// does not need Caddy. The language is described in docs/widl.md.
+// does not need Caddy. The language is described in docs/reference/widl.md.
 //
 // Each SERVICE compiles to an operation, and each OUTPUT to a binding. A call is
 // a visit, which acts as a browser with cookies of its own: it logs in if it must,

@@ -27,7 +27,7 @@ const (
 // block allows and the way each is compiled come from it, so the two cannot disagree.
 //
 // To add an instruction, add an entry here, declare the element in schemas/wsipl.xsd,
-// and describe it in docs/wsipl.md.
+// and describe it in docs/reference/wsipl.md.
 var instructionSpecs []instructionSpec
 
 // The list is set here because its functions compile nested blocks, and so refer back

@@ -2,7 +2,7 @@
 // Language: graphs of tasks that call services and compose XML.
 //
 // [Parse] compiles a script, and [Script.Bind] makes it a service. The package
-// does not need Caddy. The language is described in docs/wsipl.md.
+// does not need Caddy. The language is described in docs/reference/wsipl.md.
 //
 // Each task compiles to a block of instructions, and each variable to a numbered
 // slot. A call of the service starts all the tasks at once, and each waits for

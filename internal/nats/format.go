@@ -6,7 +6,7 @@ import (
 )
 
 // What is stored has two numbers, so that gateways of two releases can share it during an upgrade.
-// docs/event-store.md describes both.
+// docs/reference/event-store.md describes both.
 const (
 	// Format changes only when an earlier Weft would misread what is stored. That then leaves it alone.
 	Format = 1

@@ -1,6 +1,6 @@
 // Package rules is the language of *.rules files, and its evaluator. A rule says what must
 // follow an event, or what must hold when it happens. The evaluator judges a stream of events
-// by the rules, and gives verdicts and calls for action to a [Sink]. docs/events.md describes
+// by the rules, and gives verdicts and calls for action to a [Sink]. docs/reference/rules.md describes
 // the language, which follows "An Event-Based Model for Web Services Coordination".
 //
 // [Parse] reads a file into a syntax tree (scanner.go, parser.go) and compiles that into a
