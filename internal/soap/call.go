@@ -134,7 +134,7 @@ func notSOAP(reply *backend.Reply, err error) error {
 
 // faultIn returns nil if the reply is a success.
 func (r Request) faultIn(opened *Envelope, reply *backend.Reply) error {
-	if said, is := opened.Fault(); is {
+	if said, is := opened.fault(); is {
 		return said.explained(r.Faults).from(reply)
 	}
 	return reply.StatusFault()
@@ -202,7 +202,7 @@ func (f Fault) from(reply *backend.Reply) error {
 		}
 		return address
 	}
-	reported := reply.Fault("%s", webAddress.ReplaceAllStringFunc(f.Summary(), hideBackend))
+	reported := reply.Fault("%s", webAddress.ReplaceAllStringFunc(f.summary(), hideBackend))
 	reported.Code = cmp.Or(f.Code, reported.Code)
 	reported.Transient = !f.blamesSender() && f.declared == nil
 	reported.Cause = fmt.Errorf("%w: %s", reported.Cause, f.Text)
@@ -215,7 +215,7 @@ func PartsOfFault(reply *backend.Reply, budget *limits.Budget) (header, detail x
 	if err != nil {
 		return header, detail, err
 	}
-	said, _ := opened.Fault()
+	said, _ := opened.fault()
 	return xmltree.ElementsInside(opened.Header), said.Detail(), nil
 }
 
@@ -225,7 +225,7 @@ func FaultIn(reply *backend.Reply, budget *limits.Budget) (Fault, error) {
 	if err != nil {
 		return Fault{}, err
 	}
-	said, _ := opened.Fault()
+	said, _ := opened.fault()
 	return said, nil
 }
 

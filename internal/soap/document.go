@@ -28,12 +28,6 @@ func Parse(contentType string, body []byte, limits xmltree.Limits) (*Document, e
 	return d, d.parse(contentType, body, limits)
 }
 
-// ParseXML is Parse for a body that has no attachments.
-func ParseXML(body []byte, charset string, limits xmltree.Limits) (*Document, error) {
-	d := new(Document)
-	return d, d.parseXML(body, charset, limits)
-}
-
 func (d *Document) parse(contentType string, body []byte, limits xmltree.Limits) error {
 	mediaType, params := mediatype.Parse(contentType)
 	if mediaType != "multipart/related" {
@@ -43,7 +37,7 @@ func (d *Document) parse(contentType string, body []byte, limits xmltree.Limits)
 	if err != nil {
 		return fmt.Errorf("its MIME parts cannot be read: %w", err)
 	}
-	d.Package = Package{IsMTOM: IsMTOM(contentType), Attachments: unpacked.attachments}
+	d.Package = Package{IsMTOM: isMTOM(contentType), Attachments: unpacked.attachments}
 	_, params = mediatype.Parse(unpacked.rootType)
 	if err := d.parseXML(unpacked.root, params["charset"], limits); err != nil {
 		return err

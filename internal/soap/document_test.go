@@ -35,7 +35,7 @@ func describe(t *testing.T, d *Document) string {
 	if err != nil {
 		return err.Error()
 	}
-	said, isFault := opened.Fault()
+	said, isFault := opened.fault()
 	first := xmltree.FirstElement(opened.Body)
 	_, wholeErr := Whole(d.Root)
 	return fmt.Sprint(isFault, said.Code, said.Text, wholeErr, first.Data, xmltree.Inside(first),

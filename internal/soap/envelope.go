@@ -79,14 +79,9 @@ func (d *Document) openAs(isEncoded bool, budget *limits.Budget) (*Envelope, err
 
 // Marshal returns a message in a plain envelope of our own.
 func Marshal(v Version, header, body xmltree.Fragment, meter xmltree.Meter) ([]byte, error) {
-	root, err := Wrap(v, header, body, meter)
+	root, err := envelope.New(v).Wrap(header, body, meter)
 	if err != nil {
 		return nil, err
 	}
 	return xmltree.Append([]byte(xmltree.Declaration), root, meter)
-}
-
-// Wrap returns the root element of what Marshal writes.
-func Wrap(v Version, header, body xmltree.Fragment, meter xmltree.Meter) (xmltree.Fragment, error) {
-	return envelope.New(v).Wrap(header, body, meter)
 }

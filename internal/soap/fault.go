@@ -22,9 +22,9 @@ type Fault struct {
 	declared     *DeclaredFault // nil unless the operation has it as one of its answers
 }
 
-// Fault returns the Fault directly under Body, if there is one. Its parts are
+// fault returns the Fault directly under Body, if there is one. Its parts are
 // found by local name in the shape of either version, as real servers mix them.
-func (e *Envelope) Fault() (Fault, bool) {
+func (e *Envelope) fault() (Fault, bool) {
 	for n := range xmltree.Elements(e.Body) {
 		if n.Data != "Fault" {
 			continue
@@ -110,7 +110,7 @@ func (f Fault) explained(declared []DeclaredFault) Fault {
 		i := slices.IndexFunc(declared, func(d DeclaredFault) bool { return slices.Contains(d.Details, n.Data) })
 		if i >= 0 {
 			parts := appendLeaves([]string{n.Data}, n)
-			f.Text = f.Summary() + " (" + strings.Join(parts, "; ") + ")"
+			f.Text = f.summary() + " (" + strings.Join(parts, "; ") + ")"
 			f.declared = &declared[i]
 			break
 		}
@@ -155,8 +155,8 @@ func (f Fault) blamesSender() bool {
 // stackTrace matches where Java, .NET, PHP and Python start theirs.
 var stackTrace = regexp.MustCompile(`\s+at [\w$<>` + "`" + `]+(\.[\w$<>` + "`" + `]+)+\(|\s*Stack trace:|\s*Traceback \(most recent`)
 
-// Summary returns the text without the stack trace that many servers append.
-func (f Fault) Summary() string {
+// summary returns the text without the stack trace that many servers append.
+func (f Fault) summary() string {
 	return cmp.Or(withoutStackTrace(f.Text), "the backend sent a SOAP fault with no text")
 }
 

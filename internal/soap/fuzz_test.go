@@ -23,7 +23,7 @@ func FuzzOpen(f *testing.F) {
 		if err != nil {
 			return
 		}
-		envelope.Fault()
+		envelope.fault()
 		written, _ := Marshal(envelope.Version, xmltree.ElementsInside(envelope.Header), xmltree.ElementsInside(envelope.Body), xmltree.Unmetered)
 		if _, err := xmltree.Parse(written, "", xmltree.Limits{Depth: 1000}); err != nil {
 			t.Errorf("%s: %v", written, err)

@@ -69,7 +69,7 @@ func (p Package) Marshal(root xmltree.Fragment, contentType string, meter xmltre
 	if err != nil {
 		return "", nil, err
 	}
-	return p.Around(xml, contentType, meter)
+	return p.around(xml, contentType, meter)
 }
 
 // optimize moves the binary values out to attachments.
@@ -117,8 +117,8 @@ func isCanonical(text string) bool {
 	return err == nil
 }
 
-// Around is Marshal for XML that is written already, and keeps any binary values that it has.
-func (p Package) Around(xml []byte, contentType string, meter xmltree.Meter) (string, []byte, error) {
+// around is Marshal for XML that is written already, and keeps any binary values that it has.
+func (p Package) around(xml []byte, contentType string, meter xmltree.Meter) (string, []byte, error) {
 	if !p.IsMultipart() {
 		return contentType, xml, nil
 	}
@@ -213,8 +213,8 @@ func XMLType(contentType string) (mediaType string, params map[string]string) {
 	return mediaType, params
 }
 
-// IsMTOM reports whether a Content-Type is that of MTOM.
-func IsMTOM(contentType string) bool {
+// isMTOM reports whether a Content-Type is that of MTOM.
+func isMTOM(contentType string) bool {
 	mediaType, params := mediatype.Parse(contentType)
 	return mediaType == "multipart/related" && strings.EqualFold(params["type"], mediaTypeXOP)
 }

@@ -42,7 +42,7 @@ func TestAPackageIsReadAsItWasWritten(t *testing.T) {
 	if text := string(message); strings.Count(text, "U0NBTg==") != 1 || !strings.Contains(text, "\r\n\r\nSCAN\r\n") || strings.Contains(text, "\nX-Added") {
 		t.Errorf("wrote %s", message)
 	}
-	if mediaType, params := XMLType(contentType); !IsMTOM(contentType) || mediaType != "application/soap+xml" || params["action"] != action {
+	if mediaType, params := XMLType(contentType); !isMTOM(contentType) || mediaType != "application/soap+xml" || params["action"] != action {
 		t.Errorf("the type is %s", contentType)
 	}
 

@@ -36,8 +36,8 @@ func (m Message) Relayed(meter xmltree.Meter) (http.Header, []byte, error) {
 // Received reads what Relayed has written.
 func Received(header http.Header, body []byte, limits xmltree.Limits) (Message, error) {
 	_, params := mediatype.Parse(header.Get("Content-Type"))
-	document, err := ParseXML(body, params["charset"], limits)
-	if err != nil {
+	document := new(Document)
+	if err := document.parseXML(body, params["charset"], limits); err != nil {
 		return Message{}, err
 	}
 	m, err := Whole(document.Root)
@@ -101,5 +101,5 @@ func (m Message) fault() (Fault, bool) {
 	if m.Frame.Body() == nil {
 		return Fault{}, false
 	}
-	return (&Envelope{Body: m.Frame.Body()}).Fault()
+	return (&Envelope{Body: m.Frame.Body()}).fault()
 }

@@ -103,8 +103,8 @@ func verifyReply(document *Document, reply *backend.Reply, verifier *wss.Verifie
 		return nil
 	}
 	if body := xmltree.Child(document.Root, "Body"); body != nil {
-		if said, isFault := (&Envelope{Body: body}).Fault(); isFault {
-			err = fmt.Errorf("%w; it is the fault %.100s: %.500s", err, said.Code, said.Summary())
+		if said, isFault := (&Envelope{Body: body}).fault(); isFault {
+			err = fmt.Errorf("%w; it is the fault %.100s: %.500s", err, said.Code, said.summary())
 		}
 	}
 	f := reply.Fault("the security of the backend's reply could not be verified")

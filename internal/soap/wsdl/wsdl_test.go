@@ -85,7 +85,7 @@ func (s sample) call(t *testing.T, query, reply string) (sent, result string) {
 	if err != nil {
 		return sent, err.Error()
 	}
-	text, err := jsonxml.Marshal(xmltree.Fragment(message.Contents), op.Signature().Outputs, xmltree.Unmetered)
+	text, err := jsonxml.Style{}.Marshal(xmltree.Fragment(message.Contents), op.Signature().Outputs, xmltree.Unmetered)
 	if err != nil {
 		return sent, err.Error()
 	}

@@ -36,7 +36,7 @@ func TestMarshal(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := Marshal(xmltree.Inside(document.Root), c.fields, xmltree.Unmetered)
+		got, err := Style{}.Marshal(xmltree.Inside(document.Root), c.fields, xmltree.Unmetered)
 		if err != nil {
 			got = []byte(err.Error())
 		}
@@ -53,7 +53,7 @@ func TestMarshalRefusesReleasedContents(t *testing.T) {
 		t.Fatal(err)
 	}
 	pool.Release()
-	if got, err := Marshal(document.Fragment(), nil, xmltree.Unmetered); got != nil || !errors.Is(err, xmltree.ErrReleased) {
+	if got, err := (Style{}).Marshal(document.Fragment(), nil, xmltree.Unmetered); got != nil || !errors.Is(err, xmltree.ErrReleased) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
@@ -70,7 +70,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, err := Marshal(contents, nil, xmltree.Unmetered)
+		again, err := Style{}.Marshal(contents, nil, xmltree.Unmetered)
 		if !json.Valid([]byte(text)) || err != nil || !json.Valid(again) {
 			t.Errorf("accepted, and written as %s: %v", again, err)
 		}

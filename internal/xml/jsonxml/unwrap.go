@@ -31,8 +31,8 @@ func soleValue(fields []service.Field) *service.Field {
 	return nil
 }
 
-// Innermost returns the list or record that is left when all wrappers are gone, or nil if there are none.
-func Innermost(fields []service.Field) *service.Field {
+// innermostOf returns the list or record that is left when all wrappers are gone, or nil if there are none.
+func innermostOf(fields []service.Field) *service.Field {
 	inner := Wrapped(fields)
 	for inner != nil && !inner.Repeated && Wrapped(inner.Fields) != nil {
 		inner = Wrapped(inner.Fields)
@@ -42,7 +42,7 @@ func Innermost(fields []service.Field) *service.Field {
 
 // WrapsList reports whether a record with those fields is unwrapped to a list.
 func WrapsList(fields []service.Field) bool {
-	inner := Innermost(fields)
+	inner := innermostOf(fields)
 	return inner != nil && inner.Repeated
 }
 
@@ -73,7 +73,7 @@ func (w *writer) unwrapped(nodes []*xmltree.Node, inner *service.Field) {
 // Rewrap is the reverse of [Style.Unwrap], for a value that stands for a record with those fields.
 // It changes the parts of v. A value that has its wrapper already keeps it.
 func Rewrap(v Value, fields []service.Field) Value {
-	if inner := Wrapped(fields); inner != nil && v.needsWrapper(inner, Innermost(fields)) {
+	if inner := Wrapped(fields); inner != nil && v.needsWrapper(inner, innermostOf(fields)) {
 		v = v.Under(inner.Name)
 	}
 	if v.Kind != Object {

@@ -208,7 +208,7 @@ func (r *Reader) single(n node) *Particle {
 	if ref == "" {
 		return &Particle{Kind: Single, Element: r.element(n), size: 1}
 	}
-	if k := r.resolve(n, "element", ref); IsXSD(k.namespace) && k.local == "schema" {
+	if k := r.resolve(n, "element", ref); isXSD(k.namespace) && k.local == "schema" {
 		return &Particle{Kind: Any, Wildcard: &Wildcard{Namespaces: []string{k.namespace}, Process: Skip}, marksDataSet: true, size: 1}
 	}
 	declaration, isKnown := r.find(n, "element", ref)

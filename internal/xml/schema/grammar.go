@@ -112,7 +112,7 @@ func (r *Reader) checkOwnGrammar(n node) {
 	for child := range xmltree.Elements(n.Node) {
 		i := slices.IndexFunc(allowed.alternatives, func(names []string) bool { return slices.Contains(names, child.Data) })
 		switch {
-		case !IsXSD(child.NamespaceURI):
+		case !isXSD(child.NamespaceURI):
 			r.doubt(n.at(child), "%s is not in the namespace of XML Schema", xmltree.NameOf(child))
 		case i >= 0 && isUsed[i]:
 			r.doubt(n.at(child), "%s may have only one of %s", n.Data, strings.Join(allowed.alternatives[i], ", "))

@@ -48,8 +48,8 @@ type states struct {
 // particle attribution is likely to come near it.
 const maxStates = 200
 
-// ErrAmbiguous is the error of children that fit their model in too many ways.
-var ErrAmbiguous = fmt.Errorf("the content model is so ambiguous that it matches in over %d ways", maxStates)
+// errAmbiguous is the error of children that fit their model in too many ways.
+var errAmbiguous = fmt.Errorf("the content model is so ambiguous that it matches in over %d ways", maxStates)
 
 // Start begins a new list of children.
 func (m *Matcher) Start(content *Particle) {
@@ -92,7 +92,7 @@ func (m *Matcher) advance() (*Particle, error) {
 		return nil, nil
 	}
 	if len(m.following.list) > maxStates {
-		return nil, ErrAmbiguous
+		return nil, errAmbiguous
 	}
 	m.current, m.following = m.following, m.current
 	leaf := m.current.list[0].leaf

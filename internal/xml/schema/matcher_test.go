@@ -124,7 +124,7 @@ func TestAHopelesslyAmbiguousModelIsAnError(t *testing.T) {
 	for range maxStates + 1 {
 		model.Parts = append(model.Parts, single("a", 0, 1))
 	}
-	if _, _, err := accepts(model, "a"); !errors.Is(err, ErrAmbiguous) {
+	if _, _, err := accepts(model, "a"); !errors.Is(err, errAmbiguous) {
 		t.Errorf("got %v", err)
 	}
 }

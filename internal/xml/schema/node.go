@@ -50,7 +50,7 @@ func (n node) flag(name string) bool {
 // children returns the child elements that are XML Schema's, apart from annotations.
 func (n node) children() (children []node) {
 	for child := range xmltree.Elements(n.Node) {
-		if IsXSD(child.NamespaceURI) && child.Data != "annotation" {
+		if isXSD(child.NamespaceURI) && child.Data != "annotation" {
 			children = append(children, n.at(child))
 		}
 	}

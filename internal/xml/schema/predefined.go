@@ -9,16 +9,16 @@ import (
 // Namespaces whose types need no schema.
 const (
 	NamespaceEncoding   = "http://schemas.xmlsoap.org/soap/encoding/"
-	NamespaceEncoding12 = "http://www.w3.org/2003/05/soap-encoding"
+	namespaceEncoding12 = "http://www.w3.org/2003/05/soap-encoding"
 	namespaceSwA        = "http://ws-i.org/profiles/basic/1.1/xsd"
 	namespaceApache     = "http://xml.apache.org/xml-soap"
 	namespaceXMIME      = "http://www.w3.org/2005/05/xmlmime"
 	namespaceWSDL       = "http://schemas.xmlsoap.org/wsdl/"
 )
 
-// IsXSD reports whether a namespace is XML Schema's. It accepts the drafts too,
+// isXSD reports whether a namespace is XML Schema's. It accepts the drafts too,
 // which early SOAP stacks still name.
-func IsXSD(namespace string) bool {
+func isXSD(namespace string) bool {
 	switch namespace {
 	case xmltree.NamespaceXSD, "http://www.w3.org/2000/10/XMLSchema", "http://www.w3.org/1999/XMLSchema":
 		return true
@@ -28,7 +28,7 @@ func IsXSD(namespace string) bool {
 
 // IsEncoding reports whether a namespace is that of SOAP's encoding, in either version.
 func IsEncoding(namespace string) bool {
-	return namespace == NamespaceEncoding || namespace == NamespaceEncoding12
+	return namespace == NamespaceEncoding || namespace == namespaceEncoding12
 }
 
 // IsBuiltIn reports whether a namespace needs no schema to be imported.
@@ -37,7 +37,7 @@ func IsBuiltIn(namespace string) bool {
 	case xmltree.NamespaceXML, xmltree.NamespaceXSI, namespaceWSDL, namespaceSwA:
 		return true
 	}
-	return IsXSD(namespace) || IsEncoding(namespace)
+	return isXSD(namespace) || IsEncoding(namespace)
 }
 
 func builtinName(local string) xmltree.Name {
@@ -97,7 +97,7 @@ func predefinedType(name qualified) *Type {
 		return SwARef
 	case IsEncoding(name.namespace) && name.local == "Array":
 		return anyArray
-	case IsXSD(name.namespace), IsEncoding(name.namespace):
+	case isXSD(name.namespace), IsEncoding(name.namespace):
 		return builtins[name.local]
 	}
 	return nil

@@ -108,7 +108,7 @@ func NewReader(open Open) *Reader {
 }
 
 // IsSchema reports whether an element is the root of one.
-func IsSchema(root *xmltree.Node) bool { return root.Data == "schema" && IsXSD(root.NamespaceURI) }
+func IsSchema(root *xmltree.Node) bool { return root.Data == "schema" && isXSD(root.NamespaceURI) }
 
 // Add takes in a schema element, and all that it imports. It must come before any other method.
 func (r *Reader) Add(file *source.File, root *xmltree.Node) { r.add(file, root, "") }

@@ -46,8 +46,8 @@ func (c *compiler) blockOf(nodes []*xmltree.Node) (b block) {
 }
 
 func (c *compiler) instruction(n *xmltree.Node) instruction {
-	if n.NamespaceURI != Namespace {
-		c.enter(n, Namespace)
+	if n.NamespaceURI != namespaceXSLT {
+		c.enter(n, namespaceXSLT)
 		switch {
 		case n.NamespaceURI == namespaceFunctions && n.Data == "result":
 			return c.functionResult(n)

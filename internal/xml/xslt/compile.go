@@ -102,7 +102,7 @@ func (c *compiler) declare(d declaration) (body func()) {
 	case d.NamespaceURI == "":
 		c.Errorf(d.Node, "%s cannot stand at the top of a stylesheet, unless it has a namespace", d.Data)
 		return nil
-	case d.NamespaceURI != Namespace:
+	case d.NamespaceURI != namespaceXSLT:
 		return nil // the author's own data
 	}
 	spec, exists := elementSpecs[d.Data]

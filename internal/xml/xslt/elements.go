@@ -78,7 +78,7 @@ func init() {
 }
 
 func isNamed(n *xmltree.Node, local string) bool {
-	return n.Data == local && n.NamespaceURI == Namespace && xmltree.IsElement(n)
+	return n.Data == local && n.NamespaceURI == namespaceXSLT && xmltree.IsElement(n)
 }
 
 func isBlank(text string) bool { return xmltree.TrimSpace(text) == "" }
@@ -198,7 +198,7 @@ func (c *compiler) elements(parent *xmltree.Node) []*xmltree.Node {
 // children returns those that have one of the names, and reports all else.
 func (c *compiler) children(parent *xmltree.Node, names ...string) (found []*xmltree.Node) {
 	for _, n := range c.elements(parent) {
-		if n.NamespaceURI == Namespace && slices.Contains(names, n.Data) {
+		if n.NamespaceURI == namespaceXSLT && slices.Contains(names, n.Data) {
 			c.checkAttributes(n)
 			found = append(found, n)
 		} else if !isNamed(n, "fallback") {

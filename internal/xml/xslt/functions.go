@@ -111,18 +111,18 @@ func (n names) ofName(result xpath.Kind, f func(name) xpath.Value) xpath.Extensi
 
 func systemProperty(called name) xpath.Value {
 	switch called {
-	case name{Local: "version", Namespace: Namespace}:
+	case name{Local: "version", Namespace: namespaceXSLT}:
 		return xpath.Number(1)
-	case name{Local: "vendor", Namespace: Namespace}:
+	case name{Local: "vendor", Namespace: namespaceXSLT}:
 		return xpath.String("Weft")
-	case name{Local: "vendor-url", Namespace: Namespace}:
+	case name{Local: "vendor-url", Namespace: namespaceXSLT}:
 		return xpath.String("https://github.com/weft/weft")
 	}
 	return xpath.String("")
 }
 
 func isElementAvailable(called name) xpath.Value {
-	isInstruction := called.Namespace == Namespace && elementSpecs[called.Local].compile != nil
+	isInstruction := called.Namespace == namespaceXSLT && elementSpecs[called.Local].compile != nil
 	return xpath.Boolean(isInstruction || called == name{Local: "result", Namespace: namespaceFunctions})
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/weft/weft/internal/xml/xmltree"
 )
 
-const prefixes = ` xmlns:xsl="` + Namespace + `" xmlns:exsl="http://exslt.org/common" xmlns:set="http://exslt.org/sets"
+const prefixes = ` xmlns:xsl="` + namespaceXSLT + `" xmlns:exsl="http://exslt.org/common" xmlns:set="http://exslt.org/sets"
 	xmlns:str="http://exslt.org/strings" xmlns:math="http://exslt.org/math" xmlns:date="http://exslt.org/dates-and-times"
 	xmlns:func="http://exslt.org/functions" xmlns:dyn="http://exslt.org/dynamic" xmlns:ms="urn:schemas-microsoft-com:xslt"
 	xmlns:xalan="http://xml.apache.org/xalan" xmlns:w="http://www.csis.hku.hk/~wsipl" xmlns:my="urn:my"

@@ -190,7 +190,7 @@ var examples = []example{
 	{
 		name:         "a stylesheet that writes one",
 		declarations: `<xsl:namespace-alias stylesheet-prefix="x" result-prefix="xsl" xmlns:x="urn:x"/>` + root(`<x:value-of xmlns:x="urn:x" select="{name(*)}"/>`),
-		want:         `<x:value-of xmlns:x="` + Namespace + `" select="shop"/>`, isOwn: true,
+		want:         `<x:value-of xmlns:x="` + namespaceXSLT + `" select="shop"/>`, isOwn: true,
 	},
 	{
 		name:         "text cannot end a comment or an instruction",
@@ -269,7 +269,7 @@ func TestExamples(t *testing.T) {
 }
 
 func TestASimplifiedStylesheet(t *testing.T) {
-	s := mustCompile(t, `<o xsl:version="1.0" xmlns:xsl="`+Namespace+`">`+valueAt("count(//item)")+`</o>`)
+	s := mustCompile(t, `<o xsl:version="1.0" xmlns:xsl="`+namespaceXSLT+`">`+valueAt("count(//item)")+`</o>`)
 	if got := transformText(t.Context(), t, s, shop, limits.Limits{}); bare(got.text) != "<o>2</o>" {
 		t.Errorf("%+v", got)
 	}

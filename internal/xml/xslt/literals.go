@@ -33,7 +33,7 @@ func (c *compiler) literal(n *xmltree.Node) instruction {
 		case declares:
 		case a.NamespaceURI == "":
 			l.attributes = append(l.attributes, literalAttribute{name: xmltree.AttrName(a), value: c.valueTemplate(v)})
-		case a.NamespaceURI != Namespace:
+		case a.NamespaceURI != namespaceXSLT:
 			l.attributes = append(l.attributes, literalAttribute{name: c.aliased(xmltree.AttrName(a)), value: c.valueTemplate(v)})
 		case a.Name.Local == "use-attribute-sets":
 			l.sets = c.usedSets(v)
@@ -81,7 +81,7 @@ func (c *compiler) literalScope(n *xmltree.Node) *xmltree.Scope {
 		return scope
 	}
 	for prefix, namespace := range key.written.Since(nil) {
-		if namespace == Namespace || slices.Contains(c.excluded, namespace) {
+		if namespace == namespaceXSLT || slices.Contains(c.excluded, namespace) {
 			continue
 		}
 		if bound := c.aliased(xmltree.Name{Prefix: prefix, Namespace: namespace}); namespace != "" && bound.Namespace != "" {

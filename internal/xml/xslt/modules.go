@@ -79,8 +79,8 @@ func (c *compiler) readFile(file *source.File, l *level) (own []declaration) {
 
 	root := file.Root
 	if !isNamed(root, "stylesheet") && !isNamed(root, "transform") {
-		if _, isSimplified := xmltree.Attribute(root, Namespace, "version"); !isSimplified {
-			c.Errorf(root, "the root must be stylesheet or transform in the namespace %s, or have an xsl:version", Namespace)
+		if _, isSimplified := xmltree.Attribute(root, namespaceXSLT, "version"); !isSimplified {
+			c.Errorf(root, "the root must be stylesheet or transform in the namespace %s, or have an xsl:version", namespaceXSLT)
 			return nil
 		}
 		return []declaration{{Node: root, within: c.surroundings, level: l}}
@@ -104,7 +104,7 @@ func (c *compiler) readFile(file *source.File, l *level) (own []declaration) {
 				own = append(own, c.readFile(included, l)...)
 			}
 		default:
-			mayImport = mayImport && n.NamespaceURI != Namespace
+			mayImport = mayImport && n.NamespaceURI != namespaceXSLT
 			own = append(own, declaration{Node: n, within: c.surroundings, level: l})
 		}
 	}

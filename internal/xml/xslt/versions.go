@@ -111,12 +111,12 @@ func (c *compiler) unavailable(n *xmltree.Node) instruction {
 	switch {
 	case n.NamespaceURI == exslt.Common && n.Data == "document":
 		message += ", as a stylesheet may write no file"
-	case n.NamespaceURI == Namespace:
+	case n.NamespaceURI == namespaceXSLT:
 		message = c.unknownElement(n)
 	}
 	switch {
 	case c.isGuarded:
-	case n.NamespaceURI == Namespace && !c.mayPassOver(slices.Contains(laterElements, n.Data)):
+	case n.NamespaceURI == namespaceXSLT && !c.mayPassOver(slices.Contains(laterElements, n.Data)):
 		c.Errorf(n, "%s", message)
 	default:
 		c.warnf(n, "%s; it will fail if it runs", message)

@@ -30,8 +30,7 @@ import (
 	"github.com/weft/weft/internal/xml/xslt/output"
 )
 
-// Namespace is that of XSLT.
-const Namespace = "http://www.w3.org/1999/XSL/Transform"
+const namespaceXSLT = "http://www.w3.org/1999/XSL/Transform"
 
 // Stylesheet is a compiled one.
 type Stylesheet struct {
