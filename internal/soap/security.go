@@ -2,13 +2,9 @@ package soap
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha1"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/backend"
@@ -17,8 +13,6 @@ import (
 	"github.com/weft/weft/internal/soap/wss"
 	"github.com/weft/weft/internal/xml/xmltree"
 )
-
-const oasis = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-"
 
 // usernameTokenOf returns nil unless the credentials are of the scheme wsse.
 func usernameTokenOf(credentials *backend.Credentials) *auth.WSSE {
@@ -37,45 +31,9 @@ func withUsernameToken(blocks xmltree.Fragment, v Version, token *auth.WSSE, met
 		return blocks, nil
 	}
 	b := xmltree.NewBuilder(meter)
-	addUsernameToken(b, v, token)
+	wss.UsernameToken{User: token.User, Password: token.Secret, Digest: token.Digest}.AddTo(b, v)
 	b.Append(blocks)
 	return b.Fragment()
-}
-
-// addUsernameToken adds a header block as the WS-Security UsernameToken Profile
-// describes. The profile fixes SHA-1 for the digest.
-func addUsernameToken(b *xmltree.Builder, v Version, token *auth.WSSE) {
-	wsse := func(local string) xmltree.Name {
-		return xmltree.Name{Prefix: "wsse", Local: local, Namespace: oasis + "wssecurity-secext-1.0.xsd"}
-	}
-	leaf := func(name xmltree.Name, attribute, value, text string) {
-		b.Start(name)
-		if attribute != "" {
-			b.Attr(xmltree.Name{Local: attribute}, value)
-		}
-		b.Text(text)
-		b.End()
-	}
-
-	nonce := []byte(rand.Text())
-	created := time.Now().UTC().Format("2006-01-02T15:04:05Z")
-	kind := "PasswordText"
-	password := token.Secret
-	if token.Digest {
-		digest := sha1.Sum(slices.Concat(nonce, []byte(created), []byte(token.Secret)))
-		kind = "PasswordDigest"
-		password = base64.StdEncoding.EncodeToString(digest[:])
-	}
-
-	b.Start(wsse("Security"))
-	b.Attr(v.Name("mustUnderstand"), "1")
-	b.Start(wsse("UsernameToken"))
-	leaf(wsse("Username"), "", "", token.User)
-	leaf(wsse("Password"), "Type", oasis+"username-token-profile-1.0#"+kind, password)
-	leaf(wsse("Nonce"), "EncodingType", oasis+"soap-message-security-1.0#Base64Binary", base64.StdEncoding.EncodeToString(nonce))
-	leaf(xmltree.Name{Prefix: "wsu", Local: "Created", Namespace: oasis + "wssecurity-utility-1.0.xsd"}, "", "", created)
-	b.End()
-	b.End()
 }
 
 // SendsUsernameToken reports whether a request to u will be given one.

@@ -3,7 +3,7 @@
 // A [Policy] is one wss block of the config. [Policy.Secure], in secure.go, gives an outgoing message its
 // Security block, and sign.go the signature in that. [Verifier.Verify], in verify.go, holds an incoming
 // one to the rules: signature.go reads and checks the signature, coverage.go what it must cover, trust.go
-// who may have made it, and timestamp.go when. keys.go reads the files.
+// who may have made it, and timestamp.go when. keys.go reads the files, and token.go writes a UsernameToken.
 //
 // A signature is checked on the tree that Weft goes on to use. With two parses of one
 // message, an attacker can have one Body verified and another acted on.
