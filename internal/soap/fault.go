@@ -31,7 +31,7 @@ func (e *Envelope) fault() (Fault, bool) {
 		}
 		f := Fault{Code: codeOf(n), Text: reasonOf(n), code: childNamed(n, "faultcode", "Code"), detail: childNamed(n, "detail")}
 		// In another namespace it may be a reply that happens to be called Fault.
-		if v := Version(n.NamespaceURI); v == V11 || v == V12 || f.Code != "" || f.Text != "" {
+		if envelope.IsNamespace(n.NamespaceURI) || f.Code != "" || f.Text != "" {
 			return f, true
 		}
 	}
@@ -173,16 +173,17 @@ func StatusOfFault(body xmltree.Fragment, meter xmltree.Meter) (int, error) {
 		if !xmltree.IsElement(n) {
 			continue
 		}
-		v := Version(n.NamespaceURI)
-		if n.Data != "Fault" || v != V11 && v != V12 {
+		if n.Data != "Fault" || !envelope.IsNamespace(n.NamespaceURI) {
 			break
 		}
 		nodes, err := body.Nodes(meter)
 		if err != nil {
 			return 0, err
 		}
-		class, _, _ := strings.Cut(codeOf(nodes[slices.IndexFunc(nodes, xmltree.IsElement)]), ".")
-		if v == V12 && class == "Sender" {
+		// Top has not built what is inside n, so the code is read from the same element in nodes.
+		built := nodes[slices.IndexFunc(nodes, xmltree.IsElement)]
+		class, _, _ := strings.Cut(codeOf(built), ".")
+		if Version(n.NamespaceURI) == V12 && class == "Sender" {
 			return http.StatusBadRequest, nil
 		}
 		return http.StatusInternalServerError, nil

@@ -104,7 +104,7 @@ func ReadCode(text string, scope *xmltree.Scope) *envelope.Code {
 	if !isName {
 		return nil
 	}
-	if name.Prefix != "" && Version(name.Namespace) != V11 && Version(name.Namespace) != V12 {
+	if name.Prefix != "" && !envelope.IsNamespace(name.Namespace) {
 		return &envelope.Code{Subcode: name}
 	}
 	class, _, _ := strings.Cut(name.Local, ".")

@@ -51,11 +51,7 @@ func resolve(body *xmltree.Node, limits xmltree.Limits) (*xmltree.Node, error) {
 		}
 	}
 	r.b.End()
-	built, err := r.b.Fragment()
-	if err != nil {
-		return nil, err
-	}
-	nodes, err := built.Nodes(limits.Meter)
+	nodes, err := r.b.Nodes()
 	if err != nil {
 		return nil, err
 	}
@@ -82,11 +78,7 @@ func WithSharedValues(elements []*xmltree.Node, limits xmltree.Limits) ([]*xmltr
 			return nil, err
 		}
 	}
-	built, err := r.b.Fragment()
-	if err != nil {
-		return nil, err
-	}
-	return built.Nodes(limits.Meter)
+	return r.b.Nodes()
 }
 
 func isID(a xmltree.Attr) bool {

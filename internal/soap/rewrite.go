@@ -57,11 +57,7 @@ func (r *rewriter) copy(n *xmltree.Node) {
 	}
 	r.Start(xmltree.NameOf(n))
 	defer r.End()
-	for _, a := range n.Attr {
-		if prefix, declares := xmltree.Declares(a); declares {
-			r.Declare(prefix, a.Value)
-		}
-	}
+	r.CopyDeclarations(n)
 	for _, a := range n.Attr {
 		if !isChosen || r.keeps == nil || r.keeps(a) {
 			r.CopyAttr(n, a)

@@ -73,9 +73,8 @@ func (s Shared) Join(ctx context.Context) (leave func()) {
 		s.turn.give()
 		return func() {}
 	}
-	waiter.timer.count(+1, 0)
+	resume := Pause(ctx)
 	stopHurrying := context.AfterFunc(waiter.turn.come, s.turn.give)
-	resume := func() { waiter.timer.count(-1, 0) }
 	stopResuming := context.AfterFunc(s.turn.come, resume)
 	return func() {
 		stopHurrying()

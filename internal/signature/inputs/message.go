@@ -137,8 +137,8 @@ var (
 	displacedName = xmltree.Name{Prefix: "wsipl", Local: "name", Namespace: Namespace}
 )
 
-// isGeneric reports whether the input was read from the generic message.
-func (in Input) isGeneric() bool {
+// IsGeneric reports whether the input was read from the generic message. It must have an Element.
+func (in Input) IsGeneric() bool {
 	return Is(in.Element, "document") || Is(in.Element, "namevaluepair")
 }
 
@@ -149,7 +149,7 @@ func (in Input) Fill(b *xmltree.Builder, override ...xmltree.Attr) {
 			switch name := xmltree.AttrName(a); {
 			case name == displacedName:
 				b.Attr(nameAttribute, a.Value)
-			case name == nameAttribute && in.isGeneric(): // it names the input, and is no part of it
+			case name == nameAttribute && in.IsGeneric(): // it names the input, and is no part of it
 			default:
 				b.CopyAttr(in.Element, a)
 			}
@@ -181,7 +181,7 @@ func (in Input) build(b *xmltree.Builder) {
 	}
 	if in.Element != nil {
 		for _, a := range in.Element.Attr {
-			if xmltree.AttrName(a) == nameAttribute && !in.isGeneric() {
+			if xmltree.AttrName(a) == nameAttribute && !in.IsGeneric() {
 				b.Attr(displacedName, a.Value)
 			} else {
 				b.CopyAttr(in.Element, a)

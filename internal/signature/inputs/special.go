@@ -13,8 +13,7 @@ func withAttributes(label func(*xmltree.Builder)) *xmltree.Node {
 	b.Start(xmltree.Name{Local: "namevaluepair"})
 	label(b)
 	b.End()
-	built, _ := b.Fragment() // nothing is metered or lent
-	nodes, _ := built.Nodes(xmltree.Unmetered)
+	nodes, _ := b.Nodes() // nothing is metered or lent
 	return nodes[0]
 }
 

@@ -163,11 +163,7 @@ func (f Frame) start(b *xmltree.Builder, local string, original *xmltree.Node) {
 		return
 	}
 	b.Start(xmltree.NameOf(original))
-	for _, a := range original.Attr {
-		if prefix, declares := xmltree.Declares(a); declares {
-			b.Declare(prefix, a.Value)
-		}
-	}
+	b.CopyDeclarations(original)
 }
 
 // copyAttributes comes after all declarations, so that the attributes find their prefixes bound.

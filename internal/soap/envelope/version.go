@@ -21,11 +21,13 @@ const (
 	Encoding12 = "http://www.w3.org/2003/05/soap-encoding"
 )
 
+// IsNamespace reports whether a namespace is that of the envelope, in either version.
+func IsNamespace(namespace string) bool { return namespace == string(V11) || namespace == string(V12) }
+
 // VersionOf returns the version of an Envelope element, or "" for any other element.
 func VersionOf(root *xmltree.Node) Version {
-	v := Version(root.NamespaceURI)
-	if root.Data == "Envelope" && (v == V11 || v == V12) {
-		return v
+	if root.Data == "Envelope" && IsNamespace(root.NamespaceURI) {
+		return Version(root.NamespaceURI)
 	}
 	return ""
 }

@@ -147,11 +147,7 @@ func (op *operation) values(given inputs.List, ofHeader bool, meter xmltree.Mete
 		b.End()
 	}
 	b.End()
-	built, err := b.Fragment()
-	if err != nil {
-		return nil, err
-	}
-	nodes, err := built.Nodes(meter)
+	nodes, err := b.Nodes()
 	if err != nil {
 		return nil, err
 	}
@@ -184,11 +180,8 @@ func (op *operation) isOpen(given inputs.List) bool {
 // valueName names the element for an input. An undeclared one that came as the caller's own
 // element keeps that element's namespace, since the schema cannot supply one.
 func valueName(in inputs.Input, field *service.Field) xmltree.Name {
-	if field == nil && in.Element != nil {
-		isGeneric := inputs.Is(in.Element, "document") || inputs.Is(in.Element, "namevaluepair")
-		if !isGeneric {
-			return xmltree.NameOf(in.Element)
-		}
+	if field == nil && in.Element != nil && !in.IsGeneric() {
+		return xmltree.NameOf(in.Element)
 	}
 	return xmltree.Name{Local: jsonxml.ElementName(in.Name)}
 }

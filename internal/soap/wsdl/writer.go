@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/signature/types"
 	"github.com/weft/weft/internal/soap"
+	"github.com/weft/weft/internal/soap/envelope"
 	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/internal/xml/schema"
 	"github.com/weft/weft/internal/xml/xmltree"
@@ -142,9 +143,8 @@ func (w *writer) block(e *schema.Element, value *xmltree.Node, v soap.Version) {
 	w.Start(e.Name)
 	defer w.End()
 	for _, a := range value.Attr {
-		isOfSOAP := a.NamespaceURI == string(soap.V11) || a.NamespaceURI == string(soap.V12)
 		switch {
-		case !isOfSOAP:
+		case !envelope.IsNamespace(a.NamespaceURI):
 		case a.Name.Local == "mustUnderstand":
 			w.Attr(v.Name("mustUnderstand"), a.Value)
 		case a.Name.Local == "actor", a.Name.Local == "role":

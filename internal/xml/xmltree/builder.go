@@ -59,6 +59,15 @@ func (b *Builder) Fragment() (Fragment, error) {
 	return Fragment{&list{nodes: b.nodes, linked: b.linked, folded: b.folded, lease: b.covers, notes: b.notes}}, nil
 }
 
+// Nodes is Fragment for a caller that goes on to read the tree. See [Fragment.Nodes].
+func (b *Builder) Nodes() ([]*Node, error) {
+	built, err := b.Fragment()
+	if err != nil {
+		return nil, err
+	}
+	return built.Nodes(b.meter)
+}
+
 // stopBorrowing unpins the pool. Anything built afterwards comes from the heap.
 func (b *Builder) stopBorrowing() {
 	if b.pool != nil {
@@ -127,12 +136,7 @@ func (b *Builder) Start(name Name) {
 // StartLike opens an element with the name, the declarations and the attributes of another.
 func (b *Builder) StartLike(original *Node) {
 	b.Start(NameOf(original))
-	// Declarations come first, so that the attributes find their prefixes bound.
-	for _, a := range original.Attr {
-		if prefix, declares := Declares(a); declares {
-			b.Declare(prefix, a.Value)
-		}
-	}
+	b.CopyDeclarations(original)
 	for _, a := range original.Attr {
 		b.CopyAttr(original, a)
 	}
@@ -268,6 +272,16 @@ func (b *Builder) Declare(prefix, namespace string) bool {
 	}
 	b.addAttr(a)
 	return true
+}
+
+// CopyDeclarations gives the open element those of another. Call it before copying
+// any attributes, so that they find their prefixes bound.
+func (b *Builder) CopyDeclarations(original *Node) {
+	for _, a := range original.Attr {
+		if prefix, declares := Declares(a); declares {
+			b.Declare(prefix, a.Value)
+		}
+	}
 }
 
 // DeclareMentioned binds on the open element the prefixes of scope that text

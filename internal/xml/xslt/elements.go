@@ -118,14 +118,11 @@ func (c *compiler) enter(n *xmltree.Node, namespace string) {
 	}
 }
 
-func (c *compiler) enterSpace(n *xmltree.Node) { c.keepsSpace = keepsSpace(n, c.keepsSpace) }
-
-// keepsSpace reads xml:space.
-func keepsSpace(n *xmltree.Node, outside bool) bool {
+// enterSpace reads xml:space.
+func (c *compiler) enterSpace(n *xmltree.Node) {
 	if value, found := xmltree.Attribute(n, xmltree.NamespaceXML, "space"); found {
-		return value == "preserve"
+		c.keepsSpace = value == "preserve"
 	}
-	return outside
 }
 
 // namespacesOf reads a list of prefixes.

@@ -107,7 +107,7 @@ func (v *validator) undeclaredAttribute(f *frame, a *xmltree.Attr, at site) *sch
 	switch {
 	case a.NamespaceURI == xmltree.NamespaceXSI && slices.Contains(instanceAttributes, a.Name.Local):
 		return untyped
-	case v.IsEncoded && isOfEncoding(a), v.IsHeader && isOfEnvelope(a), f.t.DataSet:
+	case v.IsEncoded && isOfEncoding(a), v.IsHeader && envelope.IsNamespace(a.NamespaceURI), f.t.DataSet:
 	case !wildcard.Allows(a.NamespaceURI):
 		v.report(Finding{element: at.element, attribute: at.attribute, Rule: "is not allowed" + inNamespace(a.NamespaceURI)})
 	case wildcard.Process == schema.Skip:
@@ -124,10 +124,6 @@ func (v *validator) undeclaredAttribute(f *frame, a *xmltree.Attr, at site) *sch
 
 func isOfEncoding(a *xmltree.Attr) bool {
 	return schema.IsEncoding(a.NamespaceURI) || a.Name.Local == "encodingStyle" || a.NamespaceURI == "" && a.Name.Local == "id"
-}
-
-func isOfEnvelope(a *xmltree.Attr) bool {
-	return a.NamespaceURI == string(envelope.V11) || a.NamespaceURI == string(envelope.V12)
 }
 
 func (v *validator) checkAbsentAttributes(f *frame, given []xmltree.Attr) {
