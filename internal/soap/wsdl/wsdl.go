@@ -2,12 +2,12 @@
 // for the services of a route.
 //
 // [Read] gathers a WSDL and all that it imports (imports.go), makes an operation of each one that
-// a SOAP port offers (ports.go, operation.go), and gives it a signature (signature.go). A call of an
-// operation writes its inputs as the schema wants them (request.go, then writer.go) and unwraps
-// the reply (reply.go). Start reading at Read, and then at bound.Answer in call.go. [Publish], which
-// writes a WSDL, [Download] and [ReadSchemas] each stand alone.
+// a SOAP port offers (ports.go, operation.go, message.go), and gives it a signature (signature.go).
+// A call of an operation writes its inputs as the schema wants them (request.go, then writer.go) and
+// unwraps the reply (reply.go). Start reading at Read, and then at bound.Answer in call.go. [Publish],
+// which writes a WSDL, [Download] and [ReadSchemas] each stand alone.
 //
-// A [Contract] is the other side of a WSDL, which a route serves to its clients. contract.go finds the operation that
+// A [Contract] is the other side of a WSDL, which a route serves to its clients. choose.go finds the operation that
 // a request is for. That is then passed on to its backend (forward.go), or answered by a script (implementation.go, faults.go).
 package wsdl
 

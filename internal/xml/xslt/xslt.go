@@ -6,8 +6,9 @@
 // holds all that changes: the frames of the templates, the indexes and the result.
 //
 // Start reading at compile.go and at run.call in calls.go. Every element of the language is
-// listed in elements.go. rules.go finds the template for a node, result.go keeps the
-// result's namespaces right, and memory.go charges a run for what it holds at any one time.
+// listed in elements.go, and syntax.go reads their attributes and children. rules.go finds the
+// template for a node, result.go keeps the result's namespaces right, and memory.go charges a run
+// for what it holds at any one time.
 // Package output writes a result, and package exslt has the EXSLT functions that need no stylesheet.
 package xslt
 
