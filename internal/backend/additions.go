@@ -47,7 +47,8 @@ func KeepHeaderSecret(set *secrets.Set, name, value string) {
 	if name != "Cookie" {
 		set.Add(value)
 	}
-	if _, password, isBasic := (&http.Request{Header: http.Header{name: {value}}}).BasicAuth(); isBasic {
+	req := http.Request{Header: http.Header{name: {value}}} // only a request can decode Basic
+	if _, password, isBasic := req.BasicAuth(); isBasic {
 		set.Add(password)
 	}
 }

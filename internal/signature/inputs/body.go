@@ -50,7 +50,7 @@ func Unwrap(wrapper *xmltree.Node, signature service.Signature) (List, error) {
 				return nil, err
 			}
 			inputs = append(inputs, inner...)
-		case field == nil && (Is(n, "namevaluepair") || Is(n, "document") && len(n.Attr) > 0):
+		case field == nil && (isGenericElement(n, "namevaluepair") || isGenericElement(n, "document") && len(n.Attr) > 0):
 			in, err := readInput(xmltree.Of(n), n)
 			if err != nil {
 				return nil, err
@@ -65,5 +65,5 @@ func Unwrap(wrapper *xmltree.Node, signature service.Signature) (List, error) {
 
 func holdsGenericInputs(n *xmltree.Node) bool {
 	first := xmltree.FirstElement(n)
-	return Is(n, "data") && first != nil && (Is(first, "namevaluepair") || Is(first, "document"))
+	return isGenericElement(n, "data") && first != nil && (isGenericElement(first, "namevaluepair") || isGenericElement(first, "document"))
 }

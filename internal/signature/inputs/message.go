@@ -55,8 +55,8 @@ func (inputs List) Named(name string) (named List) {
 	return named
 }
 
-// Is reports whether n is the generic message's element of that name.
-func Is(n *xmltree.Node, local string) bool {
+// isGenericElement reports whether n is the generic message's element of that name.
+func isGenericElement(n *xmltree.Node, local string) bool {
 	return n.Data == local && (n.NamespaceURI == "" || n.NamespaceURI == Namespace)
 }
 
@@ -69,7 +69,7 @@ func Read(contents service.Contents) (List, error) {
 	}
 	sole, _ := xmltree.Fragment(contents).SoleElement()
 	for root := range sole.Top() {
-		if Is(root, "data") {
+		if isGenericElement(root, "data") {
 			return readData(sole.Within(root))
 		}
 	}
@@ -99,9 +99,9 @@ func readData(content xmltree.Fragment) (List, error) {
 func readInput(among xmltree.Fragment, n *xmltree.Node) (Input, error) {
 	name, named := xmltree.Attribute(n, "", "name")
 	switch {
-	case Is(n, "document"):
+	case isGenericElement(n, "document"):
 		return Input{Name: name, IsDocument: true, Content: among.Within(n), Element: n}, nil
-	case !Is(n, "namevaluepair"):
+	case !isGenericElement(n, "namevaluepair"):
 		return Input{}, fault.Input("data may hold only namevaluepair and document elements, not %s", xmltree.NameOf(n))
 	case !named:
 		return Input{}, fault.Input("a namevaluepair needs a name attribute")
@@ -139,7 +139,7 @@ var (
 
 // IsGeneric reports whether the input was read from the generic message. It must have an Element.
 func (in Input) IsGeneric() bool {
-	return Is(in.Element, "document") || Is(in.Element, "namevaluepair")
+	return isGenericElement(in.Element, "document") || isGenericElement(in.Element, "namevaluepair")
 }
 
 // Fill gives the open element of b the input's own attributes and content.

@@ -131,8 +131,10 @@ func (s *schemas) object(fields []service.Field, isInput bool) *schema {
 		required := !f.Optional
 		if !isInput {
 			key = jsonxml.KeyOf(f.Name)
-			// A nil record that has attributes is an object with nothing else.
-			required = (f.Repeated || s.unwraps && jsonxml.WrapsList(f.Fields)) && !strings.HasPrefix(fields[0].Name, "@")
+			isList := f.Repeated || s.unwraps && jsonxml.WrapsList(f.Fields)
+			// A nil record that has attributes is an object with nothing else. Attributes are listed first.
+			hasAttributes := strings.HasPrefix(fields[0].Name, "@")
+			required = isList && !hasAttributes
 		}
 		o.Properties[key] = s.field(f, isInput)
 		if required {
@@ -249,7 +251,8 @@ func (s *schemas) define(key record, f service.Field) {
 		*defined = *s.record(f.Fields, key.isInput)
 		s.addSubtypes(defined, f.Fields, f.Subtypes, key.isInput)
 	}
-	if isList := s.unwraps && jsonxml.WrapsList(f.Fields); !key.isInput && !isList {
+	isList := s.unwraps && jsonxml.WrapsList(f.Fields)
+	if !key.isInput && !isList {
 		defined.Type = append(defined.Type, "null")
 	}
 }

@@ -34,40 +34,42 @@ func (c *Contract) Choose(asking Asking) (*Offer, error) {
 	candidates := c.byElement[name.Local]
 	if candidates == nil {
 		// Otherwise a backend would go by the element, and might run what the contract does not have.
-		candidates = those(c.byAction[action], func(o *Offer) bool { return first == nil || o.input.wrapper.Name.Local == "" })
+		candidates = offersWhere(c.byAction[action], func(o *Offer) bool { return first == nil || o.input.wrapper.Name.Local == "" })
 	} else {
 		// RPC servers pay no heed to the namespace, and so their clients often have it wrong.
-		candidates = those(candidates, func(o *Offer) bool { return sameName(o.start, name) || o.input.rpc })
+		candidates = offersWhere(candidates, func(o *Offer) bool { return sameName(o.start, name) || o.input.rpc })
 	}
-	candidates = those(candidates, func(o *Offer) bool { return o.version == asking.Message.Frame.Version() })
+	candidates = offersWhere(candidates, func(o *Offer) bool { return o.version == asking.Message.Frame.Version() })
 	if len(candidates) == 0 {
 		return nil, c.unknownOperation(name)
 	}
 
-	for _, isPreferred := range []func(*Offer) bool{
+	// Each test in turn narrows the candidates, unless none would pass it.
+	preferences := []func(*Offer) bool{
 		func(o *Offer) bool { return sameName(o.start, name) },
 		func(o *Offer) bool { return o.name == asking.Port },
 		func(o *Offer) bool { return o.action == action || o.actions.input == action },
 		func(o *Offer) bool { return o.isAt(asking.Path) },
 		func(o *Offer) bool { return o.input.rpc && o.hasPartsOf(asking.Message.Body) },
 		func(o *Offer) bool { return (o.addressing != "") == (asking.Addressing.Namespace != "") },
-	} {
+	}
+	for _, isPreferred := range preferences {
 		if len(candidates) == 1 {
 			break
 		}
-		if preferred := those(candidates, isPreferred); preferred != nil {
+		if preferred := offersWhere(candidates, isPreferred); preferred != nil {
 			candidates = preferred
 		}
 	}
 	chosen := candidates[0]
 	// Either might be a write that the client has not meant.
-	if other := those(candidates, func(o *Offer) bool { return o.Service() != chosen.Service() }); other != nil {
+	if other := offersWhere(candidates, func(o *Offer) bool { return o.Service() != chosen.Service() }); other != nil {
 		return nil, fault.Input("the request fits both %s and %s, and its action does not say which it is for", chosen.Name(), other[0].Name())
 	}
 	return chosen, nil
 }
 
-func those(offers []*Offer, isWanted func(*Offer) bool) (wanted []*Offer) {
+func offersWhere(offers []*Offer, isWanted func(*Offer) bool) (wanted []*Offer) {
 	for _, o := range offers {
 		if isWanted(o) {
 			wanted = append(wanted, o)

@@ -36,7 +36,7 @@ func (w *writer) content(whole *schema.Particle, given *pending, path string) {
 	}
 	if whole != nil {
 		m := model{writer: w, pending: given, whole: whole, path: path}
-		if !m.inGivenOrder(whole) {
+		if !m.writeInGivenOrder(whole) {
 			m.particle(whole)
 		}
 	}
@@ -60,9 +60,9 @@ func (w *writer) content(whole *schema.Particle, given *pending, path string) {
 	}
 }
 
-// inGivenOrder writes the children for a group as they came, if their order means something and is
+// writeInGivenOrder writes the children for a group as they came, if their order means something and is
 // valid. Otherwise it writes nothing, and reports false.
-func (m model) inGivenOrder(group *schema.Particle) bool {
+func (m model) writeInGivenOrder(group *schema.Particle) bool {
 	if m.hasLists || !group.HasManyOrders() {
 		return false
 	}
@@ -104,7 +104,7 @@ func (m model) particle(p *schema.Particle) {
 		return
 	}
 	isRepeated := p.Max > 1
-	if isRepeated && p != m.whole && p.Kind != schema.Single && m.inGivenOrder(p) {
+	if isRepeated && p != m.whole && p.Kind != schema.Single && m.writeInGivenOrder(p) {
 		return
 	}
 	for round := 0; !m.stopped() && (round == 0 || isRepeated); round++ {

@@ -82,11 +82,15 @@ func (c *Contract) Document(query string, address *url.URL) (document []byte, fo
 func (c *Contract) hiddenPorts(path string) map[string]bool {
 	hidden := map[string]bool{}
 	for _, o := range c.Offers {
-		alike := those(c.byElement[o.start.Local], func(other *Offer) bool {
+		alike := offersWhere(c.byElement[o.start.Local], func(other *Offer) bool {
 			return other.version == o.version && other.action == o.action && sameName(other.start, o.start)
 		})
-		atPath := those(alike, func(other *Offer) bool { return other.isAt(path) })
-		chosen := append(atPath, alike...)[0]
+		atPath := offersWhere(alike, func(other *Offer) bool { return other.isAt(path) })
+		// As in Choose, a port at the path comes before the others.
+		chosen := alike[0]
+		if len(atPath) > 0 {
+			chosen = atPath[0]
+		}
 		if o.address != nil && (chosen.address == nil || *chosen.address != *o.address) {
 			hidden[o.name] = true
 		}

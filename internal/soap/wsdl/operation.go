@@ -47,7 +47,13 @@ func (r *reader) readOperation(p port, abstract, concrete component) *operation 
 		r.fail(concrete, "the operation needs a name that XML allows, not %q", name)
 	}
 	soapOperation := concrete.child("operation")
-	op := &operation{port: p, abstract: abstract, concrete: concrete, action: soapOperation.attribute("soapAction"), oneWay: abstract.child("output").Node == nil}
+	op := &operation{
+		port:     p,
+		abstract: abstract,
+		concrete: concrete,
+		action:   soapOperation.attribute("soapAction"),
+		oneWay:   abstract.child("output").Node == nil,
+	}
 	rpc := cmp.Or(soapOperation.attribute("style"), p.binding.child("binding").attribute("style")) == "rpc"
 	op.input = r.readMessage(abstract.child("input"), concrete.child("input"), name, rpc)
 	op.output = r.readMessage(abstract.child("output"), concrete.child("output"), name+"Response", rpc)

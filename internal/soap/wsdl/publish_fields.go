@@ -138,17 +138,24 @@ func (p publisher) genericInputs() {
 	p.start("xs", "sequence")
 
 	p.start("xs", "element", "name", "namevaluepair", "minOccurs", "0", "maxOccurs", "unbounded")
+	p.namedText()
+	p.End()
+
+	p.start("xs", "element", "name", "document", "minOccurs", "0", "maxOccurs", "unbounded")
+	p.anyContent(true)
+	p.End()
+
+	p.End()
+	p.End()
+}
+
+// namedText writes the type of a namevaluepair.
+func (p publisher) namedText() {
 	p.start("xs", "complexType")
 	p.start("xs", "simpleContent")
 	p.start("xs", "extension", "base", "xs:string")
 	p.empty("xs", "attribute", "name", "name", "type", "xs:string", "use", "required")
-	for range 4 {
-		p.End()
-	}
-
-	p.start("xs", "element", "name", "document", "minOccurs", "0", "maxOccurs", "unbounded")
-	p.anyContent(true)
-	for range 3 {
-		p.End()
-	}
+	p.End()
+	p.End()
+	p.End()
 }

@@ -71,8 +71,9 @@ func (im importer) publishAll() {
 // publish declares a named type that only a message may refer to.
 func (im importer) publish(t *schema.Type) {
 	if !t.Open && xmltree.IsName(t.Name.Local) && !schema.IsBuiltIn(t.Name.Namespace) {
-		// Some toolkits read only the schemas that the first one leads to.
-		publisher{schemas: im.schemas, home: im.own}.refer(im.nameOf(t, t.Name))
+		// Some toolkits read only the schemas that the first one leads to, so that one imports the type's.
+		first := publisher{schemas: im.schemas, home: im.own}
+		first.refer(im.nameOf(t, t.Name))
 	}
 }
 

@@ -166,7 +166,8 @@ func unquote(word string) (text string, isLiteral bool) {
 
 // externalID reads SYSTEM or PUBLIC with its literals.
 func (x *expander) externalID(words []string) (system string, rest []string) {
-	at := map[string]int{"SYSTEM": 1, "PUBLIC": 2}[words[0]]
+	fileIndexes := map[string]int{"SYSTEM": 1, "PUBLIC": 2} // PUBLIC has an identifier before the file
+	at := fileIndexes[words[0]]
 	if at > 0 && at < len(words) {
 		if system, isLiteral := unquote(words[at]); isLiteral {
 			return system, words[at+1:]

@@ -108,7 +108,7 @@ func (w *writer) freeForm(n *xmltree.Node, c content) {
 		w.list(slices.Collect(xmltree.Elements(n)), nil)
 	case w.open != nil && types.IsMap(n):
 		w.object(c.with(n), mapFields)
-	case w.Keep && len(c.attributes) == 0 && w.kept(xmltree.NotesOf(n), slices.Collect(xmltree.Children(n))):
+	case w.Keep && len(c.attributes) == 0 && w.writeKept(xmltree.NotesOf(n), slices.Collect(xmltree.Children(n))):
 	case xmltree.FirstElement(n) != nil || len(c.attributes) > 0, w.Keep && xmltree.NotesOf(n).Has(noteObject):
 		w.object(c.with(n), nil)
 	case w.open != nil:

@@ -48,9 +48,9 @@ func (v Value) notes(isInList bool) xmltree.Notes {
 	return sharedNotes[content].alone
 }
 
-// kept writes content as the array or literal that it was, and reports false if it was neither.
+// writeKept writes content as the array or literal that it was, and reports false if it was neither.
 // A script may have added to it since, so the notes alone do not decide.
-func (w *writer) kept(notes xmltree.Notes, nodes []*xmltree.Node) bool {
+func (w *writer) writeKept(notes xmltree.Notes, nodes []*xmltree.Node) bool {
 	isNoItem := func(n *xmltree.Node) bool { return !xmltree.IsElement(n) || n.Data != "item" }
 	switch {
 	case notes.Has(noteArray) && !notes.Has(noteObject) && !slices.ContainsFunc(nodes, isNoItem):

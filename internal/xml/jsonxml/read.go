@@ -2,8 +2,8 @@
 // needs to know only XML.
 //
 // [Parse], in read.go, decodes JSON into a [Value] and builds an element for each key.
-// [Marshal], in write.go and element.go, goes the other way. XML cannot say what is a number or a
-// list, so Marshal takes that from a signature's fields. names.go escapes the keys
+// [Style.Marshal], in write.go and element.go, goes the other way. XML cannot say what is a number
+// or a list, so Marshal takes that from a signature's fields. names.go escapes the keys
 // that are not XML names, in a way that can be undone. keep.go and unwrap.go are the two
 // ways in which a [Style] can depart from that.
 package jsonxml

@@ -21,14 +21,14 @@ type Style struct {
 	Keep bool
 }
 
-// Marshal writes contents as a JSON object. The fields decide what is a list, a
-// number or a boolean, so that the shape does not depend on the data. Contents
-// that contradict them are a fault.
+// Marshal is [Style.Marshal] in the plain style.
 func Marshal(contents xmltree.Fragment, fields []service.Field, meter xmltree.Meter) ([]byte, error) {
 	return Style{}.Marshal(contents, fields, meter)
 }
 
-// Marshal is the function of that name in this style, in which the value need not be an object.
+// Marshal writes contents as JSON, which in the plain style is an object. The fields decide what
+// is a list, a number or a boolean, so that the shape does not depend on the data. Contents
+// that contradict them are a fault.
 func (s Style) Marshal(contents xmltree.Fragment, fields []service.Field, meter xmltree.Meter) ([]byte, error) {
 	return s.marshal(contents, "", fields, meter)
 }
@@ -65,10 +65,11 @@ func (s Style) marshal(contents xmltree.Fragment, subtype string, fields []servi
 	}
 	w := newWriter(meter)
 	w.Style = s
-	switch c := (content{nodes: nodes, notes: contents.Notes(), subtype: subtype}); {
+	c := content{nodes: nodes, notes: contents.Notes(), subtype: subtype}
+	switch {
 	case subtype != "":
 		w.object(c, fields)
-	case s.Keep && len(fields) == 0 && w.kept(c.notes, nodes):
+	case s.Keep && len(fields) == 0 && w.writeKept(c.notes, nodes):
 	default:
 		w.record(c, fields)
 	}
@@ -227,12 +228,19 @@ func (w *writer) text(text string, field *service.Field) {
 	}
 }
 
-// member writes a key and its value. A declared list is written even if it is empty,
-// and undeclared elements make a list only if there are several.
+// writesAsList is true of a declared list even if it is empty. Undeclared elements make
+// a list only if there are several, or if the style keeps the one that they came from.
+func (w *writer) writesAsList(m member) bool {
+	if m.field == nil {
+		return len(m.elements) > 1 || w.Keep && WasInList(m.elements[0])
+	}
+	return m.field.Repeated || len(m.elements) == 0 && w.isList(m.field)
+}
+
+// member writes a key and its value.
 func (w *writer) member(m member) {
-	wasList := w.Keep && m.field == nil && xmltree.NotesOf(m.elements[0]).Has(noteInList)
 	switch {
-	case m.field != nil && m.field.Repeated, m.field == nil && len(m.elements) > 1, wasList, len(m.elements) == 0 && w.isList(m.field):
+	case w.writesAsList(m):
 		w.key(KeyOf(m.name))
 		w.list(m.elements, m.field)
 	case len(m.elements) > 1:

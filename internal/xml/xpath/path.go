@@ -113,7 +113,7 @@ func (s *step) accepts(e *evaluation, n Node) bool {
 	return s.test.matches(n, s.axis) && e.allHold(s.filters, n)
 }
 
-// attributes takes the next commonest, an attribute with no predicates.
+// attributes takes a step to attributes that has no predicates.
 func (s *step) attributes(e *evaluation, from NodeSet) (found NodeSet) {
 	for _, n := range from {
 		walkAttributes(n, func(a Node) bool {

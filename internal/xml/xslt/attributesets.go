@@ -43,11 +43,12 @@ func (c *compiler) usedSets(v source.Value) (sets attributeSets) {
 
 // checkAttributeSets reports those that use themselves.
 func (c *compiler) checkAttributeSets() {
-	isOpen := map[*attributeSet]bool{}
+	isOpen := map[*attributeSet]bool{} // true while a set is being visited, and false afterwards
 	var visit func(*attributeSet)
 	visit = func(set *attributeSet) {
 		open, isSeen := isOpen[set]
-		if first := set.parts[0]; open {
+		if open {
+			first := set.parts[0]
 			first.site.file.Errorf(first.site.node, "%s uses itself", first.title)
 		}
 		if isSeen {

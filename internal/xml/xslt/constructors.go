@@ -182,8 +182,10 @@ type processingInstruction struct {
 func (c *compiler) processingInstruction(n *xmltree.Node) instruction {
 	written := c.required(n, "name")
 	p := &processingInstruction{target: c.valueTemplate(written), content: c.block(n)}
-	if err := checkTarget(written.Text); written.Given() && p.target.isConstant() && err != nil {
-		c.ValueErrorf(written, 0, "%v", err)
+	if written.Given() && p.target.isConstant() {
+		if err := checkTarget(written.Text); err != nil {
+			c.ValueErrorf(written, 0, "%v", err)
+		}
 	}
 	return p
 }
