@@ -57,7 +57,7 @@ func (s *step) appendChildren(e *evaluation, found NodeSet, n Node) NodeSet {
 
 const (
 	// fetchFrom is about how many nodes, with their children, no longer stay in the cache.
-	fetchFrom = 256
+	fetchFrom       = 256
 	batchSize       = 16
 	fetchedChildren = 16
 )
