@@ -40,7 +40,7 @@ func siteWith(t *testing.T, attributes, content string, handler http.HandlerFunc
 		if err != nil {
 			return "fault: " + err.(*service.Fault).Message //nolint:errorlint // the promise is a Fault itself
 		}
-		text, err := jsonxml.Marshal(xmltree.Fragment(reply.Contents), first.Signature().Outputs, xmltree.Unmetered)
+		text, err := jsonxml.Style{}.Marshal(xmltree.Fragment(reply.Contents), first.Signature().Outputs, xmltree.Unmetered)
 		if err != nil {
 			t.Error(err)
 		}

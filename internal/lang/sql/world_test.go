@@ -130,7 +130,7 @@ func (w *world) stream(ctx context.Context, rows table.Sink, sql string, inputs 
 	if f, is := err.(*service.Fault); is { //nolint:errorlint // a service's error is a fault
 		return fmt.Sprint(f.Status, " ", f.Message)
 	}
-	text, err := jsonxml.Marshal(xmltree.Fragment(reply.Contents), AnyRows, xmltree.Unmetered)
+	text, err := jsonxml.Style{}.Marshal(xmltree.Fragment(reply.Contents), AnyRows, xmltree.Unmetered)
 	if err != nil {
 		return err.Error()
 	}

@@ -21,11 +21,6 @@ type Style struct {
 	Keep bool
 }
 
-// Marshal is [Style.Marshal] in the plain style.
-func Marshal(contents xmltree.Fragment, fields []service.Field, meter xmltree.Meter) ([]byte, error) {
-	return Style{}.Marshal(contents, fields, meter)
-}
-
 // Marshal writes contents as JSON, which in the plain style is an object. The fields decide what
 // is a list, a number or a boolean, so that the shape does not depend on the data. Contents
 // that contradict them are a fault.
