@@ -26,7 +26,7 @@ func TestAToolHasTheSettingsOfItsServiceAndItsRoute(t *testing.T) {
 		answersXML("<seen>"+r.FormValue("tenant")+" "+r.FormValue("key")+" "+r.Header.Get("X-User")+"</seen>")(w, r)
 	}
 	const call = `<w:call style="HTTP" url="http://backend.test/"><w:param name="tenant" value="$tenant"/><w:param name="key" value="$key"/></w:call>`
-	orders := oneTask(call, `<w:input name="tenant"/><w:input name="key"/>`, `<w:output name="seen"/>`)
+	orders := oneTask(call, `<w:input name="tenant" default=""/><w:input name="key"/>`, `<w:output name="seen"/>`)
 	g := setup{
 		files:   files{"orders.wsipl": orders, "hidden.wsipl": orders},
 		pages:   pages{"/": echo},
@@ -45,7 +45,12 @@ func TestAToolHasTheSettingsOfItsServiceAndItsRoute(t *testing.T) {
 	g.callTool("weft_query", `{"sql": "select seen from orders"}`, client...).has(200, `{"row":[{"seen":"acme k-1234 ann"}]}`)
 	g.callTool("weft_query", `{"sql": "select seen from orders where tenant = 'other'"}`, client...).has(200, "tenant", `"isError":true`)
 	g.callTool("weft_query", `{"sql": "select * from hidden"}`, client...).has(200, "there is no view hidden", `"isError":true`)
+	g.callTool("weft_query", `{"sql": "select hex(:tenant)"}`, client...).has(200, "the input tenant is missing", `"isError":true`)
+	g.callTool("weft_query", `{"sql": "select seen from orders", "limit": 1}`, client...).has(200, `has no input \"limit\"`, `"isError":true`)
+	g.callTool("weft_query", `{"sql": "select seen from orders where :all or seen = ''", "all": true}`, client...).has(200, "acme")
+	g.callTool("weft_query", `{"sql": "select case when :all then 1 else 0 end as n", "all": false}`, client...).has(200, `{"n":0}`)
 	g.callTool("orders", `{}`).has(200, "the input tenant is missing", `"isError":true`)
+	g.callTool("weft_query", `{"sql": "select seen from orders"}`).has(200, "the input tenant is missing", `"isError":true`)
 
 	const trace, parent = "4bf92f3577b34da6a3ce929d0e0e4721", "00f067aa0ba902b7"
 	g.callTool("orders", `{}`, append(client, "traceparent: 00-"+trace+"-"+parent+"-01")...)
@@ -71,16 +76,34 @@ func TestToolsFollowTheFilesAndAreEvents(t *testing.T) {
 
 func TestMistakesOnARouteOfTools(t *testing.T) {
 	for block, want := range map[string]string{
-		"weft.mcp":                           "needs views",
-		"weft.mcp {\nviews weft.query\n}":    "needs views",
-		"weft.mcp {\nviews s weft.wsmed\n}":  "only weft.query",
-		"weft.mcp {\nviews s\nformat xml\n}": "nothing but views and param",
-		"weft.mcp s {\nviews s\n}":           "a route of its own",
-		"weft.mcp {\nviews missing\n}":       "unknown service missing",
+		"weft.mcp":                                "needs views",
+		"weft.mcp {\nviews weft.query\n}":         "needs views",
+		"weft.mcp {\nviews s weft.wsmed\n}":       "only weft.query",
+		"weft.mcp {\nviews s\nformat xml\n}":      "nothing but views and param",
+		"weft.mcp s {\nviews s\n}":                "a route of its own",
+		"weft.mcp {\nviews s\nparam tennant a\n}": "did you mean tenant?",
+		"weft.mcp {\nviews s\nparam Tenant a\n}":  "whose letter case differs",
+		"weft.mcp {\nviews missing\n}":            "unknown service missing",
 	} {
-		_, caddyfile := setup{files: files{"s.wsipl": oneTask("")}, routes: "weft /mcp " + block}.prepare(t)
+		_, caddyfile := setup{files: files{"s.wsipl": oneTask("", `<w:input name="tenant"/>`)}, routes: "weft /mcp " + block}.prepare(t)
 		if err := load(t, caddyfile); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", block, err, want)
 		}
 	}
+}
+
+func TestAParamThatConfinesNothingIsPointedOut(t *testing.T) {
+	g := setup{
+		files:   files{"s.wsipl": oneTask(getCall("/"), `<w:input name="tenant"/>`, `<w:output name="a"/>`)},
+		pages:   pages{"/": answersXML("<a/>")},
+		options: "service s {\nheader X-User {http.auth.user.id}\n}",
+		routes: "weft /mcp weft.mcp {\nviews s\nparam branch a\n}\nweft /sql weft.query {\nviews s\nparam tenant a\n}\n" +
+			"weft /console weft.console {\nviews s\n}",
+	}.start(t)
+	for _, want := range []string{"none of the views declares the input", "a client's SQL can give any value"} {
+		if !strings.Contains(g.log(), want) {
+			t.Error("the log lacks:", want)
+		}
+	}
+	g.post("/console?try", "application/json", `{"service": "s", "inputs": {"tenant": ["a"]}}`).has(200, "the header X-User is not sent")
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,24 +23,28 @@ import (
 )
 
 // callTool gives a fault as a result, which an assistant reads, and not as an error of the protocol.
-func (x *exchange) callTool(ctx context.Context, asked *mcp.CallToolParamsRaw) (mcp.Result, error) {
-	index, isKnown := search(x.tools, asked.Name)
+func (x *exchange) callTool(ctx context.Context, name string) (mcp.Result, error) {
+	index, isKnown := search(x.tools, name)
 	if !isKnown {
-		return nil, unknownTool(x.tools, asked.Name)
+		return nil, unknownTool(x.tools, name)
 	}
 	t := x.tools[index]
 	x.request.Note(t.operation.Signature().Name, "")
-	result, err := x.invoke(ctx, t, asked.Arguments)
+	result, err := x.invoke(ctx, t)
 	if err != nil {
 		return x.faultResult(x.request.Abort(ctx, err)), nil
 	}
 	return result, nil
 }
 
-func (x *exchange) invoke(ctx context.Context, t tool, arguments json.RawMessage) (_ *mcp.CallToolResult, err error) {
+func (x *exchange) invoke(ctx context.Context, t tool) (_ *mcp.CallToolResult, err error) {
 	defer fault.Recover(&err)
-	if string(arguments) == "null" {
-		arguments = nil
+	if err := x.checkParams(t); err != nil {
+		return nil, err
+	}
+	var arguments []byte
+	if x.arguments != "null" {
+		arguments = []byte(x.arguments)
 	}
 	if len(arguments) > 0 && arguments[0] != '{' {
 		return nil, fault.Input("the arguments must be an object")
@@ -71,23 +76,46 @@ func (x *exchange) invoke(ctx context.Context, t tool, arguments json.RawMessage
 	return resultOf(response, status), nil
 }
 
+// checkParams refuses a call if a param that would confine it has no value. As an optional input, it would
+// just be left out, and a list for one tenant would be that for all.
+func (x *exchange) checkParams(t tool) error {
+	signature := t.operation.Signature()
+	takesAny := signature.Generic || signature.Name == sql.QueryName
+	for _, name := range slices.Sorted(maps.Keys(x.params)) {
+		if x.params[name] == "" && (takesAny || jsonxml.FieldNamed(signature.Inputs, name) != nil) {
+			return fault.Input("the input %s is missing, which this route takes from the request", name)
+		}
+	}
+	return nil
+}
+
 // checkNames refuses an argument that the service would ignore. An assistant may make up a filter,
 // and would take the whole list for the answer.
 func (x *exchange) checkNames(given inputs.List, t tool) error {
 	signature := x.signatureOf(t)
-	if signature.Generic || signature.Name == sql.QueryName { // a query's other inputs are its parameters
+	if signature.Generic {
 		return nil
+	}
+	var names []string
+	for _, field := range signature.Inputs {
+		names = append(names, field.Name)
+	}
+	if signature.Name == sql.QueryName {
+		parameters, isRead := sql.ParametersOf(cmp.Or(x.params["sql"], strings.Join(given.Values("sql"), " ")))
+		if !isRead {
+			return nil // the query says what is wrong with it
+		}
+		names = append(names, parameters...)
+	}
+	isKnown := map[string]bool{}
+	for _, name := range names {
+		isKnown[name] = true
 	}
 	for _, input := range given {
 		_, isParam := x.params[input.Name]
-		if isParam || t.operation.IsFixed(input.Name) || jsonxml.FieldNamed(signature.Inputs, input.Name) != nil {
-			continue
+		if !isKnown[input.Name] && !isParam && !t.operation.IsFixed(input.Name) {
+			return fault.Input("%s has no input %.80q; its inputs are: %.1000s", t.name, input.Name, cmp.Or(strings.Join(names, ", "), "none"))
 		}
-		var names []string
-		for _, field := range signature.Inputs {
-			names = append(names, field.Name)
-		}
-		return fault.Input("%s has no input %.80q; its inputs are: %.1000s", t.name, input.Name, cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	return nil
 }

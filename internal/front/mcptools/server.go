@@ -3,7 +3,7 @@
 // The official SDK speaks the protocol, over Streamable HTTP. It keeps no session here, so any
 // gateway can answer any request. Start reading at [Route.Serve], which runs the SDK inside one
 // request of the gateway, and takes over its two methods for tools: list.go describes them, and
-// call.go calls one. names.go names them.
+// call.go calls one. names.go names them, and message.go reads what the client has sent.
 package mcptools
 
 import (
@@ -18,10 +18,7 @@ import (
 	"github.com/weft/weft/internal/front/codec"
 	"github.com/weft/weft/internal/gateway"
 	"github.com/weft/weft/internal/gateway/catalog"
-	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/request/fault"
-	"github.com/weft/weft/internal/xml/charsets"
-	"github.com/weft/weft/internal/xml/mediatype"
 )
 
 // Name is the one that a route binds it by.
@@ -64,6 +61,8 @@ type exchange struct {
 	// params are the route's, for this request.
 	params map[string]string
 	tools  []tool
+	// arguments are those of a tool's call, which the SDK is not shown.
+	arguments string
 }
 
 // Serve answers a request. Params replace a tool's inputs of the same names, and secrets are those
@@ -79,19 +78,20 @@ func (route *Route) Serve(w http.ResponseWriter, r *http.Request, params map[str
 	}
 }
 
-// sdkCopies is about how often the SDK holds a message that it reads or writes.
+// sdkCopies is about how often the SDK holds a message that it writes.
 const sdkCopies = 4
 
 func (x *exchange) answer(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
 	if codec.IsCrossOrigin(r) {
 		return fault.New(http.StatusForbidden, "the request comes from a page of another site")
 	}
-	message, err := readMessage(ctx, w, r)
+	m, err := readMessage(ctx, w, r)
 	if err != nil {
 		return err
 	}
+	x.arguments = m.arguments
 	read := *r
-	read.Body = io.NopCloser(strings.NewReader(message))
+	read.Body = io.NopCloser(strings.NewReader(m.rest))
 
 	server := x.newServer(ctx, w.Header())
 	options := &mcp.StreamableHTTPOptions{
@@ -105,23 +105,6 @@ func (x *exchange) answer(ctx context.Context, w http.ResponseWriter, r *http.Re
 	// This returns only when a tool's call has, even if the client has left.
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options).ServeHTTP(w, &read)
 	return nil
-}
-
-func readMessage(ctx context.Context, w http.ResponseWriter, r *http.Request) (string, error) {
-	body, err := codec.ReadBody(ctx, w, r)
-	if err != nil {
-		return "", err
-	}
-	_, params := mediatype.Parse(r.Header.Get("Content-Type"))
-	message, err := charsets.Decode(body, params["charset"])
-	if err != nil {
-		return "", fault.Input("the body is not JSON: %v", err)
-	}
-	// The SDK would run all of a batch at once, in one place under the gateway's limits.
-	if strings.HasPrefix(strings.TrimSpace(message), "[") {
-		return "", fault.Input("a batch is not supported; send one message in each request")
-	}
-	return message, request.From(ctx).Budget.Spend(sdkCopies * len(message))
 }
 
 // newServer returns one for a single message. Its tools run under the request's context, and not
@@ -138,7 +121,7 @@ func (x *exchange) newServer(ctx context.Context, header http.Header) *mcp.Serve
 			case *mcp.ListToolsRequest:
 				return x.listTools(ctx, asked.Params)
 			case *mcp.CallToolRequest:
-				return x.callTool(ctx, asked.Params)
+				return x.callTool(ctx, asked.Params.Name)
 			}
 			return next(sdkCtx, method, asked)
 		}

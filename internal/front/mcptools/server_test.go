@@ -109,6 +109,9 @@ func TestRefusals(t *testing.T) {
 	config := gatewaytest.Config{Services: services{"echo": gatewaytest.Echo()}, Limits: limits.Limits{RequestBody: 100_000}}
 	handler := routeOf(t, config, nil)
 	call := callOf("echo", `{"text": "hi"}`)
+	ping := func(value string) string {
+		return `{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"_meta": {"a": ` + value + `}}}`
+	}
 	for _, c := range []struct {
 		body   string
 		header []string
@@ -121,6 +124,10 @@ func TestRefusals(t *testing.T) {
 		{call, []string{"Content-Type", "text/plain"}, http.StatusUnsupportedMediaType},
 		{" [" + call + "]", nil, http.StatusBadRequest},
 		{"{", nil, http.StatusBadRequest},
+		{ping(strings.Repeat("[", 40) + strings.Repeat("]", 40)), nil, http.StatusBadRequest},
+		{ping(`"` + strings.Repeat("a", maxRest) + `"`), nil, http.StatusRequestEntityTooLarge},
+		{ping("[[1]]"), nil, http.StatusOK},
+		{callOf("echo", `{"text": "`+strings.Repeat("a", maxRest)+`"}`), nil, http.StatusOK},
 		{callOf("echo", strings.Repeat(`{"a":`, 15_000)), nil, http.StatusBadRequest},
 		{callOf("echo", `{"text": "`+strings.Repeat("a", 100_000)+`"}`), nil, http.StatusRequestEntityTooLarge},
 	} {
@@ -216,6 +223,18 @@ func TestACallEndsWithItsClientAndBeforeItsRequest(t *testing.T) {
 		w := post(t.Context(), handler, callOf("slow", "{}"))
 		if !strings.Contains(w.Body.String(), `"status":504`) {
 			t.Error(w.Body)
+		}
+	})
+}
+
+func FuzzServe(f *testing.F) {
+	f.Add(callOf("echo", `{"text": "hi"}`))
+	f.Add(`{"params": {"arguments": "\u0041", "arguments": [1, "name": "echo"}}`)
+	route := New(gatewaytest.New(f, gatewaytest.Config{Services: services{"echo": gatewaytest.Echo()}}), []string{"*"}, nil)
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { route.Serve(w, r, nil, nil) })
+	f.Fuzz(func(t *testing.T, body string) {
+		if w := post(t.Context(), handler, body); w.Code >= http.StatusInternalServerError {
+			t.Errorf("got %d %s", w.Code, w.Body)
 		}
 	})
 }

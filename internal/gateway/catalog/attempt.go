@@ -8,7 +8,6 @@ import (
 
 	"github.com/weft/weft/internal/backend"
 	"github.com/weft/weft/internal/backend/fanout"
-	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/table"
 	"github.com/weft/weft/internal/soap/wss"
@@ -69,7 +68,7 @@ func (a *attempt) callerFor(ctx context.Context, s *backend.Session) (*backend.C
 	if s == nil && login == nil && len(a.headers) == 0 {
 		return &a.caller, nil
 	}
-	own, err := headerFor(request.From(ctx), a.headers)
+	own, err := headerFor(ctx, a.headers)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/request"
 	"github.com/weft/weft/internal/signature/guard"
 	"github.com/weft/weft/internal/signature/inputs"
+	"github.com/weft/weft/internal/xml/jsonxml"
 	"github.com/weft/weft/service"
 )
 
@@ -19,7 +20,7 @@ type Builtin func(views []service.Service) []guard.Kind
 // Views are the services that a route lets its built-in ones call.
 type Views struct {
 	Patterns []string
-	// Fixed, unless empty, has the route's params as its keys. They then hold for every call of a view too.
+	// Fixed, unless empty, has the route's params as its keys. They then hold for every call of a view, and the built-in service does not see them.
 	Fixed map[string]string
 }
 
@@ -66,6 +67,9 @@ func (s *Snapshot) builtin(name string, wanted Views) []*Entry {
 		if s.builtins[key] == nil {
 			s.builtins[key] = &builtinState{state: newState(settings), name: name, views: wanted.Patterns}
 		}
+		if len(wanted.Fixed) > 0 {
+			kind = withoutParams{Kind: kind, params: wanted.Fixed}
+		}
 		entry := &Entry{state: s.builtins[key].state}
 		entry.decorate(kind, settings, s.config, nil)
 		entries = append(entries, entry)
@@ -95,6 +99,21 @@ func (v fixedView) Call(ctx context.Context, message service.Message) (_ service
 		return service.Message{}, err
 	}
 	return v.entry.Call(ctx, message)
+}
+
+// withoutParams keeps a route's params from a built-in service that does not declare them, or a client's SQL could
+// select them. They are in its request until here, so that its cache tells clients apart.
+type withoutParams struct {
+	guard.Kind
+	params map[string]string
+}
+
+func (w withoutParams) Answer(ctx context.Context, call guard.Call) (service.Message, error) {
+	call.Inputs = slices.DeleteFunc(slices.Clone(call.Inputs), func(input inputs.Input) bool {
+		_, isParam := w.params[input.Name]
+		return isParam && jsonxml.FieldNamed(w.Signature().Inputs, input.Name) == nil
+	})
+	return w.Kind.Answer(ctx, call)
 }
 
 func (c *Config) builtinSettings(name string) Settings {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -36,15 +37,19 @@ func overriding(earlier, later []Header) []Header {
 }
 
 // headerFor returns the headers as a [backend.Caller] takes them, and keeps their credentials secret.
-func headerFor(state request.State, headers []Header) (http.Header, error) {
+func headerFor(ctx context.Context, headers []Header) (http.Header, error) {
 	if len(headers) == 0 {
 		return nil, nil
 	}
+	state := request.From(ctx)
 	all := make(http.Header, len(headers))
 	for _, h := range headers {
 		value := h.Value
 		if h.Varies {
 			value = state.Client.Value(h.Value)
+		}
+		if h.Varies && state.Client == nil {
+			state.Recorder.Advise(ctx, "the header "+h.Name+" is not sent, since its value comes from a client's request and this run has none")
 		}
 		if h.IsSecret {
 			backend.KeepHeaderSecret(state.Secrets, h.Name, value)

@@ -58,7 +58,7 @@ func (w *withLogin) prepare(ctx context.Context, message service.Message) (c *se
 	if err != nil {
 		return nil, err
 	}
-	c.header, err = headerFor(state, w.headers)
+	c.header, err = headerFor(ctx, w.headers)
 	if err != nil {
 		return nil, err
 	}

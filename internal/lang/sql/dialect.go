@@ -25,6 +25,7 @@ const dateFunctions = "date time datetime julianday unixepoch strftime timediff"
 // it is compared with. Where those differ it is text, which SQLite can convert.
 func (s *statement) parameters() (fields []service.Field) {
 	index := map[string]int{}
+	isValue := map[string]bool{} // in some place, and not just a condition
 	for i, t := range s.tokens {
 		if t.kind != parameter {
 			continue
@@ -44,8 +45,12 @@ func (s *statement) parameters() (fields []service.Field) {
 			field.Type = u.Type
 		}
 		field.Secret = field.Secret || u.Secret
+		isValue[t.value] = isValue[t.value] || u.compared || !s.tokens.isCondition(i)
 	}
 	for i := range fields {
+		if !isValue[fields[i].Name] { // as text, "true" would be false
+			fields[i].Type = service.Boolean
+		}
 		fields[i].Type = cmp.Or(fields[i].Type, service.String)
 	}
 	return fields

@@ -42,7 +42,7 @@ func (adHoc) Signature() service.Signature {
 		Name:        QueryName,
 		Description: "Runs one SELECT over services, in SQLite's dialect.",
 		Safe:        true,
-		Inputs:      []service.Field{{Name: "sql", Type: service.String, Description: "The statement."}},
+		Inputs:      []service.Field{{Name: "sql", Type: service.String, Description: "The statement. Each :name in it is one more input."}},
 		Outputs:     AnyRows,
 	}
 }
@@ -74,6 +74,20 @@ func (s *Scope) Query(ctx context.Context, call guard.Call) (service.Message, er
 		return service.Message{}, err
 	}
 	return compiled.answer(ctx, signature, call)
+}
+
+// ParametersOf returns the name of each :name in a statement, if it can be read as one.
+func ParametersOf(statement string) (names []string, isRead bool) {
+	parsed, err := parse(strings.TrimPrefix(statement, "\uFEFF"))
+	if err != nil {
+		return nil, false
+	}
+	for _, t := range parsed.tokens {
+		if t.kind == parameter {
+			names = append(names, t.value)
+		}
+	}
+	return names, true
 }
 
 // answer runs the statement. The rows go to the call's sink if it has one, and else into the reply.

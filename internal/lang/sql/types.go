@@ -227,3 +227,14 @@ func (s *statement) counterpart(first, last int) (column table.Column, compared 
 	}
 	return column, false
 }
+
+// isCondition reports whether token i is tested for truth all by itself.
+func (ts tokens) isCondition(i int) bool {
+	before := ts.at(i - 1)
+	after := ts.at(i + 1)
+	if before.is("(") {
+		return after.is("and or")
+	}
+	ends := after.kind == 0 || after.is("and or then ) ; group having order limit union except intersect")
+	return before.is("where on having when and or not") && ends
+}

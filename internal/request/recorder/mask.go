@@ -15,16 +15,23 @@ import (
 // written into a definition. The word must end the name, or a list called Tokens would lose its data.
 const sensitive = `[\w.:-]*(?:authorization|cookie|token|secret(?:[-_]?key)?|passw(?:or)?d|api[-_]?key|sess(?:ion)?[-_]?id)`
 
+// sensitiveField matches a form's field with such a name, up to its value.
+const sensitiveField = `\sname=["']?` + sensitive + `["']?\s+value=`
+
 var (
-	sensitiveName = regexp.MustCompile(`(?i)^` + sensitive + `$`)
-	// These find such a value in a query, an element that is quoted, an element, an attribute or form field, and JSON.
+	sensitiveName = regexp.MustCompile(`(?i)^@?` + sensitive + `$`)
+	// These find such a value in a query, an element that is quoted, an element, a pair, an attribute or
+	// form field with each kind of quotes, and JSON.
 	// In each, the group is what comes before the value.
 	sensitiveValues = []*regexp.Regexp{
 		regexp.MustCompile(`(?i)((?:^|[?&;])(?:` + sensitive + `|key)=)[^&;?\s"'<>\\]+`),
 		regexp.MustCompile(`(?i)(&lt;` + sensitive + `(?:&gt;|>))(?:[^&<]|&amp;)+`),
 		regexp.MustCompile(`(?i)(<` + sensitive + `(?:\s[^<>]*[^/<>])?>\s*)(?:<!\[CDATA\[(?s:.*?)\]\]>|[^<\s][^<]*)`),
-		regexp.MustCompile(`(?i)(\s` + sensitive + `="|\sname=["']?` + sensitive + `["']?\s+value=["']?)[^\s"'<>]+`),
-		regexp.MustCompile(`(?i)("` + sensitive + `"\s*:\s*")(?:[^"\\]|\\.)+`),
+		regexp.MustCompile(`(?i)(<(?:\w+:)?namevaluepair\s+name=["']` + sensitive + `["']\s*>)[^<]+`),
+		regexp.MustCompile(`(?i)(\s` + sensitive + `="|` + sensitiveField + `")[^"<>]+`),
+		regexp.MustCompile(`(?i)(\s` + sensitive + `='|` + sensitiveField + `')[^'<>]+`),
+		regexp.MustCompile(`(?i)(` + sensitiveField + `)[^\s"'<>]+`),
+		regexp.MustCompile(`(?i)("@?` + sensitive + `"\s*:\s*")(?:[^"\\]|\\.)+`),
 	}
 )
 

@@ -17,10 +17,11 @@ func TestMask(t *testing.T) {
 	for text, want := range map[string]string{
 		"O&apos;Neil&amp;é, O%27Neil%26%E9, 7": "*, *, 7",
 		utf16:                                  "\ufeff<a>*</a>",
-		"<w:Password t='d'><![CDATA[x]]></w:Password><token>\n x</token><SessionId>x</SessionId>":      "<w:Password t='d'>*</w:Password><token>\n *</token><SessionId>*</SessionId>",
-		`<a href="/n;jsessionid=x?a=1&amp;api_key=x" password="x"><input name="csrf_token" value="x">`: `<a href="/n;jsessionid=*?a=1&amp;api_key=*" password="*"><input name="csrf_token" value="*">`,
-		`access_token=x&a=1 {"secretKey": "x\"y"}`:                                                     `access_token=*&a=1 {"secretKey": "*"}`,
-		"<session>Keynote</session><Tokens>3</Tokens><token/>a":                                        "<session>Keynote</session><Tokens>3</Tokens><token/>a",
+		"<w:Password t='d'><![CDATA[x]]></w:Password><token>\n x</token><SessionId>x</SessionId>":                                            "<w:Password t='d'>*</w:Password><token>\n *</token><SessionId>*</SessionId>",
+		`<a href="/n;jsessionid=x?a=1&amp;api_key=x" password="x"><input name="csrf_token" value="x">`:                                       `<a href="/n;jsessionid=*?a=1&amp;api_key=*" password="*"><input name="csrf_token" value="*">`,
+		`<a password="x y" token='x "y"'><input name=token value=x y><namevaluepair name="password">x y</namevaluepair> {"@password":"x y"}`: `<a password="*" token='*'><input name=token value=* y><namevaluepair name="password">*</namevaluepair> {"@password":"*"}`,
+		`access_token=x&a=1 {"secretKey": "x\"y"}`:                                                                                           `access_token=*&a=1 {"secretKey": "*"}`,
+		"<session>Keynote</session><Tokens>3</Tokens><token/>a":                                                                              "<session>Keynote</session><Tokens>3</Tokens><token/>a",
 	} {
 		if got := strings.ReplaceAll(string(p.maskBody([]byte(text))), secrets.Masked, "*"); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)

@@ -115,7 +115,7 @@ func TestALongFaultIsCutWithoutShowingTheStartOfASecret(t *testing.T) {
 
 func TestASecretIsFoundHoweverItIsQuoted(t *testing.T) {
 	const secret = `Tom&Jérry<%41>/"😀`
-	asXML := func(text string) string { return html.EscapeString(text) }
+	asXML := html.EscapeString
 	asNumbers := strings.NewReplacer("&", "&#38;", "<", "&#x3C;", "é", "&eacute;").Replace
 	asPHP := strings.NewReplacer("/", `\/`, `"`, `\"`, `\`, `\\`, "é", `\u00e9`, "😀", `\ud83d\ude00`, "&", `\u0026`).Replace
 	quotings := []func(string) string{asXML, asNumbers, asPHP, url.QueryEscape}

@@ -8,7 +8,7 @@ let searches = Promise.resolve();
 function describeWitness({ id, source, type, time: happened, fields, isHidden }) {
   return html("li", {}, html("strong", {}, type), " ", time(happened), " ", html("span", { class: "quiet" }, `(id ${id}, from ${source})`),
     html("div", {}, (fields ?? []).map(({ name, text }) => [html("code", {}, `${name} = ${text}`), " "]),
-      isHidden && html("span", { class: "quiet" }, "Its fields are left out, as its service is not among this console's views.")));
+      isHidden && html("span", { class: "quiet" }, "Any other fields are left out, as its service is not among this console's views.")));
 }
 
 function describeEvidence(verdict, { rule, witnesses, missing }) {
