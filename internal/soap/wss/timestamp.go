@@ -33,14 +33,19 @@ func expiryOf(timestamp *xmltree.Node, now time.Time) (time.Time, error) {
 		created = expires.Add(-longestLifetime)
 	case expires.IsZero():
 		expires = created.Add(usualLifetime)
-	case expires.Sub(created) > longestLifetime:
-		expires = created.Add(longestLifetime)
 	}
 	if !now.Before(expires) {
 		return time.Time{}, fmt.Errorf("it expired at %s", expires.UTC().Format(time.RFC3339))
 	}
 	if created.After(now.Add(clockSkew)) {
 		return time.Time{}, fmt.Errorf("it is not valid until %s", created.UTC().Format(time.RFC3339))
+	}
+	latest := created.Add(longestLifetime)
+	if !now.Before(latest) {
+		return time.Time{}, fmt.Errorf("it was created at %s, and no Timestamp counts for more than an hour", created.UTC().Format(time.RFC3339))
+	}
+	if expires.After(latest) {
+		return latest, nil
 	}
 	return expires, nil
 }
