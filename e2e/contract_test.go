@@ -191,7 +191,8 @@ func TestContentsThatDoNotFitNameTheElement(t *testing.T) {
 }
 
 func TestAScriptGivesItsFaultACode(t *testing.T) {
-	g, _ := takeover{files: files{"s.wsipl": answering("orders.getOrder", `<w:throw-exception fault="NoSuchOrder" code="{$tenant}"/>`)}}.start(t)
+	const throw = `<w:throw-exception xmlns:S="` + soap11 + `" fault="NoSuchOrder" code="{$tenant}"/>`
+	g, _ := takeover{files: files{"s.wsipl": answering("orders.getOrder", throw)}}.start(t)
 	for _, c := range []struct {
 		code, in11, in12 string
 		statusIn12       int
@@ -199,6 +200,7 @@ func TestAScriptGivesItsFaultACode(t *testing.T) {
 		{"404", ">soap:Client<", "soap:Sender</soap:Value></soap:Code>", http.StatusBadRequest},
 		{"503", ">soap:Server<", "soap:Receiver</soap:Value></soap:Code>", http.StatusInternalServerError},
 		{"Client.Busy", ">soap:Client.Busy<", "soap:Sender</soap:Value><soap:Subcode><soap:Value>Busy<", http.StatusBadRequest},
+		{"S:Client.Busy", ` xmlns:S="` + soap11 + `">S:Client.Busy<`, ` xmlns:S="` + soap12 + `">S:Sender<`, http.StatusBadRequest},
 		{"app:Busy", ` xmlns:app="urn:app">app:Busy<`, `soap:Receiver</soap:Value><soap:Subcode><soap:Value xmlns:app="urn:app">app:Busy<`, http.StatusInternalServerError},
 	} {
 		header := `<tenant xmlns="urn:orders">` + c.code + `</tenant>`
@@ -221,7 +223,7 @@ func TestAScriptCanStandAroundTheOldService(t *testing.T) {
 
 	undeclared := `<s:Fault><faultcode>s:Client</faultcode><faultstring>bad id</faultstring><detail><why/></detail></s:Fault>`
 	old.answers(answers(http.StatusInternalServerError, "text/xml", withHeader(soap11, ticket+security, undeclared)))
-	g.soap(envelope(soap11, getOrder("9"))).has(http.StatusInternalServerError, ">soap:Client<", ">bad id<", "<why", ">4</ticket>").lacks("Security")
+	g.soap(envelope(soap11, getOrder("9"))).has(http.StatusInternalServerError, ">s:Client<", ">bad id<", "<why", ">4</ticket>").lacks("Security")
 	g.soap(envelope(soap11, cancelOrder)).has(http.StatusInternalServerError, ">soap:Server<").lacks("<why", "ticket")
 }
 

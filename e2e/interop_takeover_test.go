@@ -21,7 +21,8 @@ var ledgerScripts = files{
 	"getAccount": `<w:task name="T">
 		<w:call style="HTTP" url="http://backend.test/accounts/{$id}" accept="404"/>
 		<w:if test="w:reply-status() = 404">
-			<w:throw-exception fault="NoSuchAccount" message="{$tenant} has no account {$id}"><w:copy-of select="$id"/></w:throw-exception>
+			<w:throw-exception xmlns:S="` + soap11 + `" code="S:Server" fault="NoSuchAccount"
+				message="{$tenant} has no account {$id}"><w:copy-of select="$id"/></w:throw-exception>
 		</w:if>
 		<w:compose><account><w:copy-of select="/*"/></account></w:compose>
 		</w:task>
@@ -137,12 +138,13 @@ func TestInteropOldClientsNoticeNothing(t *testing.T) {
 
 func TestInteropEncodedContract(t *testing.T) {
 	description := read(t, "testdata/takeover/tally.wsdl")
-	t.Run("1.1", func(t *testing.T) { takeOverTally(t, "1.1", description) })
+	t.Run("1.1", func(t *testing.T) { takeOverTally(t, "1.1", "SOAP-ENV", description) })
 	to12 := strings.NewReplacer("wsdl/soap/", "wsdl/soap12/", `Style="http://schemas.xmlsoap.org/soap/encoding/`, `Style="http://www.w3.org/2003/05/soap-encoding`)
-	t.Run("1.2", func(t *testing.T) { takeOverTally(t, "1.2", to12.Replace(description)) })
+	t.Run("1.2", func(t *testing.T) { takeOverTally(t, "1.2", "env", to12.Replace(description)) })
 }
 
-func takeOverTally(t *testing.T, version, description string) {
+// takeOverTally is given the prefix that PHP's fault codes have in that version of SOAP.
+func takeOverTally(t *testing.T, version, prefix, description string) {
 	const program = "testdata/takeover/tally.php"
 	port := freePort(t)
 	path := saved(t, t.TempDir(), "tally.wsdl", description)
@@ -167,7 +169,8 @@ func takeOverTally(t *testing.T, version, description string) {
 	compare("passed through")
 	s.options = ""
 	s.files["double.wsipl"] = implementing("tally.double", `<w:task name="T"><w:compose><doubled><w:for-each select="$lines/*">
-		<w:if test="count &lt; 0"><w:throw-exception fault="Negative" code="Client" message="{sku} is negative"><w:copy-of select="*"/></w:throw-exception></w:if>
+		<w:if test="count &lt; 0"><w:throw-exception xmlns:`+prefix+`="`+soap11+`" code="`+prefix+`:Client"
+			fault="Negative" message="{sku} is negative"><w:copy-of select="*"/></w:throw-exception></w:if>
 		<line><w:copy-of select="sku"/><count><w:value-of select="2 * count"/></count></line>
 		</w:for-each></doubled></w:compose></w:task><w:response name="T"/>`)
 	compare("implemented")

@@ -49,6 +49,7 @@ func (f Fault) SOAPCode() *envelope.Code {
 		n = cmp.Or(xmltree.Child(n, "Value"), n)
 		if read := ReadCode(xmltree.TrimSpace(xmltree.Text(n)), scopes.At(n)); read != nil {
 			code.Class = cmp.Or(code.Class, read.Class)
+			code.Prefix = cmp.Or(code.Prefix, read.Prefix)
 			code.Subcode = read.Subcode
 		}
 	}

@@ -64,14 +64,21 @@ func class12(code envelope.Code) string {
 	}
 }
 
+// className has the envelope's own prefix, if it is given none.
+func className(v Version, prefix, class string) xmltree.Name {
+	name := v.Name(class)
+	name.Prefix = cmp.Or(prefix, name.Prefix)
+	return name
+}
+
 func addReason11(b *xmltree.Builder, code envelope.Code, text string) {
-	addCode(b, xmltree.Name{Local: "faultcode"}, cmp.Or(code.Subcode, V11.Name(code.Class)))
+	addCode(b, xmltree.Name{Local: "faultcode"}, cmp.Or(code.Subcode, className(V11, code.Prefix, code.Class)))
 	b.Leaf("faultstring", text)
 }
 
 func addReason12(b *xmltree.Builder, code envelope.Code, text string) {
 	b.Start(V12.Name("Code"))
-	addCode(b, V12.Name("Value"), V12.Name(class12(code)))
+	addCode(b, V12.Name("Value"), className(V12, code.Prefix, class12(code)))
 	_, rest, _ := strings.Cut(code.Class, ".")
 	if subcode := cmp.Or(code.Subcode, xmltree.Name{Local: rest}); subcode.Local != "" {
 		b.Start(V12.Name("Subcode"))
@@ -114,9 +121,9 @@ func ReadCode(text string, scope *xmltree.Scope) *envelope.Code {
 	}
 	switch class {
 	case envelope.Client, "Sender":
-		return &envelope.Code{Class: envelope.Client + rest}
+		return &envelope.Code{Class: envelope.Client + rest, Prefix: name.Prefix}
 	case envelope.Server, "Receiver":
-		return &envelope.Code{Class: envelope.Server + rest}
+		return &envelope.Code{Class: envelope.Server + rest, Prefix: name.Prefix}
 	}
 	return nil
 }

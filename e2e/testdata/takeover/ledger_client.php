@@ -15,7 +15,7 @@ foreach (["v11" => SOAP_1_1, "v12" => SOAP_1_2] as $path => $version) {
             $client->__soapCall("getAccount", [["id" => $id]], null, $blocks);
         } catch (SoapFault $fault) {
             $code = explode(":", $fault->faultcode)[1];
-            $seen[] = $code == "MustUnderstand" ? $code : [$code, $fault->faultstring, $fault->detail];
+            $seen[] = $code == "MustUnderstand" ? $code : [$fault->faultcode, $fault->faultstring, $fault->detail];
         }
     }
     $seen[] = $client->post(["posting" => [["amount" => "1.10"], ["amount" => "2.25"]]]);

@@ -31,7 +31,7 @@ def one_round(number):
         service.getAccount(id=101 + number, _soapheaders={"tenant": "north"})
     except zeep.exceptions.Fault as fault:
         detail = [(element.tag, element.findtext("id")) for element in fault.detail]
-        seen += [fault.code.split(":")[-1], fault.message, detail, addressing(history)]
+        seen += [fault.code, fault.message, detail, addressing(history)]
     seen.append(service.post([{"amount": decimal.Decimal(amount)} for amount in ("1.10", "2.25")]))
     seen += [service.statement(number), service.ping("a<b"), service.note("seen")]
     seen.append(connect(sys.argv[1] + "/rates").service.convert(number, "EUR"))

@@ -23,6 +23,6 @@ foreach ([[$twice, $twice, ["sku" => "c", "count" => 0]], [], [["sku" => "d", "c
     try {
         echo json_encode($client->double($lines)), "\n";
     } catch (SoapFault $fault) {
-        echo json_encode([explode(":", $fault->faultcode)[1], $fault->faultstring, $fault->detail]), "\n";
+        echo json_encode([$fault->faultcode, $fault->faultstring, $fault->detail]), "\n";
     }
 }

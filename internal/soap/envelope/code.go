@@ -14,6 +14,8 @@ const (
 type Code struct {
 	// Class may have more after a dot, as Client.NotFound has. If it is empty, the status gives it.
 	Class string
+	// Prefix, unless empty, is the one to write the class with. Clients such as zeep and PHP give a code as its text, prefix and all.
+	Prefix string
 	// Subcode, unless zero, stands under the class in SOAP 1.2, and in its place in SOAP 1.1.
 	Subcode xmltree.Name
 	// Reason is for the log. It may be nil.
