@@ -17,8 +17,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/caddyserver/caddy/v2"
 )
 
 var fullSoak = flag.Bool("soak", false, "give TestSoak 256 connections and 200,000 requests")
@@ -100,6 +98,7 @@ func resourcesInUse() resources {
 // soak is a gateway under load, and the count of what it has answered.
 type soak struct {
 	*gateway
+	reloader
 	sent   atomic.Int64
 	mu     sync.Mutex
 	counts map[int]int    // by status
@@ -114,7 +113,7 @@ func (s *soak) request(n int) {
 	if kind == "cached" {
 		n = n/200*mischiefEvery + 100 // so that requests meet in one call
 	}
-	r := s.ask(s.t.Context(), kind, n, "")
+	r := s.resendIfLost(func() reply { return s.ask(s.t.Context(), kind, n, "") })
 	var fault struct {
 		Message string `xml:"message"`
 		Service string `xml:"service"`
@@ -207,11 +206,7 @@ func TestSoak(t *testing.T) {
 			g.write("edited.wsipl", strings.Replace(all["script.wsipl"], "<w:output ", fmt.Sprintf(`<w:output name="edit%d"/><w:output `, edits), 1))
 			g.awaitText("/edited?wsdl", fmt.Sprint("edit", edits))
 		},
-		func() {
-			if err := caddy.Load(config, true); err != nil {
-				t.Error(err)
-			}
-		},
+		func() { s.reload(t, config) },
 	}
 	s.sent.Store(dripsAt)
 	s.run(4, 100, nil) // so that what is made once has been made
