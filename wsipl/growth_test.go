@@ -1,7 +1,6 @@
 package wsipl
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,19 +8,8 @@ import (
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/xml/xmltree"
 	"github.com/weft/weft/internal/xml/xpath"
+	"github.com/weft/weft/internal/xml/xpath/xpathtest"
 )
-
-// workCounter counts how often it is asked about its deadline. A script asks once for each
-// block that it runs, and XPath once for a fixed amount of work.
-type workCounter struct {
-	context.Context
-	checks int
-}
-
-func (w *workCounter) Err() error {
-	w.checks++
-	return nil
-}
 
 // runOnRows runs instructions on count rows a, and as many b that refer to them. It returns the
 // output, and the work that it took.
@@ -40,7 +28,7 @@ func runOnRows(t *testing.T, instructions string, count int, budget *limits.Budg
 	if err != nil {
 		t.Fatal(err)
 	}
-	counter := &workCounter{Context: t.Context()}
+	counter := &xpathtest.WorkCounter{Context: t.Context()}
 	f := &frame{run: &run{budget: budget}, ctx: counter, variables: make([]xpath.Value, script.slots), contents: document.Fragment()}
 	if err := script.tasks[0].body.run(f); err != nil {
 		t.Fatal(err)
@@ -49,7 +37,7 @@ func runOnRows(t *testing.T, instructions string, count int, budget *limits.Budg
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(written), counter.checks
+	return string(written), counter.Checks
 }
 
 const joinLoop = `<w:compose><w:for-each select="/r/b"><o><w:value-of select="/r/a[@id = current()/@ref]/n"/></o></w:for-each></w:compose>`

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/weft/weft/internal/request"
+	"github.com/weft/weft/internal/xml/xpath/xpathtest"
 )
 
 // grammar gives the forms that each <SYMBOL> of a random selector or page may take.
@@ -125,18 +125,6 @@ func FuzzCSS(f *testing.F) {
 	})
 }
 
-// workCounter counts how often a search asks about its deadline, which it does once for a
-// fixed amount of work.
-type workCounter struct {
-	context.Context
-	checks int
-}
-
-func (w *workCounter) Err() error {
-	w.checks++
-	return nil
-}
-
 func longTable(rows int) string {
 	var markup strings.Builder
 	markup.WriteString("<h1>Parts</h1><table><tr class=head><th>Name<th>Price")
@@ -161,7 +149,7 @@ func mustParse(t testing.TB, text string, inRow bool) Query {
 
 // workOf searches a page with a query, and from each match with the field if there is one.
 func workOf(t testing.TB, p *Page, query, field Query) int {
-	counter := &workCounter{Context: p.ctx}
+	counter := &xpathtest.WorkCounter{Context: p.ctx}
 	p.ctx = counter
 	defer func() { p.ctx = counter.Context }()
 	found := field == nil
@@ -175,7 +163,7 @@ func workOf(t testing.TB, p *Page, query, field Query) int {
 	if err != nil || !found {
 		t.Errorf("%s, then %v, found nothing: %v", query, field, err)
 	}
-	return counter.checks + 2 // work short of a check goes uncounted
+	return counter.Checks + 2 // work short of a check goes uncounted
 }
 
 func TestSelectorsAreLinear(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath/xpathtest"
 )
 
 // host has one variable, $two.
@@ -249,29 +250,17 @@ func TestShortcutsSelectTheSameNodes(t *testing.T) {
 	}
 }
 
-// workCounter counts how often the evaluator asks about its deadline, which it
-// does once for a fixed amount of work.
-type workCounter struct {
-	context.Context
-	checks int
-}
-
-func (w *workCounter) Err() error {
-	w.checks++
-	return nil
-}
-
 func TestWorkIsLinear(t *testing.T) {
 	work := func(source string, rows int) int {
 		var xml strings.Builder
 		for i := range rows {
 			fmt.Fprintf(&xml, "<a k='%d'><v>%d</v></a>", i, rows+i)
 		}
-		counter := &workCounter{Context: t.Context()}
+		counter := &xpathtest.WorkCounter{Context: t.Context()}
 		if _, err := (host{}).eval(counter, source, rootOf(t, "<r>"+xml.String()+"</r>")); err != nil {
 			t.Fatal(err)
 		}
-		return counter.checks + 1
+		return counter.Checks + 1
 	}
 	for _, source := range []string{
 		"/r/a/v[1]", "//a[v > 0]/v[1] | //a[last()]", "//a/following-sibling::a", "//a/preceding::v", "//v/following::a",

@@ -17,6 +17,7 @@ import (
 	"github.com/weft/weft/internal/request/fault"
 	"github.com/weft/weft/internal/request/limits"
 	"github.com/weft/weft/internal/xml/xmltree"
+	"github.com/weft/weft/internal/xml/xpath/xpathtest"
 )
 
 func called(name string, params ...string) string {
@@ -191,17 +192,6 @@ func TestADocumentThatIsNamedAtRunTimeFollowsItsFile(t *testing.T) {
 	}
 }
 
-// workCounter counts how often it is asked about its deadline, which is once for a fixed amount of work.
-type workCounter struct {
-	context.Context
-	checks int
-}
-
-func (w *workCounter) Err() error {
-	w.checks++
-	return nil
-}
-
 const rowKeys = `<xsl:key name="g" match="a" use="@g"/><xsl:key name="id" match="a" use="@id"/>`
 
 // linearJobs work on rows such as <a id="7" g="1"/>.
@@ -235,13 +225,13 @@ func TestTenTimesTheInputIsTenTimesTheWork(t *testing.T) {
 			document, _ := xmltree.ParseString(rows(count), xmltree.Limits{})
 			ctx, end := request.Ensure(t.Context())
 			defer end()
-			counter := &workCounter{Context: ctx}
+			counter := &xpathtest.WorkCounter{Context: ctx}
 			r := newRun(counter, s, Input{Children: document.Fragment()})
 			defer r.close()
 			if _, err := r.transform(); err != nil {
 				t.Fatal(name, err)
 			}
-			return counter.checks + 1
+			return counter.Checks + 1
 		}
 		if small, large := work(1000), work(10_000); large > 15*small {
 			t.Errorf("%s: %d, and then %d", name, small, large)
