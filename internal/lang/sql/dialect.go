@@ -25,7 +25,6 @@ const dateFunctions = "date time datetime julianday unixepoch strftime timediff"
 // it is compared with. Where those differ it is text, which SQLite can convert.
 func (s *statement) parameters() (fields []service.Field) {
 	index := map[string]int{}
-	isValue := map[string]bool{} // in some place, and not just a condition
 	for i, t := range s.tokens {
 		if t.kind != parameter {
 			continue
@@ -37,7 +36,7 @@ func (s *statement) parameters() (fields []service.Field) {
 		field := &fields[index[t.value]]
 
 		u := s.usageOf(i, i)
-		meetsColumn := u.compared && !u.chosen && isKnown(u.Type) && u.Type != numeric
+		meetsColumn := u.compared && !u.chosen && isKnown(u.Type) && u.Type != numeric && u.Type != truth
 		switch {
 		case t.clause == "limit":
 			field.Type = service.Long
@@ -45,12 +44,8 @@ func (s *statement) parameters() (fields []service.Field) {
 			field.Type = u.Type
 		}
 		field.Secret = field.Secret || u.Secret
-		isValue[t.value] = isValue[t.value] || u.compared || !s.tokens.isCondition(i)
 	}
 	for i := range fields {
-		if !isValue[fields[i].Name] { // as text, "true" would be false
-			fields[i].Type = service.Boolean
-		}
 		fields[i].Type = cmp.Or(fields[i].Type, service.String)
 	}
 	return fields
@@ -87,9 +82,9 @@ func fitLongDecimal(t *token, u usage) {
 	}
 }
 
-// fitBoolean lets 'true' equal a boolean column, which holds 1 or 0.
+// fitBoolean lets 'true' equal a boolean column, which holds 1 or 0, and be true as a condition.
 func (s *statement) fitBoolean(t *token, u usage, text string) error {
-	if u.Type == service.Boolean {
+	if isBoolean(u.Type) {
 		t.source = " " + text + " "
 		return nil
 	}
@@ -102,9 +97,9 @@ func (s *statement) fitBoolean(t *token, u usage, text string) error {
 
 // fitParameter converts a parameter that came as text to what its place calls for.
 func (s *statement) fitParameter(t *token, u usage, text string) error {
-	isNumberType := isKnown(u.Type) && !isText(u.Type) && u.Type != service.Boolean
+	isNumberType := isKnown(u.Type) && !isText(u.Type) && !isBoolean(u.Type)
 	wantsNumber := u.Type == numeric || u.chosen && isNumberType
-	mayBeNumber := u.compared && !isKnown(u.Type) && !codePattern.MatchString(text)
+	mayBeNumber := u.compared && !isKnown(u.Type) && !codePattern.MatchString(text) || u.Type == truth
 	isMeantEmpty := text == "" && s.testsForEmpty
 	switch {
 	case (wantsNumber || mayBeNumber) && numberPattern.MatchString(text):
@@ -120,6 +115,9 @@ func (s *statement) fitParameter(t *token, u usage, text string) error {
 // specialise fits translated tokens to one run's arguments and time. The scout must work
 // out the same arguments as the exact run, so time stands still.
 func (s *statement) specialise(translated tokens, arguments map[string]table.Value, now time.Time) (tokens, error) {
+	if err := s.checkConditions(arguments); err != nil {
+		return nil, err
+	}
 	out := slices.Clone(translated)
 	instant := "'" + now.UTC().Format("2006-01-02 15:04:05.000") + "'"
 	for i, t := range out {

@@ -10,8 +10,13 @@ import (
 // SQLite ranks any text above any number, and every parameter arrives as text. So
 // Weft works out, from its neighbours, what type a parameter is meant to have.
 
-// numeric is the type of a computed number, whole or not.
-const numeric service.Type = "numeric"
+// No column has these types, so a parameter that meets one is still declared as text.
+const (
+	// numeric is the type of a computed number, whole or not.
+	numeric service.Type = "numeric"
+	// truth is the type of a condition, and of the words true and false.
+	truth service.Type = "truth"
+)
 
 const (
 	comparisons      = "= == != <> < <= > >= is"
@@ -45,6 +50,8 @@ func (s *statement) operandType(last int) table.Column {
 		column.Type = service.String
 	case s.tokens.closes(last):
 		column = s.groupType(t.parent)
+	case t.is("true false") && len(s.meaningsOf(last)) == 0:
+		column.Type = truth
 	default:
 		column = s.columnAt(last)
 	}
@@ -70,6 +77,9 @@ func (s *statement) groupType(open int) table.Column {
 		startsValue := ts[i-1].is("then else") || !isCase && ts[i-1].is("( , distinct")
 		if !startsValue {
 			continue
+		}
+		if ts.startsCondition(i) {
+			return table.Column{Type: truth}
 		}
 		if column := s.typeFrom(i); isKnown(column.Type) {
 			return column
@@ -172,8 +182,14 @@ func (s *statement) usageOf(first, last int) usage {
 	if before.is(arithmetic) {
 		return usage{Column: s.operatorType(first - 1)}
 	}
+	if ts.startsNullTest(last + 1) {
+		return usage{Column: table.Column{Type: service.Any}}
+	}
 	if column, compared := s.counterpart(first, last); compared {
 		return usage{Column: column, compared: true}
+	}
+	if ts.isTested(first, last) {
+		return usage{Column: table.Column{Type: truth}}
 	}
 
 	// With nothing beside it, the operand is used as the group around it is.
@@ -226,15 +242,4 @@ func (s *statement) counterpart(first, last int) (column table.Column, compared 
 		}
 	}
 	return column, false
-}
-
-// isCondition reports whether token i is tested for truth all by itself.
-func (ts tokens) isCondition(i int) bool {
-	before := ts.at(i - 1)
-	after := ts.at(i + 1)
-	if before.is("(") {
-		return after.is("and or")
-	}
-	ends := after.kind == 0 || after.is("and or then ) ; group having order limit union except intersect")
-	return before.is("where on having when and or not") && ends
 }
