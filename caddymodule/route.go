@@ -49,26 +49,13 @@ func (h *Handler) provisionRoute(app *App, security codec.Security, log *slog.Lo
 	if err := cmp.Or(h.checkOptions(), h.checkEvents(app), h.checkViews()); err != nil {
 		return located(h.DeclaredAt, err)
 	}
+	snapshot := app.gateway.Catalog.Snapshot()
+	h.warnOfMisspeltParams(snapshot, patterns, log)
 	if len(h.Views) == 0 {
 		return nil
 	}
-	h.warnOfOpenViews(app, log)
+	h.warnOfOpenViews(snapshot, log)
 	return app.checkNames(h.Views, h.DeclaredAt, log)
-}
-
-// warnOfOpenViews is for a param that looks as if it confined a client's SQL. It only gives that a :name.
-func (h *Handler) warnOfOpenViews(app *App, log *slog.Logger) {
-	if _, isFixed := h.Params["sql"]; isFixed {
-		return
-	}
-	for _, view := range viewsOf(app, h.Views) {
-		for _, input := range view.Inputs {
-			if _, isParam := h.Params[input.Name]; isParam {
-				log.Warn("a route's param does not fix the inputs of its views, so a client's SQL can give any value", "param", input.Name, "view", view.Name)
-				return
-			}
-		}
-	}
 }
 
 func (h *Handler) checkOptions() error {

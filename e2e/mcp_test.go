@@ -98,12 +98,33 @@ func TestAParamThatConfinesNothingIsPointedOut(t *testing.T) {
 		pages:   pages{"/": answersXML("<a/>")},
 		options: "service s {\nheader X-User {http.auth.user.id}\n}",
 		routes: "weft /mcp weft.mcp {\nviews s\nparam branch a\n}\nweft /sql weft.query {\nviews s\nparam tenant a\n}\n" +
-			"weft /console weft.console {\nviews s\n}",
+			"weft /console weft.console {\nviews s\n}\nweft /typo s {\nparam tennant a\n}",
 	}.start(t)
-	for _, want := range []string{"none of the views declares the input", "a client's SQL can give any value"} {
+	for _, want := range []string{`"param":"branch","views":["s"]`, "a client's SQL can give any value", "param tennant fixes no input of s; did you mean tenant?"} {
 		if !strings.Contains(g.log(), want) {
 			t.Error("the log lacks:", want)
 		}
 	}
 	g.post("/console?try", "application/json", `{"service": "s", "inputs": {"tenant": ["a"]}}`).has(200, "the header X-User is not sent")
+}
+
+func TestAnEditCannotMisspellWhatConfinesATool(t *testing.T) {
+	showing := func(input string) string {
+		return oneTask(`<w:compose><t><w:value-of select="$`+input+`"/></t></w:compose>`, `<w:input name="`+input+`"/>`)
+	}
+	g := setup{
+		files:  files{"edited.wsipl": showing("tenant"), "right.wsipl": showing("tenant")},
+		routes: "weft /mcp weft.mcp {\nviews *\nparam tenant acme\n}\nweft /health weft.health",
+	}.start(t)
+	for input, want := range map[string]string{"Tenant": "whose letter case differs", "tennant": "did you mean tennant?"} {
+		g.write("edited.wsipl", showing(input))
+		g.awaitText("/health", want)
+		if problem := g.health().RefusedEdit.Problems[0]; !strings.Contains(problem.Position, "Caddyfile:") {
+			t.Errorf("%+v", problem)
+		}
+		g.callTool("edited", `{"`+input+`": "globex"}`).has(200, `"isError":true`)
+		g.callTool("edited", "{}").has(200, `{"t":"acme"}`)
+	}
+	g.write("edited.wsipl", showing("customer"))
+	g.awaitLog(`"param":"tenant","views":["edited"]`)
 }

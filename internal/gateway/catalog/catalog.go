@@ -70,6 +70,7 @@ type Catalog struct {
 	refusal atomic.Pointer[Refusal]
 	// These are written only before Watch starts.
 	required  []requirement
+	checks    []check
 	listeners []func()
 }
 

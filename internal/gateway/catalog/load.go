@@ -113,6 +113,9 @@ func (c *Catalog) load(previous *Snapshot) (err error) {
 	l.inherit(previous)
 	l.spreadVaries()
 	l.decorateAll()
+	if err := c.runChecks(l.Snapshot); err != nil {
+		return err
+	}
 	c.current.Store(l.Snapshot)
 	return nil
 }

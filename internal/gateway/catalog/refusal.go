@@ -54,6 +54,8 @@ func (r *Refusal) add(err error) {
 		position = problem.String()
 	case requirement:
 		position = problem.declaredAt
+	case failedCheck:
+		position = problem.declaredAt
 	}
 	r.Problems = append(r.Problems, Problem{Position: position, Message: strings.TrimPrefix(err.Error(), position+": ")})
 }
@@ -69,11 +71,14 @@ func (r requirement) Error() string {
 	if r.isContract {
 		kind = "contract"
 	}
-	message := "the config names the " + kind + " " + r.name + ", which no file defines any more"
-	if r.declaredAt == "" {
+	return inConfig(r.declaredAt, "the config names the "+kind+" "+r.name+", which no file defines any more")
+}
+
+func inConfig(declaredAt, message string) string {
+	if declaredAt == "" {
 		return message
 	}
-	return r.declaredAt + ": " + message
+	return declaredAt + ": " + message
 }
 
 // Require makes an edit that takes a service away a broken one, since the next start would fail.
@@ -96,6 +101,35 @@ func (c *Catalog) checkRequired(l *loading) error {
 		}
 		if !isDefined && !l.mayBeBroken(r.name) {
 			problems = append(problems, r)
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// check is something else that the config needs of the services.
+type check struct {
+	declaredAt string
+	run        func(*Snapshot) error
+}
+
+type failedCheck struct {
+	declaredAt string
+	cause      error
+}
+
+func (f failedCheck) Error() string { return inConfig(f.declaredAt, f.cause.Error()) }
+
+// RequireThat is Require for any check of the services. It runs the check on them as they are now, too.
+func (c *Catalog) RequireThat(declaredAt string, run func(*Snapshot) error) error {
+	c.checks = append(c.checks, check{declaredAt: declaredAt, run: run})
+	return run(c.Snapshot())
+}
+
+func (c *Catalog) runChecks(s *Snapshot) error {
+	var problems []error
+	for _, check := range c.checks {
+		if err := check.run(s); err != nil {
+			problems = append(problems, failedCheck{declaredAt: check.declaredAt, cause: err})
 		}
 	}
 	return errors.Join(problems...)
