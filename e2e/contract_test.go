@@ -209,6 +209,17 @@ func TestAScriptGivesItsFaultACode(t *testing.T) {
 	}
 }
 
+func TestAScriptSpellsAFaultAsTheOldServiceDid(t *testing.T) {
+	const throw = `<w:throw-exception xmlns:env="` + soap12 + `" code="503" soap11-code="{$tenant}" soap12-code="env:Sender app:Busy Db" actor="urn:a&amp;b"/>`
+	g, _ := takeover{files: files{"s.wsipl": answering("orders.getOrder", throw)}}.start(t)
+	for given, want := range map[string]string{"NOT_FOUND": "NOT_FOUND", "no &lt;such> order": "no &lt;such&gt; order", "": "soap:Server"} {
+		g.soap(withHeader(soap11, `<tenant xmlns="urn:orders">`+given+`</tenant>`, getOrder("9"))).
+			has(http.StatusInternalServerError, "<faultcode>"+want+"</faultcode>", "</faultstring><faultactor>urn:a&amp;b</faultactor>")
+	}
+	g.soap(envelope(soap12, getOrder("9"))).has(http.StatusBadRequest, ` xmlns:env="`+soap12+`">env:Sender<`, "</soap:Reason><soap:Role>urn:a&amp;b<",
+		`app:Busy</soap:Value><soap:Subcode><soap:Value>Db</soap:Value></soap:Subcode></soap:Subcode></soap:Code>`)
+}
+
 func TestAScriptCanStandAroundTheOldService(t *testing.T) {
 	script := implementing("orders.getOrder", `<w:task name="T"><w:call service="orders.getOrder"><w:param name="id" select="$id"/></w:call></w:task>
 		<w:response name="T"><w:soap-header><w:copy-of select="w:reply-header('ticket')"/></w:soap-header></w:response>`)
@@ -219,7 +230,7 @@ func TestAScriptCanStandAroundTheOldService(t *testing.T) {
 		has(http.StatusOK, `<ticket soap:mustUnderstand="1" soap:role="urn:a">4<`, "<getOrderResponse><order><id>7</id></order></getOrderResponse>")
 
 	old.answers(answers(http.StatusInternalServerError, "text/xml", envelope(soap11, fmt.Sprintf(noSuchOrder, "you"))))
-	g.soap(envelope(soap11, getOrder("9"))).has(http.StatusInternalServerError, `>c:Gone<`, `for you</faultstring><detail><missing xmlns="urn:orders"><id>9</id>`)
+	g.soap(envelope(soap11, getOrder("9"))).has(http.StatusInternalServerError, `>c:Gone<`, `for you</faultstring><faultactor>urn:old</faultactor><detail><missing xmlns="urn:orders"><id>9</id>`)
 
 	undeclared := `<s:Fault><faultcode>s:Client</faultcode><faultstring>bad id</faultstring><detail><why/></detail></s:Fault>`
 	old.answers(answers(http.StatusInternalServerError, "text/xml", withHeader(soap11, ticket+security, undeclared)))
@@ -335,6 +346,9 @@ func TestMistakesInAContractAreLoadErrors(t *testing.T) {
 		{script: answering("orders.getOrder", `<w:throw-exception fault="Gone"/>`), want: "declares no fault Gone; it has NoSuchOrder"},
 		{script: answering("orders.cancel", `<w:throw-exception fault="NoSuchOrder"/>`), want: "orders.cancel declares no faults"},
 		{script: oneTask(`<w:throw-exception fault="NoSuchOrder"/>`), want: "fault is for a script that implements an operation"},
+		{script: oneTask(`<w:throw-exception code="500" soap11-code="GONE"/>`), want: "are for a script that implements an operation"},
+		{script: answering("orders.getOrder", `<w:throw-exception code="S:Client"/>`), want: "the prefix S of the fault's code is not declared"},
+		{script: answering("orders.getOrder", `<w:throw-exception code="500" soap12-code="Sender S:Gone"/>`), want: "the prefix S of"},
 		{script: withSource(`<w:input name="id"/>`), want: "has the input id already"},
 		{script: implementing("orders.getOrder", `<w:task name="T"/><w:response name="T" like="order"/>`), want: "needs neither output nor like"},
 		{script: oneTask(`<w:call service="order"/>`), want: "order needs the param order"},

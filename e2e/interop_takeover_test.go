@@ -151,7 +151,7 @@ func takeOverTally(t *testing.T, version, prefix, description string) {
 	t.Setenv("WSDL", path)
 	old := startServer(t, port, exec.CommandContext(t.Context(), "php", "-S", "127.0.0.1:"+port, program))
 	want := output(t, "php", program, path, "http://"+old, version)
-	if !strings.Contains(want, `{"sku":"a&b","count":4}`) || !strings.Contains(want, `{"sku":"d","count":-1}`) {
+	if !strings.Contains(want, `{"sku":"a&b","count":4}`) || !strings.Contains(want, `{"sku":"d","count":-1}`) || !strings.Contains(want, `["NOT_FOUND",`) {
 		t.Fatal("the old service gives", want)
 	}
 
@@ -167,8 +167,16 @@ func takeOverTally(t *testing.T, version, prefix, description string) {
 		}
 	}
 	compare("passed through")
+	s.files["double.wsipl"] = answering("tally.double", `<w:call service="tally.double"><w:param name="lines" select="$lines"/></w:call>`)
+	compare("with a script around it")
 	s.options = ""
+	// PHP gives every fault the detail of the one that is declared.
+	const noLine = `<line xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:nil="true"/>`
 	s.files["double.wsipl"] = implementing("tally.double", `<w:task name="T"><w:compose><doubled><w:for-each select="$lines/*">
+		<w:if test="sku = 'MustUnderstand'"><w:throw-exception xmlns:SOAP-ENV="`+soap11+`" xmlns:env="`+soap12+`" code="500"
+			soap11-code="SOAP-ENV:MustUnderstand" soap12-code="env:MustUnderstand" actor="urn:tally:store" message="refused">`+noLine+`</w:throw-exception></w:if>
+		<w:if test="count = 13"><w:throw-exception code="500" soap11-code="{sku}" soap12-code="{sku}"
+			actor="urn:tally:store" message="refused">`+noLine+`</w:throw-exception></w:if>
 		<w:if test="count &lt; 0"><w:throw-exception xmlns:`+prefix+`="`+soap11+`" code="`+prefix+`:Client"
 			fault="Negative" message="{sku} is negative"><w:copy-of select="*"/></w:throw-exception></w:if>
 		<line><w:copy-of select="sku"/><count><w:value-of select="2 * count"/></count></line>

@@ -39,7 +39,7 @@ func init() {
 		{name: "if", places: anywhere, compile: (*compiler).ifThen, attributes: []string{"test"}},
 		{name: "choose", places: anywhere, compile: (*compiler).choose},
 		{name: "for-each", places: anywhere, compile: (*compiler).forEach, attributes: []string{"select", "parallel"}},
-		{name: "throw-exception", places: anywhere, compile: (*compiler).throw, attributes: []string{"code", "message", "fault"}},
+		{name: "throw-exception", places: anywhere, compile: (*compiler).throw, attributes: []string{"code", "message", "fault", "soap11-code", "soap12-code", "actor"}},
 
 		{name: "compensate", places: anywhere, compile: (*compiler).compensate},
 		{name: "compose", places: inTasks, compile: (*compiler).compose},

@@ -25,6 +25,7 @@ type throw struct {
 	operation *wsdl.Origin
 	declared  *wsdl.Fault
 	scope     *xmltree.Scope
+	spelling  faultSpelling
 }
 
 func (c *compiler) throw(n *xmltree.Node) instruction {
@@ -39,7 +40,9 @@ func (c *compiler) throw(n *xmltree.Node) instruction {
 		operation: c.operation,
 		declared:  c.declaredFault(name),
 		scope:     c.namespaces.At(n),
+		spelling:  c.faultSpelling(n),
 	}
+	c.checkPrefixes(code, t.scope)
 	if t.code.isConstant() && !c.inCompensation {
 		c.script.signature.Statuses = append(c.script.signature.Statuses, t.faultWith(code.Text).Status)
 	}
@@ -102,6 +105,9 @@ func (t *throw) run(f *frame) error {
 		return err
 	}
 	thrown := t.faultWith(code)
+	if err := t.spelling.apply(f, thrown, t.scope); err != nil {
+		return err
+	}
 	thrown.Message = cmp.Or(message, thrown.Message)
 	thrown.Header = service.Contents(blocks)
 	thrown.Detail = service.Contents(detail)

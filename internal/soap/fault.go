@@ -41,21 +41,6 @@ func (e *Envelope) fault() (Fault, bool) {
 // Detail returns what is inside the fault's.
 func (f Fault) Detail() xmltree.Fragment { return xmltree.Inside(f.detail) }
 
-// SOAPCode returns the code with its namespace, for a fault that is to have the same. It never returns nil.
-func (f Fault) SOAPCode() *envelope.Code {
-	code := new(envelope.Code)
-	var scopes xmltree.Scopes
-	for _, n := range []*xmltree.Node{f.code, xmltree.Child(f.code, "Subcode")} {
-		n = cmp.Or(xmltree.Child(n, "Value"), n)
-		if read := ReadCode(xmltree.TrimSpace(xmltree.Text(n)), scopes.At(n)); read != nil {
-			code.Class = cmp.Or(code.Class, read.Class)
-			code.Prefix = cmp.Or(code.Prefix, read.Prefix)
-			code.Subcode = read.Subcode
-		}
-	}
-	return code
-}
-
 // DetailIn is Detail for the contents of a Body that hold a Fault, and are all built.
 func DetailIn(body xmltree.Fragment) xmltree.Fragment {
 	first := body.First()

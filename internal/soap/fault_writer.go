@@ -34,7 +34,7 @@ func FaultMessage(v Version, f *service.Fault, extra xmltree.Fragment) (m Messag
 
 	body, _ := b.Fragment() // nothing is metered, and a masked fault has its own nodes
 	m = Message{Frame: envelope.New(v), Header: xmltree.Fragment(f.Header), Body: body}
-	if v == V12 && class12(code) == "Sender" {
+	if v == V12 && namesOf(V12, code)[0].Local == "Sender" {
 		return m, http.StatusBadRequest
 	}
 	return m, http.StatusInternalServerError
@@ -53,8 +53,24 @@ func codeFor(f *service.Fault) (code envelope.Code) {
 	return code
 }
 
-func class12(code envelope.Code) string {
-	switch class, _, _ := strings.Cut(code.Class, "."); class {
+// namesOf returns a code as it is written in a version, followed by any subcodes.
+func namesOf(v Version, code envelope.Code) []xmltree.Name {
+	if exact := code.Exact[v]; len(exact) > 0 {
+		return exact
+	}
+	if v == V11 {
+		return []xmltree.Name{cmp.Or(code.Subcode, className(V11, code.Prefix, code.Class))}
+	}
+	class, rest, _ := strings.Cut(code.Class, ".")
+	names := []xmltree.Name{className(V12, code.Prefix, class12(class))}
+	if subcode := cmp.Or(code.Subcode, xmltree.Name{Local: rest}); subcode.Local != "" {
+		names = append(names, subcode)
+	}
+	return names
+}
+
+func class12(class string) string {
+	switch class {
 	case envelope.Client:
 		return "Sender"
 	case envelope.Server:
@@ -72,20 +88,25 @@ func className(v Version, prefix, class string) xmltree.Name {
 }
 
 func addReason11(b *xmltree.Builder, code envelope.Code, text string) {
-	addCode(b, xmltree.Name{Local: "faultcode"}, cmp.Or(code.Subcode, className(V11, code.Prefix, code.Class)))
+	addCode(b, xmltree.Name{Local: "faultcode"}, namesOf(V11, code)[0])
 	b.Leaf("faultstring", text)
+	if code.Actor != "" {
+		b.Leaf("faultactor", code.Actor)
+	}
 }
 
 func addReason12(b *xmltree.Builder, code envelope.Code, text string) {
+	names := namesOf(V12, code)
 	b.Start(V12.Name("Code"))
-	addCode(b, V12.Name("Value"), className(V12, code.Prefix, class12(code)))
-	_, rest, _ := strings.Cut(code.Class, ".")
-	if subcode := cmp.Or(code.Subcode, xmltree.Name{Local: rest}); subcode.Local != "" {
+	addCode(b, V12.Name("Value"), names[0])
+	// Each subcode is inside the one before it.
+	for _, subcode := range names[1:] {
 		b.Start(V12.Name("Subcode"))
 		addCode(b, V12.Name("Value"), subcode)
+	}
+	for range names {
 		b.End()
 	}
-	b.End()
 
 	b.Start(V12.Name("Reason"))
 	b.Start(V12.Name("Text"))
@@ -93,6 +114,13 @@ func addReason12(b *xmltree.Builder, code envelope.Code, text string) {
 	b.Text(text)
 	b.End()
 	b.End()
+
+	if code.Node != "" {
+		b.TextElement(V12.Name("Node"), code.Node)
+	}
+	if code.Actor != "" {
+		b.TextElement(V12.Name("Role"), code.Actor)
+	}
 }
 
 // addCode adds an element whose text is a qualified name.
@@ -103,27 +131,4 @@ func addCode(b *xmltree.Builder, element, code xmltree.Name) {
 	}
 	b.Text(code.String())
 	b.End()
-}
-
-// ReadCode returns the code that a script has written, such as Client, Server.Busy or app:Busy. It returns nil for any other text.
-func ReadCode(text string, scope *xmltree.Scope) *envelope.Code {
-	name, isName := scope.Resolve(text)
-	if !isName {
-		return nil
-	}
-	if name.Prefix != "" && !envelope.IsNamespace(name.Namespace) {
-		return &envelope.Code{Subcode: name}
-	}
-	class, _, _ := strings.Cut(name.Local, ".")
-	rest := name.Local[len(class):]
-	if rest != "" && !xmltree.IsName(rest[1:]) {
-		return nil
-	}
-	switch class {
-	case envelope.Client, "Sender":
-		return &envelope.Code{Class: envelope.Client + rest, Prefix: name.Prefix}
-	case envelope.Server, "Receiver":
-		return &envelope.Code{Class: envelope.Server + rest, Prefix: name.Prefix}
-	}
-	return nil
 }

@@ -18,6 +18,11 @@ type Code struct {
 	Prefix string
 	// Subcode, unless zero, stands under the class in SOAP 1.2, and in its place in SOAP 1.1.
 	Subcode xmltree.Name
+	// Exact has the code as an old service spells it, which need not be one of SOAP's. For a version that
+	// is among its keys, it stands in for the three fields above. In SOAP 1.2, subcodes follow the code.
+	Exact map[Version][]xmltree.Name
+	// Actor is the faultactor of SOAP 1.1, and the Role of SOAP 1.2. Only the latter has a Node. Both may be empty.
+	Actor, Node string
 	// Reason is for the log. It may be nil.
 	Reason error
 }

@@ -151,13 +151,16 @@ func (op *operation) keepingFault(ctx context.Context, err error, keepsAll bool)
 	}
 	f.Message = refusal.Secrets().Mask(said.Text)
 	f.Detail = refusal.Secrets().MaskContents(service.Contents(said.Detail()))
+	code := said.ExactCode(refusal.Secrets().Mask)
 	if isWhole {
+		actor, node := said.Origin()
+		code.Actor = refusal.Secrets().Mask(actor)
+		code.Node = refusal.Secrets().Mask(node)
 		header, _, _ := soap.PartsOfFault(refusal.Reply(), budget) // FaultIn has read it
 		blocks, _ := header.Nodes(budget)
 		blocks = slices.DeleteFunc(slices.Clone(blocks), func(n *xmltree.Node) bool { return soap.IsForOneHop(xmltree.NameOf(n)) })
 		f.Header = refusal.Secrets().MaskContents(service.Contents(xmltree.Of(blocks...)))
 	}
-	code := said.SOAPCode()
 	code.Reason = f.Cause
 	f.Cause = code
 	return f
