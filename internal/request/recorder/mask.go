@@ -27,11 +27,22 @@ var (
 		regexp.MustCompile(`(?i)((?:^|[?&;])(?:` + sensitive + `|key)=)[^&;?\s"'<>\\]+`),
 		regexp.MustCompile(`(?i)(&lt;` + sensitive + `(?:&gt;|>))(?:[^&<]|&amp;)+`),
 		regexp.MustCompile(`(?i)(<` + sensitive + `(?:\s[^<>]*[^/<>])?>\s*)(?:<!\[CDATA\[(?s:.*?)\]\]>|[^<\s][^<]*)`),
-		regexp.MustCompile(`(?i)(<(?:\w+:)?namevaluepair\s+name=["']` + sensitive + `["']\s*>)[^<]+`),
-		regexp.MustCompile(`(?i)(\s` + sensitive + `="|` + sensitiveField + `")[^"<>]+`),
-		regexp.MustCompile(`(?i)(\s` + sensitive + `='|` + sensitiveField + `')[^'<>]+`),
+		regexp.MustCompile(`(?i)(<(?:\w+:)?namevaluepair\s+name=["']` + sensitive + `["']\s*>)(?:<!\[CDATA\[(?s:.*?)\]\]>|[^<])+`),
+		regexp.MustCompile(`(?i)(\s` + sensitive + `="|` + sensitiveField + `")[^"<]+`),
+		regexp.MustCompile(`(?i)(\s` + sensitive + `='|` + sensitiveField + `')[^'<]+`),
 		regexp.MustCompile(`(?i)(` + sensitiveField + `)[^\s"'<>]+`),
 		regexp.MustCompile(`(?i)("@?` + sensitive + `"\s*:\s*")(?:[^"\\]|\\.)+`),
+	}
+)
+
+// These are for a field of a form, whose attributes may come in any order.
+var (
+	inputTag        = regexp.MustCompile(`(?i)<input\s(?:"[^"<]*"|'[^'<]*'|[^<>"'])*>`)
+	marksSensitive  = regexp.MustCompile(`(?i)\s(?:name\s*=\s*["']?` + sensitive + `|type\s*=\s*["']?password)["'\s/>]`)
+	valueAttributes = []*regexp.Regexp{
+		regexp.MustCompile(`(?i)(\svalue\s*=\s*")[^"]+`),
+		regexp.MustCompile(`(?i)(\svalue\s*=\s*')[^']+`),
+		regexp.MustCompile(`(?i)(\svalue\s*=\s*)[^\s"'>]+`),
 	}
 )
 
@@ -50,7 +61,20 @@ func maskSensitive(text string) string {
 	if !slices.ContainsFunc(sensitiveWords, func(word string) bool { return strings.Contains(lower, word) }) {
 		return text
 	}
-	for _, pattern := range sensitiveValues {
+	text = inputTag.ReplaceAllStringFunc(text, maskInput)
+	return maskValues(text, sensitiveValues)
+}
+
+func maskInput(tag string) string {
+	if !marksSensitive.MatchString(tag) {
+		return tag
+	}
+	return maskValues(tag, valueAttributes)
+}
+
+// maskValues masks what each pattern matches after its group.
+func maskValues(text string, patterns []*regexp.Regexp) string {
+	for _, pattern := range patterns {
 		text = pattern.ReplaceAllString(text, "${1}"+secrets.Masked)
 	}
 	return text

@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -24,6 +25,29 @@ func TestMask(t *testing.T) {
 		"<session>Keynote</session><Tokens>3</Tokens><token/>a":                                                                              "<session>Keynote</session><Tokens>3</Tokens><token/>a",
 	} {
 		if got := strings.ReplaceAll(string(p.maskBody([]byte(text))), secrets.Masked, "*"); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestASensitiveValueIsMaskedHoweverItIsWritten(t *testing.T) {
+	for _, written := range []string{
+		`<input name="password" type="hidden" value="%s"/>`,
+		`<INPUT VALUE = '%s' NAME = 'token'>`,
+		`<input value="%s" type=password name=pin>`,
+		`<a password="%s" b="c"/>`,
+		`<a token='%s'>d</a>`,
+		`<namevaluepair name="password">%s</namevaluepair>`,
+	} {
+		if got, want := maskSensitive(fmt.Sprintf(written, "a>b c")), fmt.Sprintf(written, secrets.Masked); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+	for text, want := range map[string]string{
+		`<namevaluepair name="token">a<![CDATA[<b>]]>c</namevaluepair>`: `<namevaluepair name="token">*</namevaluepair>`,
+		`<input value=a name=token><input value=b name=tokens>`:         `<input value=* name=token><input value=b name=tokens>`,
+	} {
+		if got := strings.ReplaceAll(maskSensitive(text), secrets.Masked, "*"); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
