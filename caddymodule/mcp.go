@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/front/mcptools"
+	"github.com/weft/weft/internal/gateway/catalog"
 	"github.com/weft/weft/internal/lang/sql"
 )
 
@@ -23,7 +24,8 @@ func (h *Handler) provisionTools(app *App, log *slog.Logger) error {
 	}
 	// An edit could rename the input, and so end the confinement.
 	services := app.gateway.Catalog
-	if err := services.RequireThat(h.DeclaredAt, h.checkToolParams); err != nil {
+	check := func(next *catalog.Snapshot) error { return h.checkToolParams(services.Snapshot(), next) }
+	if err := services.RequireThat(h.DeclaredAt, check); err != nil {
 		return located(h.DeclaredAt, err)
 	}
 	warn := func() { h.warnOfOpenTools(services.Snapshot(), log) }

@@ -33,17 +33,13 @@ func (h *Handler) checkSpelling(param string, services []service.Signature) erro
 	var open []string
 	isDeclared := false
 	for _, s := range services {
-		isConfined := hasInput(s, param)
-		isDeclared = isDeclared || isConfined
+		isDeclared = isDeclared || hasInput(s, param)
 		for _, input := range s.Inputs {
 			if _, isFixed := h.Params[input.Name]; isFixed {
 				continue
 			}
 			if strings.EqualFold(input.Name, param) {
 				return fmt.Errorf("param %s does not fix the input %s of %s, whose letter case differs", param, input.Name, s.Name)
-			}
-			if !isConfined && spelling.IsSlip(input.Name, param) {
-				return fmt.Errorf("param %s fixes no input of %s; did you mean %s?", param, s.Name, input.Name)
 			}
 			open = append(open, input.Name)
 		}
@@ -57,12 +53,18 @@ func (h *Handler) checkSpelling(param string, services []service.Signature) erro
 	return nil
 }
 
-// checkToolParams is for weft.mcp.
-func (h *Handler) checkToolParams(snapshot *catalog.Snapshot) error {
-	views := signaturesOf(snapshot, h.Views)
+// checkToolParams is for weft.mcp, whose services are about to go from one snapshot to the next. At the start, those are the same.
+func (h *Handler) checkToolParams(current, next *catalog.Snapshot) error {
+	views := signaturesOf(next, h.Views)
 	for _, param := range h.paramNames() {
 		if err := h.checkSpelling(param, views); err != nil {
 			return err
+		}
+		for _, view := range views {
+			earlier := current.Lookup(view.Name)
+			if earlier != nil && hasInput(earlier.Signature(), param) && !hasInput(view, param) {
+				return fmt.Errorf("%s would lose the input %s, by which a param confines it; if you mean that, run caddy reload --force", view.Name, param)
+			}
 		}
 	}
 	return nil

@@ -100,7 +100,7 @@ func TestAParamThatConfinesNothingIsPointedOut(t *testing.T) {
 		routes: "weft /mcp weft.mcp {\nviews s\nparam branch a\n}\nweft /sql weft.query {\nviews s\nparam tenant a\n}\n" +
 			"weft /console weft.console {\nviews s\n}\nweft /typo s {\nparam tennant a\n}",
 	}.start(t)
-	for _, want := range []string{`"param":"branch","views":["s"]`, "a client's SQL can give any value", "param tennant fixes no input of s; did you mean tenant?"} {
+	for _, want := range []string{`"param":"branch","views":["s"]`, "a client's SQL can give any value", "param tennant fixes no input of the route's services; did you mean tenant?"} {
 		if !strings.Contains(g.log(), want) {
 			t.Error("the log lacks:", want)
 		}
@@ -108,7 +108,7 @@ func TestAParamThatConfinesNothingIsPointedOut(t *testing.T) {
 	g.post("/console?try", "application/json", `{"service": "s", "inputs": {"tenant": ["a"]}}`).has(200, "the header X-User is not sent")
 }
 
-func TestAnEditCannotMisspellWhatConfinesATool(t *testing.T) {
+func TestAnEditCannotTakeAwayWhatConfinesATool(t *testing.T) {
 	showing := func(input string) string {
 		return oneTask(`<w:compose><t><w:value-of select="$`+input+`"/></t></w:compose>`, `<w:input name="`+input+`"/>`)
 	}
@@ -116,7 +116,7 @@ func TestAnEditCannotMisspellWhatConfinesATool(t *testing.T) {
 		files:  files{"edited.wsipl": showing("tenant"), "right.wsipl": showing("tenant")},
 		routes: "weft /mcp weft.mcp {\nviews *\nparam tenant acme\n}\nweft /health weft.health",
 	}.start(t)
-	for input, want := range map[string]string{"Tenant": "whose letter case differs", "tennant": "did you mean tennant?"} {
+	for input, want := range map[string]string{"Tenant": "whose letter case differs", "tenant_id": "edited would lose the input tenant"} {
 		g.write("edited.wsipl", showing(input))
 		g.awaitText("/health", want)
 		if problem := g.health().RefusedEdit.Problems[0]; !strings.Contains(problem.Position, "Caddyfile:") {
@@ -125,6 +125,7 @@ func TestAnEditCannotMisspellWhatConfinesATool(t *testing.T) {
 		g.callTool("edited", `{"`+input+`": "globex"}`).has(200, `"isError":true`)
 		g.callTool("edited", "{}").has(200, `{"t":"acme"}`)
 	}
-	g.write("edited.wsipl", showing("customer"))
-	g.awaitLog(`"param":"tenant","views":["edited"]`)
+	g.write("edited.wsipl", showing("tenant"))
+	g.write("added.wsipl", showing("tenants"))
+	g.awaitLog(`"param":"tenant","views":["added"]`)
 }

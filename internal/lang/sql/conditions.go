@@ -12,7 +12,7 @@ const (
 	beforeCondition = "where on having when and or not"
 	beforeValue     = "( , select distinct then else"
 	// otherOperators can follow an operand, and are neither arithmetic nor comparisons.
-	otherOperators = "like glob regexp match not isnull notnull collate & | << >> -> ->>"
+	otherOperators = matches + " not isnull notnull collate & | << >> -> ->>"
 )
 
 func isBoolean(t service.Type) bool { return t == service.Boolean || t == truth }
@@ -47,7 +47,7 @@ func (ts tokens) startsNullTest(i int) bool {
 	return ts.at(i+1).is("null") || ts.at(i+1).is("not") && ts.at(i+2).is("null")
 }
 
-// checkConditions refuses a text such as "yes" for a parameter that is only ever taken for true or false.
+// checkConditions refuses a text such as "yes" for a parameter that is only ever a condition.
 func (s *statement) checkConditions(arguments map[string]table.Value) error {
 	var unclear []token
 	isValue := map[string]bool{}
@@ -59,10 +59,10 @@ func (s *statement) checkConditions(arguments map[string]table.Value) error {
 		if text == "" || isBooleanText(text) || numberPattern.MatchString(text) {
 			continue
 		}
-		switch s.usageOf(i, i).Type {
-		case truth:
+		switch u := s.usageOf(i, i); {
+		case u.Type == truth && !u.compared:
 			unclear = append(unclear, t)
-		case service.Any: // a test for null gives the text no meaning
+		case u.Type == service.Any: // a test for null gives the text no meaning
 		default:
 			isValue[t.value] = true
 		}

@@ -35,7 +35,10 @@ func TestAWordIsRefusedWhereOnlyTruthMatters(t *testing.T) {
 	const refusal = "400 the input w must be true or false"
 	for condition, want := range map[string]string{
 		":w":                         refusal,
-		":w = true":                  refusal,
+		"not coalesce(:w, 0)":        refusal,
+		":w in (true, 'yes')":        `{"n":2}`,
+		"name = :w is not true":      `{"n":2}`,
+		"name like :w is false":      `{"n":2}`,
 		":w is null or :w":           refusal,
 		":w = 'yes' or :w":           `{"n":2}`,
 		":w like 'y%' and 1":         `{"n":2}`,
@@ -45,6 +48,19 @@ func TestAWordIsRefusedWhereOnlyTruthMatters(t *testing.T) {
 	} {
 		if got := shop().query(t.Context(), "select count(*) as n from items where "+condition, "w=yes"); !strings.HasPrefix(got, want) {
 			t.Errorf("%s\n got %s\nwant %s", condition, got, want)
+		}
+	}
+}
+
+func TestAParameterBesideTruthStaysText(t *testing.T) {
+	const statement = "select case when stocked then true else :w end as a, code = :w is true as b from items"
+	for given, want := range map[string]string{
+		"007":     `{"a":1,"b":1},{"a":"007","b":0}`,
+		"true":    `{"a":1,"b":0},{"a":"true","b":0}`,
+		"pending": `{"a":1,"b":0},{"a":"pending","b":0}`,
+	} {
+		if got := shop().query(t.Context(), statement, "w="+given); got != want {
+			t.Errorf("%s\n got %s\nwant %s", given, got, want)
 		}
 	}
 }

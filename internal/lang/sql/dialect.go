@@ -99,7 +99,7 @@ func (s *statement) fitBoolean(t *token, u usage, text string) error {
 func (s *statement) fitParameter(t *token, u usage, text string) error {
 	isNumberType := isKnown(u.Type) && !isText(u.Type) && !isBoolean(u.Type)
 	wantsNumber := u.Type == numeric || u.chosen && isNumberType
-	mayBeNumber := u.compared && !isKnown(u.Type) && !codePattern.MatchString(text) || u.Type == truth
+	mayBeNumber := u.compared && (!isKnown(u.Type) || u.Type == truth) && !codePattern.MatchString(text)
 	isMeantEmpty := text == "" && s.testsForEmpty
 	switch {
 	case (wantsNumber || mayBeNumber) && numberPattern.MatchString(text):

@@ -20,6 +20,7 @@ const (
 
 const (
 	comparisons      = "= == != <> < <= > >= is"
+	matches          = "like glob regexp match"
 	numericFunctions = "abs avg ceil ceiling count floor instr julianday length mod pow power round sqrt sum total trunc unixepoch"
 	textFunctions    = "concat concat_ws date datetime format hex lower ltrim printf replace rtrim " +
 		"strftime substr substring time trim upper"
@@ -206,8 +207,9 @@ func (s *statement) usageOf(first, last int) usage {
 		return s.usageOf(open, ts[open].closer)
 	case isArgument && function.is(choices), isCaseResult:
 		u := s.usageOf(ts.operandStart(ts[open].closer), ts[open].closer)
-		if !isKnown(u.Type) {
-			u.Column = s.operandType(ts[open].closer)
+		// A result that nothing tests stays text, even beside one that is true or false.
+		if others := s.operandType(ts[open].closer); !isKnown(u.Type) && others.Type != truth {
+			u.Column = others
 		}
 		u.chosen = true
 		u.compared = u.compared || function.is("min max")
@@ -226,6 +228,10 @@ func (s *statement) counterpart(first, last int) (column table.Column, compared 
 	after := ts.at(last + 1)
 	open := ts[first].parent
 	switch {
+	case before.is(matches) && after.is("is"): // the IS is about the whole match
+		return column, false
+	case before.is(comparisons) && after.is("is"):
+		return s.typeUpTo(first - 2), true
 	case after.is("is") && ts.at(last+2).is("not"), after.is("in"):
 		return s.typeFrom(last + 3), true
 	case after.is(comparisons + " between"), after.is("when") && before.is("case"):

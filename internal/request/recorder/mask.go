@@ -13,7 +13,8 @@ import (
 
 // sensitive matches the names of secrets that no setting declares, such as a key that is
 // written into a definition. The word must end the name, or a list called Tokens would lose its data.
-const sensitive = `[\w.:-]*(?:authorization|cookie|token|secret(?:[-_]?key)?|passw(?:or)?d|api[-_]?key|sess(?:ion)?[-_]?id)`
+// It may be in brackets, as in user[password], and those may be escaped for a query.
+const sensitive = `[\w.:%[\]-]*(?:authorization|cookie|token|secret(?:[-_]?key)?|passw(?:or)?d|api[-_]?key|sess(?:ion)?[-_]?id)(?:\]|%5D)?`
 
 // sensitiveField matches a form's field with such a name, up to its value.
 const sensitiveField = `\sname=["']?` + sensitive + `["']?\s+value=`
@@ -21,7 +22,7 @@ const sensitiveField = `\sname=["']?` + sensitive + `["']?\s+value=`
 var (
 	sensitiveName = regexp.MustCompile(`(?i)^@?` + sensitive + `$`)
 	// These find such a value in a query, an element that is quoted, an element, a pair, an attribute or
-	// form field with each kind of quotes, and JSON.
+	// form field with each kind of quotes, a text area, a part of a multipart form, and JSON.
 	// In each, the group is what comes before the value.
 	sensitiveValues = []*regexp.Regexp{
 		regexp.MustCompile(`(?i)((?:^|[?&;])(?:` + sensitive + `|key)=)[^&;?\s"'<>\\]+`),
@@ -31,14 +32,16 @@ var (
 		regexp.MustCompile(`(?i)(\s` + sensitive + `="|` + sensitiveField + `")[^"<]+`),
 		regexp.MustCompile(`(?i)(\s` + sensitive + `='|` + sensitiveField + `')[^'<]+`),
 		regexp.MustCompile(`(?i)(` + sensitiveField + `)[^\s"'<>]+`),
+		regexp.MustCompile(`(?i)(<textarea\s(?:[^<>]*\s)?name=["']?` + sensitive + `["']?(?:\s[^<>]*)?>)[^<]+`),
+		regexp.MustCompile(`(?i)(form-data; name="` + sensitive + `"\r\n\r\n)[^\r]+`),
 		regexp.MustCompile(`(?i)("@?` + sensitive + `"\s*:\s*")(?:[^"\\]|\\.)+`),
 	}
 )
 
 // These are for a field of a form, whose attributes may come in any order.
 var (
-	inputTag        = regexp.MustCompile(`(?i)<input\s(?:"[^"<]*"|'[^'<]*'|[^<>"'])*>`)
-	marksSensitive  = regexp.MustCompile(`(?i)\s(?:name\s*=\s*["']?` + sensitive + `|type\s*=\s*["']?password)["'\s/>]`)
+	inputTag        = regexp.MustCompile(`(?i)<input\s(?:"[^"]*"|'[^']*'|[^<>"'])*>`)
+	marksSensitive  = regexp.MustCompile(`(?i)\sname\s*=\s*["']?` + sensitive + `["'\s/>]`)
 	valueAttributes = []*regexp.Regexp{
 		regexp.MustCompile(`(?i)(\svalue\s*=\s*")[^"]+`),
 		regexp.MustCompile(`(?i)(\svalue\s*=\s*')[^']+`),

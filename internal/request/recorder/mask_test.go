@@ -34,7 +34,9 @@ func TestASensitiveValueIsMaskedHoweverItIsWritten(t *testing.T) {
 	for _, written := range []string{
 		`<input name="password" type="hidden" value="%s"/>`,
 		`<INPUT VALUE = '%s' NAME = 'token'>`,
-		`<input value="%s" type=password name=pin>`,
+		`<input value="%s" title="<" name="user[password]">`,
+		`<textarea rows=2 name="secret">%s</textarea>`,
+		"Content-Disposition: form-data; name=\"token\"\r\n\r\n%s\r\n--B",
 		`<a password="%s" b="c"/>`,
 		`<a token='%s'>d</a>`,
 		`<namevaluepair name="password">%s</namevaluepair>`,
@@ -45,6 +47,7 @@ func TestASensitiveValueIsMaskedHoweverItIsWritten(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		`<namevaluepair name="token">a<![CDATA[<b>]]>c</namevaluepair>`: `<namevaluepair name="token">*</namevaluepair>`,
+		`user%5Bname%5D=a&user%5Bpassword%5D=b`:                         `user%5Bname%5D=a&user%5Bpassword%5D=*`,
 		`<input value=a name=token><input value=b name=tokens>`:         `<input value=* name=token><input value=b name=tokens>`,
 	} {
 		if got := strings.ReplaceAll(maskSensitive(text), secrets.Masked, "*"); got != want {

@@ -37,17 +37,6 @@ func Hint(wrong string, known iter.Seq[string]) string {
 	return "; did you mean " + best + "?"
 }
 
-// shortestSlip is the length below which two names may well differ by one letter, as id and ip do.
-const shortestSlip = 4
-
-// IsSlip reports whether two names differ in no more than letter case and one edit. That is much surer than a Hint.
-func IsSlip(a, b string) bool {
-	if min(len(a), len(b)) < shortestSlip || max(len(a), len(b)) > maxLength {
-		return strings.EqualFold(a, b)
-	}
-	return distance(strings.ToLower(a), strings.ToLower(b)) <= 1
-}
-
 // distance is the fewest insertions, deletions, replacements and swaps of neighbours that turn a into b.
 func distance(a, b string) int {
 	// This is Levenshtein's table, a row at a time: row[j] is the distance from a[:i+1] to b[:j].

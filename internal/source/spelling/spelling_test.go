@@ -30,14 +30,3 @@ func TestDistance(t *testing.T) {
 		}
 	}
 }
-
-func TestIsSlip(t *testing.T) {
-	for _, c := range []struct {
-		a, b string
-		want bool
-	}{{"tenant", "Tennant", true}, {"tenant", "teannt", true}, {"id", "ID", true}, {"id", "ip", false}, {"region", "reason", false}} {
-		if got := IsSlip(c.a, c.b); got != c.want {
-			t.Errorf("%q and %q: got %t", c.a, c.b, got)
-		}
-	}
-}
