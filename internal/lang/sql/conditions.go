@@ -23,12 +23,27 @@ func (ts tokens) isTested(first, last int) bool {
 	before := ts.at(first - 1)
 	after := ts.at(last + 1)
 	switch {
-	case after.is(otherOperators):
+	case after.is(otherOperators), ts.isBetweensAnd(first - 1):
 		return false
 	case before.is("(") && ts.at(first-2).is("iif if"):
 		return true
 	}
 	return before.is(beforeCondition) || before.is(beforeValue) && after.is("and or")
+}
+
+// isBetweensAnd reports whether token i is the AND of a BETWEEN, which joins no conditions.
+func (ts tokens) isBetweensAnd(i int) bool {
+	if !ts.at(i).is("and") {
+		return false
+	}
+	for before := i - 1; before > ts[i].parent && !ts[before].is("and or"); before-- {
+		if ts.closes(before) {
+			before = ts[before].parent
+		} else if ts[before].is("between") {
+			return true
+		}
+	}
+	return false
 }
 
 // startsCondition reports whether the expression that starts at token first gives true or false.

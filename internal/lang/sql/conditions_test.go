@@ -34,17 +34,20 @@ func TestAParameterIsAsTrueAsTheWord(t *testing.T) {
 func TestAWordIsRefusedWhereOnlyTruthMatters(t *testing.T) {
 	const refusal = "400 the input w must be true or false"
 	for condition, want := range map[string]string{
-		":w":                         refusal,
-		"not coalesce(:w, 0)":        refusal,
-		":w in (true, 'yes')":        `{"n":2}`,
-		"name = :w is not true":      `{"n":2}`,
-		"name like :w is false":      `{"n":2}`,
-		":w is null or :w":           refusal,
-		":w = 'yes' or :w":           `{"n":2}`,
-		":w like 'y%' and 1":         `{"n":2}`,
-		"'yes' like :w and 1":        `{"n":2}`,
-		"'z' between :w and 'zz'":    `{"n":2}`,
-		"iif(stocked, :w, '') <> ''": `{"n":1}`,
+		":w":                                    refusal,
+		"'b' between 'a' collate nocase and :w": `{"n":2}`,
+		"'b' between 'a' and 'c' and :w":        refusal,
+		"nullif(code, :w)":                      `{"n":2}`,
+		"not coalesce(:w, 0)":                   refusal,
+		":w in (true, 'yes')":                   `{"n":2}`,
+		"name = :w is not true":                 `{"n":2}`,
+		"name like :w is false":                 `{"n":2}`,
+		":w is null or :w":                      refusal,
+		":w = 'yes' or :w":                      `{"n":2}`,
+		":w like 'y%' and 1":                    `{"n":2}`,
+		"'yes' like :w and 1":                   `{"n":2}`,
+		"'z' between :w and 'zz'":               `{"n":2}`,
+		"iif(stocked, :w, '') <> ''":            `{"n":1}`,
 	} {
 		if got := shop().query(t.Context(), "select count(*) as n from items where "+condition, "w=yes"); !strings.HasPrefix(got, want) {
 			t.Errorf("%s\n got %s\nwant %s", condition, got, want)

@@ -207,6 +207,9 @@ func (s *statement) usageOf(first, last int) usage {
 		return s.usageOf(open, ts[open].closer)
 	case isArgument && function.is(choices), isCaseResult:
 		u := s.usageOf(ts.operandStart(ts[open].closer), ts[open].closer)
+		if u.Type == truth && function.is("min max nullif") { // which compare their arguments with each other first
+			u = usage{}
+		}
 		// A result that nothing tests stays text, even beside one that is true or false.
 		if others := s.operandType(ts[open].closer); !isKnown(u.Type) && others.Type != truth {
 			u.Column = others
