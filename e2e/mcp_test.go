@@ -112,10 +112,13 @@ func TestAnEditCannotTakeAwayWhatConfinesATool(t *testing.T) {
 	showing := func(input string) string {
 		return oneTask(`<w:compose><t><w:value-of select="$`+input+`"/></t></w:compose>`, `<w:input name="`+input+`"/>`)
 	}
-	g := setup{
+	g, caddyfile := setup{
 		files:  files{"edited.wsipl": showing("tenant"), "right.wsipl": showing("tenant")},
 		routes: "weft /mcp weft.mcp {\nviews *\nparam tenant acme\n}\nweft /health weft.health",
-	}.start(t)
+	}.prepare(t)
+	if err := load(t, caddyfile); err != nil {
+		t.Fatal(err)
+	}
 	for input, want := range map[string]string{"Tenant": "whose letter case differs", "tenant_id": "edited would lose the input tenant"} {
 		g.write("edited.wsipl", showing(input))
 		g.awaitText("/health", want)
@@ -128,4 +131,10 @@ func TestAnEditCannotTakeAwayWhatConfinesATool(t *testing.T) {
 	g.write("edited.wsipl", showing("tenant"))
 	g.write("added.wsipl", showing("tenants"))
 	g.awaitLog(`"param":"tenant","views":["added"]`)
+
+	g.write("edited.wsipl", showing("customer"))
+	if err := load(t, caddyfile); err != nil {
+		t.Fatal("a reload does not accept it:", err)
+	}
+	g.callTool("edited", `{"customer": "globex"}`).has(200, `{"t":"globex"}`)
 }
